@@ -55,7 +55,7 @@ def recipe_texts(table):
 
 def phrases_in_use():
     phrases = [
-        *(text for name in ("say", "phrase", "assume") for text in literals_passed_to(name)),
+        *(text for name in ("say", "phrase", "assume", "unknown") for text in literals_passed_to(name)),
         *(game(name).__doc__ for name in game_names()),
     ]
     phrases += [text for rule in RULES for text in (rule.__doc__.partition("\n")[0], *rule.declared.assumes)]

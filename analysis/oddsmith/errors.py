@@ -1,12 +1,11 @@
 """What oddsmith raises and warns of, and the wording that its messages share."""
 
-import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class OddsmithError(ValueError):
-    """Bad input. The message names the place and the cause."""
+    """Bad input. The message names the place and the cause, and is put together with `say`."""
 
 
 class TooLargeError(OddsmithError):
@@ -27,25 +26,6 @@ class UnresolvedWarning(UserWarning):
 
 class RuleWarning(UserWarning):
     """A rule may not do what its writer meant. The message names the line."""
-
-
-def nearest(word: object, valid: Iterable[object], cutoff: float = 0.6) -> str | None:
-    """The valid name that `word` is most likely a slip for."""
-    names = {str(name).casefold(): str(name) for name in valid}
-    close = difflib.get_close_matches(str(word).casefold()[:100], names, n=1, cutoff=cutoff)
-    return names[close[0]] if close else None
-
-
-def unknown(kind: str, word: object, valid: Iterable[object], place: str = "") -> OddsmithError:
-    """An error for a name that does not exist, with the nearest that does, or else the choices."""
-    names = [str(name) for name in valid]
-    if close := nearest(word, names):
-        hint = f"Did you mean '{close}'?"
-    elif names:
-        hint = f"Choose from {', '.join(names[:16])}{', ...' if len(names) > 16 else '.'}"
-    else:
-        hint = "There are none."
-    return UnknownNameError(f"{place + ': ' if place else ''}unknown {kind} {quoted(word)}. {hint}")
 
 
 def quoted(value: object) -> str:

@@ -13,12 +13,13 @@ from oddsmith.balance.ranges import NoRangeError
 from oddsmith.balance.subjects import Subject, assumptions_of, method_of, shared_out
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition
 from oddsmith.sweeps.grid import listed
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings, reading_notes, simulation_note
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from oddsmith.engine.chance.intervals import difference_margins
 from oddsmith.engine.results.result import warn_of_unresolved
 from oddsmith.engine.rules.definition import PLAY, Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.names import is_collection
 from oddsmith.sweeps import reading, run_sweep
@@ -22,6 +22,7 @@ from oddsmith.sweeps.grid import RESULT_COLUMNS, as_rule
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,11 +9,12 @@ from pydantic import Field
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.fights import read_encounter
 from oddsmith.inputs.names import find_rule, notation_in
 from oddsmith.inputs.toml_files import Names, Settings, Strict
 from oddsmith.sweeps.grid import Grid
+from oddsmith.text.spelling import unknown
 
 
 class Seeded(Strict):

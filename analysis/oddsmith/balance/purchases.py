@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oddsmith.balance.subjects import Sampled, Subject
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import unknown
 
 
 class Purchase(NamedTuple):

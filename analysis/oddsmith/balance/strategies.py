@@ -19,12 +19,13 @@ from oddsmith.engine.rules.definition import HABIT, PLAY, Definition
 from oddsmith.engine.rules.played import PlayedNode
 from oddsmith.engine.rules.solving import Solved
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, RuleWarning, unknown
+from oddsmith.errors import OddsmithError, RuleWarning
 from oddsmith.sweeps.grid import Grid, as_rule
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
 from oddsmith.text.notes import caution_notes, heading, reading_notes
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

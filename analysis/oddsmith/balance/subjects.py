@@ -16,13 +16,14 @@ from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.names import rules_of
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.grid import Grid, as_rule
 from oddsmith.text.language import say
 from oddsmith.text.notes import reading_notes, simulation_note
+from oddsmith.text.spelling import unknown
 
 MAX_CELLS = 200_000
 MAX_SLOW_CELLS = 10_000

@@ -352,8 +352,9 @@ def recipe(run: "Invocation", game: Annotated[str, Argument(metavar="GAME")]) ->
     """
     from pathlib import Path
 
-    from oddsmith.errors import OddsmithError, unknown
+    from oddsmith.errors import OddsmithError
     from oddsmith.output.reports.recipe_files import built_in_recipes
+    from oddsmith.text.spelling import unknown
 
     if game not in built_in_recipes():
         raise unknown("game", game, built_in_recipes())

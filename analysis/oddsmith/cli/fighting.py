@@ -10,7 +10,7 @@ from oddsmith.cli.invocation import PICTURES, TABLES, Answer, Invocation
 from oddsmith.cli.odds import split_measures, sweep_answer
 from oddsmith.cli.words import encounter_of, split
 from oddsmith.combat.encounters import Encounter
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
 from oddsmith.inputs.systems import DEFAULT_SYSTEM
 from oddsmith.output.replays import Replay
@@ -19,6 +19,7 @@ from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text.language import say, speaking
 from oddsmith.text.listings import Listing, wrapped
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

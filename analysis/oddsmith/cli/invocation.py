@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from oddsmith.cli import terminal
 from oddsmith.cli.options import Shared
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, quoted, unknown
+from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import notation_in
 from oddsmith.output import export
@@ -21,6 +21,7 @@ from oddsmith.output.files import check_writable, write_whole
 from oddsmith.output.workbooks import as_xlsx
 from oddsmith.text import language
 from oddsmith.text.listings import Listing, wrapped
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from oddsmith.engine import Distribution
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.engine.rules.formulas import formula_rule
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.names import rules_of
 from oddsmith.inputs.words import settings_of
 from oddsmith.output.tables import sweep_listings
@@ -21,6 +21,7 @@ from oddsmith.sweeps.frames import tidy, tidy_extremes, tidy_pieces
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text import histograms as histogram
 from oddsmith.text.language import translated
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import unknown
 
 
 class Scene:

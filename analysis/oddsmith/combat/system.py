@@ -16,7 +16,8 @@ from oddsmith.combat.fighter import Fighter, declared_by
 from oddsmith.engine.rules.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
 from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading, parameters_of
-from oddsmith.errors import OddsmithError, located, nearest, quoted, unknown
+from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.text.spelling import nearest, unknown
 
 # Each hook, and what it is given besides `self`.
 HOOKS: dict[str, tuple[str, ...]] = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.parameters import Kind, Reading
-from oddsmith.errors import unknown
+from oddsmith.text.spelling import unknown
 
 POLICIES = ("focus", "weakest", "random", "paired")
 AIM, BEST = "aim", "best"

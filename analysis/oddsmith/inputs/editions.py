@@ -14,12 +14,13 @@ from oddsmith.engine import Roll, Rule
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Amendments
-from oddsmith.errors import OddsmithError, located, nearest, quoted, unknown
+from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.inputs import names
 from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.inputs.systems import systems_in
 from oddsmith.inputs.toml_files import Settings, Strict, folder_of, read_toml, validated
 from oddsmith.inputs.words import values_of
+from oddsmith.text.spelling import nearest, unknown
 
 _FIGHT = "fights"
 _ReadBy = dict[str, list[tuple[str, Parameter]]]

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from oddsmith.errors import OddsmithError, nearest
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import nearest
 
 MAX_BYTES = 10_000_000
 _ENCODINGS = (

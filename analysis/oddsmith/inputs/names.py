@@ -15,8 +15,9 @@ from oddsmith.engine.notation import Formula
 from oddsmith.engine.notation.dialects import dialect_named
 from oddsmith.engine.rules.definition import Definition, Rule, definition_of
 from oddsmith.engine.rules.formulas import formula_rule
-from oddsmith.errors import OddsmithError, UnknownNameError, nearest, unknown
+from oddsmith.errors import OddsmithError, UnknownNameError
 from oddsmith.inputs.house_rules import load_house_rules
+from oddsmith.text.spelling import nearest, unknown
 
 _dialect: ContextVar[str | None] = ContextVar("dialect", default=None)
 _HOUSE_RULE = re.compile(r"(?is)(.+\.py)(?::(.*))?")

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from oddsmith.errors import OddsmithError, nearest, quoted
+from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.sheets import FORMATS, is_blank
 from oddsmith.text.language import catalogue
+from oddsmith.text.spelling import nearest
 
 # Each line is one column. A system's field may have any name of a line, and answers to all of them.
 _SYNONYMS = """

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import MAX_BYTES, NoTextError, decoded, read_bytes
+from oddsmith.text.spelling import unknown
 
 Row = tuple[int, Sequence[Any]]
 # How much a row looks like the header that is being sought.

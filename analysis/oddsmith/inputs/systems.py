@@ -10,9 +10,10 @@ from typing import Any
 from oddsmith.combat import Fighter
 from oddsmith.combat.fighter import declared_by
 from oddsmith.combat.system import System, system_of
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.inputs.names import game, game_names
+from oddsmith.text.spelling import unknown
 
 DEFAULT_SYSTEM = "action_scenes"
 _HOUSE_SYSTEM = re.compile(r"(?is)(.+\.py)(?::(.*))?")

@@ -9,9 +9,10 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from oddsmith.errors import OddsmithError, located, quoted, unknown
+from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.inputs.files import decoded, read_bytes
 from oddsmith.inputs.words import values_of
+from oddsmith.text.spelling import unknown
 
 FORMAT = 1
 

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from oddsmith.errors import OddsmithError, nearest
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import nearest
 
 Destination = str | os.PathLike[str]
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith.engine.chance.outcomes import VALUE, Array
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
 from oddsmith.sweeps import reading
 from oddsmith.sweeps.reading import DIFFERENCE, VARIANT
 from oddsmith.text import language
 from oddsmith.text.language import say
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -23,8 +23,9 @@ from oddsmith.engine.rolls import result_of
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.engine.running.simulation import Effort, simulate
-from oddsmith.errors import RuleWarning, TooLargeError, UnresolvedWarning, unknown
+from oddsmith.errors import RuleWarning, TooLargeError, UnresolvedWarning
 from oddsmith.sweeps.grid import Grid
+from oddsmith.text.spelling import unknown
 
 # Few enough for a batch's arrays to stay in the processor's cache.
 _BATCH = 2048

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.errors import OddsmithError, quoted, unknown
+from oddsmith.errors import OddsmithError, quoted
 from oddsmith.sweeps.grid import RESULT_COLUMNS
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import caution_notes, reading_notes, remark_notes, simulation_note, unresolved_notes
 from oddsmith.text.notes import heading as heading_of
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 
-from oddsmith.errors import unknown
+from oddsmith.errors import UnknownNameError, quoted
 
 LANGUAGES = ("en", "de")
 _default = "en"
@@ -52,7 +52,7 @@ def current() -> str:
 
 def _checked(lang: str) -> str:
     if lang not in LANGUAGES:
-        raise unknown("language", lang, LANGUAGES)
+        raise UnknownNameError(say("unknown language {word}. Choose from en, de.", word=quoted(lang)))
     return lang
 
 

@@ -17,9 +17,10 @@ from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Amendments
-from oddsmith.errors import OddsmithError, located, unknown
+from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.words import values_of
 from oddsmith.sweeps.grid import listed
+from oddsmith.text.spelling import unknown
 
 MAX_KNOBS, MAX_VALUES = 12, 1000
 

@@ -10,7 +10,8 @@ from oddsmith.combat.system import GIVEN, System
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.formulas import roll
-from oddsmith.errors import OddsmithError, nearest, quoted
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.spelling import nearest
 
 SCENE = ("round", "allies", "allies_out", "foes", "foes_out", "opening")
 _MOST = 10**12

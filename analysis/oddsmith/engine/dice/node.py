@@ -13,7 +13,8 @@ from oddsmith.engine.chance.budget import AFFORDABLE, Budget
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Columns, Marginals, Outcomes, Sample, visible
 from oddsmith.engine.dice.usage import Usage
-from oddsmith.errors import OddsmithError, TooLargeError, unknown
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.spelling import unknown
 
 BLOCK = 1 << 17
 TABULATED_BLOCK = 1 << 24

@@ -26,7 +26,8 @@ from oddsmith.engine.dice.composite import Composite, lookup_table
 from oddsmith.engine.dice.faces import Symbols, brief
 from oddsmith.engine.dice.node import BLOCK, SYMBOLS, Node
 from oddsmith.engine.dice.pools import TAIL, checked_count
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import unknown
 
 # A table needs a column, even if no face has a symbol.
 _BLANK = "symbols"

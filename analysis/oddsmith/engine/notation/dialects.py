@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from oddsmith.errors import unknown
+from oddsmith.text.spelling import unknown
 
 
 class Takes(Enum):

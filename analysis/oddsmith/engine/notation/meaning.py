@@ -40,7 +40,8 @@ from oddsmith.engine.notation.syntax import (
     literal,
     walk,
 )
-from oddsmith.errors import OddsmithError, TooLargeError, unknown
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.spelling import unknown
 
 # Where a term's own numbers are rolled: the cases of all such terms, and the faces of one term's dice.
 MAX_CASES = 5000

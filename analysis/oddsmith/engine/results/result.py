@@ -9,10 +9,11 @@ from pathlib import Path
 from oddsmith.engine.chance.outcomes import VALUE, Marginals, unresolved_in, visible
 from oddsmith.engine.results.distribution import Distribution
 from oddsmith.engine.results.provenance import Obtained, Provenance
-from oddsmith.errors import OddsmithError, UnresolvedWarning, unknown
+from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.text import language
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import unresolved_notes
+from oddsmith.text.spelling import unknown
 
 
 class UnknownMeasureError(OddsmithError, KeyError):

@@ -10,7 +10,8 @@ from oddsmith.engine.rules.parameters import parameters_of
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import unknown
 
 Function = Callable[..., Any]
 

@@ -30,8 +30,9 @@ from oddsmith.engine.rules.parameters import (
 )
 from oddsmith.engine.rules.replacing import fitted, what_matters
 from oddsmith.engine.rules.ruleset import Amendments, Scope
-from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located, unknown
+from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located
 from oddsmith.text.language import phrase
+from oddsmith.text.spelling import unknown
 
 _GAMES = "oddsmith.games."
 _TRIALS_TO_LISTEN = 500

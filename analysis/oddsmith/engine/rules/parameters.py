@@ -16,7 +16,8 @@ from oddsmith.engine.dice.deferred import StandIn
 from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.notation import Formula, closed
 from oddsmith.engine.rolls import Roll
-from oddsmith.errors import OddsmithError, nearest, quoted, unknown
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.spelling import nearest, unknown
 
 REQUIRED: Any = inspect.Parameter.empty
 

@@ -24,7 +24,8 @@ from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.engine.rules.definition import Aim
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.stepping import Stepper, numbered
-from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, unknown
+from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
+from oddsmith.text.spelling import unknown
 
 # Numbers of edges at which it is tried whether the states not yet seen can matter.
 _LOOKS = (1000, 6000, 40_000, 250_000)

@@ -22,7 +22,8 @@ from oddsmith.engine.chance.outcomes import VALUE, Marginals, Outcomes, stacked,
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.running.workers import Workers
-from oddsmith.errors import OddsmithError, quoted, unknown
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.spelling import unknown
 
 DEFAULT_TRIALS = 100_000
 METHODS = ("auto", "exact", "simulate")

@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from oddsmith.engine import Rule
-from oddsmith.errors import OddsmithError, unknown
+from oddsmith.errors import OddsmithError
+from oddsmith.text.spelling import unknown
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from oddsmith.balance.entries import Seeded
 from oddsmith.combat.outcome import FightResult
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, located, unknown
+from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs import editions
 from oddsmith.inputs.characters import read_characters
 from oddsmith.inputs.editions import Edition
@@ -43,6 +43,7 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import merge_readings, reading_notes
+from oddsmith.text.spelling import unknown
 
 
 def report(

@@ -12,12 +12,13 @@ from oddsmith.balance.differences import in_words, spelt
 from oddsmith.balance.ranges import thinned
 from oddsmith.engine import Roll, roll
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.errors import OddsmithError, UnknownNameError, located, quoted, unknown
+from oddsmith.errors import OddsmithError, UnknownNameError, located, quoted
 from oddsmith.inputs.words import values_of
 from oddsmith.output.pivots import label
 from oddsmith.sweeps.grid import listed
 from oddsmith.text import language
 from oddsmith.text.language import say
+from oddsmith.text.spelling import unknown
 
 BLANK = re.compile(r"\{([^{}]{1,200})\}")
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {

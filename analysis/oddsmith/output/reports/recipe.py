@@ -11,13 +11,14 @@ from oddsmith.balance.strategies import strategy_grid
 from oddsmith.balance.subjects import Subject, subjects_of
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, located, unknown
+from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.names import find_rules, notation_in
 from oddsmith.inputs.toml_files import Names, Settings, Strict
 from oddsmith.output.reports.blanks import InForce, has_blank
 from oddsmith.output.reports.document import paragraphs_of
 from oddsmith.output.stops import plain
 from oddsmith.sweeps.grid import Grid, listed
+from oddsmith.text.spelling import unknown
 
 MAX_TABLE_CELLS = 20_000
 MAX_SLIDER_CELLS = 200_000

@@ -8,11 +8,12 @@ from typing import Any
 
 from oddsmith.balance.differences import own_rules, under
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.errors import OddsmithError, located, unknown
+from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.output.reports.blanks import BLANK, InForce
 from oddsmith.output.reports.recipe import KINDS, Head, Section
+from oddsmith.text.spelling import unknown
 
 BUILT_IN = Path(__file__).with_name("recipes")
 

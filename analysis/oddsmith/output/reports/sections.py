@@ -10,7 +10,7 @@ from oddsmith.balance.strategies import find_strategy
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, RuleWarning, quoted, unknown
+from oddsmith.errors import OddsmithError, RuleWarning, quoted
 from oddsmith.fights import fought
 from oddsmith.inputs.characters import read_characters, read_combatants
 from oddsmith.output import figures
@@ -31,6 +31,7 @@ from oddsmith.text import language
 from oddsmith.text.counts import counted
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings, reading_notes
+from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
