@@ -28,6 +28,7 @@ from oddsmith.fights import read_encounter
 from oddsmith.games import action_scenes, entaria
 from oddsmith.inputs.editions import applied
 from oddsmith.inputs.house_rules import load_house_file
+from oddsmith.text.language import speaking
 from support import DATA, assert_simulation_fits, side
 
 EXAMPLES = DATA / "examples"
@@ -296,6 +297,11 @@ class Listed(Brawler):
 def test_a_slip_in_a_system_is_named_with_its_place(system, message, method):
     with pytest.raises(OddsmithError, match=message):
         fight(*pair(), rules=system, order="party", method=method, trials=100)
+
+
+def test_a_slip_in_a_system_is_named_in_german():
+    with speaking("de"), pytest.raises(OddsmithError, match=r"Zeile \d+, in strike.*// teilt und rundet ab"):
+        fight(*pair(), rules=Halves)
 
 
 def test_an_error_in_a_state_that_never_comes_about_is_none():

@@ -16,9 +16,8 @@ from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import MISSING, PairIndex
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.outcomes import Entries
-from oddsmith.combat.targeting import AIM, BEST, ONLY_EXACT
+from oddsmith.combat.targeting import AIM
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.errors import OddsmithError
 
 # One fighter in all columns, or one for each.
 Who = int | Array
@@ -272,8 +271,6 @@ class Arena:
             assert self.queue is not None
             columns, places = self.one_of(columns, len(members) - self.fallen[enemy].take(columns), step)
             return columns, self.read(self.queue, places + members.start, columns).astype(np.intp)
-        if policy == BEST:
-            raise OddsmithError(ONLY_EXACT)
         victims = self.first[enemy].take(columns)
         if policy == "paired":
             opposite = self._opposite[me]

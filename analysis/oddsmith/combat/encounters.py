@@ -26,7 +26,6 @@ from oddsmith.combat.targeting import (
     AIM,
     BEST,
     MEANING,
-    ONLY_EXACT,
     POLICIES,
     Policy,
     SideTargeting,
@@ -42,6 +41,7 @@ from oddsmith.engine.rules.definition import Declared, Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
+from oddsmith.text.language import say
 
 MAX_FIGHTS = 100
 ORDER = Reading(
@@ -51,7 +51,6 @@ ORDER = Reading(
 )
 TARGETING = Targeting(POLICIES, MEANING)
 TARGETS_ASSUMED = "Targets are picked by a fixed policy."
-_NO_DIE = "a fight cannot be used as a die or inside another rule"
 _Found = TypeVar("_Found")
 
 
@@ -81,7 +80,9 @@ class Encounter(Definition):
         column_of: Callable[[str], str | None] | None = None,
     ) -> None:
         if not 1 <= len(foes) <= MAX_FIGHTS:
-            raise OddsmithError(f"a fight needs from 1 roster of foes to the limit of {MAX_FIGHTS}")
+            raise OddsmithError(
+                say("a fight needs from 1 roster of foes to the limit of {limit}", limit=MAX_FIGHTS)
+            )
         self.system: System = system_of(system)
         self.party, self.foes, self._column_of = party, foes, column_of
         self.shelf, self._token = Shelf(self.system), secrets.token_hex(16)
@@ -90,7 +91,13 @@ class Encounter(Definition):
         self.of_the_system = self.system.parameters(self.hooks)
         own = self._own()
         for name in own.keys() & self.of_the_system.keys():
-            raise OddsmithError(f"{self.system.name}: '{name}' is a setting of every fight; rename yours")
+            raise OddsmithError(
+                say(
+                    "{system}: '{name}' is a setting of every fight; rename yours",
+                    system=self.system.name,
+                    name=name,
+                )
+            )
         own = {name: own.pop(name) for name in ("order", "targeting")} | self.of_the_system | own
         assumes = (TARGETS_ASSUMED, *self.system.assumptions(self.hooks))
         own = {name: replace(each, positional=False) for name, each in own.items()}
@@ -131,7 +138,12 @@ class Encounter(Definition):
             if (bare := self._column(name)) and bare != "name":
                 someone = self.foes[0].entries[0].name
                 raise OddsmithError(
-                    f"fight: say whose {bare}, as in foes.{bare}, party.{bare} or '{someone}.{bare}'"
+                    say(
+                        "fight: say whose {column}, as in foes.{column}, party.{column} or "
+                        "'{someone}.{column}'",
+                        column=bare,
+                        someone=someone,
+                    )
                 )
             spelt = {_plain(each): each for each in self.own}
             parts = ((name[:at], name[at + 1 :]) for at, letter in enumerate(name[:200]) if letter in "._")
@@ -183,7 +195,9 @@ class FightNode(RuleNode):
     def _policy(self, side: int, enemies: Sequence[Any]) -> Policy:
         setting = self.arguments[f"{SIDES[side]}.targeting"] or self.arguments["targeting"]
         if setting == BEST and len(self.rule.foes[: self.arguments.get("fights", 1)]) > 1:
-            raise OddsmithError("party.targeting=best is for one fight. For fights in a row, use --advise")
+            raise OddsmithError(
+                say("party.targeting=best is for one fight. For fights in a row, use --advise")
+            )
         setting = "focus" if setting == BEST and len(enemies) == 1 else setting
         return Policy.of(setting, (*self.rule.policies, BEST), [each.row for each in enemies])
 
@@ -223,7 +237,13 @@ class FightNode(RuleNode):
         with self.tables() as tables:
             found = dict(tables.measures(battle.fresh(tables, PARTY).states[:1, 0]))
         for name in found.keys() & {"name", "side", "out", "lp_left", "dealt", "fall"}:
-            raise OddsmithError(f"{self.rule.system.name}: every character has '{name}'; rename your measure")
+            raise OddsmithError(
+                say(
+                    "{system}: every character has '{name}'; rename your measure",
+                    system=self.rule.system.name,
+                    name=name,
+                )
+            )
         return found
 
     def __repr__(self) -> str:
@@ -237,10 +257,10 @@ class FightNode(RuleNode):
         return self.rule, self.scope.ruleset.key, *given
 
     def work_out(self, budget: Budget) -> Outcomes:
-        raise OddsmithError(_NO_DIE)
+        raise OddsmithError(say("a fight cannot be used as a die or inside another rule"))
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
-        raise OddsmithError(_NO_DIE)
+        raise OddsmithError(say("a fight cannot be used as a die or inside another rule"))
 
     def entered(self) -> Scope:
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
@@ -256,10 +276,18 @@ class FightNode(RuleNode):
         except TooLargeError:
             if not self._aims_best:
                 raise
-        further = "" if budget == UTMOST else "--method exact goes further, and "
+        if budget == UTMOST:
+            raise NoBestPlayError(
+                say(
+                    "fight: too many states for party.targeting=best. --advise finds a good order of "
+                    "targets in a fight of any size"
+                )
+            )
         raise NoBestPlayError(
-            f"fight: too many states for party.targeting=best. {further}--advise finds a good order "
-            "of targets in a fight of any size"
+            say(
+                "fight: too many states for party.targeting=best. --method exact goes further, and "
+                "--advise finds a good order of targets in a fight of any size"
+            )
         )
 
     def _worked_out(self, budget: Budget) -> Marginals:
@@ -283,7 +311,12 @@ class FightNode(RuleNode):
         """If a hook has too many outcomes to list, the trials start again without its table."""
         self.entered()
         if self._aims_best:
-            raise NoBestPlayError(f"{ONLY_EXACT}. For a large fight, --advise finds a good order of targets")
+            raise NoBestPlayError(
+                say(
+                    "party.targeting=best is worked out exactly, and cannot be simulated or replayed. "
+                    "For a large fight, --advise finds a good order of targets"
+                )
+            )
         start, unlisted = rng.bit_generator.state, set[str]()
         with self.tables() as tables:
             while True:

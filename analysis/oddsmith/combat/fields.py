@@ -12,6 +12,7 @@ from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.formulas import roll
 from oddsmith.engine.rules.parameters import REQUIRED, Choice, Kind, Number
 from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.text.language import say
 
 MAX_FIGHTERS = 1000
 MAX_LP = 10_000
@@ -39,11 +40,11 @@ class Truth(Choice):
 
     def convert(self, name: str, value: Any) -> Any:
         if (found := _TRUTHS.get(str(value).casefold())) is None:
-            raise OddsmithError(f"{name} must be yes or no, not {quoted(value)}")
+            raise OddsmithError(say("{name} must be yes or no, not {value}", name=name, value=quoted(value)))
         return found
 
     def described(self) -> str:
-        return "yes or no"
+        return say("yes or no")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Text(Kind):
         return str(value)
 
     def described(self) -> str:
-        return "any text"
+        return say("any text")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +65,13 @@ class Notation(Kind):
             return roll(Number().convert(name, value))
         with located(name):
             if (node := closed(value)) is None:
-                raise OddsmithError(f"{quoted(value)} has a name in it; write dice and numbers, as in 1d8+3")
+                raise OddsmithError(
+                    say("{value} has a name in it; write dice and numbers, as in 1d8+3", value=quoted(value))
+                )
         return Roll(node)
 
     def described(self) -> str:
-        return "dice notation, or a number"
+        return say("dice notation, or a number")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +120,13 @@ def field_from(name: str, annotation: Any, default: Any) -> Field:
     wanted = [each for each in allowed if each is not types.NoneType]
     if len(wanted) != 1 or wanted[0] not in _KINDS:
         shown = annotation.__name__ if type(annotation) is type else annotation
-        raise OddsmithError(f"the field '{name}' must be an int, bool, float, str or Roll, not {shown}")
+        raise OddsmithError(
+            say(
+                "the field '{name}' must be an int, bool, float, str or Roll, not {type}",
+                name=name,
+                type=shown,
+            )
+        )
     kind = next((each for each in reversed(extras) if isinstance(each, Kind)), None)
     kind = kind or {"count": COUNT, "lp": LP}.get(name) or _KINDS[wanted[0]]
     column = next((each for each in extras if isinstance(each, Column)), Column())

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-from oddsmith.errors import OddsmithError
 from oddsmith.text.spelling import unknown
 
 
@@ -111,14 +110,12 @@ class Fighter:
 
     def aid(self, ally: Self) -> None:
         """The help, which takes the turn. `ally` may be `self`."""
-        raise OddsmithError("a system with need() must have aid(), too")
 
     def unleash(self, scene: Scene) -> Any:
         """An attack on every foe, which takes the turn: its power, or None or False to strike as usual."""
 
     def blast(self, foe: Self, power: Any) -> None:
         """What the attack from `unleash` does to one foe who stands."""
-        raise OddsmithError("a system with unleash() must have blast(), too")
 
     def strikes(self) -> Any:
         """How many strikes it makes this turn."""
@@ -147,7 +144,6 @@ class Fighter:
 
     def tend(self, ally: Self) -> None:
         """Between fights in a row, as `aid`: each who is not out tends one."""
-        raise OddsmithError("a system with need_care() must have tend(), too")
 
     def rest(self) -> None:
         """Between fights in a row, after the tending: for the whole party, the fallen included."""

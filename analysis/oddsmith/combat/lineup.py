@@ -11,6 +11,7 @@ from oddsmith.combat.rosters import Entry, Roster, check_size
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.library import Tables
 from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.text.language import count, say
 
 
 def _changed(entry: Entry, side: int, changes: Mapping[str, Mapping[str, Any]]) -> Entry:
@@ -42,7 +43,13 @@ def lined_up(tables: Tables, roster: Roster, side: int) -> list[Member]:
         name, values = entry.name, tables.cast.decoded(row)
         if values["lp"] is None or not 1 <= values["lp"] <= MAX_LP:
             raise OddsmithError(
-                f"{roster.place}: {quoted(name)} needs from 1 to {MAX_LP:,} LP, not {values['lp']}"
+                say(
+                    "{place}: {name} needs from 1 to {limit} LP, not {lp}",
+                    place=roster.place,
+                    name=quoted(name),
+                    limit=count(MAX_LP),
+                    lp=values["lp"],
+                )
             )
         for _ in range(entry.count):
             seen[name] += 1

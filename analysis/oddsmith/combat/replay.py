@@ -88,10 +88,11 @@ class _Teller(SimulatedEngine):
 
 def events(node: FightNode, seed: int) -> list[Event]:
     """Every call of a hook that may throw dice or change something, through all fights of the row."""
-    node.entered()
-    battles = node.battles
-    with node.tables() as tables:
-        teller = _Teller(node, tables, randomness.generator(seed, "replay", 0))
-        for _ in fights_of(battles, teller):
-            pass
-    return teller.events
+    rng, battles = randomness.generator(seed, "replay", 0), node.battles
+
+    def told(tables: Tables, unlisted: set[str]) -> list[Event]:
+        teller = _Teller(node, tables, rng)
+        list(fights_of(battles, teller))
+        return teller.events
+
+    return node.played(rng, told)

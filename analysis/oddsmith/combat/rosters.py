@@ -6,6 +6,7 @@ from typing import Any
 
 from oddsmith.combat.fields import MAX_FIGHTERS
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import count, say
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,9 @@ class Roster:
 
 
 def too_many_fighters(place: str) -> OddsmithError:
-    return OddsmithError(f"{place}: has more than the limit of {MAX_FIGHTERS:,} fighters")
+    return OddsmithError(
+        say("{place}: has more than the limit of {limit} fighters", place=place, limit=count(MAX_FIGHTERS))
+    )
 
 
 def check_size(entries: Sequence[Entry], place: str) -> None:
@@ -35,4 +38,4 @@ def check_size(entries: Sequence[Entry], place: str) -> None:
     if max(fighters, len(entries)) > MAX_FIGHTERS:
         raise too_many_fighters(place)
     if not fighters:
-        raise OddsmithError(f"{place}: has no fighters")
+        raise OddsmithError(say("{place}: has no fighters", place=place))

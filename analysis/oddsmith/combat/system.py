@@ -17,6 +17,7 @@ from oddsmith.engine.rules.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
 from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading, parameters_of
 from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import nearest, unknown
 
 # Each hook, and what it is given besides `self`.
@@ -34,7 +35,9 @@ _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
 
 def _place(function: FunctionType) -> str:
-    return f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+    return say(
+        "{file}, line {line}", file=function.__code__.co_filename, line=function.__code__.co_firstlineno
+    )
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -68,7 +71,9 @@ class System:
             self._read_annotations(dict(self._hints))
         for name, options in declared["readings"].items():
             if isinstance(options, str) or not options:
-                raise OddsmithError(f"{self.name}: the reading '{name}' needs a list of options")
+                raise OddsmithError(
+                    say("{system}: the reading '{name}' needs a list of options", system=self.name, name=name)
+                )
             self.fields.pop(name, None)
             self.settings[name] = Parameter(name, Reading(tuple(options)), options[0], tuple(options))
         self.columns = {
@@ -95,7 +100,9 @@ class System:
         try:
             return typing.get_type_hints(self.fighter, localns=names, include_extras=True)
         except NameError as error:
-            raise OddsmithError(f"a field's type cannot be looked up: {error}") from None
+            raise OddsmithError(
+                say("a field's type cannot be looked up: name '{name}' is not defined", name=error.name)
+            ) from None
 
     def _read_annotations(self, hints: dict[str, Any]) -> None:
         for name, member in self._members.items():
@@ -114,40 +121,67 @@ class System:
                 self.settings[name] = Parameter(name.removesuffix("_"), kind, default, kind.usual)
                 continue
             if isinstance(default, FunctionType | property):
-                raise OddsmithError(f"'{name}' is both a field and a method; rename one")
+                raise OddsmithError(say("'{name}' is both a field and a method; rename one", name=name))
             if name in ("out", "strike"):
-                raise OddsmithError(f"a field cannot be called '{name}', as that is a hook; rename it")
+                raise OddsmithError(
+                    say("a field cannot be called '{name}', as that is a hook; rename it", name=name)
+                )
             if name.startswith("_") and default is REQUIRED:
-                raise OddsmithError(f"the field '{name}' is no column, so it needs a default")
+                raise OddsmithError(say("the field '{name}' is no column, so it needs a default", name=name))
             self.fields[name] = field_from(name, hint, default)
         if self.fields["lp"].type is not int:
-            raise OddsmithError("the field 'lp' must be an int")
+            raise OddsmithError(say("the field 'lp' must be an int"))
 
     def _check_hooks(self) -> None:
         for name, function in self.hooks.items():
             signature = f"def {name}({', '.join(('self', *HOOKS[name]))})"
             if not isinstance(function, FunctionType):
-                raise OddsmithError(f"{self.name}: '{name}' is a hook, so write it as {signature}")
+                raise OddsmithError(
+                    say(
+                        "{system}: '{name}' is a hook, so write it as {signature}",
+                        system=self.name,
+                        name=name,
+                        signature=signature,
+                    )
+                )
             own, given = list(parameters_of(function, {}, {}).values()), 1 + len(HOOKS[name])
             self.keywords[name] = {each.name: each for each in own[given:] if each.is_of_the_game}
             if len(own) < given or any(each.required and not each.is_of_the_game for each in own[given:]):
-                raise OddsmithError(f"{_place(function)}: this hook must be {signature}")
+                raise OddsmithError(
+                    say("{place}: this hook must be {signature}", place=_place(function), signature=signature)
+                )
         for name, function in self._unused.items():
             if meant := nearest(re.sub(r"^(on|get)_", "", name), set(HOOKS) - set(self.hooks), 0.7):
                 raise OddsmithError(
-                    f"{_place(function)}: {quoted(name)} is no hook, and no hook calls it. "
-                    f"Did you mean '{meant}'?"
+                    say(
+                        "{place}: {name} is no hook, and no hook calls it. Did you mean '{meant}'?",
+                        place=_place(function),
+                        name=quoted(name),
+                        meant=meant,
+                    )
                 )
         if (start := self._members.get("__init__")) and "__dataclass_fields__" not in self._members:
             raise OddsmithError(
-                f"{_place(start)}: a fight does not call __init__; set fields in prepare(self)"
+                say(
+                    "{place}: a fight does not call __init__; set fields in prepare(self)",
+                    place=_place(start),
+                )
             )
         if "strike" not in self.hooks:
-            raise OddsmithError(f"{self.name}: a combat system needs the hook strike(self, foe)")
+            raise OddsmithError(
+                say("{system}: a combat system needs the hook strike(self, foe)", system=self.name)
+            )
         for asks, does in _PAIRS.items():
             for has, lacks in ((asks, does), (does, asks)):
                 if has in self.hooks and lacks not in self.hooks and (has == asks or has not in self._named):
-                    raise OddsmithError(f"{_place(self.hooks[has])}: {has}() needs the hook {lacks}(), too")
+                    raise OddsmithError(
+                        say(
+                            "{place}: {has}() needs the hook {lacks}(), too",
+                            place=_place(self.hooks[has]),
+                            has=has,
+                            lacks=lacks,
+                        )
+                    )
 
     def _methods(self, name: str) -> list[FunctionType]:
         """Those of that name in the class and its bases, since `super()` may reach any."""
@@ -178,8 +212,14 @@ class System:
     @property
     def cautions(self) -> list[str]:
         return [
-            f"{_place(function)}: {quoted(name)} is no hook, and no hook calls it, so it has no effect. "
-            f"The hooks are {', '.join(HOOKS)}."
+            phrase(
+                "{file}, line {line}: {name} is no hook, and no hook calls it, so it has no effect."
+                " The hooks are {hooks}.",
+                file=function.__code__.co_filename,
+                line=function.__code__.co_firstlineno,
+                name=quoted(name),
+                hooks=", ".join(HOOKS),
+            )
             for name, function in self._unused.items()
         ]
 
@@ -239,5 +279,7 @@ def system_of(fighter: Any) -> System:
     if isinstance(fighter, System):
         return fighter
     if not (isinstance(fighter, type) and issubclass(fighter, Fighter)) or fighter is Fighter:
-        raise OddsmithError(f"a combat system is a subclass of Fighter, not {quoted(fighter)}")
+        raise OddsmithError(
+            say("a combat system is a subclass of Fighter, not {value}", value=quoted(fighter))
+        )
     return _system_of(typing.cast(Any, fighter))

@@ -10,11 +10,11 @@ import numpy as np
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.parameters import Kind, Reading
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 POLICIES = ("focus", "weakest", "random", "paired")
 AIM, BEST = "aim", "best"
-ONLY_EXACT = "party.targeting=best is worked out exactly, and cannot be simulated or replayed"
 MEANING = (
     "Whom a fighter strikes: the first enemy standing; the one with fewest LP; anyone; or the one opposite."
 )
@@ -45,7 +45,11 @@ class SideTargeting(Kind):
         return _checked(name, value, self.usual, self.enemies)
 
     def described(self) -> str:
-        return f"{', '.join(self.usual)}, or names in order, as in {'>'.join(self.enemies[1::-1])}"
+        return say(
+            "{policies}, or names in order, as in {example}",
+            policies=", ".join(self.usual),
+            example=">".join(self.enemies[1::-1]),
+        )
 
 
 @dataclass(frozen=True, eq=False)

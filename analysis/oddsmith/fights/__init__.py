@@ -15,6 +15,7 @@ from oddsmith.inputs.rosters import headings_of, read_roster
 from oddsmith.inputs.systems import find_system, systems_in
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.grid import Grid
+from oddsmith.text.language import say
 
 
 def encounter(party: Any, /, *foes: Any, rules: Any = None) -> Rule:
@@ -44,7 +45,10 @@ def one_fight(rule: Encounter, settings: Mapping[str, Any]) -> FightNode:
         is_several = isinstance(value, Iterable) and not isinstance(value, str | Roll | Mapping)
         if is_several and not (name.endswith("targeting") and set(rule.policies).isdisjoint(value)):
             raise OddsmithError(
-                f"{name} takes one value here; for several, use sweep(encounter(party, foes), ...)"
+                say(
+                    "{name} takes one value here; for several, use sweep(encounter(party, foes), ...)",
+                    name=name,
+                )
             )
     return cast(FightNode, node_of(rule(**settings)))
 

@@ -11,10 +11,21 @@ from typing import Any
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say
 
 MAX_FIELD = 10**12
 MAX_TEXT = 1000
 NONE = 1 << 50  # codes from here on are no numbers; all of them fit a float
+
+
+def unbounded(field: str) -> OddsmithError:
+    return OddsmithError(
+        say(
+            "the field '{name}' grows without bound, past the limit of {limit}",
+            name=field,
+            limit=count(MAX_FIELD),
+        )
+    )
 
 
 class Codes:
@@ -31,7 +42,9 @@ class Codes:
         value = pinned(value)
         if type(value) is not bool and isinstance(value, numbers.Integral):
             if abs(int(value)) > MAX_FIELD:
-                raise OddsmithError(f"a number grows without bound, past the limit of {MAX_FIELD:,}")
+                raise OddsmithError(
+                    say("a number grows without bound, past the limit of {limit}", limit=count(MAX_FIELD))
+                )
             return int(value)
         if isinstance(value, Roll):
             value = Roll(node := pinned_node(value))
@@ -39,10 +52,14 @@ class Codes:
         elif isinstance(value, str | float | bool):
             key = type(value), value
         else:
-            raise OddsmithError(f"{quoted(value)} is no number, truth value, word or roll")
+            raise OddsmithError(say("{value} is no number, truth value, word or roll", value=quoted(value)))
         if key not in self._codes:
             if len(looks := repr(value)) > MAX_TEXT and not isinstance(value, Roll):
-                raise OddsmithError(f"a text grows without bound, past the limit of {MAX_TEXT:,} letters")
+                raise OddsmithError(
+                    say(
+                        "a text grows without bound, past the limit of {limit} letters", limit=count(MAX_TEXT)
+                    )
+                )
             digest = hashlib.blake2b(f"{type(value)}{looks}".encode(errors="replace"), digest_size=6).digest()
             code = NONE + 1 + int.from_bytes(digest)
             while code in self._values:  # two rules may look alike

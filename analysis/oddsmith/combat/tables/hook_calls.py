@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.system import HOOKS, QUESTIONS, System
-from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes
+from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes, unbounded
 from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.watched import SCENE, WatchedScene, made, watched_fighter
 from oddsmith.engine.chance.budget import Budget
@@ -34,6 +34,7 @@ from oddsmith.engine.rules.calls.references import References
 from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
+from oddsmith.text.language import count, say
 
 MAX_STRIKES = 1000
 FIGHTER, THE_SCENE, POWER = "fighter", "scene", "power"
@@ -88,6 +89,16 @@ class _NoDice(Odds):
 
     def per_case(self, roll: Any, cases: Any) -> None:
         return None
+
+
+def _no_answer(hook: str, returned: Any) -> OddsmithError:
+    if hook in ("out", "acts"):
+        cause = say("it must return True or False, not {value}", value=quoted(returned))
+    else:
+        cause = say("it must return a number, not {value}", value=quoted(returned))
+    if returned is None:
+        cause = say("{cause}; does every branch return something?", cause=cause)
+    return OddsmithError(cause)
 
 
 class HookCalls:
@@ -174,18 +185,23 @@ class HookCalls:
             return 0
         if name == "measures":
             if not isinstance(returned, Mapping) or not all(isinstance(key, str) for key in returned):
-                raise OddsmithError(f"it must return a dict of named measures, not {quoted(returned)}")
+                raise OddsmithError(
+                    say("it must return a dict of named measures, not {value}", value=quoted(returned))
+                )
             self.measures = {key: each.__class__ in (bool, np.bool_) for key, each in returned.items()}
             returned = returned.get(self._measure, 0)
         if isinstance(returned, Roll):
             returned = call.value_of(returned)
         if not issubclass(type(returned), numbers.Real | StandIn | np.bool_) or returned != returned:
-            wanted = "True or False" if name in ("out", "acts") else "a number"
-            hint = "; does every branch return something?" if returned is None else ""
-            raise OddsmithError(f"it must return {wanted}, not {quoted(returned)}{hint}")
+            raise _no_answer(name, returned)
         if name == "strikes" and (returned % 1 != 0 or returned > MAX_STRIKES):
-            limits = f"a whole number, up to the limit of {MAX_STRIKES:,}"
-            raise OddsmithError(f"it must return {limits}, not {pinned(returned)}")
+            raise OddsmithError(
+                say(
+                    "it must return a whole number, up to the limit of {limit}, not {value}",
+                    limit=count(MAX_STRIKES),
+                    value=pinned(returned),
+                )
+            )
         return returned if isinstance(returned, StandIn) else float(returned)
 
     def odds(self, budget: Budget) -> Odds:
@@ -215,7 +231,9 @@ class HookCalls:
     def _gathered(self, cases: Array, batches: list[tuple[Array, Any]]) -> Found:
         ended = [(owners, batch) for owners, batch in batches if not batch.shape[2]]
         if sum(batch.weights.sum() for _, batch in ended) < len(cases) * (1 - 1e-9):
-            raise self.explained(OddsmithError("it may never return, or throws a roll that may never end"))
+            raise self.explained(
+                OddsmithError(say("it may never return, or throws a roll that may never end"))
+            )
         places = sorted({place for _, batch in ended for place in batch.shape[1]})
         changes, blind = [], []
         for owners, batch in ended:
@@ -225,8 +243,7 @@ class HookCalls:
             for place, codes in zip(written, batch.leaves, strict=False):
                 changes[-1][:, places.index(place)] = codes - cases[owners, place]
                 if self._columns[place][2] is int and MAX_FIELD < np.abs(codes).max() != NONE:
-                    cause = f"the field '{self._columns[place][1]}' grows without bound"
-                    raise self.explained(OddsmithError(f"{cause}, past the limit of {MAX_FIELD:,}"))
+                    raise self.explained(unbounded(self._columns[place][1]))
         return Found(
             np.concatenate([owners for owners, _ in ended]),
             places,
@@ -244,10 +261,8 @@ class HookCalls:
         frames: Iterable[tuple[FrameType, int]] = reversed(list(traceback.walk_tb(error.__traceback__)))
         cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
         if isinstance(error, _DiceRefused):
-            frames, cause = (
-                error.frames,
-                "this hook may throw no dice; throw them in another, and keep the result in a field",
-            )
+            frames = error.frames
+            cause = say("this hook may throw no dice; throw them in another, and keep the result in a field")
         files = {each.__code__.co_filename for each in self._reached.values() if hasattr(each, "__code__")}
         files = {each for each in files if not each.startswith(_PACKAGE)}
         if not files and not isinstance(error, _DiceRefused):  # a system of ours
@@ -268,6 +283,11 @@ class HookCalls:
             if kind == FIGHTER
         )
         text = linecache.getline(file, line).strip()
-        return RuleError(
-            f"{file}, line {line}, in {self.name}({shown}): {cause}" + (f"\n    {text}" if text else "")
+        message = say(
+            "{file}, line {line}, in {call}: {cause}",
+            file=file,
+            line=line,
+            call=f"{self.name}({shown})",
+            cause=cause,
         )
+        return RuleError(f"{message}\n    {text}" if text else message)

@@ -14,6 +14,7 @@ from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import count, say
 
 MAX_STATES = 300_000
 
@@ -78,8 +79,14 @@ class Tables:
         values = {name: len(np.unique(self.states.rows[:, at])) for name, at in self.cast.place_of.items()}
         name = max(values, key=values.__getitem__)
         return OddsmithError(
-            f"{self.system.name}: the fighters have more than the limit of {MAX_STATES:,} states. "
-            f"The field '{name}' has taken {values[name]:,} values; if it grows without bound, give it a cap"
+            say(
+                "{system}: the fighters have more than the limit of {limit} states. The field "
+                "'{name}' has taken {values} values; if it grows without bound, give it a cap",
+                system=self.system.name,
+                limit=count(MAX_STATES),
+                name=name,
+                values=count(values[name]),
+            )
         )
 
     def prepared(self, fighters: Sequence[Mapping[str, Any]]) -> Array:

@@ -10,6 +10,7 @@ from oddsmith.combat.tables.hook_calls import Found
 from oddsmith.combat.tables.indexes import Growing, Rows, row_keys, runs
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
+from oddsmith.text.language import count, say
 
 MAX_ENTRIES, MAX_OUTCOMES = 100_000, 2_000_000
 WORDS = 1 << 32
@@ -74,7 +75,9 @@ class Entries:
         lengths = np.bincount(owners)
         starts, known, before = np.cumsum(lengths) - lengths, self._known, len(self._known)
         if before + len(cases) > MAX_ENTRIES or len(self.chances) + len(chances) > MAX_OUTCOMES:
-            raise TooLargeError(f"it has more than the limit of {MAX_ENTRIES:,} different effects")
+            raise TooLargeError(
+                say("it has more than the limit of {limit} different effects", limit=count(MAX_ENTRIES))
+            )
         spans = zip(starts.tolist(), lengths.tolist(), strict=True)
         entries = np.array([known.setdefault(b"".join(looks[at : at + n]), len(known)) for at, n in spans])
         if len(known) > before:

@@ -7,14 +7,15 @@ from typing import Any, cast
 from oddsmith.combat.fields import Field
 from oddsmith.combat.fighter import Scene
 from oddsmith.combat.system import GIVEN, System
+from oddsmith.combat.tables.codes import MAX_FIELD, unbounded
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.formulas import roll
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest
 
 SCENE = ("round", "allies", "allies_out", "foes", "foes_out", "opening")
-_MOST = 10**12
 
 
 class _Watched:
@@ -44,19 +45,25 @@ def _fitted(field: Field, value: Any) -> Any:
     value = pinned(value)
     value = value.item() if hasattr(value, "dtype") and not value.ndim else value
     if isinstance(value, numbers.Real):
-        if abs(value) > _MOST:  # type: ignore[operator]
-            raise OddsmithError(f"the field '{field.name}' grows without bound, past the limit of {_MOST:,}")
+        if abs(value) > MAX_FIELD:  # type: ignore[operator]
+            raise unbounded(field.name)
         if field.type in (float, bool) or (field.type is int and value % 1 == 0):
             return cast(Any, field.type)(value)
         if field.type is Roll and isinstance(value, int):
             return roll(value)
     if field.type is Roll and isinstance(value, str):
         return field.kind.convert(field.name, value)
-    hint = ". A roll is no number until it is thrown, as in d(6).throw()" if isinstance(value, Roll) else ""
-    hint = "; // divides and rounds down" if isinstance(value, float) and field.type is int else hint
-    raise OddsmithError(
-        f"the field '{field.name}' is {field.type.__name__}, and cannot be {quoted(value)}{hint}"
+    cause = say(
+        "the field '{name}' is {type}, and cannot be {value}",
+        name=field.name,
+        type=field.type.__name__,
+        value=quoted(value),
     )
+    if isinstance(value, Roll):
+        cause = say("{cause}. A roll is no number until it is thrown, as in d(6).throw()", cause=cause)
+    elif isinstance(value, float) and field.type is int:
+        cause = say("{cause}; // divides and rounds down", cause=cause)
+    raise OddsmithError(cause)
 
 
 def _class_of(base: type, names: Any, members: dict[str, Any]) -> type:
@@ -72,13 +79,24 @@ def watched_fighter(system: System, settings: Mapping[str, Any]) -> type:
         if isinstance(getattr(system.fighter, name, None), property):
             return object.__setattr__(self, name, value)
         if name in GIVEN or name in system.settings:
-            raise OddsmithError(f"a hook cannot change '{name}'")
+            raise OddsmithError(say("a hook cannot change '{name}'", name=name))
         if name not in fields:
             meant = nearest(name, fields)
-            hint = f"Did you mean '{meant}'?" if meant else f"Declare it in the class, as in {name}: int = 0"
-            raise OddsmithError(f"'{name}' is changed, but is no field of {system.name}. {hint}")
+            hint = say("Did you mean '{name}'?", name=meant)
+            if not meant:
+                hint = say("Declare it in the class, as in {name}: int = 0", name=name)
+            raise OddsmithError(
+                say(
+                    "'{name}' is changed, but is no field of {system}. {hint}",
+                    name=name,
+                    system=system.name,
+                    hint=hint,
+                )
+            )
         if self.__written__ is None:
-            raise OddsmithError(f"this hook is only asked, and may change nothing, but it changes '{name}'")
+            raise OddsmithError(
+                say("this hook is only asked, and may change nothing, but it changes '{name}'", name=name)
+            )
         self.__dict__[name] = self.__written__[name] = _fitted(fields[name], value)
 
     members = {name: settings[each.name] for name, each in system.settings.items() if each.name in settings}
@@ -87,7 +105,9 @@ def watched_fighter(system: System, settings: Mapping[str, Any]) -> type:
 
 
 def _refuse(self: Any, name: str, value: Any) -> None:
-    raise OddsmithError(f"the scene cannot be changed, so keep '{name}' in a field of the fighter")
+    raise OddsmithError(
+        say("the scene cannot be changed, so keep '{name}' in a field of the fighter", name=name)
+    )
 
 
 WatchedScene = _class_of(

@@ -9,6 +9,7 @@ from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.medicine import stabilise, treat
 from oddsmith.games.action_scenes.terms import FULL_LP, MAX_LP, RolledDice
 from oddsmith.games.action_scenes.wounds import Woundable
+from oddsmith.text.language import say
 
 Score = Annotated[int, Number(range(1, 6), low=-100, high=100)]
 IN_A_ROW_ASSUMED = "A stabilised character turns critical again at its next damage."
@@ -59,7 +60,9 @@ class Combatant(Woundable, name="action_scenes", assumes={"tend": IN_A_ROW_ASSUM
         if (self.medicine or 0) <= 0:
             return 0
         if ally.body is None and ally.luck is None:
-            raise OddsmithError("between fights a medic needs the patient's body or luck; add either column")
+            raise OddsmithError(
+                say("between fights a medic needs the patient's body or luck; add either column")
+            )
         if ally.out() or ally._stabilised:
             return 0
         return ally.full_lp - ally.lp if ally.lp > 0 else MAX_LP
