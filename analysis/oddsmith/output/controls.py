@@ -9,6 +9,7 @@ from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.words import values_of
 from oddsmith.output.stops import is_number, with_stop
 from oddsmith.text import language
+from oddsmith.text.language import say
 
 _STYLE = {"description_width": "11em"}
 _LAYOUT = {"width": "30em", "max_width": "100%"}
@@ -75,7 +76,9 @@ class NumberSlider(ipywidgets.HBox):  # type: ignore[misc]
             return stop
         number = values_of(self.description, text.replace(",", ".") if self._lang == "de" else text)
         if not is_number(number):
-            raise OddsmithError(f"{self.description} takes one number, not {quoted(text)}")
+            raise OddsmithError(
+                say("{name} takes one number, not {value}", name=self.description, value=quoted(text))
+            )
         return number
 
     def on_change(self, call: Callable[[object], None]) -> None:

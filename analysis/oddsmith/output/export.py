@@ -14,6 +14,7 @@ from oddsmith.output.files import Destination, write_whole
 from oddsmith.output.tables import notes_of
 from oddsmith.output.workbooks import as_xlsx
 from oddsmith.text import language
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def export(frame: "pd.DataFrame", path: Destination, /, *, lang: str | None = No
     if ending not in (".csv", ".xlsx"):
         raise unknown("file ending", ending, [".csv", ".xlsx"], str(path))
     if not hasattr(frame, "itertuples"):
-        raise OddsmithError(f"export takes a DataFrame, not {type(frame).__name__}")
+        raise OddsmithError(say("export takes a DataFrame, not {kind}", kind=type(frame).__name__))
     # An index of bare row numbers says nothing. Any other holds labels.
     labelled = any(name is not None for name in frame.index.names) or frame.index.dtype.kind not in "iu"
     flat = frame.reset_index(allow_duplicates=True) if labelled else frame

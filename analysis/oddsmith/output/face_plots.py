@@ -18,7 +18,9 @@ _MOST_BARS = 24
 
 def draw_faces(ax: Axes, distributions: Sequence[Distribution], title: str, notes: Sequence[str]) -> Axes:
     if len(distributions) > 1:
-        raise OddsmithError("hands and words are plotted one at a time. To compare them, plot a .count(...)")
+        raise OddsmithError(
+            say("hands and words are plotted one at a time. To compare them, plot a .count(...)")
+        )
     (found,) = distributions
     places, cuts = likeliest(found, _MOST_BARS)
     rows, chances = np.arange(len(places)), found.probabilities[places]

@@ -16,6 +16,7 @@ from oddsmith.output import plots, style
 from oddsmith.output.pivots import chosen_axes, pivots
 from oddsmith.sweeps import reading
 from oddsmith.text.histograms import shared_heading, shared_notes
+from oddsmith.text.language import say
 from oddsmith.text.listings import printable
 
 if TYPE_CHECKING:
@@ -61,7 +62,11 @@ def sweep_figure(
         panels = list(pivots(rows, *chosen_axes(rows, None, x), [measure]))
     if len(panels) > MOST_PANELS:
         raise OddsmithError(
-            f"{len(panels)} panels are more than the limit of {MOST_PANELS}; sweep fewer values"
+            say(
+                "{count} panels are more than the limit of {limit}; sweep fewer values",
+                count=len(panels),
+                limit=MOST_PANELS,
+            )
         )
     across = min(len(panels), 2 if size or kind == "heatmap" or len(panels) == 4 else 3)
     across = 1 if size and size[0] <= NARROW else across
@@ -96,7 +101,11 @@ def distribution_figure(
 ) -> Figure:
     if len(distributions) > plots.MOST_LINES:
         raise OddsmithError(
-            f"{len(distributions)} distributions are more than the limit of {plots.MOST_LINES} in a plot"
+            say(
+                "{count} distributions are more than the limit of {limit} in a plot",
+                count=len(distributions),
+                limit=plots.MOST_LINES,
+            )
         )
     title = shared_heading(distributions)
     width, height = size or (6.8, 4.6)

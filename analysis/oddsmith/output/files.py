@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest
 
 Destination = str | os.PathLike[str]
@@ -17,17 +19,21 @@ def check_writable(destination: Destination) -> None:
     path = Path(destination).expanduser()
     try:
         if path.is_dir():
-            raise OddsmithError(f"{destination}: is a folder; give a file name")
+            raise OddsmithError(say("{path}: is a folder; give a file name", path=destination))
         if not path.parent.is_dir():
             close = nearest(
                 path.parent.name, (each.name for each in path.parent.parent.glob("*") if each.is_dir())
             )
-            hint = f" Did you mean '{path.parent.parent / close}'?" if close else ""
-            raise OddsmithError(
-                f"{destination}: cannot be written, as there is no folder '{path.parent}'.{hint}"
+            message = say(
+                "{path}: cannot be written, as there is no folder '{folder}'.",
+                path=destination,
+                folder=path.parent,
             )
+            if close:
+                message += " " + say("Did you mean '{name}'?", name=path.parent.parent / close)
+            raise OddsmithError(message)
         if path.is_file() and not os.access(path, os.W_OK):
-            raise OddsmithError(f"{destination}: cannot be written: it is read-only")
+            raise OddsmithError(say("{path}: cannot be written: it is read-only", path=destination))
         if path.is_file() or not path.exists():
             trial = _beside(path.resolve())
             trial.touch(exist_ok=False)
@@ -41,7 +47,23 @@ def _beside(path: Path) -> Path:
 
 
 def _unwritable(destination: Destination, error: OSError) -> OddsmithError:
-    return OddsmithError(f"{destination}: cannot be written: {error.strerror or error}")
+    return OddsmithError(say("{path}: cannot be written: {cause}", path=destination, cause=cause_of(error)))
+
+
+def cause_of(error: OSError) -> str:
+    """Why writing failed. The system's own words, kept for rare causes, are English."""
+    match error.errno:
+        case errno.ENOSPC | errno.EDQUOT:
+            return say("the disk is full")
+        case errno.EACCES | errno.EPERM:
+            return say("permission is denied, or another program has the file open")
+        case errno.EROFS:
+            return say("the disk is read-only")
+        case errno.ENAMETOOLONG:
+            return say("the name is too long")
+        case errno.EFBIG:
+            return say("the file would be too large")
+    return error.strerror or str(error)
 
 
 def write_whole(destination: Destination, content: bytes | Iterable[bytes]) -> None:

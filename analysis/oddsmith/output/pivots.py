@@ -112,7 +112,7 @@ def chosen_axes(
         if name is not None and name not in (*reading.parameters(frame), MEASURE):
             raise unknown("swept parameter", name, [*varying, MEASURE])
     if rows is not None and rows == columns:
-        raise OddsmithError(f"{rows} cannot be on both axes")
+        raise OddsmithError(say("{name} cannot be on both axes", name=rows))
     free = [name for name in varying if name not in (rows, columns)]
     longest = sorted(free, key=lambda name: (name == VARIANT, -len(varying[name])))[
         : (rows is None) + (columns is None)
@@ -175,6 +175,9 @@ def _check_agreement(
     if len(differing):
         where = {name: options[places[differing[0]]] for name, (places, options) in coded.items() if name}
         raise OddsmithError(
-            f"two rows give different values for {reading.settings(where)}; tell the sweeps apart with a "
-            'column, as in pd.concat([first.assign(variant="old"), second.assign(variant="new")])'
+            say(
+                "two rows give different values for {where}; tell the sweeps apart with a "
+                'column, as in pd.concat([first.assign(variant="old"), second.assign(variant="new")])',
+                where=reading.settings(where),
+            )
         )

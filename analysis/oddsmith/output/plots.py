@@ -18,7 +18,7 @@ from oddsmith.output.face_plots import draw_faces
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
 from oddsmith.sweeps import reading
 from oddsmith.text import language
-from oddsmith.text.counts import counted, is_counted
+from oddsmith.text.counts import counted, is_counted, joined
 from oddsmith.text.histograms import shared_heading, shared_measure, shared_notes, short_names
 from oddsmith.text.language import say
 
@@ -35,7 +35,7 @@ def panels(frame: "pd.DataFrame", measure: str | None, x: str | None, by: str | 
     measure, rows = reading.one_measure(frame, measure)
     varying = reading.swept(rows)
     if not varying:
-        raise OddsmithError("this plot needs a parameter with several values, such as attribute=1..12")
+        raise OddsmithError(say("this plot needs a parameter with several values, such as attribute=1..12"))
     if by is None and x != reading.VARIANT and reading.VARIANT in varying and len(varying) > 1:
         by = reading.VARIANT
     x, by = chosen_axes(rows, x, by)
@@ -45,8 +45,10 @@ def panels(frame: "pd.DataFrame", measure: str | None, x: str | None, by: str | 
 def _only_panel(frame: "pd.DataFrame", measure: str | None, x: str | None, by: str | None) -> Pivot:
     found = panels(frame, measure, x, by)
     if len(found) > 1:
-        extra = " and ".join(name for name in found[0].where if name != MEASURE)
-        raise OddsmithError(f"one plot shows two swept parameters; first pick one value of {extra}")
+        extra = joined(name for name in found[0].where if name != MEASURE)
+        raise OddsmithError(
+            say("one plot shows two swept parameters; first pick one value of {names}", names=extra)
+        )
     return found[0]
 
 
@@ -82,7 +84,11 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
     """Without their names, which `name_lines` adds once the figure is laid out."""
     if len(pivot.column_values) > MOST_LINES:
         raise OddsmithError(
-            f"{len(pivot.column_values)} lines are more than the limit of {MOST_LINES}; use a heat map"
+            say(
+                "{count} lines are more than the limit of {limit}; use a heat map",
+                count=len(pivot.column_values),
+                limit=MOST_LINES,
+            )
         )
     numeric = all(type(value) in (int, float) for value in pivot.row_values)
     xs = _places(pivot)
@@ -277,7 +283,9 @@ def plot_distribution(
     if len(given) == 1 and isinstance(given[0], Result):
         found = list(given[0]._plotted())[:MOST_LINES]
     if not found or not all(isinstance(each, Distribution) for each in found):
-        raise OddsmithError("plot_distribution takes results, as from roll('2d6').exact(), or their measures")
+        raise OddsmithError(
+            say("plot_distribution takes results, as from roll('2d6').exact(), or their measures")
+        )
     with language.speaking(lang, in_print=True):
         return draw_distribution(
             style.axes_for(ax), found, short_names(found), shared_heading(found), shared_notes(found)
@@ -316,7 +324,7 @@ def plot_fight(
 ) -> Sequence[Axes]:
     """How long a fight lasts, and who is still standing round by round, in two axes."""
     if not isinstance(result, FightResult):
-        raise OddsmithError("plot_fight takes the result of fight(...)")
+        raise OddsmithError(say("plot_fight takes the result of fight(...)"))
     if axes is None:
         from matplotlib import pyplot
 

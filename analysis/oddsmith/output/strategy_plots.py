@@ -116,16 +116,24 @@ def draw_decision(ax: Axes, plan: Strategy, decision: Decision, title: str, note
 
 def _decisions(plan: Strategy) -> list[Decision]:
     if not isinstance(plan, Strategy):
-        raise OddsmithError(f"plot_strategy takes what strategy() gives, not {type(plan).__name__}")
+        raise OddsmithError(
+            say("plot_strategy takes what strategy() gives, not {kind}", kind=type(plan).__name__)
+        )
     if not plan.decisions:
-        raise OddsmithError("there is nothing to choose with these settings, and so nothing to plot")
+        raise OddsmithError(say("there is nothing to choose with these settings, and so nothing to plot"))
     return plan.decisions
 
 
 def strategy_figure(plan: Strategy) -> Figure:
     """A panel for each choice."""
     if len(decisions := _decisions(plan)) > _MOST_PANELS:
-        raise OddsmithError(f"{len(decisions)} choices are more than the limit of {_MOST_PANELS} in one plot")
+        raise OddsmithError(
+            say(
+                "{count} choices are more than the limit of {limit} in one plot",
+                count=len(decisions),
+                limit=_MOST_PANELS,
+            )
+        )
     figure = Figure((style.SIZE[0], style.SIZE[1] * len(decisions)), layout="constrained")
     for ax, each in zip(figure.subplots(len(decisions), squeeze=False)[:, 0], decisions, strict=True):
         title = plan.title() if each is decisions[0] else plan.heading(each)
@@ -138,7 +146,9 @@ def plot_strategy(
 ) -> Axes:
     """Where a choice flips. `choice` counts a rule's choices from 1, in the order in which they are shown."""
     if choice not in range(1, len(decisions := _decisions(strategy)) + 1):
-        raise OddsmithError(f"choice must be from 1 to {len(decisions)}, not {choice!r}")
+        raise OddsmithError(
+            say("choice must be from 1 to {most}, not {value}", most=len(decisions), value=repr(choice))
+        )
     with language.speaking(lang, in_print=True):
         decision = decisions[choice - 1]
         return draw_decision(style.axes_for(ax), strategy, decision, strategy.title(), strategy.notes())

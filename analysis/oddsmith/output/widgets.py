@@ -13,6 +13,7 @@ from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.output.stops import is_number, plain
 from oddsmith.sweeps.grid import as_rule, listed
 from oddsmith.text import language
+from oddsmith.text.language import say
 
 MOST_STOPS = 10_000
 _AROUND = 6
@@ -42,7 +43,9 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
 
         from oddsmith.output.controls import Choice, NumberSlider
     except ImportError:
-        raise OddsmithError('explore needs ipywidgets; install it with pip install ".[notebooks]"') from None
+        raise OddsmithError(
+            say('explore needs ipywidgets; install it with pip install ".[notebooks]"')
+        ) from None
     found, preset = as_rule(rule)
     given = {found.parameter(name).name: listed(name, values) for name, values in (preset | ranges).items()}
     effort, fixed, controls = Effort.checked(seed=seed), {}, {}
@@ -52,7 +55,13 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
             if name not in given and (isinstance(each.default, Roll | None) or each.is_constant):
                 continue
             if len(given.get(name, ())) > MOST_STOPS:
-                raise OddsmithError(f"a slider is limited to {MOST_STOPS:,} values, and {name} has more")
+                raise OddsmithError(
+                    say(
+                        "a slider is limited to {limit} values, and {name} has more",
+                        limit=language.count(MOST_STOPS),
+                        name=name,
+                    )
+                )
             values = plain(given[name]) if name in given else _stops(each)
             if len(values) == 1:
                 fixed[name] = values[0]

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.output.cells import flat
-from oddsmith.text.language import say
+from oddsmith.output.files import cause_of
+from oddsmith.text.language import count, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,13 +27,7 @@ def as_xlsx(sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str]) -> bytes
     from openpyxl import Workbook
 
     for frame in sheets.values():
-        for what, size, most in zip(
-            ("rows", "columns"), frame.shape, (_MOST_ROWS, _MOST_COLUMNS), strict=True
-        ):
-            if size > most:
-                raise OddsmithError(
-                    f"a worksheet is limited to {most:,} {what}, not {size:,}; save it as CSV"
-                )
+        _check_size(*frame.shape)
     book: Any = Workbook(write_only=True)
     try:
         for title, frame in sheets.items():
@@ -44,14 +39,36 @@ def as_xlsx(sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str]) -> bytes
             about.close()
         book.save(buffer := io.BytesIO())
     except OSError as error:
-        folder = f" in {tempfile.tempdir}" if tempfile.tempdir else ""
         raise OddsmithError(
-            f"the workbook's temporary files{folder} cannot be written: {error.strerror or error}"
+            say(
+                "the workbook's temporary files in {folder} cannot be written: {cause}",
+                folder=tempfile.tempdir or "TMPDIR",
+                cause=cause_of(error),
+            )
         ) from None
     finally:
         for sheet in book.worksheets:
             _abandon(sheet)
     return buffer.getvalue()
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows > _MOST_ROWS:
+        raise OddsmithError(
+            say(
+                "a worksheet is limited to {limit} rows, not {size}; save it as CSV",
+                limit=count(_MOST_ROWS),
+                size=count(rows),
+            )
+        )
+    if columns > _MOST_COLUMNS:
+        raise OddsmithError(
+            say(
+                "a worksheet is limited to {limit} columns, not {size}; save it as CSV",
+                limit=count(_MOST_COLUMNS),
+                size=count(columns),
+            )
+        )
 
 
 def _abandon(sheet: Any) -> None:
@@ -78,8 +95,14 @@ def _fill(sheet: Any, frame: "pd.DataFrame") -> None:
         # Excel counts in UTF-16, where an emoji is two.
         if (length := len(str(value).encode("utf-16-le", "replace")) // 2) > _MOST_CHARACTERS:
             raise OddsmithError(
-                f"cell {get_column_letter(place + 1)}{row}, in the column {quoted(frame.columns[place])}, "
-                f"has {length:,} characters, past the limit of {_MOST_CHARACTERS:,}; save it as CSV"
+                say(
+                    "cell {cell}, in the column {column}, has {length} characters, "
+                    "past the limit of {limit}; save it as CSV",
+                    cell=f"{get_column_letter(place + 1)}{row}",
+                    column=quoted(frame.columns[place]),
+                    length=count(length),
+                    limit=count(_MOST_CHARACTERS),
+                )
             )
         return _text(sheet, str(value))
 

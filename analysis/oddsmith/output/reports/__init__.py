@@ -85,10 +85,14 @@ def report(
         effort = head.effort(method, trials, seed, precision, jobs, executor)
         sections = [each for each in found.sections if each[1].sheet or not sheet]
         if not sections:
-            raise OddsmithError(f"{recipe}: has no sheet; mark its sections with sheet = true")
+            raise OddsmithError(
+                say("{recipe}: has no sheet; mark its sections with sheet = true", recipe=recipe)
+            )
         if (party := found.folder / head.party if party is None and head.party else party) is not None:
             if not any(isinstance(section, PartySection) for _, section, _ in sections):
-                raise OddsmithError(f'{recipe}: has no section of kind "party" to show the characters in')
+                raise OddsmithError(
+                    say('{recipe}: has no section of kind "party" to show the characters in', recipe=recipe)
+                )
             read_characters(party)
     with language.speaking(lang or head.lang, in_print=True):
         parts = _parts(sections, Context(effort, paper, party, ending != ".pdf", found))
@@ -113,7 +117,7 @@ def _game_of(source: Any) -> Edition | None:
 
 def _changes(game: Edition | None, chosen: Edition | None, effort: Effort) -> Changes:
     if game is None or chosen is None:
-        raise OddsmithError("a page of changes needs a game and an edition of it")
+        raise OddsmithError(say("a page of changes needs a game and an edition of it"))
     return changes_between(book_edition(chosen), chosen, {}, effort, rules=own_rules(game))
 
 

@@ -142,10 +142,13 @@ class InForce:
             value = self._one(tree.id) if isinstance(tree, ast.Name) else self._number(tree)
         except (SyntaxError, NoFormulaError):
             raise NoFormulaError(
-                f"{quoted(formula)} is no formula; use settings, numbers, + - * / //, min and max"
+                say(
+                    "{formula} is no formula; use settings, numbers, + - * / //, min and max",
+                    formula=quoted(formula),
+                )
             ) from None
         except ZeroDivisionError:
-            raise OddsmithError(f"{quoted(formula)} divides by zero") from None
+            raise OddsmithError(say("{formula} divides by zero", formula=quoted(formula))) from None
         if isinstance(value, float):
             return int(value) if (value := round(value, 10)).is_integer() else value
         return value
@@ -162,7 +165,7 @@ class InForce:
             case ast.Name(name):
                 if type(value := self._one(name)) not in (int, float):
                     raise OddsmithError(
-                        f"{name} is no number; for dice, write {name}.highest or {name}.lowest"
+                        say("{name} is no number; for dice, write {name}.highest or {name}.lowest", name=name)
                     )
                 return value
             case ast.Attribute(ast.Name(name), end):

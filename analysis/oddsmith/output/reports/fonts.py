@@ -2,6 +2,8 @@
 
 import warnings
 
+from oddsmith.text.language import say
+
 # Typst's own fonts have Latin, Greek and Cyrillic, and the punctuation that oddsmith's texts use.
 _ALWAYS_THERE = {*map(chr, range(0x180)), *"–−…“”„‘’†"}
 # An archival PDF may have no missing character, so making one is a test for them.
@@ -28,8 +30,11 @@ def needs_system_fonts(text: str) -> bool:
     if not _can_be_set(" ".join(rare), with_system_fonts=True):
         missing = (each for each in rare if not _can_be_set(each, with_system_fonts=True))
         warnings.warn(
-            f"no installed font has {next(missing, rare[0])!r}, so the PDF shows a box for it, and for any "
-            "like it; install a font that has it, or write HTML",
+            say(
+                "no installed font has {character}, so the PDF shows a box for it, and for any "
+                "like it; install a font that has it, or write HTML",
+                character=repr(next(missing, rare[0])),
+            ),
             stacklevel=2,
         )
     return True

@@ -127,9 +127,11 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
                 ranges[rule] = ranges_of(rule)
         except NoRangeError as error:
             left_out.append(rule_title(rule.name))
-            warn(f"left out of the sheet: {error}", RuleWarning)
+            warn(say("left out of the sheet: {cause}", cause=error), RuleWarning)
     if not ranges:
-        raise OddsmithError(f"{game.game}: has no function with @rule or @process that a sheet can show")
+        raise OddsmithError(
+            say("{path}: has no function with @rule or @process that a sheet can show", path=game.game)
+        )
     axes = {rule: _axes(each) for rule, each in ranges.items()}
     quick = [rule for rule, each in ranges.items() if each.quick]
     # One quantity with nothing to sweep says more by its distribution than by its mean.

@@ -18,6 +18,8 @@ from oddsmith.output.reports.blanks import InForce, has_blank
 from oddsmith.output.reports.document import paragraphs_of
 from oddsmith.output.stops import plain
 from oddsmith.sweeps.grid import Grid, listed
+from oddsmith.text.counts import joined
+from oddsmith.text.language import count, say
 from oddsmith.text.spelling import unknown
 
 MAX_TABLE_CELLS = 20_000
@@ -115,7 +117,13 @@ def _check_axis(name: str | None, grid: Grid) -> None:
 
 def _check_cells(grid: Grid, limit: int) -> None:
     if grid.size > limit:
-        raise OddsmithError(f"{grid.size:,} cells are more than the limit of {limit:,} in a report")
+        raise OddsmithError(
+            say(
+                "{count} cells are more than the limit of {limit} in a report",
+                count=count(grid.size),
+                limit=count(limit),
+            )
+        )
 
 
 class TableSection(Sweep, Section):
@@ -135,7 +143,9 @@ class TableSection(Sweep, Section):
         _check_axis(self.columns, grid)
         if both := [name for name in sliders if rule.parameter(name).name in _swept(grid)]:
             raise OddsmithError(
-                f"the slider {both[0]} needs one value under 'parameters', for the printed page"
+                say(
+                    "the slider {name} needs one value under 'parameters', for the printed page", name=both[0]
+                )
             )
         _check_cells(Grid(rule, ready.parameters | sliders), MAX_SLIDER_CELLS)
         return ready.model_copy(update={"sliders": sliders})
@@ -152,7 +162,7 @@ class PlotSection(Sweep, Section):
         _check_cells(grid, 16 if self.style == "distribution" else MAX_SLIDER_CELLS)
         _check_axis(self.x, grid)
         if grid.size == 1 and self.style in ("lines", "heatmap"):
-            raise OddsmithError('this plot needs a parameter with several values, such as "1..12"')
+            raise OddsmithError(say('this plot needs a parameter with several values, such as "1..12"'))
         return ready
 
 
@@ -167,15 +177,23 @@ class Line(Sweep):
         _check_cells(grid, MAX_TABLE_CELLS)
         if len(_swept(grid)) > 1:
             raise OddsmithError(
-                f"only one parameter may have several values, not {' and '.join(_swept(grid))}"
+                say("only one parameter may have several values, not {names}", names=joined(_swept(grid)))
             )
         return grid
 
 
-def _rules_of(lines: Sequence[Line], noun: str, folder: Path) -> list[Definition]:
+def _row(number: int) -> str:
+    return say("row {number}", number=number)
+
+
+def _column(number: int) -> str:
+    return say("column {number}", number=number)
+
+
+def _rules_of(lines: Sequence[Line], place: Callable[[int], str], folder: Path) -> list[Definition]:
     rules = []
     for number, line in enumerate(lines, 1):
-        with located(f"{noun} {number}"):
+        with located(place(number)):
             rules += line.definitions(folder)
     return rules
 
@@ -186,18 +204,18 @@ class StripSection(Section):
     most: int | None = Field(default=None, ge=2)
 
     def definitions(self, folder: Path) -> list[Definition]:
-        return _rules_of(self.row, "row", folder)
+        return _rules_of(self.row, _row, folder)
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
         lines, swept = [], []
         for number, (line, rule) in enumerate(zip(self.row, rules, strict=True), 1):
-            with located(f"row {number}"):
+            with located(_row(number)):
                 lines.append(
                     line.filled(rule, force, dict.fromkeys(line.parameters, self.most) if self.most else None)
                 )
                 swept.append([list(a.given) for a in lines[-1].checked(rule, {}).axes if len(a.given) > 1])
                 if swept[-1] != swept[0]:
-                    raise OddsmithError("must sweep the same values as row 1")
+                    raise OddsmithError(say("must sweep the same values as row 1"))
         return self.model_copy(update={"row": lines})
 
 
@@ -210,12 +228,12 @@ class PartySection(Section):
     column: list[PartyColumn] = Field(min_length=1)
 
     def definitions(self, folder: Path) -> list[Definition]:
-        return _rules_of(self.column, "column", folder)
+        return _rules_of(self.column, _column, folder)
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
         columns = []
         for number, (column, rule) in enumerate(zip(self.column, rules, strict=True), 1):
-            with located(f"column {number}"):
+            with located(_column(number)):
                 columns.append(column.filled(rule, force))
                 columns[-1].checked(rule, {column.parameter: 3})
         return self.model_copy(update={"column": columns})
@@ -224,14 +242,14 @@ class PartySection(Section):
 class FightSection(Sweep, Section):
     def definitions(self, folder: Path) -> list[Definition]:
         if self.party is None:
-            raise OddsmithError("needs the keys 'party' and 'foes'")
+            raise OddsmithError(say("needs the keys 'party' and 'foes'"))
         return super().definitions(folder)
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
         ready = self.filled(rules[0], force)
         if check_ahead(rules[0], ready.parameters, []).size > 1:
             raise OddsmithError(
-                "a fight takes one value for each parameter; for several, use a table or a plot"
+                say("a fight takes one value for each parameter; for several, use a table or a plot")
             )
         return ready
 

@@ -13,6 +13,7 @@ from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.output.reports.blanks import BLANK, InForce
 from oddsmith.output.reports.recipe import KINDS, Head, Section
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 BUILT_IN = Path(__file__).with_name("recipes")
@@ -75,7 +76,9 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
 
 def _section(table: Any, place: str) -> Section:
     if not isinstance(table, dict) or "kind" not in table:
-        raise OddsmithError(f"{place}: needs the key 'kind', one of {', '.join(KINDS)}")
+        raise OddsmithError(
+            say("{place}: needs the key 'kind', one of {kinds}", place=place, kinds=", ".join(KINDS))
+        )
     if str(table["kind"]) not in KINDS:
         raise unknown("kind", table["kind"], KINDS, place)
     return validated(KINDS[table["kind"]], table, place)

@@ -53,8 +53,10 @@ class Context:
     def wording(self, text: str, force: InForce, rules: Sequence[Definition]) -> str:
         """Nothing, if the text spells out what these rules no longer go by."""
         if not self.source.follows and (name := force.outdated_in(text, rules or force.rules)):
-            advice = (
-                f"{quoted(text)} is left out, since it spells out the book's {name}; write {{{name}}} there"
+            advice = say(
+                "{text} is left out, since it spells out the book's {name}; write {{{name}}} there",
+                text=quoted(text),
+                name=name,
             )
             warn(advice, RuleWarning)
             return ""
