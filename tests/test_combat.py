@@ -300,7 +300,7 @@ def test_a_slip_in_a_system_is_named_with_its_place(system, message, method):
 
 
 def test_a_slip_in_a_system_is_named_in_german():
-    with speaking("de"), pytest.raises(OddsmithError, match=r"Zeile \d+, in strike.*// teilt und rundet ab"):
+    with speaking("de"), pytest.raises(OddsmithError, match=r"das Feld .lp. hat den Typ int.*// teilt"):
         fight(*pair(), rules=Halves)
 
 
