@@ -1,5 +1,6 @@
 """How much an exact answer may cost, and the limits on input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.errors import TooLargeError
+from oddsmith.text.language import count, say
 
 MAX_DICE = 10_000
 MAX_CARDS = 10_000
@@ -35,18 +37,31 @@ class Budget:
     def spend(self, kind: str, amount: float) -> None:
         limit = getattr(self, kind)
         if amount > limit:
-            raise TooLargeError(
-                f"an exact answer needs more than the limit of {limit:,} {_UNITS[kind]}; simulate it instead"
-            )
+            raise over_budget(kind, limit)
 
 
-_UNITS = {
-    "combinations": "combinations of faces",
-    "calls": "calls of the rule",
-    "transitions": "transitions between states",
-    "states": "states",
-    "operations": "arithmetic operations",
-    "hands": "different hands",
+class OverBudget(TooLargeError):
+    """`amount` is the limit that was passed, with its unit."""
+
+    amount = ""
+
+
+def over_budget(kind: str, limit: int) -> OverBudget:
+    amount = _AMOUNTS[kind](count(limit))
+    error = OverBudget(
+        say("an exact answer needs more than the limit of {amount}; simulate it instead", amount=amount)
+    )
+    error.amount = amount
+    return error
+
+
+_AMOUNTS: dict[str, Callable[[str], str]] = {
+    "combinations": lambda many: say("{many} combinations of faces", many=many),
+    "calls": lambda many: say("{many} calls of the rule", many=many),
+    "transitions": lambda many: say("{many} transitions between states", many=many),
+    "states": lambda many: say("{many} states", many=many),
+    "operations": lambda many: say("{many} arithmetic operations", many=many),
+    "hands": lambda many: say("{many} different hands", many=many),
 }
 AFFORDABLE = Budget(
     4_000_000,

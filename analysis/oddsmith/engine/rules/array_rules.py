@@ -27,6 +27,7 @@ from oddsmith.engine.rules.linear import Linear, NotLinear, plain
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 
 class _NeedsFaces(BaseException):
@@ -116,9 +117,13 @@ def _depends_on_faces(node: Node) -> bool:
 def _checked(name: str, rule: str, values: Any) -> Any:
     values = np.asarray(plain(values))
     if values.dtype.kind not in "biuf":
-        raise OddsmithError(f"{rule}: the measure '{name}' must hold numbers or truth values")
+        raise OddsmithError(
+            say("{rule}: the measure '{name}' must hold numbers or truth values", rule=rule, name=name)
+        )
     if values.dtype.kind == "f" and np.isnan(values).any():
-        raise OddsmithError(f"{rule}: the measure '{name}' is not a number (NaN) for some faces")
+        raise OddsmithError(
+            say("{rule}: the measure '{name}' is not a number (NaN) for some faces", rule=rule, name=name)
+        )
     return values.astype(np.int64) if values.dtype.kind == "u" else values
 
 

@@ -11,6 +11,7 @@ from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.rolls import Roll, node_of, running
 from oddsmith.engine.rules.parameters import Constant, Dice, Number
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import say
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,11 +23,17 @@ class _NumberConstant(Constant, Number):
 class _DiceConstant(Constant, Dice):
     def convert(self, name: str, value: Any) -> Any:
         if isinstance(value, list | tuple | dict | bool):
-            raise OddsmithError(f"{name} must be {self.described()}, not {quoted(value)}")
+            raise OddsmithError(
+                say(
+                    "{name} must be dice notation, or a whole number, not {value}",
+                    name=name,
+                    value=quoted(value),
+                )
+            )
         return super().convert(name, value)
 
     def described(self) -> str:
-        return "dice notation, or a whole number"
+        return say("dice notation, or a whole number")
 
     def is_book(self, value: Any) -> bool:
         return spelling(value) == spelling(self.book)
@@ -67,15 +74,17 @@ def constant(
         }
         return Constant(book=book, meaning=meaning, entries=entries)
     if isinstance(book, str | Roll):
-        dice = Dice().convert("a constant", book)
+        dice = Dice().convert("constant(...)", book)
         return _DiceConstant(tuple(usual or ()), thrown=False, book=dice, meaning=meaning)
     if not isinstance(book, int | float) or isinstance(book, bool) or not math.isfinite(book):
-        raise OddsmithError(f"a constant is a number, a roll or dice notation, not {quoted(book)}")
+        raise OddsmithError(
+            say("a constant is a number, a roll or dice notation, not {value}", value=quoted(book))
+        )
     whole = isinstance(book, int)
     if usual is None:
         usual = (each for each in _around(book) if low <= each <= high)
     kind = _NumberConstant(tuple(usual), low, high, whole, book=book, meaning=meaning)
-    kind.convert("a constant", book)
+    kind.convert("constant(...)", book)
     return kind
 
 

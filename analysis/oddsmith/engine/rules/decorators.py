@@ -11,6 +11,7 @@ from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 Function = Callable[..., Any]
@@ -30,7 +31,7 @@ class Declarations(TypedDict, total=False):
 
 def _declared(function: Any, options: Mapping[str, Any]) -> Declared:
     if not inspect.isfunction(function):
-        raise OddsmithError(f"a rule is made from a function, not from {function!r}")
+        raise OddsmithError(say("a rule is made from a function, not from {value}", value=repr(function)))
     fields: dict[str, Any] = {}
     for name, value in options.items():
         if name not in Declarations.__annotations__:
@@ -38,13 +39,23 @@ def _declared(function: Any, options: Mapping[str, Any]) -> Declared:
         if name in ("maximise", "minimise"):
             if "aim" in fields or not isinstance(value, str):
                 raise OddsmithError(
-                    f'{function.__name__}: a rule has one aim, a measure\'s name, as in {name}="win"'
+                    say(
+                        '{rule}: a rule has one aim, a measure\'s name, as in {option}="win"',
+                        rule=function.__name__,
+                        option=name,
+                    )
                 )
             fields["aim"] = Aim(value, 1 if name == "maximise" else -1)
         elif name == "feeds":
             if not isinstance(value, Mapping) or not all(value.values()):
                 example = 'feeds={"dexterity": ("attack", "reflex")}'
-                raise OddsmithError(f"{function.__name__}: say what feeds which parameters, as in {example}")
+                raise OddsmithError(
+                    say(
+                        "{rule}: say what feeds which parameters, as in {example}",
+                        rule=function.__name__,
+                        example=example,
+                    )
+                )
             fields[name] = {key: (fed,) if isinstance(fed, str) else tuple(fed) for key, fed in value.items()}
         elif name in ("usual", "readings"):
             fields[name] = {
@@ -93,12 +104,14 @@ def process(
     other parameters that gives it. The rule also reports `steps`. The declarations are those of `rule`.
     """
     if arguments or start is None:
-        raise OddsmithError("a process needs its first state: write @process(start=...)")
+        raise OddsmithError(say("a process needs its first state: write @process(start=...)"))
 
     def decorate(function: Function) -> Rule:
         declared = _declared(function, declarations)
         if not (own := parameters_of(function, declared.usual, declared.readings)):
-            raise OddsmithError(f"{function.__name__}: a process takes the state as its first parameter")
+            raise OddsmithError(
+                say("{rule}: a process takes the state as its first parameter", rule=function.__name__)
+            )
         del own[next(iter(own))]
         for name in inspect.signature(start).parameters if inspect.isfunction(start) else ():
             if name not in own:

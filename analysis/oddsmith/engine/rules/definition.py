@@ -31,7 +31,7 @@ from oddsmith.engine.rules.parameters import (
 from oddsmith.engine.rules.replacing import fitted, what_matters
 from oddsmith.engine.rules.ruleset import Amendments, Scope
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located
-from oddsmith.text.language import phrase
+from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import unknown
 
 _GAMES = "oddsmith.games."
@@ -97,7 +97,9 @@ class Definition:
         self.aim = declared.aim
         if self.aim and self.own.setdefault(PLAY, _PLAY).passed:
             raise OddsmithError(
-                f"{self.name}: a rule with an aim has the setting 'play'; rename this parameter"
+                say(
+                    "{rule}: a rule with an aim has the setting 'play'; rename this parameter", rule=self.name
+                )
             )
         self.heard_of: dict[Definition, None] = {}  # the rules that it was seen to call
         for parameter in chain(declared.bought, declared.chosen, *declared.feeds.values()):
@@ -121,13 +123,18 @@ class Definition:
     def __call__(self, /, *values: Any, **named: Any) -> Roll:
         if len(values) > len(self._places):
             raise OddsmithError(
-                f"{self.name} takes at most {len(self._places)} values in order, not {len(values)}"
+                say(
+                    "{rule} takes at most {most} values in order, not {given}",
+                    rule=self.name,
+                    most=len(self._places),
+                    given=len(values),
+                )
             )
         given = dict(zip(self._places, values, strict=False))
         self.listen_for(named, lambda: given | named)
         for name, value in named.items():
             if (name := self.parameter(name).name) in given:
-                raise OddsmithError(f"{self.name}: {name} is given twice")
+                raise OddsmithError(say("{rule}: {name} is given twice", rule=self.name, name=name))
             given[name] = value
         if caller := running.get():
             given = {name: self._passed(name, value, caller.vectorised) for name, value in given.items()}
@@ -169,7 +176,7 @@ class Definition:
             rule, given = self._replaced(edition.replacements[self.name], given, scope)
         node = rule.node_type(rule, given, scope, is_inner=is_inner)
         if missing := [name for name, value in node.arguments.items() if value is REQUIRED]:
-            raise OddsmithError(f"needs a value for {' and '.join(missing)}")
+            raise OddsmithError(say("needs a value for {names}", names=f" {say('and')} ".join(missing)))
         return node
 
     # Editions.
@@ -203,8 +210,14 @@ class Definition:
         for name, each in self.own.items():
             if each.required and name not in other.own:
                 raise OddsmithError(
-                    f"{source} needs '{name}', which is no parameter of {other.name}. "
-                    f"Give it a default, or call it one of {', '.join(other._places)}"
+                    say(
+                        "{source} needs '{name}', which is no parameter of {rule}. Give it a default, or call "
+                        "it one of {names}",
+                        source=source,
+                        name=name,
+                        rule=other.name,
+                        names=", ".join(other._places),
+                    )
                 )
         own = fitted(self.own, other.own)
         return self._copy(name=other.name, own=own, source=source, game="", edition=None, _book=None)

@@ -18,6 +18,7 @@ from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.definition import Declared, Definition
 from oddsmith.engine.rules.parameters import Number, Parameter
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import say
 
 _WHOLE = Number()
 
@@ -79,7 +80,7 @@ def roll(notation: str | int | Roll, /, *, dialect: str | int | None = None, **n
         return Roll(node_of(notation))  # a roll of its own, as it would be from notation
     if isinstance(notation, int):
         return Roll(Fixed(pinned(notation)))
-    raise OddsmithError(f"notation is text such as '2d6', not {quoted(notation)}")
+    raise OddsmithError(say("notation is text such as '2d6', not {value}", value=quoted(notation)))
 
 
 def roll_with(notation: str | Roll, /, **available: Any) -> Roll:

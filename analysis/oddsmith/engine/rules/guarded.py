@@ -7,6 +7,7 @@ import numpy as np
 
 from oddsmith.engine.rolls import running
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import phrase, say
 
 _LIMIT = 2.0**63
 
@@ -74,7 +75,10 @@ class Guarded(np.ndarray[Any, Any]):
                 size = _checked(ufunc, bare if target else inputs, bare, result)
             elif result.dtype == bool and ufunc is np.add and (call := running.get()):
                 call.caution(
-                    "on arrays, True + True is True and not 2. Write 1 * (a) + (b) to count, or | for either"
+                    phrase(
+                        "on arrays, True + True is True and not 2. Write 1 * (a) + (b) to count, or | for "
+                        "either"
+                    )
                 )
         if method == "reduce" and ufunc in (np.add, np.maximum, np.minimum):
             _mind_the_axes(inputs[0], result)
@@ -94,7 +98,7 @@ class Guarded(np.ndarray[Any, Any]):
 def _mind_the_axes(values: Any, result: Any) -> None:
     if np.ndim(values) > 1 and not np.ndim(result) and (call := running.get()):
         call.caution(
-            "this takes all the ways that the dice can fall together, and not one throw. Write a + b"
+            phrase("this takes all the ways that the dice can fall together, and not one throw. Write a + b")
         )
 
 
@@ -128,7 +132,10 @@ def _checked(ufunc: np.ufunc, inputs: Any, bare: list[Any], result: Any) -> floa
             size = float(np.abs(in_floats(*[np.asarray(each, float) for each in bare])).max(initial=0))
         if size > limit or size >= _LIMIT:
             raise OddsmithError(
-                f"a whole number outgrows the {8 * result.itemsize} bits of NumPy's arrays, and would wrap. "
-                "Write one operand as a float, such as 2.0, or leave out vectorized=True"
+                say(
+                    "a whole number outgrows the {bits} bits of NumPy's arrays, and would wrap. Write one "
+                    "operand as a float, such as 2.0, or leave out vectorized=True",
+                    bits=8 * result.itemsize,
+                )
             )
     return float(size)

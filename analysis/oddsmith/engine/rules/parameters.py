@@ -17,6 +17,7 @@ from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.notation import Formula, closed
 from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import nearest, unknown
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -45,7 +46,7 @@ class Kind:
         return value
 
     def described(self) -> str:
-        return "any value"
+        return say("any value")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -68,8 +69,11 @@ class Constant(Kind):
 
     def _misused(self, *_: Any) -> Any:
         raise OddsmithError(
-            f"{self!r} has a value only as the default of a rule's parameter. "
-            "Write def check(skill, *, target=TARGET), and use target"
+            say(
+                "{constant} has a value only as the default of a rule's parameter. Write def "
+                "check(skill, *, target=TARGET), and use target",
+                constant=repr(self),
+            )
         )
 
     def __eq__(self, other: object) -> bool:
@@ -118,25 +122,39 @@ class Number(Kind):
 
     def _refusal(self, name: str, value: Any) -> OddsmithError:
         if isinstance(value, Iterable) and not isinstance(value, str):
-            return OddsmithError(f"{name} takes one value here; use sweep() for several")
-        close = nearest(value, self.words)
+            return OddsmithError(say("{name} takes one value here; use sweep() for several", name=name))
         limits = self._range(show_limit=isinstance(value, numbers.Real) and abs(float(value)) > MAX_NUMBER)
-        hint = f" Did you mean '{close}'?" if close else ""
-        return OddsmithError(f"{name} must be {limits}, not {quoted(value)}.{hint}")
+        refusal = say(
+            "{name} must be {allowed}, not {value}.", name=name, allowed=limits, value=quoted(value)
+        )
+        if close := nearest(value, self.words):
+            refusal += " " + say("Did you mean '{name}'?", name=close)
+        return OddsmithError(refusal)
 
     def described(self) -> str:
         return self._range(show_limit=False)
 
     def _range(self, show_limit: bool) -> str:
-        text = "a whole number" if self.whole else "a number"
+        text = say("a whole number") if self.whole else say("a number")
         if self.high < MAX_NUMBER or show_limit:
-            start = "above 0, up" if self.positive else f"from {self.low:,.0f}"
-            text += f" {start} to {'the limit of ' * (self.high >= 10_000)}{self.high:,.0f}"
+            low, high = _bound(self.low), _bound(self.high)
+            if self.high >= 10_000:
+                high = say("the limit of {number}", number=high)
+            if self.positive:
+                text = say("{kind} above 0, up to {high}", kind=text, high=high)
+            else:
+                text = say("{kind} from {low} to {high}", kind=text, low=low, high=high)
         elif self.positive:
-            text += " above 0"
+            text = say("{kind} above 0", kind=text)
         elif self.low > -MAX_NUMBER:
-            text += f" of {self.low:g} or more"
-        return text + (f" or one of {', '.join(self.words)}" if self.words else "")
+            text = say("{kind} of {low} or more", kind=text, low=word(float(self.low)))
+        if not self.words:
+            return text
+        return say("{kind} or one of {words}", kind=text, words=", ".join(self.words))
+
+
+def _bound(limit: float) -> str:
+    return count(int(limit)) if limit % 1 == 0 else word(float(limit))
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +199,8 @@ class Reading(Choice):
         return value if isinstance(value, Roll) else _checked_notation(name, value, self.notation, self.usual)
 
     def described(self) -> str:
-        return super().described() + (", or any dice notation" if self.notation is not None else "")
+        options = super().described()
+        return options if self.notation is None else say("{options}, or any dice notation", options=options)
 
 
 def _checked_notation(name: str, value: Any, allowed: Sequence[str], usual: Sequence[str] = ()) -> str:
@@ -231,7 +250,7 @@ class Dice(Kind):
         return _FACE.convert(name, value)
 
     def described(self) -> str:
-        return "dice notation, or a face"
+        return say("dice notation, or a face")
 
 
 _FACE = Number(low=-(10**18), high=10**18)
@@ -328,12 +347,24 @@ def parameters_of(
     found = {}
     for name, each in signature.parameters.items():
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD, each.POSITIONAL_ONLY):
-            raise OddsmithError(f"{function.__name__}: a rule's parameters need plain names, unlike '{each}'")
+            raise OddsmithError(
+                say(
+                    "{rule}: a rule's parameters need plain names, unlike '{name}'",
+                    rule=function.__name__,
+                    name=each,
+                )
+            )
         kind, default = _kind(each.annotation, each.default), each.default
         if name in readings:
             options = tuple(readings[name])
             if isinstance(readings[name], str) or not options:
-                raise OddsmithError(f"{function.__name__}: the reading '{name}' needs a list of options")
+                raise OddsmithError(
+                    say(
+                        "{rule}: the reading '{name}' needs a list of options",
+                        rule=function.__name__,
+                        name=name,
+                    )
+                )
             kind = Reading(options)
         if isinstance(kind, Reading):
             default = kind.usual[0] if default is REQUIRED else kind.convert(name, default)

@@ -37,6 +37,7 @@ from oddsmith.engine.rules.calls.shapes import ending
 from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
 
 _FEW_PATHS = 3000  # in plain calls' worth of work
 
@@ -97,7 +98,9 @@ class PlainNode(RuleNode):
     def checked(self, found: Results) -> list[Batch]:
         batches = found.as_batches()
         if not visible(found.measures()) and not any(UNRESOLVED in each.shape[1] for each in batches):
-            raise OddsmithError(f"{self!r} returns no measure" if batches else f"{self!r} never returns")
+            if batches:
+                raise OddsmithError(say("{rule} returns no measure", rule=repr(self)))
+            raise OddsmithError(say("{rule} never returns", rule=repr(self)))
         return batches
 
     def work_out(self, budget: Budget) -> Outcomes:

@@ -41,6 +41,7 @@ from oddsmith.engine.rules.solving import (
     too_large,
 )
 from oddsmith.errors import TooLargeError
+from oddsmith.text.language import phrase
 
 Answer = TypeVar("Answer")
 _WORTH_SAYING = 1e-6
@@ -133,10 +134,13 @@ class PlayedProcess(PlayedNode, ProcessNode):
         best = solved_process(self, Play(self.by_habit, True, described), budget)
         solution = best.solution
         if solution.within > _WORTH_SAYING * (1 + abs(solution.values[0])):
-            self.usage().cautions[
-                f"{self.rule.name}: best play was found by iteration, and may miss the best "
-                f"'{best.aim.measure}' by up to {solution.within:.1g}."
-            ] = None
+            caution = phrase(
+                "{rule}: best play was found by iteration, and may miss the best '{measure}' by up to {gap}.",
+                rule=self.rule.name,
+                measure=best.aim.measure,
+                gap=f"{solution.within:.0e}",
+            )
+            self.usage().cautions[caution] = None
         return best
 
     def _played(self, best: Solved) -> Graph:

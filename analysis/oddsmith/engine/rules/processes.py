@@ -24,6 +24,7 @@ from oddsmith.engine.rules.calls.shapes import Shape, is_ending
 from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.engine.rules.stepping import Stepper, numbered
 from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import count, say
 
 _FIRST_EDGES = 10_000
 # What finding all the states may cost before a simulation goes without them: about 100,000 trials' worth.
@@ -90,8 +91,12 @@ class ProcessNode(RuleNode):
             return counted(graph, self._walk.ends(trials, rng, ABANDONED), stepper.measures)
         if not self._mostly_ends:
             raise OddsmithError(
-                f"{self.rule.name} has not ended after {_MAX_PLAIN_STEPS:,} steps and keeps finding new "
-                "states. Give it a way to end, or keep less in its state"
+                say(
+                    "{rule} has not ended after {steps} steps and keeps finding new states. Give it a way "
+                    "to end, or keep less in its state",
+                    rule=self.rule.name,
+                    steps=count(_MAX_PLAIN_STEPS),
+                )
             )
         return self._play(trials, rng)
 
@@ -139,7 +144,7 @@ class ProcessNode(RuleNode):
             if not batches:
                 break
         return counted(
-            endings, np.array([(*key, count) for key, count in ended.items() if count]), stepper.measures
+            endings, np.array([(*key, many) for key, many in ended.items() if many]), stepper.measures
         )
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.chance.best_play import LEAK, Solution, Solver
-from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
+from oddsmith.engine.chance.budget import UTMOST, Budget, OverBudget, SplitGrid
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import STEPS, Array, visible
@@ -25,6 +25,7 @@ from oddsmith.engine.rules.definition import Aim
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.stepping import Stepper, numbered
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
+from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import unknown
 
 # Numbers of edges at which it is tried whether the states not yet seen can matter.
@@ -68,10 +69,10 @@ class Recorder:
             graph.add_edges(sources.take(owners), cases, numbered(graph, whole), whole.weights)
         return [sources.take(each.owners[0]) for each in batches]
 
-    def begin(self, count: int) -> list[int]:
+    def begin(self, states: int) -> list[int]:
         """The first states, which stand for the rule's cells, or for a process before its start."""
-        self.graph.explored = count
-        return self.graph.numbers(None, [(each,) for each in range(count)], None)
+        self.graph.explored = states
+        return self.graph.numbers(None, [(each,) for each in range(states)], None)
 
 
 class _Stepper(Stepper):
@@ -176,13 +177,16 @@ def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
         )
     payoffs = np.array([each.get(aim.measure, 0) for each in endings], float)
     if np.abs(payoffs).max() > _HUGE:
-        raise _no_bound(node, f"it can be {payoffs[np.abs(payoffs).argmax()]:.3g}")
+        most = word(float(f"{payoffs[np.abs(payoffs).argmax()]:.3g}"))
+        raise OddsmithError(
+            say(
+                "{rule}: the aim '{aim}' has no bound: it can be {most}",
+                rule=node.rule.name,
+                aim=aim.measure,
+                most=most,
+            )
+        )
     return aim.sign * payoffs, 0.0
-
-
-def _no_bound(node: RuleNode, why: str) -> OddsmithError:
-    assert node.rule.aim is not None
-    return OddsmithError(f"{node.rule.name}: the aim '{node.rule.aim.measure}' has no bound: {why}")
 
 
 def solved(node: RuleNode, recorder: Recorder) -> Solved:
@@ -192,7 +196,13 @@ def solved(node: RuleNode, recorder: Recorder) -> Solved:
     solver = Solver(recorder.graph.decisions())
     found = Solved(aim, recorder, solver, payoffs, per_step, solver.solve(payoffs, per_step))
     if per_step > 0 and math.isinf(found.value):
-        raise _no_bound(node, "play can be made to go on for ever")
+        raise OddsmithError(
+            say(
+                "{rule}: the aim '{aim}' has no bound: play can be made to go on for ever",
+                rule=node.rule.name,
+                aim=aim.measure,
+            )
+        )
     return found
 
 
@@ -255,13 +265,21 @@ def too_large(
 ) -> NoBestPlayError:
     aim = node.rule.aim
     assert aim is not None
-    cause = str(error).partition(";")[0].replace("an exact answer needs", "it needs")
-    text = f"{node.rule.name}: too many states for best play: {cause}"
-    text += f", and has found {states:,} states so far. " if states > 1 else ". "
+    sentences = [say("{rule}: too many states for best play.", rule=node.rule.name)]
+    if isinstance(error, OverBudget):
+        sentences.append(say("It needs more than the limit of {amount}.", amount=error.amount))
+    if states > 1:
+        sentences.append(say("It has found {states} states so far.", states=count(states)))
     if len(peaks) > 2 and 0 < peaks[-3] < peaks[-2] < peaks[-1]:
-        text += (
-            f"The aim '{aim.measure}' may have no bound: the further it looks the better it gets, and has "
-            f"come to {aim.sign * peaks[-1]:,.10g}. "
+        sentences.append(
+            say(
+                "The aim '{aim}' may have no bound: the further it looks the better it gets, and has "
+                "come to {best}.",
+                aim=aim.measure,
+                best=word(float(aim.sign * peaks[-1])),
+            )
         )
-    further = "" if budget == UTMOST else "Ask for the method 'exact', which goes further. "
-    return NoBestPlayError(f"{text}{further}Keep less in the state, or simulate it with play=habit")
+    if budget != UTMOST:
+        sentences.append(say("Ask for the method 'exact', which goes further."))
+    sentences.append(say("Keep less in the state, or simulate it with play=habit"))
+    return NoBestPlayError(" ".join(sentences))

@@ -26,6 +26,7 @@ from oddsmith.engine.rules.calls.shapes import Parts, Shape, is_ending
 from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
 
 _LANES_AT_ONCE = 1 << 20
 _WORK_PER_GROUP, _WORK_PER_STATE = 8, 0.15
@@ -38,7 +39,7 @@ class Done:
 
     def __init__(self, value: Any = None, /, **measures: Any) -> None:
         if STEPS in measures:
-            raise OddsmithError("a process counts 'steps' itself; call this measure something else")
+            raise OddsmithError(say("a process counts 'steps' itself; call this measure something else"))
         self._measures = measures if value is None else {VALUE: value, **measures}
 
     def __repr__(self) -> str:
@@ -107,7 +108,7 @@ class Stepper:
             luck, [Table(swept, trials)], arguments
         )
         if any(is_ending(each.shape) for each in found.as_batches()):
-            raise OddsmithError(f"{node.rule.name}: start must give a state, not Done(...)")
+            raise OddsmithError(say("{rule}: start must give a state, not Done(...)", rule=node.rule.name))
         return found
 
     def _arguments(self, shape: Shape, call: Call, inputs: Inputs) -> dict[str, Any]:

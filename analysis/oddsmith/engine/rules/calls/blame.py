@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.rules.calls.loops import PAUSE
-from oddsmith.engine.rules.calls.references import Mention
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import say, translated
 
 _PACKAGE = str(Path(__file__).parents[3])
 
@@ -19,17 +19,26 @@ class RuleError(OddsmithError):
     """A house rule failed. The message has its place already."""
 
 
+def _last_line(file: str, error: BaseException) -> int | None:
+    passed = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in passed if frame.f_code.co_filename == file]
+    return lines[-1] if lines else None
+
+
 def place_in(file: str, error: BaseException) -> tuple[str, str] | None:
     """The last line of `file` that the exception passed through: where it is, and its text."""
-    lines = [
-        line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file
-    ]
-    return (f"{file}, line {lines[-1]}", linecache.getline(file, lines[-1]).strip()) if lines else None
+    line = _last_line(file, error)
+    return None if line is None else (line_of(file, line), linecache.getline(file, line).strip())
 
 
-def at_line(mention: Mention, cause: str) -> RuleError:
-    line = linecache.getline(mention.code.co_filename, mention.line).strip()
-    return RuleError(f"{mention.place}: {cause}" + (f"\n    {line}" if line else ""))
+def line_of(file: str, line: int) -> str:
+    return say("{file}, line {line}", file=file, line=line)
+
+
+def at_line(file: str, line: int, cause: str, call: str = "") -> str:
+    """The cause, after its place and above the text of that line."""
+    place, text = line_of(file, line), linecache.getline(file, line).strip()
+    return f"{place}{call and ', in ' + call}: {translated(cause)}" + (f"\n    {text}" if text else "")
 
 
 def _short(value: Any) -> str:
@@ -53,11 +62,8 @@ def blamed(function: Callable[..., Any], error: Exception, arguments: Mapping[st
     code = function.__code__
     if isinstance(error, RuleError) or code.co_filename.startswith(_PACKAGE):
         return error
-    place, line = place_in(code.co_filename, error) or (f"{code.co_filename}, line {code.co_firstlineno}", "")
+    line = _last_line(code.co_filename, error) or code.co_firstlineno
     cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
     if isinstance(error, TypeError) and "Roll" in cause:
-        cause += ". A roll is no number until it is thrown, as in d(6).throw()"
-    return RuleError(
-        f"{place}, in {function.__name__}({described(arguments)}): {cause}"
-        + (f"\n    {line}" if line else "")
-    )
+        cause += ". " + say("A roll is no number until it is thrown, as in d(6).throw()")
+    return RuleError(at_line(code.co_filename, line, cause, f"{function.__name__}({described(arguments)})"))

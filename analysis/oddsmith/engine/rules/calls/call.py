@@ -1,9 +1,9 @@
 """One call of a rule's function: what it is told when it asks for a throw, and the slips it may make."""
 
 import collections
-import linecache
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
@@ -14,8 +14,10 @@ from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE
 from oddsmith.engine.dice.deferred import Deferred, pinned
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, family_of, made_in_a_rule, node_of
+from oddsmith.engine.rules.calls.blame import at_line
 from oddsmith.engine.rules.calls.tables import Source
 from oddsmith.engine.rules.ruleset import Scope
+from oddsmith.text.language import Worded, phrase, translated
 
 Row = Mapping[str, Any]
 # A function's code, and the instruction in it.
@@ -114,8 +116,11 @@ class Call:
         # A die made outside the rule is asked twice for two throws, far more often than for one.
         if spot in asked or (asked and not made_in_a_rule(roll) and measure == VALUE):
             self.caution(
-                f"[{measure!r}] of one roll is the same throw, however often it is asked for. "
-                "Write .throw() to throw anew each time, or keep the one throw in a variable",
+                phrase(
+                    "[{measure}] of one roll is the same throw, however often it is asked for. Write "
+                    ".throw() to throw anew each time, or keep the one throw in a variable.",
+                    measure=repr(measure),
+                ),
                 spot,
             )
         asked.add(spot)
@@ -147,12 +152,19 @@ class Call:
 
     def _check_unused(self, roll: Roll, used: Mapping[int, tuple[Roll, Spot]], now: Spot | None) -> None:
         if used and (found := next((used[id(each)] for each in family_of(roll) if id(each) in used), None)):
-            again = f" in line {_line(now)}" if now and _line(now) != _line(found[1]) else ""
-            self.caution(
-                f"a roll is looked at and then used again{again}, which is another throw. "
-                "Throw it once and use the number, as in x = d(20).throw(); or write .throw() both times",
-                found[1],
-            )
+            if now and _line(now) != _line(found[1]):
+                advice = phrase(
+                    "a roll is looked at and then used again in line {line}, which is another throw. "
+                    "Throw it once and use the number, as in x = d(20).throw(); or write .throw() both "
+                    "times.",
+                    line=_line(now),
+                )
+            else:
+                advice = phrase(
+                    "a roll is looked at and then used again, which is another throw. Throw it once and "
+                    "use the number, as in x = d(20).throw(); or write .throw() both times."
+                )
+            self.caution(advice, found[1])
 
     def caution(self, advice: str, spot: Spot | None = None) -> None:
         spot = spot or _spot(1)
@@ -160,5 +172,8 @@ class Call:
 
 
 def caution(scope: Scope, file: str, line: int, advice: str) -> None:
-    text = linecache.getline(file, line).strip()
-    scope.run.usage.cautions[f"{file}, line {line}: {advice}." + (f"\n    {text}" if text else "")] = None
+    scope.run.usage.cautions[Worded(partial(_caution_at, file, line, advice))] = None
+
+
+def _caution_at(file: str, line: int, advice: str) -> str:
+    return at_line(file, line, translated(advice).removesuffix(".") + ".")

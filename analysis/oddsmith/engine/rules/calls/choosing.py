@@ -23,6 +23,7 @@ from oddsmith.engine.rolls import Roll, running
 from oddsmith.engine.rules.calls.call import Call, Interrupt
 from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say
 
 Option = TypeVar("Option")
 MAX_OPTIONS = 10_000
@@ -126,11 +127,23 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
     call = running.get()
     if not isinstance(call, Call) or call.play is None:
         if call is None:
-            raise OddsmithError("choose() works only while a rule runs")
-        raise OddsmithError(NO_AIM)
+            raise OddsmithError(say("choose() works only while a rule runs"))
+        raise OddsmithError(
+            say(
+                "choose() needs to know what the player wants. Say so in the rule that it is in, as "
+                'in @rule(maximise="win") or @process(..., minimise="score"); a part of such a rule '
+                "is a plain function"
+            )
+        )
     listed = _listed(options)
     if habit is not None and not any(_is_same(habit, each) for each in listed):
-        raise OddsmithError(f"the habit {quoted(habit)} is none of the options, {quoted(listed)}")
+        raise OddsmithError(
+            say(
+                "the habit {habit} is none of the options, {options}",
+                habit=quoted(habit),
+                options=quoted(listed),
+            )
+        )
     if len(listed) == 1:
         return listed[0]
     play, opponent = call.play, bool(opponent)
@@ -146,13 +159,18 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
 def _listed(options: Iterable[Option]) -> list[Option]:
     if isinstance(options, str | Roll) or not isinstance(options, Iterable):
         raise OddsmithError(
-            f'choose() takes a list of options, as in ["keep", "spend"], not {quoted(options)}'
+            say(
+                'choose() takes a list of options, as in ["keep", "spend"], not {value}',
+                value=quoted(options),
+            )
         )
     listed = list(islice(options, MAX_OPTIONS + 1))
     if not listed:
-        raise OddsmithError("choose() was given no options")
+        raise OddsmithError(say("choose() was given no options"))
     if len(listed) > MAX_OPTIONS:
-        raise OddsmithError(f"choose() was given more than the limit of {MAX_OPTIONS:,} options")
+        raise OddsmithError(
+            say("choose() was given more than the limit of {limit} options", limit=count(MAX_OPTIONS))
+        )
     # The order of a set of words differs from one run to the next, and ties go to the first.
     if isinstance(options, set | frozenset):
         listed.sort(key=lambda each: (0, each) if isinstance(each, int | float) else (1, repr(each)))

@@ -31,27 +31,44 @@ from oddsmith.engine.rules.calls.snapshots import Snapshot
 from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import TooLargeError
+from oddsmith.text.language import phrase
 
 # A path costs as much as this many plain calls, and a function has several paths.
 _PATH = 40
 FEW_CALLS, _FEW_WITH_RULES = 400, 4
 _PATHS_TO_JUDGE, _CALLS_TO_BLAME = 48, 20_000
 _CALLS_TO_REPEAT, _LEAST_REPEATS = 2000, 32
-OWN_CHANCE = "draws random numbers of its own, whose odds cannot be known. Throw a die, as in d(20).throw()"
-_UNCALLED = "is not called, so nothing is thrown. Write .throw(), with the brackets"
-OWN_STATE = (
-    "keeps something from one call to the next, but the calls are not played in order. "
-    "Make it anew inside the function, or keep it in the state of a @process"
-)
+
+
+def _draws(mention: Mention) -> str:
+    return phrase(
+        "'{name}' draws random numbers of its own, whose odds cannot be known. Throw a die, "
+        "as in d(20).throw()",
+        name=mention.name,
+    )
+
+
+def _keeps(mention: Mention) -> str:
+    return phrase(
+        "'{name}' keeps something from one call to the next, but the calls are not played in "
+        "order. Make it anew inside the function, or keep it in the state of a @process",
+        name=mention.name,
+    )
+
+
+def _uncalled(mention: Mention) -> str:
+    return phrase(
+        "'{name}' is not called, so nothing is thrown. Write .throw(), with the brackets", name=mention.name
+    )
 
 
 def caution_about(scope: Scope, references: References, changed: Mention | None = None) -> None:
     """The slips that show in a function's code, whether or not they show in its results."""
-    slips = [(references.own_chance, OWN_CHANCE), (changed, OWN_STATE)]
-    slips += [(each, _UNCALLED) for each in references.uncalled]
+    slips = [(references.own_chance, _draws), (changed, _keeps)]
+    slips += [(each, _uncalled) for each in references.uncalled]
     for mention, slip in slips:
         if mention:
-            caution(scope, mention.code.co_filename, mention.line, f"'{mention.name}' {slip}")
+            caution(scope, mention.code.co_filename, mention.line, slip(mention))
 
 
 class Results:
@@ -193,8 +210,8 @@ class Kernel:
 
     def _inconsistency(self, changed: Mention | None) -> RuleError:
         references, code = self._references, self._function.__code__
-        if references.own_chance:
-            return at_line(references.own_chance, f"'{references.own_chance.name}' {OWN_CHANCE}")
+        if chance := references.own_chance:
+            return RuleError(at_line(chance.code.co_filename, chance.line, _draws(chance)))
         cached = [
             Mention(c := each.__wrapped__.__code__, c.co_firstlineno, c.co_name) for each in references.caches
         ]
@@ -203,7 +220,7 @@ class Kernel:
             or references.restless
             or next(iter(cached), Mention(code, code.co_firstlineno, code.co_name))
         )
-        return at_line(suspect, f"'{suspect.name}' {OWN_STATE}")
+        return RuleError(at_line(suspect.code.co_filename, suspect.line, _keeps(suspect)))
 
     def _found(self, luck: Luck, tables: Sequence[Table], arguments: Arguments) -> Results:
         found, cases = Results(tables[0].size), math.prod([table.size for table in tables])

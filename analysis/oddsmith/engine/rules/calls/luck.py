@@ -18,6 +18,7 @@ from oddsmith.engine.rules.calls.tables import Source
 from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
 
 Options = Sequence[tuple[int, float]]
 _DEEPEST = 80
@@ -27,10 +28,8 @@ _depth: ContextVar[int] = ContextVar("depth", default=0)
 
 
 @contextmanager
-def _within(node: Node, deepest: int, refusal: Exception) -> Iterator[None]:
+def _within(node: Node) -> Iterator[None]:
     """Rules within rules are worked out from inside their callers, so the stack has to grow with them."""
-    if _depth.get() >= deepest and node.rules:
-        raise refusal
     token, limit = _depth.set(_depth.get() + 1), sys.getrecursionlimit()
     if is_deep := _depth.get() > 10:
         sys.setrecursionlimit(limit + _FRAMES_PER_RULE)
@@ -60,9 +59,9 @@ class Odds:
             self._own_budget.spend("calls", self.work + foreseen)
 
     def _odds(self, node: Node) -> Outcomes:
-        with _within(
-            node, _DEEPEST // 2, TooLargeError("a rule that keeps calling itself can only be simulated")
-        ):
+        if node.rules and _depth.get() >= _DEEPEST // 2:
+            raise TooLargeError(say("a rule that keeps calling itself can only be simulated"))
+        with _within(node):
             odds = node.odds(self.budget)
         self.lost = max(self.lost, odds.lost)
         return odds
@@ -125,7 +124,7 @@ class NoThrows(Odds):
 
     def _odds(self, node: Node) -> Outcomes:
         self.is_spent = True
-        raise TooLargeError("it throws dice of its own")
+        raise TooLargeError
 
 
 class Dice:
@@ -140,8 +139,11 @@ class Dice:
 
     def sample(self, node: Node, trials: int) -> tuple[Source, Array]:
         node = self.scope.adopted(node)
-        refusal = OddsmithError(f"rules call each other more than {_DEEPEST} deep; write it as a @process")
-        with _within(node, _DEEPEST, refusal):
+        if node.rules and _depth.get() >= _DEEPEST:
+            raise OddsmithError(
+                say("rules call each other more than {limit} deep; write it as a @process", limit=_DEEPEST)
+            )
+        with _within(node):
             if trials <= node.batch:
                 drawn = node.sample(trials, self.rng)
             else:

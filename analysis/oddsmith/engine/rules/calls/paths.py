@@ -22,6 +22,7 @@ from oddsmith.engine.rules.calls.call import Interrupt
 from oddsmith.engine.rules.calls.luck import Luck, Odds
 from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 _WORTH_MERGING = 512
 # What NumPy's work costs, in plain calls.
@@ -130,7 +131,7 @@ class Path:
     def _new(self, kind: type, bound: int) -> Values:
         if self.is_over:
             raise OddsmithError(
-                "a number from an earlier call is used; a rule must keep nothing between calls"
+                say("a number from an earlier call is used; a rule must keep nothing between calls")
             )
         values = Values(self, kind, bound)
         self._alive.append(weakref.ref(values))

@@ -14,19 +14,17 @@ from oddsmith.engine.dice.deferred import Deferred, StandIn
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.calls import shapes
-from oddsmith.engine.rules.calls.blame import blamed
 from oddsmith.engine.rules.calls.call import Call
 from oddsmith.engine.rules.calls.forking import Batch
 from oddsmith.engine.rules.calls.kernel import Kernel, Results
 from oddsmith.engine.rules.calls.loops import PAUSE, Loop, Resumable
 from oddsmith.engine.rules.calls.luck import Luck, Odds
 from oddsmith.engine.rules.calls.paths import distinct_rows
-from oddsmith.engine.rules.calls.plain import MOST_ROLLS, TOO_MANY_ROLLS, Arguments, Inputs
+from oddsmith.engine.rules.calls.plain import MOST_ROLLS, Arguments, Inputs, too_many_rolls
 from oddsmith.engine.rules.calls.references import ATOMS
 from oddsmith.engine.rules.calls.shapes import Parts, Shape
 from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.engine.rules.ruleset import Scope
-from oddsmith.errors import OddsmithError
 
 _MOST_VALUES = 200
 _TAIL = 1e-18
@@ -157,7 +155,7 @@ class Rounds:
                 found.lost += left
                 return found
             batches = [each for alike in going.values() for each in self._round(luck, alike, found)]
-        raise blamed(self._function, OddsmithError(TOO_MANY_ROLLS), {})
+        raise too_many_rolls(self._function)
 
     @staticmethod
     def _taken(found: Results, more: Results) -> list[Batch]:

@@ -20,6 +20,7 @@ from oddsmith.engine.rules.calls.luck import Luck, Odds
 from oddsmith.engine.rules.calls.tables import Source
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import count, say
 
 Tape = tuple[tuple[Any, int], ...]  # each a Source, or a Decided
 Inputs = Sequence[Sequence[Any]]
@@ -32,8 +33,13 @@ MOST_ROLLS = 1000
 _WANTS_ROLLS = re.compile(
     "'int' object (is not subscriptable|has no attribute '(only|exact|simulate|throw)')"
 )
-TOO_MANY_ROLLS = f"one call makes more than {MOST_ROLLS:,} rolls; write a loop as a @process"
+
 _FREE_THROWS = 4  # so many take about as long as the rest of a call
+
+
+def too_many_rolls(function: Any) -> Exception:
+    cause = say("one call makes more than {limit} rolls; write a loop as a @process", limit=count(MOST_ROLLS))
+    return blamed(function, OddsmithError(cause), {})
 
 
 def _as_numpy(row: Row) -> Row:
@@ -104,7 +110,7 @@ class PlainCalls(Call):
         if self._luck is None:
             raise Interrupt(Inconsistent())
         if len(self._tape) >= MOST_ROLLS:
-            raise Interrupt(blamed(self._function, OddsmithError(TOO_MANY_ROLLS), {}))
+            raise Interrupt(too_many_rolls(self._function))
         if self._amount < NEGLIGIBLE and isinstance(self._luck, Odds):
             raise Negligible
         return self._luck

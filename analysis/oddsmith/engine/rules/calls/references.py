@@ -39,10 +39,6 @@ class Mention(NamedTuple):
     line: int
     name: str
 
-    @property
-    def place(self) -> str:
-        return f"{self.code.co_filename}, line {self.line}"
-
 
 @dataclass(frozen=True)
 class _Code:

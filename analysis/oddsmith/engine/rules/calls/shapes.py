@@ -20,6 +20,7 @@ from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.calls.call import Call, Unfaithful
 from oddsmith.engine.rules.calls.references import ATOMS
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say
 
 Shape: TypeAlias = Any
 Parts: TypeAlias = tuple[Shape, tuple[Any, ...]]
@@ -47,7 +48,7 @@ def ending(call: Call, returned: Any) -> Parts:
     row = {}
     for name, value in returned.items():
         if type(name) is not str or not name or name[0] == "<":
-            raise OddsmithError(f"a measure's name must be a word, not {name!r}")
+            raise OddsmithError(say("a measure's name must be a word, not {name}", name=repr(name)))
         if type(value) is bool or (type(value) is int and -_WIDEST < value < _WIDEST):
             row[name] = value
         elif isinstance(value, str):
@@ -67,11 +68,17 @@ def _number(name: str, value: Any) -> Any:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
         value = value.item()
     if value is None:
-        raise OddsmithError(f"'{name}' is None; does every branch return something?")
+        raise OddsmithError(say("'{name}' is None; does every branch return something?", name=name))
     if isinstance(value, int) and -_WIDEST < value < _WIDEST:
         return value if type(value) is bool else int(value)
     if not isinstance(value, numbers.Real) or math.isnan(value):
-        raise OddsmithError(f"'{name}' must be a number, a truth value or a word, not {quoted(value)}")
+        raise OddsmithError(
+            say(
+                "'{name}' must be a number, a truth value or a word, not {value}",
+                name=name,
+                value=quoted(value),
+            )
+        )
     return float(value)
 
 
@@ -81,7 +88,7 @@ def state(value: Any, has_stand_ins: bool = False) -> Parts:
         if _WHOLE.issuperset(types) and min(value) > -_WIDEST and max(value) < _WIDEST:
             return (tuple, *types), value
     if value is None:
-        raise OddsmithError("the step returned None; every branch must return a state or Done(...)")
+        raise OddsmithError(say("the step returned None; every branch must return a state or Done(...)"))
     leaves: list[Any] = []
     return _shape(value, leaves, has_stand_ins, 0), tuple(leaves)
 
@@ -97,7 +104,9 @@ def _shape(value: Any, leaves: list[Any], has_stand_ins: bool, depth: int) -> Sh
         leaves.append(value)
         return value.__class__
     if depth > _DEEPEST or sys.getsizeof(value) > MAX_STATE_BYTES:
-        raise OddsmithError(f"the state keeps growing, past the limit of {MAX_STATE_BYTES:,} bytes")
+        raise OddsmithError(
+            say("the state keeps growing, past the limit of {limit} bytes", limit=count(MAX_STATE_BYTES))
+        )
     if kind is tuple or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return kind, *[_shape(each, leaves, has_stand_ins, depth + 1) for each in value]
     if _is_record(value):
@@ -110,13 +119,16 @@ def _shape(value: Any, leaves: list[Any], has_stand_ins: bool, depth: int) -> Sh
         )
     if isinstance(value, Roll):
         raise OddsmithError(
-            f"the state holds {value!r}, which has not been rolled yet. Write .throw() after it"
+            say(
+                "the state holds {roll}, which has not been rolled yet. Write .throw() after it",
+                roll=repr(value),
+            )
         )
     try:
         hash(value)
     except TypeError:
         raise OddsmithError(
-            f"a state must be hashable, such as a number or a tuple, not {quoted(value)}"
+            say("a state must be hashable, such as a number or a tuple, not {value}", value=quoted(value))
         ) from None
     return ATOM, kind, _without_stand_ins(value) if has_stand_ins else value
 
