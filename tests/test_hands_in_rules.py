@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from oddsmith import Done, d, deck, export, plot_distribution, pool, process, rule, sweep
-from oddsmith.engine.rules.calls import forking as forking_calls
+from oddsmith.engine.calls import forking as forking_calls
 from oddsmith.text import language
 from support import assert_same_odds, assert_simulation_fits, odds
 from test_ways_of_running import forking, plain

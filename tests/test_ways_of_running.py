@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 
 from naive import enumerated
 from oddsmith import Done, OddsmithError, d, process, roll, rule, sweep
+from oddsmith.engine.calls import kernel, paths
 from oddsmith.engine.rules import plain_rules, processes
-from oddsmith.engine.rules.calls import kernel, paths
 from oddsmith.games import entaria
 from support import assert_same_odds, assert_simulation_fits, odds
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oddsmith.engine.calls.choosing import Seen
+from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.calls.choosing import Seen
-from oddsmith.engine.rules.calls.paths import distinct_rows
 from oddsmith.engine.rules.solving import Solved
 
 _SAME_WORTH, _MOST_WORTHS = 1e-9, 2_000_000

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from oddsmith.combat.fields import Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
-from oddsmith.engine.rules.calls.references import References
+from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
 from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading, parameters_of
 from oddsmith.errors import OddsmithError, located, quoted

@@ -11,8 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from oddsmith.engine.rules.calls.blame import place_in
-from oddsmith.engine.rules.definition import Definition, Rule, definition_of
+from oddsmith.engine.calls.blame import place_in
+from oddsmith.engine.rules.definition import Definition, definition_of
+from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import decoded, read_bytes
 

@@ -13,8 +13,9 @@ from typing import Any
 from oddsmith import games
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.notation.dialects import dialect_named
-from oddsmith.engine.rules.definition import Definition, Rule, definition_of
+from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.formulas import formula_rule
+from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError, UnknownNameError
 from oddsmith.inputs.house_rules import load_house_rules
 from oddsmith.text.spelling import nearest, unknown

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine import Number, Roll, Rule
+from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.decks import Deck
 from oddsmith.engine.dice.usage import Usage
@@ -19,7 +20,7 @@ from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.definition import Declared, Definition, definition_of
 from oddsmith.engine.rules.formulas import OpenFormula, formula_rule
-from oddsmith.engine.rules.parameters import Cells, Parameter
+from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, located, quoted
 

@@ -33,7 +33,9 @@ def reading_notes(readings: Mapping[str, Any], assumptions: tuple[str, ...]) -> 
 
 
 def caution_notes(cautions: Iterable[str]) -> list[str]:
-    return [say("Caution: {caution}", caution=each.partition("\n")[0]) for each in cautions]
+    return [
+        say("Caution: {caution}", caution=language.translated(each).partition("\n")[0]) for each in cautions
+    ]
 
 
 def remark_notes(remarks: Iterable[str]) -> list[str]:

@@ -14,8 +14,8 @@ from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import alike
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.luck import Dice
 from oddsmith.engine.chance.outcomes import Array, ranked
-from oddsmith.engine.rules.calls.luck import Dice
 
 _PLACE_BITS = 11
 _MOSTLY_IDLE = ("start_turn", "start_round")

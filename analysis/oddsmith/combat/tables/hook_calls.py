@@ -20,18 +20,18 @@ from oddsmith.combat.system import HOOKS, QUESTIONS, System
 from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes, unbounded
 from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.watched import SCENE, WatchedScene, made, watched_fighter
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.kernel import Kernel
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.tables import Table
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll
-from oddsmith.engine.rules.calls.blame import RuleError
-from oddsmith.engine.rules.calls.call import Call
-from oddsmith.engine.rules.calls.kernel import Kernel
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.plain import Inputs
-from oddsmith.engine.rules.calls.references import References
-from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
 from oddsmith.text.language import count, say

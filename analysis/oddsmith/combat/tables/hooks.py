@@ -12,10 +12,10 @@ import numpy as np
 from oddsmith.combat.tables.hook_calls import FIGHTER, Found, HookCalls
 from oddsmith.combat.tables.indexes import MISSING, ByState, Growing, PairIndex, Rows, runs
 from oddsmith.combat.tables.outcomes import Entries
+from oddsmith.engine.calls.kernel import Kernel
+from oddsmith.engine.calls.luck import Dice
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.calls.kernel import Kernel
-from oddsmith.engine.rules.calls.luck import Dice
 from oddsmith.errors import TooLargeError
 
 _AT_ONCE = 2048

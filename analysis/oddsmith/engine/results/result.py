@@ -11,6 +11,7 @@ from oddsmith.engine.results.distribution import Distribution
 from oddsmith.engine.results.provenance import Obtained, Provenance
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.text import language
+from oddsmith.text.language import translated
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import unresolved_notes
 from oddsmith.text.spelling import unknown
@@ -26,7 +27,7 @@ def warn(message: str, category: type[Warning]) -> None:
     package, frame, level = str(Path(__file__).parents[2]), inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(translated(message), category, stacklevel=level)
 
 
 def warn_of_unresolved(rule: str, unresolved: float, cut_off: bool) -> None:

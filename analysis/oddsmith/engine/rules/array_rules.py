@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.blame import blamed
+from oddsmith.engine.calls.call import Call, Row
+from oddsmith.engine.calls.kernel import caution_about
+from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.snapshots import Snapshot
+from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance.budget import Budget, SplitGrid
 from oddsmith.engine.chance.outcomes import AGAIN, AVERAGED, STEPS, VALUE, Columns, Outcomes, visible
 from oddsmith.engine.dice.composite import Composite, Measure
 from oddsmith.engine.dice.node import HANDS, WORDS, Node
 from oddsmith.engine.rolls import Roll, running
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls.blame import blamed
-from oddsmith.engine.rules.calls.call import Call, Row
-from oddsmith.engine.rules.calls.kernel import caution_about
-from oddsmith.engine.rules.calls.plain import Inputs
-from oddsmith.engine.rules.calls.snapshots import Snapshot
 from oddsmith.engine.rules.guarded import guarded
 from oddsmith.engine.rules.linear import Linear, NotLinear, plain
-from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.constants import spelling, totals
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.rules.parameters import Cells, Constant, Dice, Parameter, Reading, throws_among
+from oddsmith.engine.rules.parameters import Constant, Dice, Parameter, Reading, throws_among
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, Setting, argument_key
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import phrase

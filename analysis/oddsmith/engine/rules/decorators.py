@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack, overload
 
 from oddsmith.engine.rules.array_rules import ArrayNode
-from oddsmith.engine.rules.definition import Aim, Declared, Definition, Rule
+from oddsmith.engine.rules.definition import Aim, Declared, Definition
 from oddsmith.engine.rules.parameters import parameters_of
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
+from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown

@@ -1,4 +1,4 @@
-"""A rule: its public face, and its definition, which is what the rest of oddsmith works with."""
+"""Definition: a rule as the rest of oddsmith works with it."""
 
 import inspect
 import sys
@@ -8,26 +8,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import chain
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.loops import Resumable, resumable
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE, visible
 from oddsmith.engine.dice.deferred import deferred, pinned
 from oddsmith.engine.rolls import Roll, node_of, running
-from oddsmith.engine.rules.calls.loops import Resumable, resumable
-from oddsmith.engine.rules.calls.references import References
-from oddsmith.engine.rules.parameters import (
-    REQUIRED,
-    Cells,
-    Number,
-    Parameter,
-    Reading,
-    parameters_of,
-    throws_among,
-)
+from oddsmith.engine.rules.parameters import REQUIRED, Number, Parameter, Reading, parameters_of, throws_among
 from oddsmith.engine.rules.replacing import fitted, what_matters
 from oddsmith.engine.rules.ruleset import Amendments, Scope
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located
@@ -211,8 +204,8 @@ class Definition:
             if each.required and name not in other.own:
                 raise OddsmithError(
                     say(
-                        "{source} needs '{name}', which is no parameter of {rule}. Give it a default, or call "
-                        "it one of {names}",
+                        "{source} needs '{name}', which is no parameter of {rule}. "
+                        "Give it a default, or call it one of {names}",
                         source=source,
                         name=name,
                         rule=other.name,
@@ -342,7 +335,7 @@ class Definition:
         if self.edition:
             return Definition.of_edition, (self.book, self.edition)
         if self.game:
-            return definition_of, (Rule(self),)
+            return _built_in, (self.function.__module__, self.function.__name__)
         module = sys.modules.get(self.function.__module__)
         if module and "cloudpickle" in sys.modules and not module.__name__.startswith("oddsmith."):
             sys.modules["cloudpickle"].register_pickle_by_value(module)  # its helpers must travel, too
@@ -362,61 +355,24 @@ def _amended(parameter: Parameter, edition: Amendments | None) -> Parameter:
     return replace(parameter, default=setting.value) if setting else parameter
 
 
-def _built_in(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)
+def _built_in(module: str, name: str) -> Definition:
+    return definition_of(getattr(import_module(module), name))
 
 
-@final
-class Rule:
-    """A rule of a game. Call it with its parameters to get a `Roll`, or hand it to `sweep`."""
+class Defined:
+    """What has a definition behind it. That is the public `Rule`, which this file need not know."""
 
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
-        self.name, self.__name__, self.__doc__ = (
-            definition.name,
-            definition.function.__name__,
-            definition.__doc__,
-        )
-
-    def __call__(self, /, *values: Any, **named: Any) -> Roll:
-        return self._definition(*values, **named)
-
-    def __repr__(self) -> str:
-        return repr(self._definition)
-
-    def __reduce__(self) -> Any:
-        if (rule := self._definition).game and not rule.edition:
-            return _built_in, (rule.function.__module__, rule.function.__name__)
-        return object.__new__, (Rule,), vars(self)  # in two steps, since a rule may call itself
-
-    @property
-    def __signature__(self) -> inspect.Signature:
-        return self._definition.__signature__
-
-    @property
-    def parameters(self) -> list[str]:
-        """The names that can be set or swept, other than readings and constants."""
-        return [name for name, each in self._definition.parameters.items() if not each.is_of_the_game]
-
-    @property
-    def constants(self) -> dict[str, Any]:
-        """Each constant's value. Those of the rules that it builds on are included."""
-        return self._definition.constants
-
-    @property
-    def readings(self) -> dict[str, tuple[Any, ...]]:
-        """Each reading's options, the default first. Those of the rules that it builds on are included."""
-        return self._definition.readings
+    _definition: Definition
 
 
-def definition_of(rule: Rule | Definition) -> Definition:
-    return rule._definition if isinstance(rule, Rule) else rule
+def definition_of(rule: Defined | Definition) -> Definition:
+    return rule._definition if isinstance(rule, Defined) else rule
 
 
 def rules_among(objects: Iterable[Any]) -> list[Definition]:
     found: list[Definition] = []
     for each in objects:
-        if isinstance(each, Rule | Definition):
+        if isinstance(each, Defined | Definition):
             found.append(definition_of(each))
         elif isinstance(each, Roll):
             found += node_of(each).rules

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance.budget import MAX_NUMBER
 from oddsmith.engine.dice.deferred import StandIn
 from oddsmith.engine.dice.die import Fixed
@@ -21,10 +22,6 @@ from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import nearest, unknown
 
 REQUIRED: Any = inspect.Parameter.empty
-
-
-class Cells(np.ndarray[Any, Any]):
-    """A parameter's value in each of many cells, as against an array that is itself the value."""
 
 
 @dataclass(frozen=True, eq=False)

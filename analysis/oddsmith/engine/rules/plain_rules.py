@@ -10,6 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.choosing import Play
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.luck import Dice, Luck, NoThrows, Odds
+from oddsmith.engine.calls.pauses import Rounds
+from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.shapes import ending
+from oddsmith.engine.calls.tables import Cells, Source, Table
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import (
@@ -26,16 +35,6 @@ from oddsmith.engine.chance.outcomes import (
 from oddsmith.engine.dice.composite import crossed_index, lookup_table, tables_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls.call import Call
-from oddsmith.engine.rules.calls.choosing import Play
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.kernel import Kernel, Results
-from oddsmith.engine.rules.calls.luck import Dice, Luck, NoThrows, Odds
-from oddsmith.engine.rules.calls.pauses import Rounds
-from oddsmith.engine.rules.calls.plain import Inputs
-from oddsmith.engine.rules.calls.shapes import ending
-from oddsmith.engine.rules.calls.tables import Source, Table
-from oddsmith.engine.rules.parameters import Cells
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 

@@ -9,6 +9,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.choosing import Opposed, Play
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.kernel import Results
+from oddsmith.engine.calls.luck import Luck, Odds
 from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
 from oddsmith.engine.chance.graph import ABANDONED, Graph, ending_columns
 from oddsmith.engine.chance.outcomes import (
@@ -24,10 +28,6 @@ from oddsmith.engine.chance.outcomes import (
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.node import BLOCK
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls.choosing import Opposed, Play
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.kernel import Results
-from oddsmith.engine.rules.calls.luck import Luck, Odds
 from oddsmith.engine.rules.definition import HABIT, PLAY
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.processes import ProcessNode, counted, endings_of

@@ -9,6 +9,10 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.luck import Dice, Odds
+from oddsmith.engine.calls.shapes import Shape, is_ending
+from oddsmith.engine.calls.tables import Source, Table
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.chains import TAIL
@@ -18,10 +22,6 @@ from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.composite import product_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.luck import Dice, Odds
-from oddsmith.engine.rules.calls.shapes import Shape, is_ending
-from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.engine.rules.stepping import Stepper, numbered
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import count, say

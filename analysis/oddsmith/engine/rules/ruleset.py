@@ -143,6 +143,10 @@ class Scope:
     ruleset: Ruleset = field(default_factory=Ruleset)
     run: Run = field(default_factory=Run)
 
+    @property
+    def usage(self) -> Usage:
+        return self.run.usage
+
     def adopted(self, node: Node) -> Node:
         """The node under this ruleset, or its twin from an earlier call, which has its odds already."""
         node, nodes = node.under(self), self.run.nodes

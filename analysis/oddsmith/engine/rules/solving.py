@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.choosing import Play, Question
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.kernel import Results
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.shapes import ENDING, Shape, is_ending
+from oddsmith.engine.calls.tables import Cells, Table
 from oddsmith.engine.chance.best_play import LEAK, Solution, Solver
 from oddsmith.engine.chance.budget import UTMOST, Budget, OverBudget, SplitGrid
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import STEPS, Array, visible
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls.choosing import Play, Question
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.kernel import Results
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.shapes import ENDING, Shape, is_ending
-from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.engine.rules.definition import Aim
-from oddsmith.engine.rules.parameters import Cells
 from oddsmith.engine.rules.stepping import Stepper, numbered
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import count, say, word

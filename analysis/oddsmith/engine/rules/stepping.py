@@ -9,22 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls import shapes
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.choosing import Play
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.paths import distinct_rows
+from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.shapes import Parts, Shape, is_ending
+from oddsmith.engine.calls.tables import Cells, Source, Table
 from oddsmith.engine.chance.budget import common
 from oddsmith.engine.chance.graph import Graph
 from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, VALUE, Array
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.calls import shapes
-from oddsmith.engine.rules.calls.call import Call
-from oddsmith.engine.rules.calls.choosing import Play
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.kernel import Kernel, Results
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.paths import distinct_rows
-from oddsmith.engine.rules.calls.plain import Inputs
-from oddsmith.engine.rules.calls.shapes import Parts, Shape, is_ending
-from oddsmith.engine.rules.calls.tables import Source, Table
-from oddsmith.engine.rules.parameters import Cells
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.luck import Dice, Options
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Source
 from oddsmith.engine.chance.outcomes import AGAIN, Columns
 from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rules.calls.luck import Dice, Options
-from oddsmith.engine.rules.calls.tables import Source
 from oddsmith.engine.rules.plain_rules import PlainNode
-from oddsmith.engine.rules.ruleset import Scope
 
 _MOST_ATTEMPTS = 100
 _DEEPEST = 20
@@ -28,7 +28,7 @@ class Throw(NamedTuple):
 class TracedDice(Dice):
     """For one trial. Its throws are in `thrown`."""
 
-    def __init__(self, scope: Scope, rng: Generator, depth: int = 0) -> None:
+    def __init__(self, scope: Surroundings, rng: Generator, depth: int = 0) -> None:
         super().__init__(scope, rng)
         self.thrown: list[Throw] = []
         self._depth = depth

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.paths import Path, Values
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll
-from oddsmith.engine.rules.calls.paths import Path, Values
 
 # Up to here, whole numbers neither wrap nor lose digits on their way to a float.
 _EXACT = 2**53

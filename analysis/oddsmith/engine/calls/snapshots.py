@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.rules.calls.references import Mention, References, contents
+from oddsmith.engine.calls.references import Mention, References, contents
 
 
 def _items(store: Any) -> list[Any]:

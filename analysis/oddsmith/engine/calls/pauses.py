@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls import shapes
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.loops import PAUSE, Loop, Resumable
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.paths import distinct_rows
+from oddsmith.engine.calls.plain import MOST_ROLLS, Arguments, Inputs, too_many_rolls
+from oddsmith.engine.calls.references import ATOMS
+from oddsmith.engine.calls.shapes import Parts, Shape
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Table
 from oddsmith.engine.dice.deferred import Deferred, StandIn
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, node_of
-from oddsmith.engine.rules.calls import shapes
-from oddsmith.engine.rules.calls.call import Call
-from oddsmith.engine.rules.calls.forking import Batch
-from oddsmith.engine.rules.calls.kernel import Kernel, Results
-from oddsmith.engine.rules.calls.loops import PAUSE, Loop, Resumable
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.paths import distinct_rows
-from oddsmith.engine.rules.calls.plain import MOST_ROLLS, Arguments, Inputs, too_many_rolls
-from oddsmith.engine.rules.calls.references import ATOMS
-from oddsmith.engine.rules.calls.shapes import Parts, Shape
-from oddsmith.engine.rules.calls.tables import Table
-from oddsmith.engine.rules.ruleset import Scope
 
 _MOST_VALUES = 200
 _TAIL = 1e-18
@@ -122,7 +122,9 @@ def _finish(call: Call, returned: Any) -> Parts:
 class Rounds:
     """It takes the place of a `Kernel`. `fixed` are the arguments that are the same in all calls."""
 
-    def __init__(self, scope: Scope, function: Any, resumable: Resumable, fixed: Mapping[str, Any]) -> None:
+    def __init__(
+        self, scope: Surroundings, function: Any, resumable: Resumable, fixed: Mapping[str, Any]
+    ) -> None:
         self._function, self._loops, self._fixed = function, resumable.loops, fixed
         rewritten = FunctionType(
             resumable.code, function.__globals__, function.__name__, None, function.__closure__

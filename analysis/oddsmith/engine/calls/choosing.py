@@ -17,22 +17,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from oddsmith.engine.calls.call import Call, Interrupt
+from oddsmith.engine.calls.tables import Source, Table
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.deferred import pinned
 from oddsmith.engine.rolls import Roll, running
-from oddsmith.engine.rules.calls.call import Call, Interrupt
-from oddsmith.engine.rules.calls.tables import Source, Table
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
 
 Option = TypeVar("Option")
 MAX_OPTIONS = 10_000
-_ENGINE = str(Path(__file__).parents[2])
+_ENGINE = str(Path(__file__).parents[1])
 _MOST_ITEMS = 24
-NO_AIM = (
-    "choose() needs to know what the player wants. Say so in the rule that it is in, as in "
-    '@rule(maximise="win") or @process(..., minimise="score"); a part of such a rule is a plain function'
-)
 
 
 class Opposed(Exception):

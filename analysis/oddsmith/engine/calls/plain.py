@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.blame import blamed
+from oddsmith.engine.calls.call import Call, Interrupt, Negligible, Row
+from oddsmith.engine.calls.choosing import Choices, Decided, Question, history, origin_of
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Source
 from oddsmith.engine.chance.outcomes import UNRESOLVED
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rules.calls.blame import blamed
-from oddsmith.engine.rules.calls.call import Call, Interrupt, Negligible, Row
-from oddsmith.engine.rules.calls.choosing import Choices, Decided, Question, history, origin_of
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.tables import Source
-from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import count, say
 
@@ -52,7 +52,7 @@ class Inconsistent(Exception):
 
 class PlainCalls(Call):
     def __init__(
-        self, scope: Scope, function: Any, finish: Finish, as_numpy: bool, lists: Mapping[str, Any]
+        self, scope: Surroundings, function: Any, finish: Finish, as_numpy: bool, lists: Mapping[str, Any]
     ) -> None:
         self._lists = lists
         self._function, self._finish, self.vectorised = function, finish, as_numpy

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.rules.calls.loops import PAUSE
+from oddsmith.engine.calls.loops import PAUSE
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import say, translated
 
-_PACKAGE = str(Path(__file__).parents[3])
+_PACKAGE = str(Path(__file__).parents[2])
 
 
 class RuleError(OddsmithError):

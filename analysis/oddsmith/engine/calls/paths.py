@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.call import Interrupt
+from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.tables import Table
 from oddsmith.engine.chance.outcomes import Array, joint, ranked
-from oddsmith.engine.rules.calls.call import Interrupt
-from oddsmith.engine.rules.calls.luck import Luck, Odds
-from oddsmith.engine.rules.calls.tables import Table
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 

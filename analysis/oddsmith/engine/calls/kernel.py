@@ -14,22 +14,22 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.asking import ask, ask_again
+from oddsmith.engine.calls.blame import RuleError, at_line
+from oddsmith.engine.calls.call import Interrupt, Negligible, Unfaithful, caution
+from oddsmith.engine.calls.choosing import Choices, Decided, Play, origin_of
+from oddsmith.engine.calls.forking import Batch, ForkingCall, takes_floats, without_needless_forks
+from oddsmith.engine.calls.luck import Dice, Luck, Odds
+from oddsmith.engine.calls.paths import LookedBack, Path, distinct_rows
+from oddsmith.engine.calls.plain import Arguments, Finish, Inconsistent, Inputs, PlainCalls, Tape
+from oddsmith.engine.calls.references import Mention, References
+from oddsmith.engine.calls.shapes import Shape, is_ending
+from oddsmith.engine.calls.snapshots import Snapshot
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Source, Table
 from oddsmith.engine.chance.budget import SplitGrid
 from oddsmith.engine.dice.node import HANDS, SYMBOLS
 from oddsmith.engine.rolls import running
-from oddsmith.engine.rules.calls.asking import ask, ask_again
-from oddsmith.engine.rules.calls.blame import RuleError, at_line
-from oddsmith.engine.rules.calls.call import Interrupt, Negligible, Unfaithful, caution
-from oddsmith.engine.rules.calls.choosing import Choices, Decided, Play, origin_of
-from oddsmith.engine.rules.calls.forking import Batch, ForkingCall, takes_floats, without_needless_forks
-from oddsmith.engine.rules.calls.luck import Dice, Luck, Odds
-from oddsmith.engine.rules.calls.paths import LookedBack, Path, distinct_rows
-from oddsmith.engine.rules.calls.plain import Arguments, Finish, Inconsistent, Inputs, PlainCalls, Tape
-from oddsmith.engine.rules.calls.references import Mention, References
-from oddsmith.engine.rules.calls.shapes import Shape, is_ending
-from oddsmith.engine.rules.calls.snapshots import Snapshot
-from oddsmith.engine.rules.calls.tables import Source, Table
-from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import phrase
 
@@ -62,7 +62,7 @@ def _uncalled(mention: Mention) -> str:
     )
 
 
-def caution_about(scope: Scope, references: References, changed: Mention | None = None) -> None:
+def caution_about(scope: Surroundings, references: References, changed: Mention | None = None) -> None:
     """The slips that show in a function's code, whether or not they show in its results."""
     slips = [(references.own_chance, _draws), (changed, _keeps)]
     slips += [(each, _uncalled) for each in references.uncalled]
@@ -144,7 +144,7 @@ class Kernel:
 
     def __init__(
         self,
-        scope: Scope,
+        scope: Surroundings,
         function: Any,
         finish: Finish,
         values: Mapping[str, Any],

@@ -10,13 +10,12 @@ from contextvars import ContextVar
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Cells, Source
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
 from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, stacked, stretched
 from oddsmith.engine.dice.deferred import Deferred
 from oddsmith.engine.dice.node import HANDS, Node
-from oddsmith.engine.rules.calls.tables import Source
-from oddsmith.engine.rules.parameters import Cells
-from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 
@@ -44,7 +43,7 @@ def _within(node: Node) -> Iterator[None]:
 class Odds:
     """It also keeps count of the work, in plain calls or what takes as long."""
 
-    def __init__(self, scope: Scope, budget: Budget, most_work: float = math.inf) -> None:
+    def __init__(self, scope: Surroundings, budget: Budget, most_work: float = math.inf) -> None:
         """`most_work` is a lower limit for this function alone, and not for the rules that it throws."""
         self.scope, self.budget = scope, budget
         self._own_budget = budget.with_calls(int(min(most_work, budget.calls)))
@@ -128,7 +127,7 @@ class NoThrows(Odds):
 
 
 class Dice:
-    def __init__(self, scope: Scope, rng: Generator) -> None:
+    def __init__(self, scope: Surroundings, rng: Generator) -> None:
         self.scope, self.rng = scope, rng
         self.lost = 0.0
         # Per node: throws that were made ahead, and how many were used before them.

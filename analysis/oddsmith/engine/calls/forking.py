@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.call import Call, Interrupt, Negligible, Row, Unfaithful
+from oddsmith.engine.calls.choosing import Question
+from oddsmith.engine.calls.lanes import WITHOUT_FORKS, Lane, LaneHand, values_of
+from oddsmith.engine.calls.luck import Dice, Odds
+from oddsmith.engine.calls.paths import Path, Values, distinct_rows
+from oddsmith.engine.calls.plain import MOST_ROLLS, NEGLIGIBLE, Arguments, Finish
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.shapes import Shape
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Source
 from oddsmith.engine.chance.outcomes import UNRESOLVED, Array
 from oddsmith.engine.dice.deferred import Deferred, pinned
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rules.calls.call import Call, Interrupt, Negligible, Row, Unfaithful
-from oddsmith.engine.rules.calls.choosing import Question
-from oddsmith.engine.rules.calls.lanes import WITHOUT_FORKS, Lane, LaneHand, values_of
-from oddsmith.engine.rules.calls.luck import Dice, Odds
-from oddsmith.engine.rules.calls.paths import Path, Values, distinct_rows
-from oddsmith.engine.rules.calls.plain import MOST_ROLLS, NEGLIGIBLE, Arguments, Finish
-from oddsmith.engine.rules.calls.references import References
-from oddsmith.engine.rules.calls.shapes import Shape
-from oddsmith.engine.rules.calls.tables import Source
-from oddsmith.engine.rules.ruleset import Scope
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def takes_floats(references: References) -> bool:
 class ForkingCall(Call):
     has_stand_ins = True
 
-    def __init__(self, scope: Scope, path: Path, ask: Callable[[Question], int] | None = None) -> None:
+    def __init__(self, scope: Surroundings, path: Path, ask: Callable[[Question], int] | None = None) -> None:
         super().__init__(scope)
         self._ask = ask
         self._path, self._place = path, path.inputs

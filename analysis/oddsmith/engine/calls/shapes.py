@@ -13,12 +13,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from oddsmith.engine.calls.call import Call, Unfaithful
+from oddsmith.engine.calls.references import ATOMS
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, visible
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.dice.faces import Symbols, symbols_of
 from oddsmith.engine.rolls import Roll
-from oddsmith.engine.rules.calls.call import Call, Unfaithful
-from oddsmith.engine.rules.calls.references import ATOMS
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.choosing import Choices, Decided, Question, history
+from oddsmith.engine.calls.lanes import values_of
+from oddsmith.engine.calls.paths import Factor, LookedBack, Path, distinct_rows
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.deferred import pinned
-from oddsmith.engine.rules.calls.choosing import Choices, Decided, Question, history
-from oddsmith.engine.rules.calls.lanes import values_of
-from oddsmith.engine.rules.calls.paths import Factor, LookedBack, Path, distinct_rows
 
 _WORTH_A_BET = 2000
 _MOST_SPLITS, _MOST_WAYS = 3, 4

@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.blame import at_line
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.tables import Source
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE
 from oddsmith.engine.dice.deferred import Deferred, pinned
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, family_of, made_in_a_rule, node_of
-from oddsmith.engine.rules.calls.blame import at_line
-from oddsmith.engine.rules.calls.tables import Source
-from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.text.language import Worded, phrase, translated
 
 Row = Mapping[str, Any]
 # A function's code, and the instruction in it.
 Spot = tuple[CodeType, int]
 _LIBRARIES = (
-    str(Path(__file__).parents[2]),
+    str(Path(__file__).parents[1]),
     *(str(Path(each.__file__ or "").parent) for each in (np, collections)),
 )
 
@@ -64,7 +64,7 @@ class Call:
     has_stand_ins = False
     play: Any = None  # how `choose` is answered, if the rule has an aim
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Surroundings) -> None:
         self.scope = scope
         self.begin()
 
@@ -171,8 +171,8 @@ class Call:
         caution(self.scope, spot[0].co_filename, _line(spot), advice)
 
 
-def caution(scope: Scope, file: str, line: int, advice: str) -> None:
-    scope.run.usage.cautions[Worded(partial(_caution_at, file, line, advice))] = None
+def caution(scope: Surroundings, file: str, line: int, advice: str) -> None:
+    scope.usage.cautions[Worded(partial(_caution_at, file, line, advice))] = None
 
 
 def _caution_at(file: str, line: int, advice: str) -> str:

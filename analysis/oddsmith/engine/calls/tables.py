@@ -12,6 +12,10 @@ from oddsmith.engine.dice.node import Node
 _MOST_KEPT = 20_000
 
 
+class Cells(np.ndarray[Any, Any]):
+    """A parameter's value in each of many cells, as against an array that is itself the value."""
+
+
 class Table:
     """It is made in one form, and gives the other when that is first needed."""
 

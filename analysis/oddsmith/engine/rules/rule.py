@@ -1,0 +1,55 @@
+"""Rule: the public face of a definition."""
+
+import inspect
+from importlib import import_module
+from typing import Any, final
+
+from oddsmith.engine.rolls import Roll
+from oddsmith.engine.rules.definition import Defined, Definition
+
+
+@final
+class Rule(Defined):
+    """A rule of a game. Call it with its parameters to get a `Roll`, or hand it to `sweep`."""
+
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self.name, self.__name__, self.__doc__ = (
+            definition.name,
+            definition.function.__name__,
+            definition.__doc__,
+        )
+
+    def __call__(self, /, *values: Any, **named: Any) -> Roll:
+        return self._definition(*values, **named)
+
+    def __repr__(self) -> str:
+        return repr(self._definition)
+
+    def __reduce__(self) -> Any:
+        if (rule := self._definition).game and not rule.edition:
+            return _built_in, (rule.function.__module__, rule.function.__name__)
+        return object.__new__, (Rule,), vars(self)  # in two steps, since a rule may call itself
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return self._definition.__signature__
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names that can be set or swept, other than readings and constants."""
+        return [name for name, each in self._definition.parameters.items() if not each.is_of_the_game]
+
+    @property
+    def constants(self) -> dict[str, Any]:
+        """Each constant's value. Those of the rules that it builds on are included."""
+        return self._definition.constants
+
+    @property
+    def readings(self) -> dict[str, tuple[Any, ...]]:
+        """Each reading's options, the default first. Those of the rules that it builds on are included."""
+        return self._definition.readings
+
+
+def _built_in(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
