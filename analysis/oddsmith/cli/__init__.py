@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from oddsmith.cli import terminal, usage
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.signals import STOP_SIGNALS
+from oddsmith.text.language import say, speaking
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _SECONDS_TO_CLEAR_UP = 2
@@ -25,8 +27,11 @@ def _parser() -> Callable[..., int | None]:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
-    from oddsmith.cli import terminal
+    with speaking(usage.language_asked(arguments)):
+        return _run(arguments)
 
+
+def _run(arguments: Sequence[str]) -> int:
     terminal.tolerate_plain_encodings()
     try:
         # What is unresolved stands in the notes of every result.
@@ -39,19 +44,16 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except MemoryError:
-        return _refused("out of memory; narrow the ranges, or use --method simulate")
+        return _refused(say("out of memory; narrow the ranges, or use --method simulate"))
     except OSError as error:
         terminal.give_up_on_output()
-        return (
-            0
-            if isinstance(error, BrokenPipeError)
-            else _refused(f"cannot write the output: {error.strerror}")
-        )
+        if isinstance(error, BrokenPipeError):
+            return 0
+        return _refused(say("cannot write the output: {cause}", cause=error.strerror))
     except Exception as error:
-        if hasattr(
-            error, "format_message"
-        ):  # Typer's usage errors, whose class is not public in every version
-            return _refused(error.format_message())
+        # Typer's usage errors, whose class is not public in every version.
+        if hasattr(error, "format_message"):
+            return _refused(usage.reworded(error.format_message()))
         raise
     return status or 0
 

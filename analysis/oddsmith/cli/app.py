@@ -1,15 +1,12 @@
-"""The commands, their arguments and their help. The work is in the modules beside this one."""
+"""The commands, their arguments and their help. Each becomes a request, which `answers` works out."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from oddsmith import __version__
 from oddsmith.cli.options import Distribution, Kind, Measure, Measures, Paper
-from oddsmith.cli.sharing import with_shared
-
-if TYPE_CHECKING:
-    from oddsmith.cli.invocation import Invocation
+from oddsmith.cli.sharing import asking
 
 # Plain help, since Rich's takes longer to import than the rest of the start-up.
 app = Typer(
@@ -52,10 +49,8 @@ def oddsmith(
 
 
 @app.command()
-@with_shared("dialect", *_EFFORT)
-def rules(
-    run: "Invocation", name: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]")] = None
-) -> None:
+@asking("dialect", *_EFFORT)
+def rules(subject: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]")] = None) -> None:
     """List the games and rules, or explain one.
 
     \b
@@ -63,16 +58,11 @@ def rules(
     oddsmith rules entaria.opposed
     oddsmith rules entaria.Schleichen
     """
-    from oddsmith.cli import catalogue
-
-    catalogue.rules(run, name)
 
 
 @app.command()
-@with_shared(rosters=True)
-def table(
-    run: "Invocation", words: Words, measure: Measures = None, distribution: Distribution = None
-) -> None:
+@asking(rosters=True)
+def table(words: Words, measure: Measures = None, distribution: Distribution = None) -> None:
     """Show a rule's odds as a table.
 
     A parameter without a default is swept over its usual range if it is left out.
@@ -82,15 +72,11 @@ def table(
     oddsmith table action_scenes.duel --distribution rounds
     oddsmith table house.py:advantage attribute=3,5,7 -o odds.xlsx
     """
-    from oddsmith.cli import odds as work
-
-    work.table(run, words, measure, distribution)
 
 
 @app.command()
-@with_shared(rosters=True)
+@asking(rosters=True)
 def plot(
-    run: "Invocation",
     words: Words,
     measure: Measure = None,
     distribution: Distribution = None,
@@ -105,16 +91,11 @@ def plot(
     oddsmith plot action_scenes.duel attack=1..5 reflex=1..5 -o duel.png
     oddsmith plot storypath.pool dice=6 --distribution successes -o pool.svg
     """
-    from oddsmith.cli import odds as work
-
-    work.plot(run, words, measure, distribution, kind, x)
 
 
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-@with_shared()
-def odds(
-    run: "Invocation", words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...")]
-) -> None:
+@asking()
+def odds(words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...")]) -> None:
     """Show the odds of dice notation.
 
     \b
@@ -129,15 +110,11 @@ def odds(
     oddsmith odds "/r 6d10!>9>8" --dialect roll20
     oddsmith odds 3d6 4d6kh3 -o stats.png
     """
-    from oddsmith.cli import odds as work
-
-    work.odds(run, words)
 
 
 @app.command()
-@with_shared("dialect", rosters=True)
+@asking("dialect", rosters=True)
 def fight(
-    run: "Invocation",
     words: Annotated[list[str], Argument(metavar="PARTY FOES... [NAME=VALUE]...")],
     measure: Measures = None,
     paper: Paper = None,
@@ -162,18 +139,11 @@ def fight(
     oddsmith fight party.csv boss.csv Oger.lp=6..30 -o boss.png
     oddsmith fight band.csv titans.csv --rules storypath --advise
     """
-    from oddsmith.cli import fighting
-
-    if replay:
-        fighting.replay(run, words, advise or bool(measure or paper))
-    else:
-        fighting.fight(run, words, measure, paper, advise)
 
 
 @app.command()
-@with_shared(rosters=True)
+@asking(rosters=True)
 def review(
-    run: "Invocation",
     words: Words,
     with_minor: Annotated[bool, Option("--all", help="List the minor findings, too.")] = False,
 ) -> None:
@@ -183,15 +153,11 @@ def review(
     oddsmith review entaria
     oddsmith review house.py:advantage attribute=1..12
     """
-    from oddsmith.cli import judging
-
-    judging.review(run, words, with_minor)
 
 
 @app.command()
-@with_shared(rosters=True)
+@asking(rosters=True)
 def compare(
-    run: "Invocation",
     words: Words,
     versus: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the second side alone.")
@@ -210,17 +176,13 @@ def compare(
     oddsmith compare entaria.check --versus dice=2d6 -o dice.png
     oddsmith compare party.csv boss.csv vs party.csv bandits.csv
     """
-    from oddsmith.cli import judging
-
-    judging.compare(run, words, versus or [], measure, kind, paper)
 
 
 @app.command()
-@with_shared("precision", rosters=True)
+@asking("precision", rosters=True)
 def solve(
-    run: "Invocation",
     words: Words,
-    vary: Annotated[
+    solve_for: Annotated[
         str | None, Option("--for", metavar="NAME[=VALUES]", help="The parameter to solve for.")
     ] = None,
     target: Annotated[
@@ -239,15 +201,11 @@ def solve(
     oddsmith solve party.csv boss.csv --for Oger.lp=6..30 --target 70%
     oddsmith solve action_scenes.duel --best-buy
     """
-    from oddsmith.cli import judging
-
-    judging.solve(run, words, vary, target, measure, best_buy)
 
 
 @app.command()
-@with_shared(*_EFFORT[1:])
+@asking(*_EFFORT[1:])
 def strategy(
-    run: "Invocation",
     words: Words,
     where: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Only the situations with this value.")
@@ -262,14 +220,11 @@ def strategy(
     oddsmith strategy storypath.go_prone -o prone.png
     oddsmith strategy house.py:gamebook --where luck=9 -o luck.xlsx
     """
-    from oddsmith.cli import playing
-
-    playing.strategy(run, words, where or [])
 
 
 @app.command()
-@with_shared()
-def verify(run: "Invocation", targets: Annotated[str, Argument(metavar="TARGETS.toml")]) -> int:
+@asking()
+def verify(subject: Annotated[str, Argument(metavar="TARGETS.toml")]) -> None:
     """Check balance targets; exit 1 unless all are met.
 
     \b
@@ -282,36 +237,28 @@ def verify(run: "Invocation", targets: Annotated[str, Argument(metavar="TARGETS.
     min = 4                          # also: above, below
     max = 8
     """
-    from oddsmith.cli import judging
-
-    return judging.verify(run, targets)
 
 
 @app.command()
-@with_shared("dialect")
+@asking("dialect")
 def tune(
-    run: "Invocation",
-    targets: Annotated[str, Argument(metavar="TARGETS.toml")],
+    subject: Annotated[str, Argument(metavar="TARGETS.toml")],
     vary: Annotated[
         list[str], Option(metavar="NAME=VALUES", help="A setting that may change; give several.")
     ],
-) -> int:
+) -> None:
     """Find the smallest change that meets all targets; exit 1 if none does.
 
     \b
     oddsmith tune balance.toml --vary target=10..16 --vary dice=d10,d12,2d6
     oddsmith tune balance.toml --vary Ogre.lp=20..40 -o tuned.toml   # as an edition
     """
-    from oddsmith.cli import tuning
-
-    return tuning.tune(run, targets, vary)
 
 
 @app.command()
-@with_shared("format")
+@asking("format")
 def report(
-    run: "Invocation",
-    recipe: Annotated[str, Argument(metavar="GAME|FILE.py|RECIPE.toml")],
+    subject: Annotated[str, Argument(metavar="GAME|FILE.py|RECIPE.toml")],
     sheet: Annotated[bool, Option("--sheet", help="Only page one, the game master's sheet.")] = False,
     party: Annotated[
         str | None, Option(metavar="ROSTER", help="Give these characters rows of their own.")
@@ -328,55 +275,22 @@ def report(
     oddsmith report house.py
     oddsmith report my-recipe.toml -o report.html
     """
-    from pathlib import Path
-
-    from oddsmith.cli import terminal
-    from oddsmith.output import reports
-
-    output = run.options.output or f"{Path(recipe).stem}.pdf"
-    lang, edition = run.options.lang, run.edition
-    reports.report(
-        recipe, output, lang=lang, paper=paper, sheet=sheet, party=party, edition=edition, **run.how
-    )
-    run.finish()
-    terminal.tell(f"Wrote {output}")
 
 
 @app.command()
-@with_shared("format", "lang", "dialect", *_EFFORT)
-def recipe(run: "Invocation", game: Annotated[str, Argument(metavar="GAME")]) -> None:
+@asking("format", "lang", "dialect", *_EFFORT)
+def recipe(subject: Annotated[str, Argument(metavar="GAME")]) -> None:
     """Copy out a built-in report's recipe, to edit.
 
     \b
     oddsmith recipe entaria -o my-recipe.toml
     """
-    from pathlib import Path
-
-    from oddsmith.errors import OddsmithError
-    from oddsmith.output.reports.recipe_files import built_in_recipes
-    from oddsmith.text.spelling import unknown
-
-    if game not in built_in_recipes():
-        raise unknown("game", game, built_in_recipes())
-    if run.options.output and Path(run.options.output).is_file():
-        raise OddsmithError(
-            f"{run.options.output}: exists already, and may hold your edits; pick another name"
-        )
-    text = built_in_recipes()[game].read_text(encoding="utf-8")
-    if run.edition and run.options.edition:
-        from oddsmith.inputs.edition_files import with_edition
-
-        if run.edition.game != game:
-            raise OddsmithError(f"{run.options.edition}: is an edition of {run.edition.game}, not of {game}")
-        text = with_edition(text, run.options.edition, run.options.output)
-    run.write(text.encode())
 
 
 @app.command()
-@with_shared("format", "dialect", *_EFFORT)
+@asking("format", "dialect", *_EFFORT)
 def edition(
-    run: "Invocation",
-    game: Annotated[str, Argument(metavar="GAME|FILE.py")],
+    subject: Annotated[str, Argument(metavar="GAME|FILE.py")],
     settings: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...")] = None,
     name: Annotated[str | None, Option(metavar="TEXT", help="What the edition is called.")] = None,
 ) -> None:
@@ -387,6 +301,3 @@ def edition(
     oddsmith edition entaria dice=d20 target=21 -o d20.toml
     oddsmith table entaria.check --edition d20.toml
     """
-    from oddsmith.cli import catalogue
-
-    catalogue.write_edition(run, game, settings or [], name)

@@ -28,9 +28,7 @@ class Shared:
     format: Annotated[
         str | None, Option(metavar="text|csv|json|markdown", help="The format; text unless told.")
     ] = None
-    lang: Annotated[
-        str | None, Option(metavar="en|de", help="The language of tables, plots and reports.")
-    ] = None
+    lang: Annotated[str | None, Option(metavar="en|de", help="The language of results and errors.")] = None
     edition: Annotated[
         str | None, Option(metavar="FILE.toml", help="Use an edition's settings and house rules.")
     ] = None

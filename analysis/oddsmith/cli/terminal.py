@@ -13,6 +13,7 @@ from typing import Any
 
 from oddsmith import progress
 from oddsmith.errors import RuleWarning
+from oddsmith.text.language import say
 
 _PATIENCE = 0.7
 _PLAIN = {"†": "+", "∞": "inf", "−": "-", "–": "-", "±": "+-", "×": "x", "…": "...", "ß": "ss", "█": "#"}
@@ -65,8 +66,8 @@ def warner() -> Callable[..., None]:
 
     def warn(message: Warning | str, category: type[Warning], file: str, line: int, *_: object) -> None:
         is_ours = issubclass(category, RuleWarning) or Path(file).is_relative_to(Path(__file__).parents[1])
-        place = "" if is_ours else f"{file}, line {line}: "
-        if (text := f"oddsmith: warning: {place}{message}") not in told:
+        place = "" if is_ours else say("{file}, line {line}", file=file, line=line) + ": "
+        if (text := f"oddsmith: {say('warning')}: {place}{message}") not in told:
             told.add(text)
             tell(text)
 

@@ -73,16 +73,33 @@ def report(
     if (ending := Path(output).suffix.lower()) not in (".pdf", ".html", ".htm"):
         raise unknown("file ending", ending, [".pdf", ".html"], str(output))
     check_writable(output)
-    with writing_to(output), language.speaking(lang, in_print=True):
+    how = dict(method=method, trials=trials, seed=seed, precision=precision, jobs=jobs, executor=executor)  # noqa: C408
+    with writing_to(output):
+        content = report_content(recipe, ending[1:], lang, paper, sheet, party, edition, how, changes)
+    write_whole(output, content)
+
+
+def report_content(
+    recipe: str | os.PathLike[str] | ModuleType | Edition,
+    ending: str,
+    lang: str | None,
+    paper: str | None,
+    sheet: bool,
+    party: Any,
+    edition: str | os.PathLike[str] | Edition | None,
+    how: dict[str, Any],
+    changes: bool = False,
+) -> bytes:
+    """What `report` writes. `how` has its options from `method` on."""
+    with language.speaking(lang, in_print=True):
         game, chosen = _game_of(recipe), None if edition is None else editions.edition(edition)
         if chosen is None and game and is_amended(game):
             chosen = game
         if changes:
-            effort = Seeded().effort(method, trials, seed, precision, jobs, executor)
-            return write_whole(output, changes_page(_changes(game, chosen, effort), paper, ending[1:]))
+            return changes_page(_changes(game, chosen, Seeded().effort(**how)), paper, ending)
         found = _recipe_of(recipe, game, chosen)
         head, paper = found.head, checked_paper(paper or found.head.paper)
-        effort = head.effort(method, trials, seed, precision, jobs, executor)
+        effort = head.effort(**how)
         sections = [each for each in found.sections if each[1].sheet or not sheet]
         if not sections:
             raise OddsmithError(
@@ -95,8 +112,8 @@ def report(
                 )
             read_characters(party)
     with language.speaking(lang or head.lang, in_print=True):
-        parts = _parts(sections, Context(effort, paper, party, ending != ".pdf", found))
-        write_whole(output, _typeset(parts, paper, ending[1:]))
+        parts = _parts(sections, Context(effort, paper, party, ending != "pdf", found))
+        return _typeset(parts, paper, ending)
 
 
 @language.speaking(None, in_print=True)

@@ -1,14 +1,12 @@
 """What the words of `compare` set side by side."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from oddsmith.cli import terminal
-from oddsmith.cli.words import is_roster
+from oddsmith.answers.subjects import is_roster
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
-from oddsmith.text.listings import wrapped
 
 VERSUS = "vs"
 _EXAMPLE = f"party.csv boss.csv {VERSUS} party.csv other.csv"
@@ -16,16 +14,20 @@ _EXAMPLE = f"party.csv boss.csv {VERSUS} party.csv other.csv"
 _IN_A_ROW = {"fights", "rest"}
 
 
-def sides_of(names: Sequence[str], settings: Collection[str], has_second_side: bool) -> list[list[str]]:
+def sides_of(
+    names: Sequence[str], settings: Collection[str], has_second_side: bool, tell: Callable[[str], None]
+) -> list[list[str]]:
     """The names of one subject, or of two. Rosters that could be either are refused."""
     names = list(names)
     if VERSUS in names:
         at = names.index(VERSUS)
         sides = [names[:at], names[at + 1 :]]
         if not all(sides) or VERSUS in sides[1]:
-            raise OddsmithError(f"compare takes two sides, with one '{VERSUS}' between them")
+            raise OddsmithError(say("compare takes two sides, with one 'vs' between them"))
         if any(len(side) == 1 and is_roster(side[0]) for side in sides):
-            raise OddsmithError(f"each side needs its party and its foes, as in {_EXAMPLE}")
+            raise OddsmithError(
+                say("each side needs its party and its foes, as in {example}", example=_EXAMPLE)
+            )
         return sides
     if len(names) < 3 or not is_roster(names[0]):
         return [names]
@@ -37,13 +39,18 @@ def sides_of(names: Sequence[str], settings: Collection[str], has_second_side: b
         return [names]
     if again or (len(foes) > 2 and not has_second_side):
         raise OddsmithError(
-            f"these {len(names)} rosters could be two encounters, or {len(foes)} fights in a row. Put "
-            f"'{VERSUS}' between two encounters, as in {_EXAMPLE}, or add fights={len(foes)}"
+            say(
+                "these {rosters} rosters could be two encounters, or {fights} fights in a row. Put "
+                "'vs' between two encounters, as in {example}, or add fights={fights}",
+                rosters=len(names),
+                fights=len(foes),
+                example=_EXAMPLE,
+            )
         )
     note = say(
         "Taken as {count} fights in a row. To compare two encounters, put “vs” between them.", count=len(foes)
     )
-    terminal.tell(wrapped(note, hanging="  "))
+    tell(note)
     return [names]
 
 

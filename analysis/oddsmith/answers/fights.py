@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.odds import measures_of, sweep_answer
+from oddsmith.answers.run import Run
+from oddsmith.answers.subjects import encounter_of
 from oddsmith.balance.advice import ADVICE_TRIALS, Advice
-from oddsmith.cli import terminal
-from oddsmith.cli.invocation import PICTURES, TABLES, Answer, Invocation
-from oddsmith.cli.odds import split_measures, sweep_answer
-from oddsmith.cli.words import encounter_of, split
 from oddsmith.combat.encounters import Encounter
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
@@ -18,7 +18,7 @@ from oddsmith.output.tables import sweep_listings
 from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text.language import say, speaking
-from oddsmith.text.listings import Listing, wrapped
+from oddsmith.text.listings import Listing
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -26,30 +26,29 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _encounter(words: Sequence[str]) -> tuple[Encounter, dict[str, Any]]:
-    names, settings = split(words)
-    rule = encounter_of(names)
-    assert isinstance(rule, Encounter)
+def _encounter(run: Run) -> tuple[Encounter, dict[str, Any]]:
+    settings, rule = run.settings(), encounter_of(run, run.request.names)
     for roster in (rule.party, *rule.foes):
         if roster.ignored and rule.system.name == DEFAULT_SYSTEM:  # the others warn of them themselves
-            note = say("{place}: not used: {columns}", place=roster.place, columns=", ".join(roster.ignored))
-            terminal.tell(wrapped(note))
+            run.tell(
+                say("{place}: not used: {columns}", place=roster.place, columns=", ".join(roster.ignored))
+            )
     return rule, settings
 
 
 def _one_value_each(rule: Encounter, settings: dict[str, Any], what: str) -> dict[str, Any]:
     if (grid := Grid(rule, settings)).size > 1:
-        raise OddsmithError(f"{what} is for one fight; give each setting one value")
+        raise OddsmithError(say("{what} is for one fight; give each setting one value", what=what))
     return {axis.parameter.name: axis.at(0) for axis in grid.axes}
 
 
-def replay(run: Invocation, words: Sequence[str], has_other_options: bool) -> None:
-    if has_other_options:
-        raise OddsmithError("--replay tells one fight, and goes without --advise, --measure and --paper")
+def _replay(run: Run) -> Answer:
+    if run.request.advise or run.request.measure or run.request.paper:
+        raise OddsmithError(say("--replay tells one fight, and goes without --advise, --measure and --paper"))
     run.expect(TABLES)
-    rule, settings = _encounter(words)
+    rule, settings = _encounter(run)
     told = Replay(rule, _one_value_each(rule, settings, "--replay"), run.effort.seed)
-    run.deliver(Answer(told._listings, told.to_frame, told._record, told._notes))
+    return Answer(told._listings, told.to_frame, told._record, told._notes)
 
 
 def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
@@ -58,6 +57,7 @@ def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
         return Answer(advice._listings, advice.to_frame, advice._record, advice._notes)
     return replace(
         answer,
+        needs_seed=True,
         listings=lambda: [*answer.listings(), *advice._tables()],
         document=lambda: {**answer.document(), "advice": advice._record()},
         more_sheets=lambda: {**answer.more_sheets(), say("Advice"): advice.to_frame()},
@@ -65,18 +65,19 @@ def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
     )
 
 
-def fight(
-    run: Invocation, words: Sequence[str], measures: Sequence[str] | None, paper: str | None, advise: bool
-) -> None:
+def fight(run: Run) -> Answer | bytes:
+    if run.request.replay:
+        return _replay(run)
+    advise, paper = run.request.advise, run.request.paper
     run.expect([*TABLES, *(["pdf"] if advise else PICTURES), "html"])
-    (rule, settings), measures = _encounter(words), split_measures(measures)
+    (rule, settings), measures = _encounter(run), measures_of(run)
     for name in measures or ():
         if name not in rule.measures():
             raise unknown("measure", name, rule.measures(), rule.name)
     single = Grid(rule, settings).size == 1
     as_sheet = run.format == "html" or (run.format == "pdf" and single)
     if as_sheet:
-        _one_value_each(rule, settings, "an encounter sheet")
+        _one_value_each(rule, settings, say("an encounter sheet"))
     if as_sheet or paper:
         from oddsmith.output import reports
 
@@ -89,8 +90,7 @@ def fight(
     if as_sheet:
         with speaking(None, in_print=True):
             tables = advice._tables() if advice else ()
-        run.write(reports.encounter_sheet(results, paper or "a4", run.format, tables))
-        return
+        return reports.encounter_sheet(results, paper or "a4", run.format, tables)
     frame, last = tidy(found), results[-1]
     answer = sweep_answer(frame, measures)
 
@@ -132,4 +132,4 @@ def fight(
         document=lambda: {**document(), **extras, "characters": characters()},
         more_sheets=lambda: {say("Characters"): characters()},
     )
-    run.deliver(_advised(answer, advice, run.format == "csv") if advice else answer)
+    return _advised(answer, advice, run.format == "csv") if advice else answer

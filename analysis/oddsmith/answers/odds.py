@@ -1,26 +1,24 @@
 """The commands table, plot and odds."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.cli.invocation import PICTURES, TABLES, Answer, Invocation
-from oddsmith.cli.options import Shared
-from oddsmith.cli.words import one_rule, split
+from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.run import Run
+from oddsmith.answers.subjects import one_rule
 from oddsmith.engine import Distribution
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.names import rules_of
-from oddsmith.inputs.words import settings_of
 from oddsmith.output.tables import sweep_listings
 from oddsmith.sweeps import distributions, evaluate, reading, run_sweep
 from oddsmith.sweeps.frames import tidy, tidy_extremes, tidy_pieces
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text import histograms as histogram
-from oddsmith.text.language import translated
+from oddsmith.text.language import say, translated
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -56,6 +54,7 @@ def sweep_answer(
         ),
         lambda: reading.notes(frame),
         figure,
+        needs_seed=frame.attrs["seed"] is not None,
     )
 
 
@@ -71,7 +70,7 @@ def _record(found: Distribution) -> dict[str, Any]:
     }
     outcomes = _outcomes(found).drop(columns=["method", "trials", "unresolved"])
     return {
-        "rule": found._provenance.rule,
+        "rule": provenance_of(found).rule,
         **how,
         "low": found.interval[0],
         "high": found.interval[1],
@@ -107,6 +106,7 @@ def distribution_answer(cells: Cells) -> Answer:
         document,
         lambda: histogram.shared_notes(found),
         figure,
+        needs_seed=any(each.trials for each in found),
     )
 
 
@@ -115,59 +115,41 @@ def checked_kind(kind: str | None) -> None:
         raise unknown("kind of plot", kind, ["lines", "heatmap"])
 
 
-def split_measures(given: Sequence[str] | None) -> list[str] | None:
-    return [name.strip() for each in given for name in each.split(",")] if given else None
+def measures_of(run: Run) -> list[str] | None:
+    return [name.strip() for each in run.request.measure for name in each.split(",")] or None
 
 
-def table(
-    run: Invocation, words: Sequence[str], measures: Sequence[str] | None, distribution: str | None
-) -> None:
+def table(run: Run) -> Answer:
     run.expect(TABLES)
-    names, settings = split(words)
-    rule, measures = one_rule(names), split_measures(measures)
-    if distribution:
-        run.deliver(distribution_answer(distributions(rule, settings, run.effort, distribution)))
-        return
+    settings, rule, measures = run.settings(), one_rule(run), measures_of(run)
+    if run.request.distribution:
+        return distribution_answer(distributions(rule, settings, run.effort, run.request.distribution))
     found = evaluate(rule, settings, run.effort, measures)
     if run.format == "csv":  # the whole frame takes several times the memory of its numbers
-        run.deliver(replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found)))
-    else:
-        run.deliver(sweep_answer(tidy(found), measures))
+        return replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found))
+    return sweep_answer(tidy(found), measures)
 
 
-def plot(
-    run: Invocation,
-    words: Sequence[str],
-    measure: str | None,
-    distribution: str | None,
-    kind: str | None,
-    x: str | None,
-) -> None:
-    whole = kind == "distribution" or distribution is not None
-    checked_kind(None if whole else kind)
-    names, settings = split(words)
-    grid = Grid(rule := one_rule(names), settings)
+def plot(run: Run) -> Answer:
+    asked = run.request
+    whole = asked.kind == "distribution" or asked.distribution is not None
+    checked_kind(None if whole else asked.kind)
+    settings, rule = run.settings(), one_rule(run)
+    grid = Grid(rule, settings)
     run.expect(PICTURES)
-    if whole or (grid.size == 1 and kind is None):
-        run.deliver(distribution_answer(distributions(rule, settings, run.effort, distribution or measure)))
-    else:
-        run.deliver(
-            sweep_answer(
-                run_sweep(rule, settings, run.effort, measure), [measure] if measure else None, kind, x
-            )
-        )
+    if whole or (grid.size == 1 and asked.kind is None):
+        measure = asked.distribution or asked.one_measure
+        return distribution_answer(distributions(rule, settings, run.effort, measure))
+    frame = run_sweep(rule, settings, run.effort, asked.one_measure)
+    return sweep_answer(frame, asked.measure, asked.kind, asked.x)
 
 
-def odds(run: Invocation, words: Sequence[str]) -> None:
+def odds(run: Run) -> Answer:
     run.expect([*TABLES, *PICTURES])
-    for word in words:  # unknown options reach us, since notation may start with a minus sign
-        if re.match(r"--[a-zA-Z]{3}", word):
-            raise unknown("option", word.partition("=")[0], [f"--{name}" for name in Shared.__annotations__])
-    given = [word for word in words if re.match(r"(?![dDwW][0-9%]|[dD][fF]=)[^\W\d]\w*=(?!=)", word)]
-    settings = settings_of(given)
-    formulas = [Formula(word, run.options.dialect) for word in words if word not in given]
+    settings = run.settings()
+    formulas = [Formula(each, run.request.dialect) for each in run.request.names]
     if not formulas:
-        raise OddsmithError('give some dice notation, such as "2d6+1"')
+        raise OddsmithError(say('give some dice notation, such as "2d6+1"'))
     if run.edition:  # notation has no rules to change, but may name the game's numbers
         numbers = {
             n: v for rule in rules_of(run.edition) for n, v in rule.constants.items() if type(v) is int
@@ -179,14 +161,13 @@ def odds(run: Invocation, words: Sequence[str]) -> None:
     cases = [(each, {name: settings[name] for name in settings if name in each.names}) for each in formulas]
     for formula, own in cases:
         formula.require(own)
-        if run.options.output and run.format != "csv":  # else the notes are on the screen
+        if run.output and run.format != "csv":  # else the notes are on the screen
             formula.warned()
     if all(Grid(formula_rule(formula), own).size == 1 for formula, own in cases):
         found = [distributions(formula_rule(formula), own, run.effort, None)[0][1] for formula, own in cases]
-        run.deliver(distribution_answer([({"expression": each._provenance.rule}, each) for each in found]))
-        return
+        return distribution_answer([({"expression": provenance_of(each).rule}, each) for each in found])
     frames = [run_sweep(formula_rule(formula, list(settings)), settings, run.effort) for formula in formulas]
-    run.deliver(sweep_answer(frames[0] if len(frames) == 1 else _stacked(frames)))
+    return sweep_answer(frames[0] if len(frames) == 1 else _stacked(frames))
 
 
 def _stacked(frames: Sequence["pd.DataFrame"]) -> "pd.DataFrame":

@@ -1,24 +1,22 @@
-"""The commands rules and edition: what there is, and what can be set."""
+"""The command rules: what there is, and what can be set."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from oddsmith.cli.invocation import TABLES, Answer, Invocation
-from oddsmith.cli.words import rules_named
+from oddsmith.answers.answer import TABLES, Answer
+from oddsmith.answers.run import Run
+from oddsmith.answers.subjects import rules_named
 from oddsmith.engine import Choice, Reading
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Constant, Parameter
-from oddsmith.errors import OddsmithError
 from oddsmith.inputs.names import find_rules, game, game_names, is_collection, situation_of, situations_of
 from oddsmith.inputs.systems import built_in_systems
-from oddsmith.inputs.words import settings_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 
 
-def _span(values: Sequence[Any]) -> str:
+def as_typed(values: Sequence[Any]) -> str:
     """As it would be typed."""
     if isinstance(values, range) or (len(values) > 2 and all(type(each) is int for each in values)):
         step = values[1] - values[0]
@@ -72,7 +70,7 @@ def _record(rule: Definition) -> dict[str, Any]:
 
 
 def _typed(each: Parameter) -> str:
-    return f"{each.name}={_span(each.usual) or '?'}" if each.required else f"[{each.name}={each.default}]"
+    return f"{each.name}={as_typed(each.usual) or '?'}" if each.required else f"[{each.name}={each.default}]"
 
 
 def _heading(rule: Definition) -> str:
@@ -143,7 +141,7 @@ def _full(rule: Definition) -> list[Listing]:
     def line(each: Parameter) -> str:
         facts = [each.kind.described()]
         if each.usual and not isinstance(each.kind, Choice):
-            facts.append(say("usually {values}", values=_span(each.usual)))
+            facts.append(say("usually {values}", values=as_typed(each.usual)))
         facts += [] if each.required else [say("default {value}", value=each.default)]
         return f"{each.name}: {'; '.join(facts)}"
 
@@ -152,7 +150,7 @@ def _full(rule: Definition) -> list[Listing]:
     return [
         Listing(_heading(rule), [], [], [_summary(rule)]),
         Listing(say("Parameters"), [], [], [line(each) for each in _settable(rule).values()]),
-        *[Listing(say("Measures, the headline first"), [], [], measures)][: bool(measures)],
+        *([Listing(say("Measures, the headline first"), [], [], measures)] if measures else []),
         *_closing([rule]),
     ]
 
@@ -189,10 +187,10 @@ def _overview() -> list[Listing]:
     return [*listings, Listing(say("For more: oddsmith rules GAME, or oddsmith rules RULE"), [], [])]
 
 
-def rules(run: Invocation, name: str | None) -> None:
+def rules(run: Run) -> Answer:
     run.expect(TABLES)
-    name = name or (run.edition.game if run.edition else None)
-    found = rules_named(name) if name else [rule for each in game_names() for rule in find_rules(each)]
+    name = next(iter(run.request.names), run.edition.game if run.edition else None)
+    found = rules_named(run, name) if name else [rule for each in game_names() for rule in find_rules(each)]
     owner, _, rest = (name or "").partition(".")
     situations = (
         [situation_of(owner, rest)] if rest and owner in game_names() and name != found[0].name else []
@@ -222,33 +220,14 @@ def rules(run: Invocation, name: str | None) -> None:
             "constants": list(rule.constants),
         }
 
-    run.deliver(
-        Answer(
-            listings,
-            lambda: frame(map(flat, found)),
-            lambda: {
-                "rules": list(map(_record, found)),
-                "situations": list(map(_situation_record, situations)),
-            },
-            more_sheets=lambda: (
-                {say("Situations"): frame(map(_situation_record, situations))} if situations else {}
-            ),
-        )
+    return Answer(
+        listings,
+        lambda: frame(map(flat, found)),
+        lambda: {
+            "rules": list(map(_record, found)),
+            "situations": list(map(_situation_record, situations)),
+        },
+        more_sheets=lambda: (
+            {say("Situations"): frame(map(_situation_record, situations))} if situations else {}
+        ),
     )
-
-
-def write_edition(run: Invocation, source: str, words: Sequence[str], name: str | None) -> None:
-    from oddsmith.inputs.edition_files import edition_text
-    from oddsmith.inputs.editions import edition
-
-    if run.options.output and Path(run.options.output).expanduser().is_file():
-        raise OddsmithError(
-            f"{run.options.output}: exists already, and may hold your edits; pick another name"
-        )
-    start = edition(source)
-    if run.edition and Path(run.edition.game).resolve() != Path(start.game).resolve():
-        raise OddsmithError(
-            f"{run.options.edition}: is an edition of {run.edition.game}, not of {start.game}"
-        )
-    changed = edition(run.edition or start, settings_of(words), name=name)
-    run.write(edition_text(changed, run.options.output, explained=True).rstrip("\n"))

@@ -1,0 +1,50 @@
+"""An answer, and how it becomes text, a table, a picture or a page."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from oddsmith.output import export
+from oddsmith.output.csv_text import csv_pieces
+from oddsmith.output.workbooks import as_xlsx
+from oddsmith.text import language
+from oddsmith.text.listings import Listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+TEXTS = ("text", "csv", "json", "markdown")
+TABLES = (*TEXTS, "xlsx")
+PICTURES = ("png", "svg", "pdf")
+Content = str | bytes | Iterable[bytes]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A result in every form. Only the one that is asked for gets made."""
+
+    listings: Callable[[], Sequence[Listing]]
+    frame: Callable[[], "pd.DataFrame"]
+    document: Callable[[], Mapping[str, Any]]
+    notes: Callable[[], Sequence[str]] = list
+    figure: Callable[[], "Figure"] | None = None
+    more_sheets: Callable[[], Mapping[str, "pd.DataFrame"]] = field(default=dict)
+    pieces: Callable[[], Iterable["pd.DataFrame"]] | None = None  # of a frame that may be too large to hold
+    needs_seed: bool = True  # to come out the same again
+    met: bool = True  # of balance targets
+
+    def content(self, form: str) -> Content:
+        if form in PICTURES:
+            from oddsmith.output.figures import rendered
+
+            assert self.figure is not None
+            with language.speaking(None, in_print=True):
+                return rendered(self.figure(), form)
+        if form == "json":
+            return export.as_json(self.document())
+        if form == "csv":
+            return csv_pieces(self.pieces() if self.pieces else [self.frame()], language.current() == "de")
+        if form == "xlsx":
+            return as_xlsx({"oddsmith": self.frame(), **self.more_sheets()}, self.notes())
+        return "\n\n".join(each.text() if form == "text" else each.markdown() for each in self.listings())

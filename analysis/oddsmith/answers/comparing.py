@@ -1,0 +1,81 @@
+"""The command compare: an edition's changes, two sides, or a ranking of readings."""
+
+from typing import Any
+
+from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.odds import checked_kind, sweep_answer
+from oddsmith.answers.run import Run
+from oddsmith.answers.sides import encounter_labels, sides_of
+from oddsmith.answers.subjects import many_rules, one_rule
+from oddsmith.balance import comparison
+from oddsmith.balance.changes import changes_between
+from oddsmith.balance.differences import check_fits, own_rules
+from oddsmith.balance.subjects import method_of, readings_of, subjects_of
+from oddsmith.errors import OddsmithError
+from oddsmith.inputs.editions import edition
+from oddsmith.inputs.names import find_rule, find_rules, is_collection
+from oddsmith.inputs.words import settings_of
+from oddsmith.output.change_lists import changes_listing
+from oddsmith.output.tables import notes_of, ranking_listing
+from oddsmith.text.language import say
+
+
+def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:
+    """A file with one rule is that rule, unless it has an edition."""
+    names = run.request.names
+    if len(names) != 1 or not is_collection(names[0]):
+        return False
+    return bool(run.edition or (others and len(find_rules(names[0])) > 1))
+
+
+def _changes(run: Run, given: dict[str, Any], others: dict[str, Any]) -> Answer | bytes:
+    run.expect([*TABLES, "pdf", "html"])
+    game = edition(name := run.request.names[0])
+    if run.edition:
+        check_fits(run.edition, own_rules(game), name)
+    before, after = comparison.two_editions(run.edition or game, None, others)
+    found = changes_between(before, after, given, run.effort, run.request.one_measure, own_rules(game))
+    if run.format not in TABLES:
+        from oddsmith.output.reports import changes_page
+
+        return changes_page(found, run.request.paper, run.format)
+    return Answer(
+        lambda: [changes_listing(found.to_frame(), found.notes())],
+        found.to_frame,
+        found.document,
+        found.notes,
+    )
+
+
+def compare(run: Run) -> Answer | bytes:
+    names, measure = run.request.names, run.request.one_measure
+    checked_kind(run.request.kind)
+    settings, others = run.settings(), settings_of(run.request.versus)
+    if _is_a_game_changed(run, others):
+        return _changes(run, settings, others)
+    sides = sides_of(names, {*settings, *others}, bool(others), run.tell)
+    rules = many_rules(run, sides[0]) if len(sides) == 1 else [one_rule(run, side) for side in sides]
+    collections = any(map(is_collection, names))
+    if len(rules) == 1 and not others:  # two values of one reading are two sides
+        pairs = [
+            name
+            for name, v in settings.items()
+            if name in rules[0].readings and isinstance(v, list) and len(v) == 2
+        ]
+        if len(pairs) == 1:
+            settings[pairs[0]], others[pairs[0]] = settings[pairs[0]]
+    if run.edition and len(rules) == 1 and not others:
+        rules.insert(0, find_rule(names[0]) if rules[0].source else rules[0].book)
+    if others or (len(rules) > 1 and not collections):
+        if len(rules) > 2 or (collections and len(rules) > 1):
+            raise OddsmithError(say("compare sets two rules side by side, and no more"))
+        run.expect([*TABLES, *PICTURES])
+        both = [(rules[0], {}), (rules[-1], others)]
+        frame = comparison.side_by_side(both, settings, run.effort, measure, encounter_labels(sides))
+        return sweep_answer(frame, kind=run.request.kind)
+    run.expect(TABLES)
+    ranked = comparison.ranking(subjects := subjects_of(rules, settings, run.effort), measure)
+    document = {"readings": ranked, "against": readings_of(subjects), **method_of(subjects)}
+    return Answer(
+        lambda: [ranking_listing(ranked)], lambda: ranked, lambda: document, lambda: notes_of(ranked)
+    )

@@ -1,0 +1,139 @@
+"""One request while it is being answered: its language, its edition, its effort and its format."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from oddsmith.answers.answer import PICTURES, TABLES, TEXTS
+from oddsmith.answers.request import Request
+from oddsmith.engine.running.simulation import Effort
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.inputs.files import writing_to
+from oddsmith.inputs.names import notation_in
+from oddsmith.inputs.words import settings_of
+from oddsmith.output.files import check_writable
+from oddsmith.text.language import say, speaking
+from oddsmith.text.spelling import unknown
+
+if TYPE_CHECKING:
+    from oddsmith.inputs.editions import Edition
+
+_ENDINGS = {"txt": "text", "md": "markdown", "htm": "html"}
+_SECONDS_TO_CONNECT = 5
+
+
+class Run:
+    """`tell` takes remarks that are no part of the answer, and `output` is the file that it is meant for.
+
+    Without an output, a workbook or a picture is made only for an asker that `takes_files`.
+    """
+
+    def __init__(self, request: Request, tell: Callable[[str], None], takes_files: bool = True) -> None:
+        self.request, self.tell, self._takes_files = request, tell, takes_files
+        self.format, self.output = request.format or "text", request.output
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(speaking(self.request.lang))
+            stack.enter_context(notation_in(self.request.dialect))
+            stack.enter_context(writing_to(self.request.output))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def settings(self) -> dict[str, Any]:
+        return settings_of(self.request.settings)
+
+    @cached_property
+    def edition(self) -> "Edition | None":
+        if self.request.edition is None:
+            return None
+        from oddsmith.inputs.editions import load_edition
+
+        return load_edition(self.request.edition)
+
+    @property
+    def trials(self) -> int | None:
+        """`1e6` and `1_000_000` are fine. `100.000` is not, since it could mean either."""
+        if (text := self.request.trials) is None:
+            return None
+        if not re.fullmatch(r"[0-9]{1,15}(_[0-9]{3}){0,4}|[0-9](\.[0-9])?[eE][0-9]{1,2}", text):
+            raise OddsmithError(
+                say(
+                    "trials must be a whole number, 1 or more, such as 100000 or 1e6, not {text}",
+                    text=quoted(text),
+                )
+            )
+        return round(float(text))
+
+    @cached_property
+    def executor(self) -> Any:
+        if (address := self.request.scheduler) is None:
+            return None
+        try:
+            from distributed import Client
+        except ImportError:
+            raise OddsmithError(
+                say('--scheduler needs the extra oddsmith[dask]; install it with pip install ".[dask]"')
+            ) from None
+        place = quoted(address)
+        try:
+            client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError):
+            raise OddsmithError(
+                say("no Dask scheduler answers at {address}; start one with `dask scheduler`", address=place)
+            ) from None
+        self._stack.callback(client.close)
+        try:
+            client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
+        except Exception:  # the class of its time-out differs between versions
+            raise OddsmithError(
+                say("the scheduler at {address} has no worker; start one with `dask worker`", address=place)
+            ) from None
+        return client
+
+    @property
+    def how(self) -> dict[str, Any]:
+        """The options as the library's functions take them."""
+        given = {name: getattr(self.request, name) for name in ("method", "seed", "precision", "jobs")}
+        return given | {"trials": self.trials, "executor": self.executor}
+
+    @cached_property
+    def effort(self) -> Effort:
+        return Effort.checked(**self.how)
+
+    def expect(self, formats: Sequence[str]) -> None:
+        """Settle the format, and see that the output can be written, before any work."""
+        asked, output = self.request.format, self.output
+        if asked is not None and (asked := _ENDINGS.get(asked, asked)) not in formats:
+            raise unknown("format", asked, formats)
+        self.format = asked or formats[0]
+        if output is None:
+            if self.format not in TEXTS and not self._takes_files:
+                raise OddsmithError(say("name the file to write, as in -o odds.{ending}", ending=self.format))
+            return
+        ending = Path(output).suffix.lower().lstrip(".")
+        if (implied := _ENDINGS.get(ending, ending)) in formats:
+            if asked not in (None, implied):
+                raise OddsmithError(
+                    say("--format {format} does not fit the file {file}", format=asked, file=output)
+                )
+            self.format = implied
+        elif ending and (asked is None or implied in (*TABLES, *PICTURES)):
+            short = {"text": "txt", "markdown": "md"}
+            raise unknown(
+                "file ending", f".{ending}", [f".{short.get(each, each)}" for each in formats], output
+            )
+        check_writable(output)
+
+    def refuse_to_replace_edits(self) -> None:
+        """For a file that is written in order to be edited."""
+        if self.output and Path(self.output).expanduser().is_file():
+            raise OddsmithError(
+                say("{file}: exists already, and may hold your edits; pick another name", file=self.output)
+            )
