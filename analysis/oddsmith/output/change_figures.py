@@ -12,15 +12,20 @@ from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
 from oddsmith.output import plots, style
 from oddsmith.output.figures import Size
+from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import label
 from oddsmith.text import language
 from oddsmith.text.language import say
 
-_STROKES: tuple[dict[str, Any], ...] = (
-    {"color": style.FAINT, "linestyle": (0, (3, 1.5)), "linewidth": 1.3},
-    {"color": style.COLOURS[0], "linestyle": "-", "linewidth": 2.0},
-)
 _LEFT, _RIGHT, _BELOW, _ABOVE = 0.45, 0.12, 0.38, 0.22  # inches
+
+
+def _strokes() -> list[dict[str, Any]]:
+    """Before, and after."""
+    return [
+        {"color": palette().faint, "linestyle": (0, (3, 1.5)), "linewidth": 1.3},
+        {"color": palette().lines[0], "linestyle": "-", "linewidth": 2.0},
+    ]
 
 
 def _axes(size: Size) -> tuple[Figure, Axes]:
@@ -42,6 +47,7 @@ def _finish(ax: Axes, x: str, percent: bool) -> None:
         bbox_to_anchor=(0, 1.02),
         ncols=2,
         frameon=False,
+        labelcolor=palette().ink,
         borderpad=0,
         borderaxespad=0.2,
         prop={"family": style.lettering()["fontfamily"], "size": 9.5},
@@ -55,7 +61,7 @@ def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
     xs = np.array(curve.values, float) if numeric else np.arange(len(curve.values), dtype=float)
     lines = [np.where(np.isfinite(side.values), side.values, np.nan) for side in sides]
     marked = [curve.values.index(curve.marked)] if curve.marked in curve.values else []
-    for line, stroke, fill in zip(lines, _STROKES, ("white", style.COLOURS[0]), strict=True):
+    for line, stroke, fill in zip(lines, _strokes(), (palette().paper, palette().lines[0]), strict=True):
         ax.plot(
             xs,
             line,
@@ -66,7 +72,7 @@ def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
             markerfacecolor=fill,
             clip_on=False,
         )
-    ax.fill_between(xs, lines[0], lines[1], color=style.COLOURS[0], alpha=0.1, linewidth=0)
+    ax.fill_between(xs, lines[0], lines[1], color=palette().lines[0], alpha=0.1, linewidth=0)
     if np.nanmin(lines, initial=0) >= 0:
         ax.set_ylim(0, 1 if change.event and np.nanmax(lines, initial=0) > 0.6 else None)
     if numeric:
@@ -82,7 +88,7 @@ def spread_figure(sides: Sequence[Distribution], size: Size) -> Figure:
     figure, ax = _axes(size)
     places, chances, width, _ = plots.binned(sides)
     edges = np.append(places - width / 2, places[-1] + width / 2)
-    for bars, stroke in zip(chances, _STROKES, strict=True):
+    for bars, stroke in zip(chances, _strokes(), strict=True):
         ax.plot(np.repeat(edges, 2), np.pad(np.repeat(bars, 2), 1), **stroke)
     ax.set_ylim(0)
     if all(each.is_event for each in sides):

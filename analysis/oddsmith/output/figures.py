@@ -1,9 +1,11 @@
 """Whole figures for files and reports. They bypass pyplot, and equal input gives equal bytes."""
 
 import io
+import re
 import textwrap
-import warnings
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
@@ -13,8 +15,10 @@ from oddsmith.combat.outcome import FightResult
 from oddsmith.engine import Distribution
 from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
+from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
 from oddsmith.output.pivots import chosen_axes, pivots
 from oddsmith.sweeps import reading
+from oddsmith.text import language
 from oddsmith.text.histograms import shared_heading, shared_notes
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable
@@ -25,8 +29,11 @@ if TYPE_CHECKING:
 MOST_PANELS = 24
 _FEW_LINES = 6
 Size = tuple[float, float]
+Drawing = Callable[[Size], Figure]
 PHONE = (3.9, 3.0)  # inches; on a screen 360 px wide, a point of this is more than a pixel
 NARROW = 4.3  # up to this width, a figure's panels stand one above the other
+_PIXELS_PER_POINT = 1.23  # the smallest labels have 9 points, and so 11 pixels
+_ONE_AT_A_TIME = threading.Lock()  # Matplotlib takes two settings of SVG only from its global state
 
 
 def _height_for(lines: int, height: float) -> float:
@@ -35,14 +42,14 @@ def _height_for(lines: int, height: float) -> float:
 
 
 def _figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
-    figure = Figure(size, layout="constrained")
+    figure = style.new_figure(size)
     if title:
         figure.suptitle(
             textwrap.fill(printable(title), int(size[0] * 12)), x=0.01, ha="left", **style.lettering(13)
         )
     if notes:
         text = style.footnote(notes, int(size[0] * 19))
-        figure.supxlabel(text, x=0.01, ha="left", **style.lettering(8.5, style.FAINT))
+        figure.supxlabel(text, x=0.01, ha="left", **style.lettering(8.5, palette().faint))
     return figure
 
 
@@ -73,15 +80,15 @@ def sweep_figure(
     down = -(-len(panels) // across)
     if size:
         width, height = size[0] / across, size[1]
-        if size == PHONE and kind == "heatmap":
-            width = max(width, plots.heatmap_width(panels[0]))
     else:
         width, height = (6.8, 4.8) if across == 1 else (5.8, 4.4) if kind == "heatmap" else (4.4, 3.3)
     if kind == "lines":
         height = _height_for(min(len(panels[0].column_values), plots.MOST_LINES), height)
+    elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
+        width = max(width, plots.heatmap_width(panels[0]))
     words = () if size else (reading.heading(frame), reading.notes(rows))
     figure = _figure((width * across, height * down), *words)
-    draw = plots.draw_heatmap if kind == "heatmap" else plots.draw_lines
+    draw = partial(plots.draw_heatmap, room=width) if kind == "heatmap" else plots.draw_lines
     axes = [
         draw(figure.add_subplot(down, across, n), each, each.caption, []) for n, each in enumerate(panels, 1)
     ]
@@ -125,12 +132,26 @@ def fight_figure(result: FightResult, size: Size | None = None) -> Figure:
     return figure
 
 
-def rendered(figure: Figure, ending: str) -> bytes:
+def on_screen(draw: Drawing, width: int, dark: bool = False) -> str:
+    """An <svg> element, `width` pixels wide and with no background, of what `draw` makes for a size."""
+    inches = width / _PIXELS_PER_POINT / 72
+    with drawing_in(DARK if dark else LIGHT), language.speaking(None, in_print=True):
+        figure = draw((inches, min(max(0.55 * inches, PHONE[1]), 4.4)))
+    svg = rendered(figure, "svg", transparent=True).decode()
+    height = round(width * figure.get_figheight() / figure.get_figwidth())
+    return re.sub(
+        r'width="[^"]*" height="[^"]*"',
+        f'width="{width}" height="{height}"',
+        svg[svg.index("<svg") :],
+        count=1,
+    )
+
+
+def rendered(figure: Figure, ending: str, transparent: bool = False) -> bytes:
     undated: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[ending]
-    with (
-        matplotlib.rc_context({"svg.hashsalt": "oddsmith", "svg.fonttype": "path"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "constrained_layout not applied")
-        figure.savefig(buffer := io.BytesIO(), format=ending, dpi=160, metadata=undated, facecolor="white")
+    style.lay_out(figure.axes[0])
+    figure.set_layout_engine(None)  # or savefig draws it all once more, to lay it out
+    paper = {"transparent": True} if transparent else {"facecolor": "white"}
+    with _ONE_AT_A_TIME, matplotlib.rc_context({"svg.hashsalt": "oddsmith", "svg.fonttype": "path"}):
+        figure.savefig(buffer := io.BytesIO(), format=ending, dpi=160, metadata=undated, **paper)
     return buffer.getvalue()

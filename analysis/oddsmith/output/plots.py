@@ -15,6 +15,7 @@ from oddsmith.engine.results.faces import FaceDistribution
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
 from oddsmith.output.face_plots import draw_faces
+from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
 from oddsmith.sweeps import reading
 from oddsmith.text import language
@@ -111,7 +112,7 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
     if np.nanmin(low, initial=0) >= 0:
         ax.set_ylim(0, 1 if event and np.nanmax(high, initial=0) > 0.6 else None)
     else:
-        ax.axhline(0, color=style.FAINT, linewidth=0.7)
+        ax.axhline(0, color=palette().faint, linewidth=0.7)
     labels = [label(pivot.rows, value) for value in pivot.row_values]
     bunched = np.diff(xs[order]).min(initial=math.inf) < np.ptp(xs) / 20
     if numeric and (bunched or not style.fit_side_by_side(ax, labels)):
@@ -134,32 +135,29 @@ def heatmap_width(pivot: Pivot) -> float:
     longest = max(
         len(pivot.text(row, column, 0, sign=False)) for row, column in np.ndindex(pivot.values.shape)
     )
-    return 0.8 + len(pivot.column_values) * (5 * max(longest, 3) + 2) / 72
+    return 0.8 + len(pivot.column_values) * (5 * max(longest, 2) + 4) / 72
 
 
-def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes:
+def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str], room: float = math.inf) -> Axes:
+    """Where its figures do not fit into `room` inches, it has a colour bar in their place."""
     measure, event = _measure_of(pivot)
     finite = np.ma.masked_invalid(pivot.values)
     top = float(np.abs(finite.filled(0)).max()) or 1.0
     signed = bool((finite.filled(0) < 0).any())
     low, high = (-top, top) if signed else (0, 1 if event and top > 0.5 else top)
-    shades = style.SIGNED_SHADES if signed else style.SHADES
-    (height, width), small = finite.shape, _has_figures(pivot)
+    shades = palette().signed_shades if signed else palette().shades
+    (height, width), small = finite.shape, 0 < heatmap_width(pivot) <= room
     if small:
         edges = np.arange(width + 1) - 0.5, np.arange(height + 1) - 0.5
-        ax.pcolormesh(*edges, finite, cmap=shades, vmin=low, vmax=high, edgecolors="white", linewidth=0.6)
+        ax.pcolormesh(
+            *edges, finite, cmap=shades, vmin=low, vmax=high, edgecolors=palette().paper, linewidth=0.6
+        )
         ax.set_ylim(height - 0.5, -0.5)
         for row, column in np.ndindex(height, width):
-            dark = np.isfinite(value := pivot.values[row, column]) and abs(value) > 0.56 * high
+            strong = np.isfinite(value := pivot.values[row, column]) and abs(value) > 0.56 * high
             text = pivot.text(row, column, 0, sign=False)
-            ax.text(
-                column,
-                row,
-                text,
-                ha="center",
-                va="center",
-                **style.lettering(9.5, "white" if dark else style.INK),
-            )
+            colour = palette().paper if strong else palette().ink
+            ax.add_artist(style.CellText(column, row, text, color=colour, size=9.5, in_layout=False))
     else:
         image = ax.imshow(finite, cmap=shades, vmin=low, vmax=high, aspect="auto", interpolation="nearest")
         bar = ax.figure.colorbar(image, ax=ax)
@@ -251,8 +249,8 @@ def draw_distribution(
     for number, (each, bars) in enumerate(zip(distributions, chances, strict=True)):
         low, high = chance_intervals(bars, each.trials) if each.trials else (bars, bars)
         if len(distributions) == 1:
-            errors = {"yerr": (bars - low, high - bars), "ecolor": style.INK} if each.trials else {}
-            ax.bar(places, bars, width * 0.84, color=style.COLOURS[0], **errors)  # type: ignore[arg-type]
+            errors = {"yerr": (bars - low, high - bars), "ecolor": palette().ink} if each.trials else {}
+            ax.bar(places, bars, width * 0.84, color=palette().lines[0], **errors)  # type: ignore[arg-type]
         else:
             ax.plot(places, bars, **(stroke := style.stroke(number, len(places))))
             ax.fill_between(places, low, high, color=stroke["color"], alpha=0.22, linewidth=0)

@@ -1,12 +1,14 @@
 """A strategy as a picture: a map of where the choice flips, or what each option is worth."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.transforms import offset_copy
 
 from oddsmith.balance.decisions import Decision
 from oddsmith.balance.maps import NEVER, Map
@@ -15,20 +17,25 @@ from oddsmith.balance.strategies import Strategy
 from oddsmith.balance.trees import name_text, option_text, value_text
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
+from oddsmith.output.figures import NARROW, Size
+from oddsmith.output.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable
 
 # Light and dark take turns, so that two options can be told apart in grey.
-_FILLS = ("#f3d9a4", "#0072b2", "#7fcfb5", "#a34500", "#e6b8d2", "#1f1b16", "#56b4e9")
+_FILLS = ("#f3d9a4", "#0072b2", "#7fcfb5", "#a34500", "#e6b8d2", "#55504a", "#56b4e9")
 _MOST_PANELS = 6
 
 
 def _legend(ax: Axes, entries: Sequence[tuple[object, str]]) -> None:
-    handles = [Patch(facecolor=colour, edgecolor=style.FAINT, linewidth=0.4) for colour, _ in entries]  # type: ignore[arg-type]
-    legend = ax.legend(
-        handles, [" "] * len(entries), frameon=False, loc="upper left", bbox_to_anchor=(1.01, 1)
-    )
+    handles = [Patch(facecolor=colour, edgecolor=palette().faint, linewidth=0.4) for colour, _ in entries]  # type: ignore[arg-type]
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+    if ax.figure.bbox.width / ax.figure.dpi <= NARROW:  # no room beside the map, so under its label
+        under = offset_copy(ax.transAxes, ax.figure.figure, y=-30, units="points")
+        short = max(len(label) for _, label in entries) < 18
+        place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": 1 + short, "borderpad": 0}
+    legend = ax.legend(handles, [" "] * len(entries), frameon=False, **place)
     for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
         text.set(text=printable(label), **style.lettering(10))
 
@@ -37,7 +44,7 @@ def _shaded(ax: Axes, amounts: np.ndarray, under: np.ndarray | None = None) -> N
     how = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
     if under is not None:
         ax.imshow(np.where(under, 0, np.nan), cmap=ListedColormap([_FILLS[0]]), **how)  # type: ignore[arg-type]
-    shades = ListedColormap(style.SHADES(np.linspace(0.15, 1, 256)))
+    shades = ListedColormap(palette().shades(np.linspace(0.15, 1, 256)))
     bar = ax.figure.colorbar(ax.imshow(amounts, cmap=shades, **how), ax=ax)  # type: ignore[arg-type]
     style.numbered(bar.ax, "y", whole=bool((np.nan_to_num(amounts) % 1 == 0).all()))
     style.finish(bar.ax, "", "", "", [], grid=False)
@@ -56,15 +63,15 @@ def _draw_map(ax: Axes, drawn: Map) -> list[str]:
         _shaded(ax, np.where(cells >= 0, amounts[np.maximum(cells, 0)], np.nan))
         notes += [] if is_number else [say("Options go by their place in the list.")]
     else:
-        picture = np.ones((*cells.shape, 3))
+        picture = np.zeros((*cells.shape, 4))
         for option, fill in zip(used, _FILLS, strict=False):
-            picture[cells == option] = to_rgb(fill)
+            picture[cells == option] = to_rgba(fill)
         ax.imshow(picture, origin="lower", aspect="auto", interpolation="nearest")
         _legend(ax, [(fill, option_text(found, each)) for each, fill in zip(used, _FILLS, strict=False)])
     if drawn.is_mixed.any():
         rows, columns = np.nonzero(drawn.is_mixed)
         size = min(16, (120 / max(cells.shape)) ** 2)
-        ax.scatter(columns, rows, size, "white", edgecolors=style.INK, linewidths=size / 30)
+        ax.scatter(columns, rows, size, "white", edgecolors="black", linewidths=size / 30)
         notes.append(say("Dots: {meaning}.", meaning=drawn.caveat()))
     for axis, name in (("x", drawn.across), ("y", drawn.down)):
         labels = [value_text(each) for each in found.known[name].values] if name else [""]
@@ -99,7 +106,7 @@ def draw_decision(ax: Axes, plan: Strategy, decision: Decision, title: str, note
         notes = [say("Means over the situations, by how often best play comes to them."), *notes]
     if not names:
         worths = _means(found, np.zeros(len(found), int), found.worths)
-        ax.bar(range(len(options)), np.concatenate(worths), 0.7, color=style.COLOURS[0])
+        ax.bar(range(len(options)), np.concatenate(worths), 0.7, color=palette().lines[0])
         style.ticks(ax, "x", range(len(options)), options)
         return style.finish(ax, title, "", aim, notes)
     variable = found.known[names[0]]
@@ -124,8 +131,14 @@ def _decisions(plan: Strategy) -> list[Decision]:
     return plan.decisions
 
 
-def strategy_figure(plan: Strategy) -> Figure:
-    """A panel for each choice."""
+def decision_figure(plan: Strategy, decision: Decision, size: Size) -> Figure:
+    figure = style.new_figure(size)
+    draw_decision(figure.subplots(), plan, decision, "", [])
+    return figure
+
+
+def strategy_figure(plan: Strategy, size: Size | None = None) -> Figure:
+    """A panel for each choice. With `size`, which is that of one panel, it has no title and no notes."""
     if len(decisions := _decisions(plan)) > _MOST_PANELS:
         raise OddsmithError(
             say(
@@ -134,10 +147,11 @@ def strategy_figure(plan: Strategy) -> Figure:
                 limit=_MOST_PANELS,
             )
         )
-    figure = Figure((style.SIZE[0], style.SIZE[1] * len(decisions)), layout="constrained")
+    width, height = size or style.SIZE
+    figure = style.new_figure((width, height * len(decisions)))
     for ax, each in zip(figure.subplots(len(decisions), squeeze=False)[:, 0], decisions, strict=True):
-        title = plan.title() if each is decisions[0] else plan.heading(each)
-        draw_decision(ax, plan, each, title, plan.notes() if each is decisions[-1] else [])
+        title = plan.title() if each is decisions[0] and not size else plan.heading(each)
+        draw_decision(ax, plan, each, title, plan.notes() if each is decisions[-1] and not size else [])
     return figure
 
 

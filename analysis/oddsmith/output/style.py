@@ -3,27 +3,31 @@
 import textwrap
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
-from matplotlib.textpath import text_to_path
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Affine2D, Bbox
 
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.output.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 
-INK, FAINT, GRID = "#1f1b16", "#5c564d", "#e4e0d8"
-# Okabe and Ito's colours are told apart with any colour blindness; dashes and markers do it in grey.
-COLOURS = ("#0072b2", "#d55e00", "#1f1b16", "#009e73", "#cc79a7", "#b97f00", "#56b4e9")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
-SHADES = LinearSegmentedColormap.from_list("shades", ["#fbfaf6", "#a9cce3", "#2c7fb8", "#0b3556"])
-SIGNED_SHADES = LinearSegmentedColormap.from_list("signed", ["#a34500", "#fbfaf6", "#0b5c94"])
 SIZE = (6.8, 4.2)
+_PAD = 0.05  # inches around a figure
 LINE_OF_TYPE = 13.5  # the points that a line's name takes, with the gap around it
 # The first two come with Matplotlib. The others are tried for what those lack, where they are installed.
 _FALLBACKS = (
@@ -41,15 +45,60 @@ _FAMILY = [
 ]
 
 
-def lettering(size: float = 11, colour: str = INK) -> dict[str, Any]:
+def lettering(size: float = 11, colour: str = "") -> dict[str, Any]:
     """Without parse_math, two dollar signs in a user's title would start a formula."""
-    return {"fontfamily": _FAMILY, "fontsize": size, "color": colour, "parse_math": False}
+    return {"fontfamily": _FAMILY, "fontsize": size, "color": colour or palette().ink, "parse_math": False}
+
+
+@lru_cache(maxsize=4096)
+def _outline(text: str, size: float) -> Path:
+    """In points, around its centre."""
+    path = TextPath((0, 0), text, prop=FontProperties(family=_FAMILY, size=size))
+    return path.transformed(Affine2D().translate(-_points_wide(text, size) / 2, -0.34 * size))
+
+
+class CellText(Text):
+    """A figure in a heat map. Matplotlib would set each of the hundreds anew; this stamps a kept outline."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        if self.get_visible() and self.get_text():
+            context = renderer.new_gc()
+            context.set_linewidth(0)
+            context.set_snap(False)
+            outline = _outline(self.get_text(), self.get_fontsize())
+            scale, place = Affine2D().scale(renderer.points_to_pixels(1)), Path([self.get_position()])
+            renderer.draw_markers(
+                context, outline, scale, place, self.get_transform(), to_rgba(self.get_color())
+            )
+            context.restore()
 
 
 def stroke(place: int, points: int) -> dict[str, Any]:
     marker = _MARKERS[place % len(_MARKERS)] if points <= 25 else ""
-    colour, dashes = COLOURS[place % len(COLOURS)], _DASHES[place % len(_DASHES)]
+    colours = palette().lines
+    colour, dashes = colours[place % len(colours)], _DASHES[place % len(_DASHES)]
     return {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 3.6, "linewidth": 1.5}
+
+
+class _Layout(ConstrainedLayoutEngine):
+    """Matplotlib measures all labels twice, which is half of a plot's time. A lone panel needs it once."""
+
+    def execute(self, fig: Figure) -> Any:
+        if len(fig.axes) > 1 or fig.texts:
+            return super().execute(fig)
+        (ax,) = fig.axes
+        labelled = ax.get_tightbbox(for_layout_only=True) or ax.bbox
+        margins = ax.bbox.get_points() - labelled.padded(_PAD * fig.dpi).get_points()
+        corners = (fig.bbox.get_points() + margins) / fig.bbox.size
+        if (corners[0] < corners[1]).all():
+            ax.set_position(Bbox(corners))
+            ax.set_in_layout(True)
+        return None
+
+
+def new_figure(size: tuple[float, float]) -> Figure:
+    """It bypasses pyplot. `size` is in inches."""
+    return Figure(size, layout=_Layout())
 
 
 def axes_for(ax: Axes | None) -> Axes:
@@ -98,22 +147,28 @@ def footnote(notes: Sequence[str], width: int) -> str:
 
 def finish(ax: Axes, title: str, x: str, y: str, notes: Sequence[str], grid: bool = True) -> Axes:
     ax.set_title(
-        textwrap.fill(printable(title), _characters_across(ax, 13)), loc="left", pad=8, **lettering(12.5)
+        textwrap.fill(printable(title), _characters_across(ax, 13)), loc="left", y=1, pad=8, **lettering(12.5)
     )
     ax.set_xlabel(language.capitalised(printable(x)), **lettering())
     ax.set_ylabel(language.capitalised(printable(y)), **lettering())
-    ax.tick_params(colors=FAINT, labelcolor=INK, labelsize=10, labelfontfamily=_FAMILY, length=3 * grid)
+    ax.tick_params(
+        colors=palette().faint,
+        labelcolor=palette().ink,
+        labelsize=10,
+        labelfontfamily=_FAMILY,
+        length=3 * grid,
+    )
     for side, spine in ax.spines.items():
-        spine.set(visible=grid and side in ("left", "bottom"), color=FAINT)
+        spine.set(visible=grid and side in ("left", "bottom"), color=palette().faint)
     ax.grid(False)
     if grid:
-        ax.grid(axis="y", color=GRID, linewidth=0.7)
+        ax.grid(axis="y", color=palette().grid, linewidth=0.7)
     ax.set_axisbelow(True)
     if notes:
         size = 9  # a report scales its plots down by a ninth, and prints nothing under 8 pt
         text = footnote(notes, _characters_across(ax, size))
         place = {"xy": (0, 0), "xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
-        ax.annotate(text, xytext=(0, -8), va="top", **place, **lettering(size, FAINT))  # type: ignore[arg-type]
+        ax.annotate(text, xytext=(0, -8), va="top", **place, **lettering(size, palette().faint))  # type: ignore[arg-type]
     return ax
 
 
@@ -125,8 +180,8 @@ def lay_out(ax: Axes) -> None:
             engine.execute(ax.figure.figure)
 
 
-def _points_wide(text: str) -> float:
-    font = FontProperties(family=_FAMILY, size=10)
+def _points_wide(text: str, size: float = 10) -> float:
+    font = FontProperties(family=_FAMILY, size=size)
     with warnings.catch_warnings(action="ignore"):  # drawing it warns of a missing glyph, and once is enough
         return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
@@ -167,7 +222,7 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
         at = spots[number] if spots else lasts[number]
         point = across[at], bottom + heights[number, at] * (top - bottom)
         if spots:
-            gap = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
+            gap = {"boxstyle": "round,pad=0.15", "facecolor": palette().paper, "linewidth": 0}
             ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
         else:
             leader = {

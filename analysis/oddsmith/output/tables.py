@@ -82,7 +82,8 @@ def sweep_listings(
             else say("A difference is the second less the first."),
         )
     if others := [name for name in everything if name not in measures]:
-        notes.append(say("Other measures: {measures}.", measures=", ".join(others)))
+        names = map(language.term, others) if language.in_print() else others
+        notes.append(say("Other measures: {measures}.", measures=", ".join(names)))
     listings[0] = replace(
         listings[0], title=": ".join(filter(None, [reading.heading(frame), listings[0].title]))
     )

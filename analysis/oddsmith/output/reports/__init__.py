@@ -28,14 +28,17 @@ from oddsmith.inputs.characters import read_characters
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import is_collection
+from oddsmith.output.figures import Drawing
 from oddsmith.output.files import Destination, check_writable, write_whole
 from oddsmith.output.reports.changes import change_parts
 from oddsmith.output.reports.document import Block, Part
-from oddsmith.output.reports.encounter import fight_blocks, listing_block
+from oddsmith.output.reports.encounter import fight_blocks
 from oddsmith.output.reports.html import as_html
+from oddsmith.output.reports.listings import listing_block
 from oddsmith.output.reports.own_game import recipe_for
 from oddsmith.output.reports.paper import TEXT_WIDTH
 from oddsmith.output.reports.pdf import as_pdf
+from oddsmith.output.reports.pictures import picture
 from oddsmith.output.reports.recipe import PartySection, Section
 from oddsmith.output.reports.recipe_files import Recipe, built_in_recipes, is_edition, read_recipe
 from oddsmith.output.reports.sections import Context, blocks_of
@@ -182,6 +185,24 @@ def encounter_sheet(
     system = language.title(results[-1]._node.rule.system.name)
     parts = [_part(first.title, system, [replace(first, title=""), *rest], True)]
     return _typeset(parts, paper, ending)
+
+
+@language.speaking(None, in_print=True)
+def listings_page(
+    title: str,
+    listings: Sequence[Listing],
+    draw: Drawing | None = None,
+    notes: Sequence[str] = (),
+    paper: str = "a4",
+    ending: str = "pdf",
+) -> bytes:
+    """Any answer as a sheet: its tables, under them the figure that `draw` makes for a size, and notes."""
+    paper, blocks = checked_paper(paper), list(map(listing_block, listings))
+    if blocks and not notes:  # an answer's last table tells how all was obtained
+        notes, blocks[-1].notes = blocks[-1].notes, []
+    if draw:
+        blocks.append(picture(draw, TEXT_WIDTH[paper], 3.4, ending != "pdf"))
+    return _typeset([Part(title, "", blocks, list(notes), is_sheet=True)], paper, ending)
 
 
 def _part(

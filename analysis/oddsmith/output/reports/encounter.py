@@ -12,7 +12,6 @@ from oddsmith.output.reports.pictures import picture
 from oddsmith.output.reports.strikes import all_values, kinds_of, strikes_block
 from oddsmith.text import language
 from oddsmith.text.language import capitalised, say, term
-from oddsmith.text.listings import Listing
 from oddsmith.text.notes import unresolved_notes
 
 # With more columns than this, the values get a table of their own.
@@ -69,16 +68,6 @@ def _characters(result: FightResult) -> list[Panel]:
         Panel(headings, [_label(*each) for each in kinds], [values(each) for _, each in kinds], corner),
         Panel(outcomes, labels, ends, corner, groups=groups[1:]),
     ]
-
-
-def listing_block(listing: Listing) -> Block:
-    """A table of the terminal's, such as a piece of advice."""
-    rows = [[str(cell) for cell in row] for row in listing.rows]
-    header = [capitalised(each) for each in listing.header]
-    panels = (
-        [Panel(header[1:], [row[0] for row in rows], [row[1:] for row in rows], header[0])] if rows else []
-    )
-    return Block(paragraphs=[listing.title] * bool(listing.title), panels=panels, notes=list(listing.notes))
 
 
 def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: bool) -> list[Block]:

@@ -67,14 +67,15 @@
   set text(size: calc.min(look.size, 9pt), number-width: "tabular")
   set par(leading: 0.35em)
   let (count, barred) = (it.header.len(), it.bars.len() > 0)
+  let headed = it.header.any(heading => heading != "")
   let longest = calc.max(1e-9, ..it.bars)
   let bar(place) = if barred { (rect(width: 100% * it.bars.at(place) / longest, height: 5pt, fill: accent),) }
   table(
-    columns: if barred { (auto,) * (it.words - 1) + (1fr,) + (auto,) * (count - it.words) + (40pt,) } else { count },
+    columns: if barred and it.words < 2 { (auto,) * count + (1fr,) } else if barred { (auto,) * (it.words - 1) + (1fr,) + (auto,) * (count - it.words) + (40pt,) } else { count },
     inset: (x, y) => (left: if x > 0 { 6pt } else { 0pt }, right: if barred { 2pt } else { 14pt }, y: calc.min(look.inset + 0.8pt, 3pt)),
     align: (x, y) => horizon + if x < it.words or x == count { left } else { right },
-    stroke: (x, y) => (top: if y == 0 { 0.9pt + ink } else if y > 1 { 0.25pt + luma(130) }),
-    table.header(..it.header.map(emph), ..if barred { ([],) }, table.hline(stroke: 0.5pt + ink)),
+    stroke: (x, y) => (top: if y == 0 { 0.9pt + ink } else if y > int(headed) { 0.25pt + luma(130) }),
+    ..if headed { (table.header(..it.header.map(emph), ..if barred { ([],) }, table.hline(stroke: 0.5pt + ink)),) },
     ..it.rows.enumerate().map(((place, row)) => (text(weight: "semibold", row.first()), ..row.slice(1), ..bar(place))).flatten(),
     table.hline(stroke: 0.9pt + ink),
   )
@@ -128,7 +129,7 @@
 }
 
 #let account(part) = block(above: 9pt, width: 100%, inset: (top: 5pt), stroke: (top: 0.4pt + ink), {
-  text(size: 8pt, part.footer.join(" "))
+  text(size: 8pt, part.footer.join(" ", default: ""))
 })
 
 // A sheet is set as generously as one page allows.

@@ -2,36 +2,21 @@
 
 from functools import partial
 
-from matplotlib.figure import Figure
-
 from oddsmith.balance.decisions import Decision
 from oddsmith.balance.strategies import Strategy
-from oddsmith.output import figures
-from oddsmith.output.reports.document import Block, Panel
+from oddsmith.output.reports.document import Block
+from oddsmith.output.reports.listings import listing_block
 from oddsmith.output.reports.pictures import picture
-from oddsmith.output.strategy_plots import draw_decision
-from oddsmith.text import language
+from oddsmith.output.strategy_plots import decision_figure
 from oddsmith.text.language import say
-
-
-def _figure(plan: Strategy, decision: Decision, size: figures.Size) -> Figure:
-    figure = Figure(size, layout="constrained")
-    draw_decision(figure.subplots(), plan, decision, "", [])
-    return figure
 
 
 def _block(plan: Strategy, decision: Decision, style: str | None, size: tuple[float, float, bool]) -> Block:
     if style == "plot" or (style is None and decision.lines is None):
-        block = picture(partial(_figure, plan, decision), *size)
+        block = picture(partial(decision_figure, plan, decision), *size)
     else:
-        table = plan.table(decision)
-        rows = [[str(cell) for cell in row] for row in table.rows]
-        corner, *header = map(language.capitalised, table.header or [""])
-        panel = Panel(
-            header, [row[0] for row in rows], [row[1:] for row in rows], corner, caption=table.title
-        )
-        block = Block(panels=[panel] * bool(rows), notes=list(table.notes))
-    block.title, block.paragraphs = plan.heading(decision), plan.remarks(decision)
+        block = listing_block(plan.table(decision))
+    block.title, block.paragraphs = plan.heading(decision), [*plan.remarks(decision), *block.paragraphs]
     return block
 
 
