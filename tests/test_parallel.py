@@ -7,9 +7,10 @@ from multiprocessing import get_context
 import pytest
 from distributed import Client, LocalCluster
 
-from oddsmith import OddsmithError, encounter, sweep
+from oddsmith import OddsmithError, d, encounter, pool, rule, sweep
 from oddsmith.games import storypath
 from oddsmith.inputs.names import find_rule
+from oddsmith.text.language import speaking
 from support import side
 
 HOUSE = """
@@ -81,8 +82,8 @@ def test_workers_give_the_one_core_result(workers, house):
         (encounter(side(2), side(2)), {"foes_lp": [3, 4], "trials": 20_000, **SIMULATED}),
         ("d6 + n", {"n": [1, 2], **SIMULATED}),
     ]
-    for rule, settings in runs:
-        assert sweep(rule, **settings, **workers).equals(sweep(rule, **settings))
+    for each, settings in runs:
+        assert sweep(each, **settings, **workers).equals(sweep(each, **settings))
     with pytest.raises(OddsmithError, match=r"house\.py, line \d+, in faulty\(attribute=1, die=1\)"):
         sweep(house("faulty"), attribute=1, **SIMULATED, **workers)
 
@@ -120,3 +121,14 @@ def test_an_unreachable_scheduler_or_a_missing_extra_is_explained(cli, monkeypat
         assert "no Dask scheduler answers" in cli(line).err
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "oddsmith[dask]" in cli(line).err
+
+
+def test_a_worker_speaks_the_language_of_its_caller():
+    @rule
+    def too_many():
+        return pool(d(2).throw() * 20_000, d(6)).sum().throw()
+
+    with speaking("de"), ThreadPoolExecutor(1) as threads:
+        for workers in ({"jobs": 2}, {"executor": threads}):
+            with pytest.raises(OddsmithError, match=r"höchstens 10\.000 Würfel"):
+                too_many().simulate(10, seed=1, **workers)

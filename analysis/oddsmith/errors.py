@@ -1,5 +1,6 @@
 """What oddsmith raises and warns of, and the wording that its messages share."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,17 @@ class NoBestPlayError(OddsmithError):
 
 class UnknownNameError(OddsmithError):
     """Nothing has the name given."""
+
+
+class NotationError(OddsmithError):
+    """A mistake in dice notation, at `text[start:end]`. That is empty where something is missing.
+
+    `reason` is the message without the place, the quoted text and the caret.
+    """
+
+    def __init__(self, message: str, text: str = "", start: int = 0, end: int = 0, reason: str = "") -> None:
+        super().__init__(message)
+        self.text, self.start, self.end, self.reason = text, start, end, reason
 
 
 class UnresolvedWarning(UserWarning):
@@ -40,4 +52,6 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except OddsmithError as error:
-        raise type(error)(f"{place}: {error}") from None
+        placed = copy.copy(error)  # with all its attributes
+        placed.args = (f"{place}: {error}",)
+        raise placed from None

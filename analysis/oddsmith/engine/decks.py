@@ -10,6 +10,8 @@ from oddsmith.engine.dice.faces import Symbols, counted, plain_face
 from oddsmith.engine.dice.hands import Cards, Deal
 from oddsmith.engine.rolls import Roll, whole_number
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 
 @final
@@ -23,9 +25,15 @@ class Deck:
 
     def deal(self, count: int = 1) -> Roll:
         """A roll whose outcome is a tuple of `count` cards, ascending. The deck stays as it is."""
-        count = whole_number(count, "the number of cards to deal")
+        count = whole_number(count, lambda: say("the number of cards to deal"))
         if count > len(self):
-            raise OddsmithError(f"cannot deal {count:,} from a deck that has only {len(self):,}")
+            raise OddsmithError(
+                say(
+                    "cannot deal {count} from a deck that has only {cards}",
+                    count=language.count(count),
+                    cards=language.count(len(self)),
+                )
+            )
         return Roll(Deal(count, self._cards))
 
     def count(self, card: Any) -> int:
@@ -36,9 +44,16 @@ class Deck:
         """The deck that is left when these cards, or this one, are taken out."""
         left = self._counts.copy()
         for card in self._several(cards):
-            if not left.get(card):
-                what = f"only {self._counts[card]} of" if card in left else "no"
-                raise OddsmithError(f"cannot take out {card!r}: the deck has {what} that card")
+            if card not in left:
+                raise OddsmithError(say("cannot take out {card}: the deck has no such card", card=repr(card)))
+            if not left[card]:
+                raise OddsmithError(
+                    say(
+                        "cannot take out {card}: the deck has only {copies} of that card",
+                        card=repr(card),
+                        copies=self._counts[card],
+                    )
+                )
             left[card] -= 1
         kinds = tuple([card for card, count in left.items() if count])
         return Deck(Cards(kinds, tuple(filter(None, left.values()))))
@@ -49,7 +64,9 @@ class Deck:
 
     def _several(self, cards: Any) -> list[Any]:
         if isinstance(cards, Roll):
-            raise OddsmithError(f"{cards!r} has not been dealt yet. Write .throw() after it")
+            raise OddsmithError(
+                say("{roll} has not been dealt yet. Write .throw() after it", roll=repr(cards))
+            )
         is_one = isinstance(cards, str | Mapping) or not isinstance(cards, Iterable)
         if is_one or (isinstance(cards, tuple) and cards in self):
             cards = [cards]
@@ -77,20 +94,23 @@ class Deck:
         return Deck, (self._cards,)
 
 
+def _copies(card: Any, count: Any) -> Iterator[Any]:
+    count = whole_number(count, lambda: say("the number of {card} in a deck", card=repr(card)))
+    return itertools.repeat(card, min(count, MAX_CARDS + 1))
+
+
 def deck(cards: Iterable[Any] | Mapping[Any, int]) -> Deck:
     """A deck from a list of cards, or from a mapping of each card to how many there are."""
     if isinstance(cards, str | Symbols | Roll) or not isinstance(cards, Iterable):
         raise OddsmithError(
-            f"a deck takes a list of cards, or a mapping of card to count, not {quoted(cards)}"
+            say(
+                "a deck takes a list of cards, or a mapping of card to count, not {value}",
+                value=quoted(cards),
+            )
         )
     if isinstance(cards, Mapping):
-        cards = itertools.chain.from_iterable(
-            itertools.repeat(
-                card, min(whole_number(count, f"the number of {card!r} in a deck"), MAX_CARDS + 1)
-            )
-            for card, count in cards.items()
-        )
+        cards = itertools.chain.from_iterable(itertools.starmap(_copies, cards.items()))
     found = [plain_face(card) for card in itertools.islice(cards, MAX_CARDS + 1)]
     if len(found) > MAX_CARDS:
-        raise OddsmithError(f"a deck is limited to {MAX_CARDS:,} cards")
+        raise OddsmithError(say("a deck is limited to {limit} cards", limit=language.count(MAX_CARDS)))
     return Deck(Cards(*counted(found)))

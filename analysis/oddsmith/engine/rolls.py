@@ -27,6 +27,7 @@ from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.results.result import Result, warn
 from oddsmith.engine.running.simulation import Effort, simulate
 from oddsmith.errors import OddsmithError, RuleWarning, TooLargeError, quoted
+from oddsmith.text.language import phrase, say
 
 
 class Thrower(Protocol):
@@ -79,7 +80,10 @@ def _vectorised() -> bool:
 
 def _not_thrown(roll: "Roll") -> OddsmithError:
     return OddsmithError(
-        f"{brief(roll)} has not been rolled yet. Inside a rule, throw it first, as in d(6).throw()"
+        say(
+            "{roll} has not been rolled yet. Inside a rule, throw it first, as in d(6).throw()",
+            roll=brief(roll),
+        )
     )
 
 
@@ -116,8 +120,11 @@ class Roll:
         """Inside a rule, throw anew. It gives the value, or a mapping if the roll has named measures."""
         if (thrower := running.get()) is None:
             raise OddsmithError(
-                f"{self!r}.throw() works only while a rule runs, so not in a default argument or at the top "
-                f"of a file. Write {self!r} there; for the odds, use .exact() or .simulate()"
+                say(
+                    "{roll}.throw() works only while a rule runs, so not in a default argument or at the "
+                    "top of a file. Write {roll} there; for the odds, use .exact() or .simulate()",
+                    roll=repr(self),
+                )
             )
         return thrower.throw(self)
 
@@ -134,11 +141,15 @@ class Roll:
 
     def highest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` highest faces."""
-        return self._then(summaries.kept, whole_number(count, "the number of faces to keep"), "highest")
+        return self._then(
+            summaries.kept, whole_number(count, lambda: say("the number of faces to keep")), "highest"
+        )
 
     def lowest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` lowest faces."""
-        return self._then(summaries.kept, whole_number(count, "the number of faces to keep"), "lowest")
+        return self._then(
+            summaries.kept, whole_number(count, lambda: say("the number of faces to keep")), "lowest"
+        )
 
     def count(self, faces: Any) -> "Roll":
         """Of a pool or a deal: how many show this face, one of these, or one that this function accepts."""
@@ -162,22 +173,23 @@ class Roll:
 
     def capped(self, **most: int) -> "Roll":
         """Of symbols: those named count only up to a number, which keeps large pools quick."""
-        caps = tuple([(name, whole_number(cap, f"the cap on '{name}'")) for name, cap in most.items()])
-        return self._then(symbols.capped, caps)
+        return self._then(symbols.capped, tuple([(name, _cap(name, cap)) for name, cap in most.items()]))
 
     def __getitem__(self, measure: str) -> Any:
         """Inside a rule, a measure of this roll's one throw in this call. Elsewhere, the same as `only`."""
         if not isinstance(measure, str):
             if self._node.shows == HANDS:  # also where it is looped over
                 raise _not_thrown(self)
-            raise TypeError(f"a roll is indexed by a measure's name, not by {measure!r}")
+            raise TypeError(say("a roll is indexed by a measure's name, not by {value}", value=repr(measure)))
         thrower = running.get()
         return self.only(measure) if thrower is None else thrower.look(self, measure)
 
     def __call__(self, /, **names: Any) -> "Roll":
         """Notation with names in it can be given their values."""
         if not callable(self._node):
-            raise TypeError(f"{self!r} is a roll, and cannot be called; inside a rule, use .throw()")
+            raise TypeError(
+                say("{roll} is a roll, and cannot be called; inside a rule, use .throw()", roll=repr(self))
+            )
         return self._node(**names)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -189,8 +201,11 @@ class Roll:
     def __hash__(self) -> int:
         if thrower := running.get():
             thrower.caution(
-                f"{self!r} is put into a set or a dict, or sought in one, before it is thrown, so it equals "
-                "no number. Write .throw() after it"
+                phrase(
+                    "{roll} is put into a set or a dict, or sought in one, before it is thrown, so it "
+                    "equals no number. Write .throw() after it",
+                    roll=repr(self),
+                )
             )
         return object.__hash__(self)
 
@@ -277,23 +292,37 @@ def d(sides: int | Iterable[int | str] | Iterable[Mapping[str, int]]) -> Roll:
     return Roll(numbered(int(sides)))
 
 
-def whole_number(value: Any, what: str) -> int:
-    """The one count that `value` stands for, in this call or in all the cells being worked out."""
+def whole_number(value: Any, what: Callable[[], str]) -> int:
+    """The one count that `value` stands for, in this call or in all the cells being worked out.
+
+    `what` names it in an error. Rules come here in every call, so the words are put together only then.
+    """
     if type(value) is not int:
         if isinstance(value, Roll):
             raise _not_thrown(value)
         if _vectorised() and getattr(value, "ndim", 0) > 1:
-            raise OddsmithError(f"{what} depends on other dice, which needs a rule without vectorized=True")
+            raise OddsmithError(
+                say("{what} depends on other dice, which needs a rule without vectorized=True", what=what())
+            )
         value = (
             common(value) if isinstance(value, np.generic) or _is_a_number_per_cell(value) else pinned(value)
         )
     if not isinstance(value, int | float) or value < 0 or value % 1:
-        raise OddsmithError(f"{what} must be a whole number, 0 or more, not {quoted(value)}")
+        raise OddsmithError(
+            say("{what} must be a whole number, 0 or more, not {value}", what=what(), value=quoted(value))
+        )
     return int(value)
+
+
+def _cap(symbol: str, most: Any) -> int:
+    return whole_number(most, lambda: say("the cap on '{symbol}'", symbol=symbol))
 
 
 def pool(count: int, die: Roll) -> Roll:
     """`count` dice at once. Its outcome is a tuple of their faces, ascending: `pool(5, d(10))`."""
     if not isinstance(die, Roll):
-        raise OddsmithError(f"a pool takes a number and a die, as in pool(5, d(10)), not {quoted(die)}")
-    return Roll(deferred(DicePool, whole_number(count, "the number of dice in a pool"), die._node))
+        raise OddsmithError(
+            say("a pool takes a number and a die, as in pool(5, d(10)), not {value}", value=quoted(die))
+        )
+    size = whole_number(count, lambda: say("the number of dice in a pool"))
+    return Roll(deferred(DicePool, size, die._node))

@@ -3,7 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, reduce
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.dice.node import Node
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 MAX_RESULT = 9 * 10**18
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
@@ -35,22 +37,30 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = COMPARISONS | {
 }
 
 
+def number_too_large() -> OddsmithError:
+    return OddsmithError(say("a number is past the limit of {limit}", limit=f"{MAX_RESULT:.0e}"))
+
+
+def check_size(largest: float) -> None:
+    if largest > MAX_RESULT:
+        raise OddsmithError(say("a result could pass the limit of {limit}", limit=f"{MAX_RESULT:.0e}"))
+
+
 def _numbers(given: Any) -> Array:
     """Events count as 0 and 1."""
     values = np.asarray(given)
     if values.dtype.kind not in "bif":
-        raise OddsmithError(f"a number is past the limit of {MAX_RESULT:.0e}")
+        raise number_too_large()
     return values.astype(np.int64) if values.dtype == bool else values
 
 
 def _operate(symbol: str, left: Any, right: Any) -> Array:
     left, right = _numbers(left), _numbers(right)
     if symbol == "/" and not right.all():
-        raise OddsmithError("division by zero")
+        raise OddsmithError(say("division by zero"))
     if symbol in "+*" and left.dtype.kind == right.dtype.kind == "i":
         sizes = float(np.abs(left).max()), float(np.abs(right).max())
-        if _OPERATIONS[symbol](*sizes) > MAX_RESULT:
-            raise OddsmithError(f"a result could pass the limit of {MAX_RESULT:.0e}")
+        check_size(_OPERATIONS[symbol](*sizes))
     return np.asarray(_OPERATIONS[symbol](left, right))
 
 
@@ -70,10 +80,31 @@ def calculate(symbol: str, left: Any, right: Any) -> Node:
     return Operation(symbol, [*sides[0], *sides[1]])
 
 
-class Operation(Composite):
+class Calculation(Composite):
+    """A number made of others. Notation sets `blame`, which gives a fault its place in the text."""
+
+    blame: Callable[[], AbstractContextManager[None]] = nullcontext
+
+    def __init__(self, terms: Sequence[Node]) -> None:
+        self.terms, self.depth = terms, 1 + max([term.depth for term in terms])
+
+    @property
+    def parts(self) -> Sequence[Node]:
+        return self.terms
+
+    def calculated(self, values: list[Array]) -> Array:
+        raise NotImplementedError
+
+    def apply(self, parts: list[Columns]) -> Columns:
+        values = [term.measure_in(part, VALUE) for term, part in zip(self.terms, parts, strict=True)]
+        with self.blame():
+            return {VALUE: self.calculated(values)}
+
+
+class Operation(Calculation):
     def __init__(self, symbol: str, terms: Sequence[Node]) -> None:
-        self.symbol, self.terms = symbol, terms
-        self.depth: int = 1 + max(getattr(term, "depth", 0) for term in terms)
+        super().__init__(terms)
+        self.symbol = symbol
 
     def __repr__(self) -> str:
         if self.symbol in ("min", "max"):
@@ -81,20 +112,20 @@ class Operation(Composite):
         shown = (f"({term!r})" if isinstance(term, Operation) else repr(term) for term in self.terms)
         return f" {self.symbol} ".join(shown)
 
-    @property
-    def parts(self) -> Sequence[Node]:
-        return self.terms
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.symbol not in ("min", "max") or all(term.is_whole for term in self.terms)
 
-    def apply(self, parts: list[Columns]) -> Columns:
-        values = [term.measure_in(part, VALUE) for term, part in zip(self.terms, parts, strict=True)]
-        return {VALUE: reduce(lambda left, right: _operate(self.symbol, left, right), values[1:], values[0])}
+    def calculated(self, values: list[Array]) -> Array:
+        return reduce(partial(_operate, self.symbol), values)
 
     def work_out(self, budget: Budget) -> Outcomes:
         # Term by term, merging as we go, so that the terms' rows never multiply.
         so_far, work = self.terms[0].odds(budget), 0
         for term in self.terms[1:]:
             pair = Operation(self.symbol, [self.terms[0], term])
-            so_far = pair._paired(so_far, term.odds(budget), budget).merged()
+            with self.blame():
+                so_far = pair._paired(so_far, term.odds(budget), budget).merged()
             budget.spend("operations", work := work + 1000 * len(so_far))
         return so_far
 
@@ -119,7 +150,8 @@ class Operation(Composite):
         for term in self.terms:
             sample = term.sample(trials, rng)
             values = column(np.take(term.measure_in(sample.columns, VALUE), sample.index))
-            columns[VALUE] = _operate(self.symbol, columns[VALUE], values) if columns else values
+            with self.blame():
+                columns[VALUE] = _operate(self.symbol, columns[VALUE], values) if columns else values
             if UNRESOLVED in sample.columns:
                 fates = sample.columns[UNRESOLVED][sample.index]
                 columns[UNRESOLVED] = np.maximum(columns.get(UNRESOLVED, 0), fates)

@@ -15,6 +15,8 @@ from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.symbols import SymbolDie
 from oddsmith.engine.dice.words import WordDie
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 
 def listed(faces: Any) -> Node:
@@ -22,29 +24,38 @@ def listed(faces: Any) -> Node:
     several = isinstance(faces, Iterable) and not isinstance(faces, str)
     found = [pinned(face) for face in itertools.islice(faces, MAX_SIDES + 1)] if several else []
     if found and all(type(face) is dict or isinstance(face, Mapping) for face in found):
-        _limited(len(found), "faces with symbols")
+        if len(found) > MAX_NAMES:
+            raise OddsmithError(
+                say("a die is limited to {limit} faces with symbols", limit=language.count(MAX_NAMES))
+            )
         return _with_symbols(tuple([tuple(symbols_of(face).amounts.items()) for face in found]))
     if any(isinstance(face, Mapping) for face in found):
-        raise OddsmithError("if one face has symbols, all must be mappings. Write {} for a blank face")
+        raise OddsmithError(say("if one face has symbols, all must be mappings. Write {{}} for a blank face"))
     numbers = [int(face) for face in found if isinstance(face, int | np.integer)]
     words = [face for face in found if isinstance(face, str)]
     # The keys alone of a mapping would pass for equally likely words.
     if not found or len(numbers) + len(words) < len(found) or (words and isinstance(faces, Mapping)):
         raise OddsmithError(
-            f"a die takes a number of sides or a list of whole numbers, words or symbols, not {quoted(faces)}"
+            say(
+                "a die takes a number of sides or a list of whole numbers, words or symbols, not {value}",
+                value=quoted(faces),
+            )
         )
     if len(found) > MAX_SIDES or max(map(abs, numbers), default=0) > MAX_SIDES:
-        raise OddsmithError(f"a die's faces are limited to {MAX_SIDES:,} in number and in size")
+        raise OddsmithError(
+            say("a die's faces are limited to {limit} in number and in size", limit=language.count(MAX_SIDES))
+        )
     if words:
-        _limited(len({*numbers, *words}), "different faces, if some are words")
+        if len({*numbers, *words}) > MAX_NAMES:
+            raise OddsmithError(
+                say(
+                    "a die is limited to {limit} different faces, if some are words",
+                    limit=language.count(MAX_NAMES),
+                )
+            )
         return _with_words((*numbers, *words))
     ordered = np.sort(np.array(numbers, np.int64))
     return Die(ordered, f"d({ordered.tolist()})")
-
-
-def _limited(count: int, what: str) -> None:
-    if count > MAX_NAMES:
-        raise OddsmithError(f"a die is limited to {MAX_NAMES:,} {what}")
 
 
 # A rule makes its dice anew in every call.
@@ -52,7 +63,10 @@ def _limited(count: int, what: str) -> None:
 
 @lru_cache(maxsize=32)
 def _with_symbols(faces: tuple[tuple[tuple[str, int], ...], ...]) -> SymbolDie:
-    _limited(len({name for face in faces for name, _ in face}), "different symbols")
+    if len({name for face in faces for name, _ in face}) > MAX_NAMES:
+        raise OddsmithError(
+            say("a die is limited to {limit} different symbols", limit=language.count(MAX_NAMES))
+        )
     return SymbolDie([Symbols(dict(face)) for face in faces])
 
 

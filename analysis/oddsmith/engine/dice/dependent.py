@@ -9,7 +9,6 @@ from numpy.random import Generator
 
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes, Sample, column, stacked
-from oddsmith.engine.dice.functions import is_whole
 from oddsmith.engine.dice.node import Node
 
 
@@ -18,7 +17,10 @@ class OneOf(Node):
 
     def __init__(self, cases: Sequence[Node], chances: Sequence[float], lost: float) -> None:
         self.cases, self.chances, self.lost = cases, np.array(chances) / sum(chances), lost
-        self.whole = all(map(is_whole, cases))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return all(each.is_whole for each in self.cases)
 
     def __repr__(self) -> str:
         return f"one of {len(self.cases)} rolls"

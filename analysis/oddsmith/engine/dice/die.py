@@ -12,6 +12,8 @@ from oddsmith.engine.chance.budget import MAX_SIDES, TABLE_SIZE, Budget
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes, Sample, column
 from oddsmith.engine.dice.node import Node, key_of
 from oddsmith.errors import OddsmithError
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 
 class Fixed(Node):
@@ -22,6 +24,10 @@ class Fixed(Node):
 
     def __repr__(self) -> str:
         return str(self.value)
+
+    @property
+    def is_whole(self) -> bool:
+        return np.asarray(self.value).dtype.kind != "f"
 
     @cached_property
     def key(self) -> Hashable:
@@ -74,5 +80,11 @@ class Die(Node):
 @lru_cache(maxsize=32)  # a rule makes its dice anew in every call
 def numbered(sides: int) -> Die:
     if not 1 <= sides <= MAX_SIDES:
-        raise OddsmithError(f"a die has from 1 side to the limit of {MAX_SIDES:,}, not {sides}")
+        raise OddsmithError(
+            say(
+                "a die has from 1 side to the limit of {limit}, not {sides}",
+                limit=language.count(MAX_SIDES),
+                sides=sides,
+            )
+        )
     return Die(np.arange(1, sides + 1), f"d{sides}")

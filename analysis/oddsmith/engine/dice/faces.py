@@ -10,6 +10,8 @@ from oddsmith.engine.chance.budget import MAX_SIDES
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.deferred import pinned
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 
 class Symbols(Mapping[str, Any]):
@@ -37,7 +39,9 @@ class Symbols(Mapping[str, Any]):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, int | float):
-            raise OddsmithError(f"symbols are no number. Say which you mean, as in {self._example}")
+            raise OddsmithError(
+                say("symbols are no number. Say which you mean, as in {example}", example=self._example)
+            )
         return isinstance(other, Mapping) and all(
             self[name] == other.get(name, 0) for name in [*self.amounts, *other]
         )
@@ -50,7 +54,10 @@ class Symbols(Mapping[str, Any]):
             return self
         if not isinstance(other, Mapping):
             raise OddsmithError(
-                f"symbols add up only with symbols. Say which you mean, as in {self._example}"
+                say(
+                    "symbols add up only with symbols. Say which you mean, as in {example}",
+                    example=self._example,
+                )
             )
         more = other.amounts if isinstance(other, Symbols) else other
         return Symbols({name: self[name] + more.get(name, 0) for name in {**self.amounts, **more}})
@@ -69,13 +76,18 @@ def symbols_of(given: Mapping[Any, Any]) -> Symbols:
     amounts = {}
     for name, amount in (given.amounts if isinstance(given, Symbols) else given).items():
         if not isinstance(name, str) or not name or name[0] == "<":
-            raise OddsmithError(f"a symbol's name must be a word, not {name!r}")
+            raise OddsmithError(say("a symbol's name must be a word, not {name}", name=repr(name)))
         if (
             not isinstance(amount := pinned(amount), int | np.integer | np.bool_)
             or abs(int(amount)) > MAX_SIDES
         ):
             raise OddsmithError(
-                f"'{name}' must be a whole number, up to the limit of {MAX_SIDES:,}, not {quoted(amount)}"
+                say(
+                    "'{name}' must be a whole number, up to the limit of {limit}, not {value}",
+                    name=name,
+                    limit=language.count(MAX_SIDES),
+                    value=quoted(amount),
+                )
             )
         amounts[name] = int(amount)
     return Symbols(amounts)
@@ -94,7 +106,10 @@ def plain_face(given: Any) -> Hashable:
         hash(given)
     except TypeError:
         raise OddsmithError(
-            f"a card is a number, a word, a tuple or a mapping of symbols, not {quoted(given)}"
+            say(
+                "a card is a number, a word, a tuple or a mapping of symbols, not {value}",
+                value=quoted(given),
+            )
         ) from None
     return given.item() if isinstance(given, np.generic) else given  # type: ignore[no-any-return]
 
@@ -132,7 +147,7 @@ def whole_numbers(faces: Any, source: object) -> Array:
     values = np.asarray(faces)
     if values.dtype.kind == "f" and not (np.isfinite(values).all() and (values == values.round()).all()):
         raise OddsmithError(
-            f"{brief(source)} has faces that are no whole numbers. Look at them with .throw()"
+            say("{roll} has faces that are no whole numbers. Look at them with .throw()", roll=brief(source))
         )
     return values.astype(np.int64, copy=False)
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.outcomes import VALUE, Array, Columns
-from oddsmith.engine.dice.arithmetic import MAX_RESULT
-from oddsmith.engine.dice.composite import Composite
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.dice.arithmetic import Calculation, check_size
 from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.dice.node import Node
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 ROUNDINGS: dict[str, Callable[..., Any]] = {
     "floor": np.floor,
@@ -43,49 +43,39 @@ def tidied(values: Array) -> Array:
 def _evaluate(name: str, whole: bool, *arguments: Any) -> Array:
     numbers = [np.asarray(each, float) for each in arguments]
     if name in ("/", "%") and not numbers[1].all():
-        raise OddsmithError("division by zero")
+        raise OddsmithError(say("division by zero"))
     with np.errstate(all="ignore"):
         values = _FUNCTIONS[name](*numbers)
     if np.isnan(values).any():
-        raise OddsmithError("a negative number has no root")
-    if np.abs(values).max(initial=0) > MAX_RESULT:
-        raise OddsmithError(f"a result could pass the limit of {MAX_RESULT:.0e}")
+        raise OddsmithError(say("a negative number has no root"))
+    check_size(np.abs(values).max(initial=0))
     return np.asarray(values).astype(np.int64) if whole else tidied(values)
 
 
-def is_whole(node: Node) -> bool:
-    """Whether a roll that notation has built is sure to give whole numbers."""
-    if isinstance(node, Fixed):
-        return np.asarray(node.value).dtype.kind != "f"
-    if (known := getattr(node, "whole", None)) is not None:
-        return bool(known)
-    return getattr(node, "symbol", "") not in ("min", "max") or all(map(is_whole, node.parts))
-
-
 def function_of(name: str, *arguments: Node) -> Node:
-    whole = name in ROUNDINGS or (name in ("abs", "%") and all(map(is_whole, arguments)))
-    if name in ROUNDINGS and name != "sign" and is_whole(arguments[0]):
+    whole = name in ROUNDINGS or (name in ("abs", "%") and all(each.is_whole for each in arguments))
+    if name in ROUNDINGS and name != "sign" and arguments[0].is_whole:
         return arguments[0]
     if all(isinstance(each, Fixed) for each in arguments):
         return Fixed(_evaluate(name, whole, *(each.value for each in arguments))[()])  # type: ignore[attr-defined]
     return Function(name, arguments, whole)
 
 
-class Function(Composite):
+class Function(Calculation):
     def __init__(self, name: str, arguments: Sequence[Node], whole: bool) -> None:
-        self.name, self.arguments, self.whole = name, arguments, whole
-        self.depth: int = 1 + max(getattr(each, "depth", 0) for each in arguments)
+        super().__init__(arguments)
+        self.name, self._whole = name, whole
 
     def __repr__(self) -> str:
-        return f"{self.name}({', '.join(map(repr, self.arguments))})"
+        return f"{self.name}({', '.join(map(repr, self.terms))})"
 
     @property
-    def parts(self) -> Sequence[Node]:
-        return self.arguments
+    def is_whole(self) -> bool:
+        return self._whole
 
-    def apply(self, parts: list[Columns]) -> Columns:
-        return {VALUE: _evaluate(self.name, self.whole, *(part[VALUE] for part in parts))}
+    def calculated(self, values: list[Array]) -> Array:
+        return _evaluate(self.name, self._whole, *values)
 
     @cached_property
     def key(self) -> Hashable:
-        return "function", self.name, *(each.key for each in self.arguments)
+        return "function", self.name, *(each.key for each in self.terms)

@@ -8,53 +8,49 @@ from functools import cached_property
 import numpy as np
 
 from oddsmith.engine.chance.budget import TABLE_SIZE, Budget, SplitGrid
-from oddsmith.engine.chance.outcomes import VALUE, Array, Columns, Outcomes
-from oddsmith.engine.dice.arithmetic import MAX_RESULT
-from oddsmith.engine.dice.composite import Composite
-from oddsmith.engine.dice.functions import is_whole, tidied
+from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes
+from oddsmith.engine.dice.arithmetic import Calculation, check_size
+from oddsmith.engine.dice.functions import tidied
 from oddsmith.engine.dice.modifiers import Keep, Scoring, window
 from oddsmith.engine.dice.node import BLOCK, Node
 from oddsmith.engine.dice.windows import Lot, window_total, window_work
-from oddsmith.errors import OddsmithError
 
 
-class Group(Composite):
+class Group(Calculation):
     def __init__(self, members: Sequence[Node], keeps: Sequence[Keep], scorings: Sequence[Scoring]) -> None:
-        self.members, self.scorings = members, tuple(scorings)
+        super().__init__(members)
+        self.scorings = tuple(scorings)
         self.start, self.stop = map(int, window(keeps, len(members)))
-        self.whole = all(map(is_whole, members)) or any(each.how == "count" for each in scorings)
-        self.depth: int = 1 + max(getattr(each, "depth", 0) for each in members)
+        self._has_whole_members = all(each.is_whole for each in members)
 
     def __repr__(self) -> str:
-        return f"{{{', '.join(map(repr, self.members))}}}[{self.start}:{self.stop}]{self.scorings or ''}"
+        return f"{{{', '.join(map(repr, self.terms))}}}[{self.start}:{self.stop}]{self.scorings or ''}"
 
     @property
-    def parts(self) -> Sequence[Node]:
-        return self.members
+    def is_whole(self) -> bool:
+        return self._has_whole_members or any(each.how == "count" for each in self.scorings)
 
     def _scores(self, totals: Array) -> Array:
         scores = totals
         for scoring in self.scorings:
             scores = scoring(totals, scores)
-        if float(np.abs(scores).max(initial=0)) * (self.stop - self.start) > MAX_RESULT:
-            raise OddsmithError(f"a result could pass the limit of {MAX_RESULT:.0e}")
+        with self.blame():
+            check_size(float(np.abs(scores).max(initial=0)) * (self.stop - self.start))
         return scores
 
-    def apply(self, parts: list[Columns]) -> Columns:
-        totals = np.sort(np.stack(np.broadcast_arrays(*(part[VALUE] * 1 for part in parts))), axis=0)
+    def calculated(self, values: list[Array]) -> Array:
+        totals = np.sort(np.stack(np.broadcast_arrays(*(each * 1 for each in values))), axis=0)
         total = self._scores(totals[self.start : self.stop]).sum(axis=0)
-        return {VALUE: total if self.whole else tidied(total)}
+        return np.asarray(total) if self.is_whole else tidied(total)
 
     def work_out(self, budget: Budget) -> Outcomes:
-        odds = [each.odds(budget) for each in self.members]
-        if (math.prod(map(len, odds)) <= TABLE_SIZE and len(odds) < 16) or not all(
-            map(is_whole, self.members)
-        ):
+        odds = [each.odds(budget) for each in self.terms]
+        if (math.prod(map(len, odds)) <= TABLE_SIZE and len(odds) < 16) or not self._has_whole_members:
             return self._combine(odds, budget)
         if (cells := max(each.cells for each in odds)) > 1:
             raise SplitGrid(np.arange(cells))
-        counts, kinds = Counter(each.key for each in self.members), []
-        for key, each in {member.key: each for member, each in zip(self.members, odds, strict=True)}.items():
+        counts, kinds = Counter(each.key for each in self.terms), []
+        for key, each in {member.key: each for member, each in zip(self.terms, odds, strict=True)}.items():
             lot = Lot.of(each.columns[VALUE][:, 0], each.weights[:, 0])
             kinds.append((Lot(lot.faces, self._scores(lot.faces), lot.chances), counts[key]))
         budget.spend("operations", window_work(kinds, self.start, self.stop))
@@ -63,8 +59,8 @@ class Group(Composite):
 
     @property
     def batch(self) -> int:
-        return min(super().batch, 8 * BLOCK // len(self.members))
+        return min(super().batch, 8 * BLOCK // len(self.terms))
 
     @cached_property
     def key(self) -> Hashable:
-        return "group", self.start, self.stop, self.scorings, *(each.key for each in self.members)
+        return "group", self.start, self.stop, self.scorings, *(each.key for each in self.terms)

@@ -32,6 +32,7 @@ from oddsmith.engine.dice.faces import are_numbers, ascending, brief
 from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Node
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 _SMALL = 16
 
@@ -44,11 +45,16 @@ def _names(count: int) -> list[str]:
 def values_of(die: Node, columns: Columns) -> Array:
     """The numbers that one die of a pool shows."""
     if UNRESOLVED in columns and columns[UNRESOLVED].any():
-        raise OddsmithError(f"{die!r} may never end, so it cannot be one of a pool's dice")
+        raise OddsmithError(say("{roll} may never end, so it cannot be one of a pool's dice", roll=repr(die)))
     if VALUE not in columns:
         names = visible(columns)
         raise OddsmithError(
-            f"{die!r} has the measures {', '.join(names)}. Say which you mean, as in .only({names[0]!r})"
+            say(
+                "{roll} has the measures {names}. Say which you mean, as in .only({first})",
+                roll=repr(die),
+                names=", ".join(names),
+                first=repr(names[0]),
+            )
         )
     return columns[VALUE]
 
@@ -137,8 +143,11 @@ class Hand(Node):
 
     def is_no_number(self) -> OddsmithError:
         return OddsmithError(
-            f"{brief(self)} is a hand of faces, and not one number. Ask for its .sum(), .highest() "
-            "or the like, or look at the faces with .throw() inside a rule"
+            say(
+                "{roll} is a hand of faces, and not one number. Ask for its .sum(), .highest() or the like, "
+                "or look at the faces with .throw() inside a rule",
+                roll=brief(self),
+            )
         )
 
 
@@ -148,7 +157,7 @@ class DicePool(Hand):
     def __init__(self, size: Any, die: Node) -> None:
         self.size, self.die, self.has_numbers = checked_count(size), die, die.shows == NUMBERS
         if die.shows == HANDS:
-            raise OddsmithError(f"a pool is made of dice, but {brief(die)} is a hand already")
+            raise OddsmithError(say("a pool is made of dice, but {roll} is a hand already", roll=brief(die)))
 
     def __repr__(self) -> str:
         return f"pool({self.size}, {self.die!r})"

@@ -15,6 +15,8 @@ from oddsmith.engine.dice.modifiers import Again, Handful, Keep, Step, rescored,
 from oddsmith.engine.dice.node import BLOCK, Node
 from oddsmith.engine.dice.pools import Pool
 from oddsmith.errors import OddsmithError
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 MAX_GROWTH = 100
 
@@ -128,8 +130,12 @@ class Modified(Node):
         self._dice = sum(each.count * each.growth for each in handfuls)
         if max(each.growth for each in handfuls) > MAX_GROWTH + 1e-6 or self._dice > 2 * MAX_DICE + 1e-6:
             raise OddsmithError(
-                f"with its explosions, a pool is limited to {2 * MAX_DICE:,} dice on average, "
-                f"and to {MAX_GROWTH} for each die thrown"
+                say(
+                    "with its explosions, a pool is limited to {dice} dice on average, and to {growth} for "
+                    "each die thrown",
+                    dice=language.count(2 * MAX_DICE),
+                    growth=MAX_GROWTH,
+                )
             )
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Columns, Marginals, Outcomes, Sample, visible
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 BLOCK = 1 << 17
@@ -41,11 +42,17 @@ class Node:
     has_steps = False
     has_distinct_rows = False  # whether `work_out` leaves nothing to merge
     shows = NUMBERS
+    depth = 0  # of the calculations within it
 
     @property
     def parts(self) -> Sequence["Node"]:
         """The independent nodes that it is made of."""
         return ()
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a roll that notation has built is sure to give whole numbers."""
+        return True
 
     @cached_property
     def key(self) -> Hashable:
@@ -137,7 +144,7 @@ class Node:
 
     def is_no_number(self) -> OddsmithError:
         """For arithmetic with a roll that `shows` something else."""
-        return OddsmithError(f"{self!r} shows {self.shows}, which are no numbers")
+        raise NotImplementedError
 
     def measure_in(self, row: Mapping[str, Any], name: str) -> Any:
         """One measure of a row, or of columns. It is 0 if it exists, but only on branches not taken."""
@@ -193,8 +200,12 @@ class Thrown(dict[str, Any]):
 
     def _refusal(self) -> OddsmithError:
         return OddsmithError(
-            f"a throw of {self._node!r} has the measures {', '.join(self)}. "
-            f"Say which you mean, as in [{next(iter(self), VALUE)!r}]"
+            say(
+                "a throw of {roll} has the measures {names}. Say which you mean, as in [{first}]",
+                roll=repr(self._node),
+                names=", ".join(self),
+                first=repr(next(iter(self), VALUE)),
+            )
         )
 
     def __bool__(self) -> bool:

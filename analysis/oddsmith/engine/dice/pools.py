@@ -15,6 +15,8 @@ from oddsmith.engine.dice.composite import lookup_table
 from oddsmith.engine.dice.die import Die
 from oddsmith.engine.dice.node import BLOCK, Node
 from oddsmith.errors import OddsmithError
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 # Explosions are followed until less than this is left of a whole pool.
 TAIL = 1e-16
@@ -23,7 +25,13 @@ TAIL = 1e-16
 def checked_count(count: Any) -> int:
     count = common(count)
     if not 0 <= count <= MAX_DICE:
-        raise OddsmithError(f"a pool has from 0 dice to the limit of {MAX_DICE:,}, not {count}")
+        raise OddsmithError(
+            say(
+                "a pool has from 0 dice to the limit of {limit}, not {count}",
+                limit=language.count(MAX_DICE),
+                count=count,
+            )
+        )
     return int(count)
 
 
@@ -42,7 +50,7 @@ class Pool(Node):
         self.count, self.die, self.scores = checked_count(count), die, scores.astype(np.int64)
         self.explodes, self.label = explodes, label
         if explodes and len(die.faces) == 1:
-            raise OddsmithError("a die with only one face would explode for ever")
+            raise OddsmithError(say("a die with only one face would explode for ever"))
 
     def __repr__(self) -> str:
         return self.label

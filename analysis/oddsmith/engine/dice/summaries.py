@@ -24,6 +24,8 @@ from oddsmith.engine.dice.repeats import Repeated
 from oddsmith.engine.dice.symbols import SymbolPool, SymbolRoll, symbol_columns, symbol_pool
 from oddsmith.engine.dice.words import Shows
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 
 class Summary(Node):
@@ -167,17 +169,32 @@ class SymbolsDealt(SymbolRoll, Summary):
 
 def _hand(node: Node, call: str) -> Hand:
     if not isinstance(node, Hand):
-        raise OddsmithError(f"{call} needs a pool or a deal, such as pool(5, d(10)), and not {brief(node)}")
+        raise OddsmithError(
+            say(
+                "{call} needs a pool or a deal, such as pool(5, d(10)), and not {roll}",
+                call=call,
+                roll=brief(node),
+            )
+        )
     return node
 
 
 def _of_numbers(node: Node, call: str) -> Hand:
     if not (hand := _hand(node, call)).has_numbers:
         odd = next(face for face in reversed(hand.faces) if type(face) is not int)
-        advice = "Add up symbols with .sum()" if isinstance(odd, Symbols) else "Count faces with .count(...)"
+        advice = (
+            say("Add up symbols with .sum(), or look at them with .throw()")
+            if isinstance(odd, Symbols)
+            else say("Count faces with .count(...), or look at them with .throw()")
+        )
         raise OddsmithError(
-            f"{call} needs whole numbers, but {brief(hand)} has {odd!r}. "
-            f"{advice}, or look at them with .throw()"
+            say(
+                "{call} needs whole numbers, but {roll} has {face}. {advice}",
+                call=call,
+                roll=brief(hand),
+                face=repr(odd),
+                advice=advice,
+            )
         )
     return hand
 
@@ -218,7 +235,7 @@ def count_of(node: Node, faces: Any) -> Node:
     hand = _hand(node, ".count(...)")
     if callable(faces):
         if hand.rules:
-            raise OddsmithError(".count(...) takes no function where the dice are rules; list the faces")
+            raise OddsmithError(say(".count(...) takes no function where the dice are rules; list the faces"))
         wanted = [face for face in hand.faces if faces(face)]
     else:
         is_one = isinstance(faces, str | Mapping) or not isinstance(faces, Iterable)
@@ -226,15 +243,18 @@ def count_of(node: Node, faces: Any) -> Node:
             faces = [faces]
         wanted = ascending({plain_face(face) for face in itertools.islice(faces, MAX_SIDES + 1)})
         if len(wanted) > MAX_SIDES:
-            raise OddsmithError(f".count(...) is limited to {MAX_SIDES:,} faces")
+            raise OddsmithError(
+                say(".count(...) is limited to {limit} faces", limit=language.count(MAX_SIDES))
+            )
     call = f".count({wanted[0] if len(wanted) == 1 else wanted!r})"
     if isinstance(hand, Deal):
         return CardsCounted(hand, wanted, call)
     assert isinstance(hand, DicePool)
     kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.die.shows, (str, int))
     if strangers := [face for face in wanted if not isinstance(face, kind)]:
-        advice = ". To count a symbol, use .sum()" if hand.die.shows == SYMBOLS else ""
-        raise OddsmithError(f"{brief(hand.die)} has no face like {quoted(strangers[0])}{advice}")
+        problem = say("{roll} has no face like {value}", roll=brief(hand.die), value=quoted(strangers[0]))
+        advice = say("To count a symbol, use .sum()")
+        raise OddsmithError(f"{problem}. {advice}" if hand.die.shows == SYMBOLS else problem)
     return Repeated(hand, Shows(hand.die, wanted, f"{hand.die!r} in {wanted}"), False, call)
 
 

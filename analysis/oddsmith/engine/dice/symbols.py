@@ -27,6 +27,8 @@ from oddsmith.engine.dice.faces import Symbols, brief
 from oddsmith.engine.dice.node import BLOCK, SYMBOLS, Node
 from oddsmith.engine.dice.pools import TAIL, checked_count
 from oddsmith.errors import OddsmithError
+from oddsmith.text import language
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 # A table needs a column, even if no face has a symbol.
@@ -69,8 +71,11 @@ class SymbolRoll(Node):
 
     def is_no_number(self) -> OddsmithError:
         return OddsmithError(
-            f"{brief(self)} shows symbols, and not one number. "
-            f"Say which you mean, as in .only({self.names[0]!r})"
+            say(
+                "{roll} shows symbols, and not one number. Say which you mean, as in .only({first})",
+                roll=brief(self),
+                first=repr(self.names[0]),
+            )
         )
 
 
@@ -105,9 +110,13 @@ class SymbolPool(SymbolRoll):
             if again not in die.names:
                 raise die.lacks(again)
             if not {face[again] for face in die.faces} <= {0, 1}:
-                raise OddsmithError(f"a face that explodes has '{again}' once, and any other not at all")
+                raise OddsmithError(
+                    say("a face that explodes has '{symbol}' once, and any other not at all", symbol=again)
+                )
             if die.columns[again].all():
-                raise OddsmithError(f"every face has '{again}', so the die would explode for ever")
+                raise OddsmithError(
+                    say("every face has '{symbol}', so the die would explode for ever", symbol=again)
+                )
 
     def __repr__(self) -> str:
         die = repr(self.die) if self.again is None else f"{self.die!r}.explode({self.again!r})"
@@ -317,7 +326,7 @@ symbol_pool = lru_cache(maxsize=256)(SymbolPool)
 def capped(node: Node, caps: tuple[tuple[str, int], ...]) -> Node:
     if not isinstance(node, SymbolRoll):
         raise OddsmithError(
-            f".capped(...) needs symbols, such as the .sum() of symbol dice, not {brief(node)}"
+            say(".capped(...) needs symbols, such as the .sum() of symbol dice, not {roll}", roll=brief(node))
         )
     return Capped(node, dict(caps))
 
@@ -325,8 +334,11 @@ def capped(node: Node, caps: tuple[tuple[str, int], ...]) -> Node:
 def exploding(node: Node, symbol: str) -> Node:
     if not isinstance(node, SymbolDie):
         raise OddsmithError(
-            f".explode(...) needs one die with symbols, not {brief(node)}. "
-            'A die with numbers explodes in notation, as in roll("d10!")'
+            say(
+                ".explode(...) needs one die with symbols, not {roll}. A die with numbers explodes in "
+                'notation, as in roll("d10!")',
+                roll=brief(node),
+            )
         )
     return symbol_pool(1, node, symbol)
 
@@ -348,5 +360,7 @@ def combined(symbol: str, left: Any, right: Any) -> SymbolSum:
         rolls += side.rolls if isinstance(side, SymbolSum) else [side]
         factors += [factor * each for each in side.factors] if isinstance(side, SymbolSum) else [factor]
     if max(map(abs, factors)) > MAX_DICE:
-        raise OddsmithError(f"symbols can be multiplied up to the limit of {MAX_DICE:,}")
+        raise OddsmithError(
+            say("symbols can be multiplied up to the limit of {limit}", limit=language.count(MAX_DICE))
+        )
     return SymbolSum(rolls, factors)

@@ -12,6 +12,7 @@ from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.faces import brief, counted
 from oddsmith.engine.dice.node import NUMBERS, WORDS, Node
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 
 KIND = "<kind>"
 
@@ -48,8 +49,11 @@ class WordDie(Node):
 
     def is_no_number(self) -> OddsmithError:
         return OddsmithError(
-            f"{brief(self)} shows words, which are no numbers. "
-            f"Ask whether it is one, as in == {self.faces[-1]!r}"
+            say(
+                "{roll} shows words, which are no numbers. Ask whether it is one, as in == {face}",
+                roll=brief(self),
+                face=repr(self.faces[-1]),
+            )
         )
 
 

@@ -17,7 +17,7 @@ from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rolls import running
 from oddsmith.errors import RuleWarning
-from oddsmith.text.language import Worded, translated
+from oddsmith.text.language import Worded, say, translated
 from oddsmith.text.notes import caution_notes
 
 _MOST_CAUTIONS = 5
@@ -45,9 +45,9 @@ class Formula:
         return self
 
     def require(self, values: Mapping[str, Any]) -> None:
-        for name, at in self._places.items():
+        for name, place in self._places.items():
             if name not in values:
-                raise fault(self.text, at, f"'{name}' has no value (give {name}=...)")
+                raise fault(self.text, place, say("'{name}' has no value (give {name}=...)", name=name))
 
     def bind(self, values: Mapping[str, Any]) -> Node:
         self.require(values)
@@ -61,12 +61,12 @@ def _caution(text: str, dialect: Dialect, place: int, as_note: bool = False) -> 
 
 
 @lru_cache(maxsize=256)  # a rule reads its notation anew in every call
-def _account_of(text: str, dialect: Dialect) -> tuple[dict[str, int], list[str], tuple[str, ...]]:
+def _account_of(text: str, dialect: Dialect) -> tuple[dict[str, Name], list[str], tuple[str, ...]]:
     """Where each name first stands, the cautions, and the notes for a result."""
-    places: dict[str, int] = {}
+    places: dict[str, Name] = {}
     for each in walk(parse(text, dialect)[0]):
         if isinstance(each, Name):
-            places.setdefault(each.name, each.at)
+            places.setdefault(each.name, each)
     found = range(min(len(cautions_about(text, dialect)), _MOST_CAUTIONS))
     cautions = [partial(_caution, text, dialect, place) for place in found]
     notes = [partial(reading_of, text, dialect), *(partial(each, as_note=True) for each in cautions)]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from oddsmith.text.language import phrase
 from oddsmith.text.spelling import unknown
 
 
@@ -51,7 +52,6 @@ def _keeping(drop: str) -> tuple[Spelling, ...]:
 
 _BOUNDS = (("min", "min", Takes.NUMBER), ("max", "max", Takes.NUMBER))
 _NOT_AN_UNEQUAL = "(?!=(?!=))"
-_MACROS = {r"%\{|#\w": "a macro or an ability", r"\$\[\[": "a reused roll"}
 
 OURS = Dialect(
     "oddsmith",
@@ -73,10 +73,12 @@ OURS = Dialect(
     ),
     {},
     {
-        r"x\s*[0-9(]": "to multiply, write *",
-        r"sf|ms|even|odd|(?<=[0-9])dc": "that is Foundry's notation; choose the dialect foundry",
-        r"s[ad]?\b|mt?[0-9]*\b|t\[|(?<=[0-9])f": "that is Roll20's notation; choose the dialect roll20",
-        r"%|\*\*|(?<=\*)\*": "remainders and powers need the dialect foundry or roll20",
+        r"x\s*[0-9(]": phrase("to multiply, write *"),
+        r"sf|ms|even|odd|(?<=[0-9])dc": phrase("that is Foundry's notation; choose the dialect foundry"),
+        r"s[ad]?\b|mt?[0-9]*\b|t\[|(?<=[0-9])f": phrase(
+            "that is Roll20's notation; choose the dialect roll20"
+        ),
+        r"%|\*\*|(?<=\*)\*": phrase("remainders and powers need the dialect foundry or roll20"),
     },
     is_tabletop=False,
 )
@@ -98,8 +100,11 @@ FOUNDRY = Dialect(
         ("ms", "margin", Takes.CONDITION),
         *_BOUNDS,
     ),
-    {r"(?<=dc)c": "calling a coin"},
-    {"!": "Foundry explodes with x", "ro": "Foundry rerolls once with r, and again and again with rr"},
+    {r"(?<=dc)c": phrase("calling a coin is valid in Foundry, but oddsmith cannot work it out")},
+    {
+        "!": phrase("Foundry explodes with x"),
+        "ro": phrase("Foundry rerolls once with r, and again and again with rr"),
+    },
     in_written_order=True,
 )
 ROLL20 = Dialect(
@@ -118,12 +123,17 @@ ROLL20 = Dialect(
         ("s[ad]?", "show", Takes.NOTHING),
         ("m(?![tia])[0-9]*", "show", Takes.ANY_CONDITION),
     ),
-    {"mt": "counting matches", r"t\[": "a rollable table", r"\?\{": "a query with a list of answers"}
-    | _MACROS,
     {
-        "x": "Roll20 explodes with !, and multiplies with *",
-        "rr": "Roll20 rerolls again and again with r",
-        "min|max": "Roll20 has no bounds on a die; write {1d6, 3}kh1",
+        "mt": phrase("counting matches is valid in Roll20, but oddsmith cannot work it out"),
+        r"t\[": phrase("a rollable table is valid in Roll20, but oddsmith cannot work it out"),
+        r"\?\{": phrase("a query with a list of answers is valid in Roll20, but oddsmith cannot work it out"),
+        r"%\{|#\w": phrase("a macro or an ability is valid in Roll20, but oddsmith cannot work it out"),
+        r"\$\[\[": phrase("a reused roll is valid in Roll20, but oddsmith cannot work it out"),
+    },
+    {
+        "x": phrase("Roll20 explodes with !, and multiplies with *"),
+        "rr": phrase("Roll20 rerolls again and again with r"),
+        "min|max": phrase("Roll20 has no bounds on a die; write {{1d6, 3}}kh1"),
     },
     inclusive=True,
 )

@@ -13,7 +13,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from oddsmith.engine.dice.arithmetic import MAX_RESULT
+from oddsmith.engine.dice.arithmetic import MAX_RESULT, number_too_large
 from oddsmith.engine.notation.dialects import Dialect, Takes
 from oddsmith.engine.notation.syntax import (
     Braces,
@@ -27,11 +27,14 @@ from oddsmith.engine.notation.syntax import (
     Name,
     Negative,
     Number,
+    Span,
     Tree,
     fault,
     literal,
 )
-from oddsmith.errors import OddsmithError, quoted
+from oddsmith.errors import NotationError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import phrase, say, translated
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
@@ -50,15 +53,26 @@ _LONE_DIE = rf"[dw](?=[0-9%]|{_OPENING}|f(?!\w)|f(k|d[hl]|r[0-9or]|cs))"
 _COUNTED_DIE = rf"[dw](?=[0-9%f]|{_OPENING})"
 # Roll20 shows the words after a roll. What may be a stray modifier or die is not passed over.
 _WORDS = r"(?<=[\s\]])(?!(k[hl]?|d[hlf]?|r[or]?|c[sf]|x)\b)[^\W\d_]+(?!\w)(?s:.*)"
+_HINTS = {
+    rf"(?<=\s)([0-9(]|{_LONE_DIE})": phrase("is a + missing before it?"),
+    r"(?<=\s)([kr][hlo]?[0-9<>=]|kh|kl|d[hl]|c[sf])": phrase("leave no space before a modifier"),
+    r"\[": phrase("a label is not closed"),
+}
 
 
 @lru_cache(maxsize=256)
 def parse(text: str, dialect: Dialect) -> tuple[Tree, str]:
     """The tree, and any words after it that were passed over."""
     if len(text) > MAX_LENGTH:
-        raise OddsmithError(f"notation is limited to {MAX_LENGTH:,} characters, not {len(text):,}")
+        reason = say(
+            "notation is limited to {limit} characters, not {length}",
+            limit=language.count(MAX_LENGTH),
+            length=language.count(len(text)),
+        )
+        raise NotationError(reason, text, MAX_LENGTH, len(text), reason)
     if not text.strip():
-        raise OddsmithError("the notation is empty; try 2d6")
+        reason = say("the notation is empty; try 2d6")
+        raise NotationError(reason, text, 0, len(text), reason)
     return _Parser(text, dialect).whole()
 
 
@@ -85,26 +99,25 @@ class _Parser:
         found = self._sees(filler) if filler else None
         return found.end() if found else self.at
 
-    def _stuck(self) -> OddsmithError:
+    def _stuck(self) -> NotationError:
         """The error for whatever stands next."""
         self.at = self._after(_FILLER)
         if self.at == len(self.text):
-            cause = "a bracket is not closed" if self.depth else "the notation ends too soon"
-            return fault(self.text, len(self.text.rstrip()), cause)
+            end = len(self.text.rstrip())
+            reason = say("a bracket is not closed") if self.depth else say("the notation ends too soon")
+            return fault(self.text, Span(end, end), reason)
         table = re.compile(r"(?i)(?<![^\W\d])t\[").search(self.text) if self.dialect.inclusive else None
         self.at = table.start() if table else self.at
-        for pattern, what in self.dialect.beyond.items():
-            if self._sees(pattern):
-                cause = f"{what} is valid in {self.dialect.title}, but oddsmith cannot work it out"
-                return fault(self.text, self.at, cause)
-        hints = [hint for pattern, hint in self.dialect.hints.items() if self._sees(pattern)]
-        if not hints and self._sees(rf"(?<=\s)([0-9(]|{_LONE_DIE})"):
-            hints = ["is a + missing before it?"]
-        if not hints and self._sees(r"(?<=\s)([kr][hlo]?[0-9<>=]|kh|kl|d[hl]|c[sf])"):
-            hints = ["leave no space before a modifier"]
-        if not hints and self._sees(r"\["):
-            hints = ["a label is not closed"]
-        return fault(self.text, self.at, "; ".join([f"unexpected {self.text[self.at]!r}", *hints[:1]]))
+        for pattern, reason in self.dialect.beyond.items():
+            if found := self._sees(pattern):
+                return fault(self.text, Span(*found.span()), translated(reason))
+        reason = say("unexpected {character}", character=repr(self.text[self.at]))
+        hints = [
+            translated(hint)
+            for pattern, hint in {**self.dialect.hints, **_HINTS}.items()
+            if self._sees(pattern)
+        ]
+        return fault(self.text, Span(self.at, self.at + 1), "; ".join([reason, *hints[:1]]))
 
     def whole(self) -> tuple[Tree, str]:
         self._take(_COMMAND)
@@ -122,15 +135,15 @@ class _Parser:
         left, end = self._sum(), self.at
         if not (found := self._take(_COMPARE, _FILLER)):
             return left
-        return Comparison(
-            found.start(), left, self._meaning(found[0]), self._sum(), found[0], found.start() == end
-        )
+        right, at = self._sum(), found.start()
+        return Comparison(at, self.at, left, self._meaning(found[0]), right, found[0], at == end)
 
     def _chain(self, operators: str, operand: Callable[[], Tree]) -> Tree:
         first, links = operand(), []
         while found := self._take(operators, _FILLER):
-            links.append(Link(found.start(), _SYMBOLS.get(found[0], found[0]), operand()))
-        return Chain(first.at, first, tuple(links)) if links else first
+            right = operand()
+            links.append(Link(found.start(), self.at, _SYMBOLS.get(found[0], found[0]), right))
+        return Chain(first.at, self.at, first, tuple(links)) if links else first
 
     def _sum(self) -> Tree:
         operators = r"[*×/÷]|%(?!\{)" if self.dialect.is_tabletop else "[*×/÷]"
@@ -143,14 +156,16 @@ class _Parser:
         tree = self._atom()
         if self.dialect.is_tabletop and (power := self._take(r"\*\*", _FILLER)):
             self._descend(power.start())
-            tree = Chain(tree.at, tree, (Link(power.start(), "**", self._signed()),))
+            exponent = self._signed()
+            tree = Chain(tree.at, self.at, tree, (Link(power.start(), self.at, "**", exponent),))
             self.depth -= 1
-        return Negative(at, tree) if negative else tree
+        return Negative(at, self.at, tree) if negative else tree
 
     def _descend(self, at: int) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise fault(self.text, at, f"notation is limited to {MAX_DEPTH} levels of brackets")
+            reason = say("notation is limited to {limit} levels of brackets", limit=MAX_DEPTH)
+            raise fault(self.text, Span(at, self.at), reason)
 
     def _within(self, closing: str, several: bool = False) -> tuple[Tree, ...]:
         """What stands between the bracket just read and its partner."""
@@ -168,16 +183,18 @@ class _Parser:
         if found := self._take(digits, filler):
             value = float(found[0]) if "." in found[0] else int(found[0])
             if value > MAX_RESULT:
-                raise fault(self.text, found.start(), f"a number is past the limit of {MAX_RESULT:.0e}")
-            return Number(found.start(), value)
+                raise fault(self.text, Span(*found.span()), str(number_too_large()))
+            return Number(*found.span(), value)
         if found := self._take(r"\(", filler):
-            return Bracket(found.start(), *self._within(r"\)"))
+            (inner,) = self._within(r"\)")
+            return Bracket(found.start(), self.at, inner)
         if found := self._take(r"\[\[", filler):
             self._take(_COMMAND)
-            return Bracket(found.start(), *self._within(r"\]\]"))
+            (inner,) = self._within(r"\]\]")
+            return Bracket(found.start(), self.at, inner)
         if found := self._take(_ATTRIBUTE, filler):
             name = "_".join(re.findall(r"\w+", found[1] or found[2] or found[3]))
-            return Name(found.start(), name if re.match(_NAME, name) else f"_{name}")
+            return Name(*found.span(), name if re.match(_NAME, name) else f"_{name}")
         return None
 
     def _atom(self) -> Tree:
@@ -186,23 +203,24 @@ class _Parser:
         if count := self._amount(digits=r"[0-9]*\.[0-9]+|[0-9]+"):
             return self._dice(at, count) if self._take(_COUNTED_DIE + coin, r"\s*") else count
         if self._take(_LONE_DIE):
-            return self._dice(at, Number(at, 1))
+            return self._dice(at, Number(at, at, 1))
         if self._take(r"\{"):
             members = self._within(r"\}", several=True)
-            modifiers = self._modifiers(Number(at, len(members)))
+            modifiers = self._modifiers(Number(at, at, len(members)))
             return Braces(at, self.at, members, modifiers)
         if (self.dialect.inclusive and self._sees(r"t\[")) or not (
             name := self._take(rf"(Math\.)?({_NAME})")
         ):
             raise self._stuck()
         if self._take(r"\(", r"\s*"):
-            return Call(at, name[2].lower(), () if self._take(r"\)") else self._within(r"\)", several=True))
-        return Name(at, name[0])
+            arguments = () if self._take(r"\)") else self._within(r"\)", several=True)
+            return Call(at, self.at, name[2].lower(), arguments)
+        return Name(at, self.at, name[0])
 
     def _dice(self, at: int, count: Tree) -> Dice:
         sides: Tree | str | None
         if found := self._take("[%fc]"):
-            sides = Number(found.start(), 100) if found[0] == "%" else found[0].lower()
+            sides = Number(*found.span(), 100) if found[0] == "%" else found[0].lower()
         elif (sides := self._amount()) is None:
             raise self._stuck()
         modifiers = self._modifiers(count)
@@ -215,8 +233,10 @@ class _Parser:
             dropped = literal(modifier.number) or 0
             spaced = modifier.typed == "d" and self.text[modifier.at - 1].isspace()
             if spaced and dropped >= max(literal(count) or 0, 2):
-                cause = f"is a + missing before d{dropped}? To drop dice, write dl{dropped}"
-                raise fault(self.text, modifier.at, cause)
+                reason = say(
+                    "is a + missing before d{number}? To drop dice, write dl{number}", number=dropped
+                )
+                raise fault(self.text, modifier, reason)
         return tuple(found)
 
     def _modifier(self) -> Modifier | None:
@@ -243,14 +263,17 @@ class _Parser:
             else:
                 number = self._amount()
         if number is None and (sign or takes in (Takes.NUMBER, Takes.CONDITION)):
-            raise fault(
-                self.text, at, f"{quoted(typed + sign)} needs a number after it, as in {typed}{sign}1"
+            reason = say(
+                "{modifier} needs a number after it, as in {example}",
+                modifier=quoted(typed + sign),
+                example=f"{typed}{sign}1",
             )
-        return Modifier(at, kind, typed, self._meaning(sign or "="), sign, number, most)
+            raise fault(self.text, Span(at, self.at), reason)
+        return Modifier(at, self.at, kind, typed, self._meaning(sign or "="), sign, number, most)
 
     def _face(self, space: str, names: bool) -> Tree | None:
         sign = self._take(_SIGN, space)
         face = self._amount(space)
         if face is None and names and (name := self._take(_NAME, space)):
-            face = Name(name.start(), name[0])
-        return Negative(sign.start(), face) if face and sign and sign[0] != "+" else face
+            face = Name(*name.span(), name[0])
+        return Negative(sign.start(), self.at, face) if face and sign and sign[0] != "+" else face

@@ -3,26 +3,26 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import AFFORDABLE, common
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes
-from oddsmith.engine.dice.arithmetic import calculate
+from oddsmith.engine.dice.arithmetic import Calculation, calculate
 from oddsmith.engine.dice.dependent import OneOf
 from oddsmith.engine.dice.die import Fixed
-from oddsmith.engine.dice.functions import ROUNDINGS, function_of, is_whole
+from oddsmith.engine.dice.functions import ROUNDINGS, function_of
 from oddsmith.engine.dice.groups import Group
 from oddsmith.engine.dice.modified import modified
 from oddsmith.engine.dice.modifiers import Condition, Keep, Scoring, Step
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.notation.dialects import KEEPS, Dialect
 from oddsmith.engine.notation.grammar import MAX_DEPTH
-from oddsmith.engine.notation.steps import Steps, in_order, pointing
+from oddsmith.engine.notation.steps import Steps, in_order
 from oddsmith.engine.notation.syntax import (
     Braces,
     Bracket,
@@ -34,13 +34,16 @@ from oddsmith.engine.notation.syntax import (
     Name,
     Negative,
     Number,
+    Span,
     Tree,
     fault,
     is_rolled,
     literal,
+    pointing,
     walk,
 )
-from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.errors import NotationError, OddsmithError, TooLargeError
+from oddsmith.text.language import count, say
 from oddsmith.text.spelling import unknown
 
 # Where a term's own numbers are rolled: the cases of all such terms, and the faces of one term's dice.
@@ -95,13 +98,13 @@ class Builder:
             case Bracket():
                 return self.build(tree.inner)
             case Negative():
-                return self._operate(tree.at, "*", self.build(tree.inner), Fixed(-1))
+                return self._operate(tree, "*", self.build(tree.inner), Fixed(-1))
             case Comparison():
-                return self._operate(tree.at, tree.symbol, self.build(tree.left), self.build(tree.right))
+                return self._operate(tree, tree.symbol, self.build(tree.left), self.build(tree.right))
             case Chain():
                 result = self.build(tree.first)
                 for link in tree.links:
-                    result = self._operate(link.at, link.symbol, result, self.build(link.operand))
+                    result = self._operate(link, link.symbol, result, self.build(link.operand))
                 return result
             case Call():
                 return self._call(tree)
@@ -109,45 +112,65 @@ class Builder:
                 return self._with_margin(self._pool([tree], (), []), tree.modifiers)
         return self._with_margin(self._braces(tree), tree.modifiers)
 
-    def _operate(self, at: int, symbol: str, left: Node, right: Node) -> Node:
-        with pointing(self.text, at):
+    def _operate(self, span: Span, symbol: str, left: Node, right: Node) -> Node:
+        with pointing(self.text, span):
             if symbol in ("/", "%"):
                 _refuse_zero(right)
             rounds = symbol == "/" and not self.divides_evenly
-            stays_whole = is_whole(left) and is_whole(right) and (rounds or symbol in ("+", "-", "*"))
+            stays_whole = left.is_whole and right.is_whole and (rounds or symbol in ("+", "-", "*"))
             if stays_whole or symbol not in ("+", "-", "*", "/", "%", "**"):
                 result = calculate(symbol, left, right)
             else:
                 result = function_of(symbol, left, right)
                 result = function_of("floor", result) if rounds else result
-            if getattr(result, "depth", 0) > 3 * MAX_DEPTH:
-                raise OddsmithError(f"notation is limited to {MAX_DEPTH} levels")
-            return _checked(result) if symbol == "**" else result
+            if result.depth > 3 * MAX_DEPTH:
+                raise OddsmithError(say("notation is limited to {limit} levels", limit=MAX_DEPTH))
+            return self._placed(_checked(result) if symbol == "**" else result, span)
+
+    def _placed(self, node: Node, span: Span) -> Node:
+        """Some faults show only once the dice are rolled, and must then find their place in the text."""
+        for each in (node, *node.parts):
+            if isinstance(each, Calculation) and each.blame is nullcontext:
+                each.blame = partial(pointing, self.text, Span(span.at, span.end))
+        return node
 
     def _call(self, call: Call) -> Node:
         name, inner = call.name, replace(self, divides_evenly=self.divides_evenly or call.name in ROUNDINGS)
         rolls = [inner.build(each) for each in call.arguments]
-        with pointing(self.text, call.at):
+        with pointing(self.text, call):
             if self.dialect.in_written_order and name in _OTHER_MATHS.split():
-                raise OddsmithError(f"{name} is valid in Foundry, but oddsmith cannot work it out")
+                raise OddsmithError(
+                    say("{name} is valid in Foundry, but oddsmith cannot work it out", name=name)
+                )
             if name not in _ARGUMENTS:
                 raise unknown("function", name, _ARGUMENTS)
             if not (wanted := _ARGUMENTS[name]) and len(rolls) < 2 - self.dialect.in_written_order:
-                raise OddsmithError(f"{name} needs two or more values; to pick from a pool, use kh or kl")
+                raise OddsmithError(
+                    say("{name} needs two or more values; to pick from a pool, use kh or kl", name=name)
+                )
+            if wanted == 1 != len(rolls):
+                raise OddsmithError(say("{name} takes 1 value, not {given}", name=name, given=len(rolls)))
             if wanted and len(rolls) != wanted:
-                raise OddsmithError(f"{name} takes {wanted} value{'s' * (wanted > 1)}, not {len(rolls)}")
+                raise OddsmithError(
+                    say(
+                        "{name} takes {wanted} values, not {given}",
+                        name=name,
+                        wanted=wanted,
+                        given=len(rolls),
+                    )
+                )
             if name == "clamp":
                 return calculate("min", calculate("max", *rolls[:2]), rolls[2])
             if not wanted:
                 return reduce(lambda left, right: calculate(name, left, right), rolls)
             result = function_of("**" if name == "pow" else name, *rolls)
-            return _checked(result) if name in ("pow", "sqrt") else result
+            return self._placed(_checked(result) if name in ("pow", "sqrt") else result, call)
 
     def _with_margin(self, total: Node, modifiers: Sequence[Modifier]) -> Node:
         for each in [each for each in modifiers if each.kind == "margin"][-1:]:
             assert each.number is not None
             sides = total, self.build(each.number)
-            total = self._operate(each.at, "-", *(sides[::-1] if "<" in each.symbol else sides))
+            total = self._operate(each, "-", *(sides[::-1] if "<" in each.symbol else sides))
         return total
 
     def _braces(self, braces: Braces) -> Node:
@@ -157,35 +180,43 @@ class Builder:
         if len(braces.members) == 1 and modifiers and not self.dialect.in_written_order:
             dice = [each for each in walk(braces.members[0]) if isinstance(each, Dice)]
             if _shows_dice(braces.members[0]) and [literal(each.count) for each in dice] != [1]:
-                raise self._unclear(braces.at, "a group of one roll that is no plain sum")
+                raise self._unclear(braces, say("a group of one roll that is no plain sum"))
         members = [self.build(each) for each in braces.members]
 
         def group(value_of: Callable[[Tree], float]) -> Node:
             steps = Steps(self.text, self.dialect, value_of).steps(modifiers, None)
             if not steps:
-                return reduce(lambda left, right: self._operate(braces.at, "+", left, right), members)
+                return reduce(lambda left, right: self._operate(braces, "+", left, right), members)
             keeps = [each for each in steps if isinstance(each, Keep)]
-            return Group(members, keeps, [each for each in steps if isinstance(each, Scoring)])
+            scorings = [each for each in steps if isinstance(each, Scoring)]
+            return self._placed(Group(members, keeps, scorings), braces)
 
-        return self._for_every_case(braces.at, _numbers_of(modifiers), group, ())
+        return self._for_every_case(braces, _numbers_of(modifiers), group, ())
 
-    def _unclear(self, at: int, what: str) -> OddsmithError:
-        valid = "may be valid in Roll20, but " * self.dialect.inclusive or "is unclear, so "
-        return fault(
-            self.text, at, f"{what} {valid}oddsmith cannot work it out; for its total, write {{(...)}}"
-        )
+    def _unclear(self, span: Span, what: str) -> NotationError:
+        if self.dialect.inclusive:
+            reason = say(
+                "{what} may be valid in Roll20, but oddsmith cannot work it out; for its total, write "
+                "{{(...)}}",
+                what=what,
+            )
+        else:
+            reason = say(
+                "{what} is unclear, so oddsmith cannot work it out; for its total, write {{(...)}}", what=what
+            )
+        return fault(self.text, span, reason)
 
     def _pooled(self, found: Pooled, modifiers: Sequence[Modifier]) -> Node:
         """As in Roll20: the numbers are added to each die that is counted, or else to the total."""
         if any(each.kind in ("count", "count failures") for dice in found.dice for each in dice.modifiers):
-            raise self._unclear(found.dice[0].at, "keeping or counting dice that are counted already")
+            raise self._unclear(found.dice[0], say("keeping or counting dice that are counted already"))
         if all(each.kind in KEEPS for each in modifiers):
             total = self._pool(found.dice, modifiers, [])
             for sign, term in found.rest:
-                total = self._operate(term.at, sign, total, self.build(term))
+                total = self._operate(term, sign, total, self.build(term))
             return total
         if len(found.dice) > 1 and not any(each.kind in KEEPS for each in modifiers):
-            raise self._unclear(found.dice[1].at, "counting successes in a sum of several kinds of dice")
+            raise self._unclear(found.dice[1], say("counting successes in a sum of several kinds of dice"))
         return self._pool(found.dice, modifiers, found.rest)
 
     def _pool(
@@ -196,17 +227,17 @@ class Builder:
             added = sum(value_of(term) * (1 if sign == "+" else -1) for sign, term in bonus)
             handfuls = [steps.handful(each) for each in dice]
             last = [_lowered(each, added) for each in steps.steps(shared, None)]
-            with pointing(self.text, dice[0].at):
+            with pointing(self.text, dice[0]):
                 return modified(handfuls, last)
 
         sides = [each.sides for each in dice if not isinstance(each.sides, str)]
         numbers = [*(each.count for each in dice), *sides, *(term for _, term in bonus)]
         numbers += _numbers_of([*(modifier for each in dice for modifier in each.modifiers), *shared])
-        return self._for_every_case(dice[0].at, numbers, pool, sides)
+        return self._for_every_case(dice[0], numbers, pool, sides)
 
     def _for_every_case(
         self,
-        at: int,
+        span: Span,
         numbers: Sequence[Tree],
         build: Callable[[Callable[[Tree], float]], Node],
         sides: Sequence[Tree],
@@ -224,8 +255,12 @@ class Builder:
         largest = known | {key: float(odds.columns[VALUE].max()) for key, odds in rolled.items()}
         self.cases_so_far.append(cases)
         if sum(self.cases_so_far) > MAX_CASES or cases * sum(largest[id(each)] for each in sides) > MAX_FACES:
-            limit = f"{MAX_CASES:,} cases, and {MAX_FACES:,} faces in one term"
-            raise fault(self.text, at, f"terms whose numbers are rolled are limited to {limit}")
+            reason = say(
+                "terms whose numbers are rolled are limited to {cases} cases, and {faces} faces in one term",
+                cases=count(MAX_CASES),
+                faces=count(MAX_FACES),
+            )
+            raise fault(self.text, span, reason)
         rows = [
             list(
                 zip((each.columns[VALUE][:, 0] * 1).tolist(), each.probabilities[:, 0].tolist(), strict=True)
@@ -251,7 +286,8 @@ class Builder:
         try:
             return node.odds(AFFORDABLE)
         except TooLargeError:
-            raise fault(self.text, tree.at, f"a rolled number is limited to {MAX_CASES:,} cases") from None
+            reason = say("a rolled number is limited to {cases} cases", cases=count(MAX_CASES))
+            raise fault(self.text, tree, reason) from None
 
 
 def _numbers_of(modifiers: Sequence[Modifier]) -> list[Tree]:
@@ -278,4 +314,6 @@ def _refuse_zero(divisor: Node) -> None:
     with suppress(TooLargeError):
         odds = divisor.odds(AFFORDABLE)
         if not odds.columns[VALUE].all():
-            raise OddsmithError("division by zero" if len(odds) == 1 else "division by zero is possible")
+            raise OddsmithError(
+                say("division by zero") if len(odds) == 1 else say("division by zero is possible")
+            )

@@ -1,7 +1,6 @@
 """A dice term's modifiers as the steps that they stand for, in the order that the dialect gives them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,22 +10,15 @@ from oddsmith.engine.dice.die import Die, numbered
 from oddsmith.engine.dice.modifiers import Again, Clamp, Condition, Handful, Keep, Scoring, Step
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, REROLLS, Dialect
-from oddsmith.engine.notation.syntax import Dice, Modifier, Tree, fault
-from oddsmith.errors import OddsmithError
+from oddsmith.engine.notation.syntax import Dice, Modifier, Span, Tree, fault, pointing
+from oddsmith.errors import NotationError
+from oddsmith.text import language
+from oddsmith.text.language import say
 
 MAX_MODIFIERS_IN_ORDER = 20
 MAX_EXPLOSIONS_IN_ORDER = 4
 _RANKS = [("reroll",), ("reroll once",), EXPLOSIONS, ("min", "max"), KEEPS, COUNTS, ("subtract",), ("show",)]
 _LETTERED = {"f": Die(np.arange(-1, 2), "dF"), "c": Die(np.arange(2), "dC")}
-
-
-@contextmanager
-def pointing(text: str, at: int) -> Iterator[None]:
-    """Give an error that is raised inside its place in the text."""
-    try:
-        yield
-    except OddsmithError as error:
-        raise fault(text, at, str(error).rstrip(".")) from None
 
 
 def in_order(modifiers: Sequence[Modifier], dialect: Dialect) -> list[Modifier]:
@@ -44,23 +36,23 @@ class Steps:
     def _whole(self, tree: Tree) -> int:
         value = self._value_of(tree)
         if value != int(value) and not self._dialect.inclusive:
-            raise fault(self._text, tree.at, f"{value:g} is no whole number; round it with floor or ceil")
+            reason = say(
+                "{value} is no whole number; round it with floor or ceil",
+                value=language.word(float(f"{value:g}")),
+            )
+            raise fault(self._text, tree, reason)
         return int(value) if value == int(value) else int(np.floor(value + 0.5))
-
-    def _refusal(self, modifier: Modifier, what: str) -> OddsmithError:
-        cause = f"{what} is valid in {self._dialect.title}, but oddsmith cannot work it out"
-        return fault(self._text, modifier.at, cause)
 
     def handful(self, dice: Dice) -> Handful:
         count = self._whole(dice.count)
-        with pointing(self._text, dice.at):
+        with pointing(self._text, Span(dice.at, dice.count.end)):
             checked_count(count)
         if isinstance(dice.sides, str):
             die = _LETTERED[dice.sides]
         elif (sides := self._whole(dice.sides)) == 0 and self._dialect.inclusive:
             die = Die(np.zeros(1, np.int64), "d0")  # Roll20's way to make a number count as a roll
         else:
-            with pointing(self._text, dice.sides.at):
+            with pointing(self._text, dice.sides):
                 die = numbered(sides)
         modifiers = in_order(dice.modifiers, self._dialect)
         if self._dialect.in_written_order:
@@ -85,17 +77,22 @@ class Steps:
             return Handful(count, die, tuple(steps), again)
         return Handful(count, die, (again, *steps) if again else tuple(steps))
 
-    def _contradiction(self, modifier: Modifier, earlier: Modifier) -> OddsmithError:
-        cause = f"'{modifier.typed or modifier.sign}' repeats or contradicts an earlier "
-        hint = "; to take failures off the successes, write f" * (modifier.kind == "count failures")
-        return fault(self._text, modifier.at, f"{cause}'{earlier.typed or earlier.sign}'{hint}")
+    def _contradiction(self, modifier: Modifier, earlier: Modifier) -> NotationError:
+        reason = say(
+            "'{modifier}' repeats or contradicts an earlier '{earlier}'",
+            modifier=modifier.typed or modifier.sign,
+            earlier=earlier.typed or earlier.sign,
+        )
+        if modifier.kind == "count failures":
+            reason += "; " + say("to take failures off the successes, write f")
+        return fault(self._text, modifier, reason)
 
     def _rerolled(self, die: Die, modifier: Modifier, when: Condition) -> Die:
         met, label = when(die.faces), f"{die!r} {modifier.kind} {when.tests}"
         if modifier.kind == "reroll once":
             return Die(die.faces, label, met if die.second_chance is None else met | die.second_chance)
         if met.all():
-            raise fault(self._text, modifier.at, "every face would be rerolled for ever")
+            raise fault(self._text, modifier, say("every face would be rerolled for ever"))
         return Die(die.faces[~met], label)
 
     def _condition(self, modifier: Modifier, die: Die | None) -> Condition:
@@ -104,17 +101,23 @@ class Steps:
         if modifier.number is not None:
             return Condition(((modifier.symbol, self._value_of(modifier.number)),))
         if die is None:
-            raise fault(self._text, modifier.at, f"'{modifier.typed}' needs a number after a group")
+            raise fault(
+                self._text,
+                modifier,
+                say("'{modifier}' needs a number after a group", modifier=modifier.typed),
+            )
         return Condition((("==", int(die.faces[-(modifier.kind in (*EXPLOSIONS, "count"))])),))
 
     def _again(self, modifier: Modifier, when: Condition, die: Die) -> Again:
         kind = modifier.kind
         if (modifier.most or 0) > MAX_DICE:
-            raise fault(self._text, modifier.at, f"a limit on new dice is itself limited to {MAX_DICE:,}")
+            reason = say("a limit on new dice is itself limited to {limit}", limit=language.count(MAX_DICE))
+            raise fault(self._text, modifier, reason)
         step = Again(when, die, kind in REROLLS, "once" in kind, modifier.most, int(kind == "penetrate"))
         if not step.once and step.most is None and when(die.faces).all():
-            ending = "be rerolled" if step.replaces else "explode"
-            raise fault(self._text, modifier.at, f"every face would {ending} for ever")
+            if step.replaces:
+                raise fault(self._text, modifier, say("every face would be rerolled for ever"))
+            raise fault(self._text, modifier, say("every face would explode for ever"))
         return step
 
     def steps(self, modifiers: Sequence[Modifier], die: Die | None) -> list[Step]:
@@ -128,7 +131,10 @@ class Steps:
             if each.kind in KEEPS:
                 amount = 1 if each.number is None else self._whole(each.number)
                 if amount < 0:
-                    raise fault(self._text, each.at, f"'{each.typed}' needs 0 or more dice, not {amount}")
+                    reason = say(
+                        "'{modifier}' needs 0 or more dice, not {amount}", modifier=each.typed, amount=amount
+                    )
+                    raise fault(self._text, each, reason)
                 steps.append(Keep(each.kind, amount))
             elif each.kind in ("min", "max"):
                 steps.append(self._bound(each))
@@ -146,25 +152,35 @@ class Steps:
     def _check(self, modifier: Modifier, earlier: Sequence[Modifier], die: Die | None) -> None:
         kind, adding = modifier.kind, REROLLS + EXPLOSIONS
         if die is None and kind in (*adding, "min", "max", "even", "odd"):
-            raise fault(self._text, modifier.at, f"'{modifier.typed}' belongs on dice, not on a group")
+            reason = say("'{modifier}' belongs on dice, not on a group", modifier=modifier.typed)
+            raise fault(self._text, modifier, reason)
         if not self._dialect.in_written_order:
             return
         if len(earlier) >= MAX_MODIFIERS_IN_ORDER:
-            raise fault(self._text, modifier.at, f"dice are limited to {MAX_MODIFIERS_IN_ORDER} modifiers")
+            reason = say("dice are limited to {limit} modifiers", limit=MAX_MODIFIERS_IN_ORDER)
+            raise fault(self._text, modifier, reason)
         if kind in EXPLOSIONS and sum(each.kind in EXPLOSIONS for each in earlier) >= MAX_EXPLOSIONS_IN_ORDER:
-            cause = f"dice are limited to {MAX_EXPLOSIONS_IN_ORDER} modifiers that explode"
-            raise fault(self._text, modifier.at, cause)
+            reason = say("dice are limited to {limit} modifiers that explode", limit=MAX_EXPLOSIONS_IN_ORDER)
+            raise fault(self._text, modifier, reason)
         # Both depend on the order in which the dice lie, which the odds do not keep track of.
         if kind in REROLLS and modifier.most is not None and any(each.kind != "margin" for each in earlier):
-            raise self._refusal(modifier, "a limited reroll after other modifiers")
+            reason = say(
+                "a limited reroll after other modifiers is valid in Foundry, but oddsmith cannot work it out"
+            )
+            raise fault(self._text, modifier, reason)
         scored = [place for place, each in enumerate(earlier) if each.kind not in (*adding, *KEEPS, "margin")]
         if kind in KEEPS and scored and any(each.kind in adding for each in earlier[scored[0] :]):
-            raise self._refusal(modifier, "keeping among dice of which only some were given other values")
+            reason = say(
+                "keeping among dice of which only some were given other values is valid in Foundry, but "
+                "oddsmith cannot work it out"
+            )
+            raise fault(self._text, modifier, reason)
 
     def _bound(self, modifier: Modifier) -> Step:
         assert modifier.number is not None
         if abs(bound := self._whole(modifier.number)) > MAX_SIDES:
-            raise fault(self._text, modifier.at, f"a die's faces are limited to {MAX_SIDES:,} in size")
+            reason = say("a die's faces are limited to {limit} in size", limit=language.count(MAX_SIDES))
+            raise fault(self._text, modifier, reason)
         is_low = modifier.kind == "min"
         if self._dialect.in_written_order:  # Foundry's later modifiers still see the face that was rolled
             return Scoring("set", Condition((("<" if is_low else ">", bound),)), bound)
@@ -176,8 +192,12 @@ class Steps:
         if modifier.kind == "subtract":
             if not counting or counting[0].kind != "count":
                 example = "6d10>8f1" if self._dialect.inclusive else "6d10cs>=8f1"
-                cause = f"'{modifier.typed}' takes failures off a count of successes, as in {example}"
-                raise fault(self._text, modifier.at, cause)
+                reason = say(
+                    "'{modifier}' takes failures off a count of successes, as in {example}",
+                    modifier=modifier.typed,
+                    example=example,
+                )
+                raise fault(self._text, modifier, reason)
             return Scoring("add", self._condition(modifier, die), -1)
         if modifier.number is None and counting:
             when = replace(counting[1], negated=counting[0].kind != "count failures")

@@ -1,65 +1,67 @@
-"""The tree that notation is parsed into. `at` is where a part starts in the text."""
+"""The tree that notation is parsed into, and errors that point at a part of it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import NotationError, OddsmithError, TooLargeError
+from oddsmith.text.language import say
 from oddsmith.text.listings import printable
 
 
 @dataclass(frozen=True)
-class Number:
+class Span:
+    """A part of the text as it was typed."""
+
     at: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Number(Span):
     value: float
 
 
 @dataclass(frozen=True)
-class Name:
-    at: int
+class Name(Span):
     name: str
 
 
 @dataclass(frozen=True)
-class Bracket:
-    at: int
+class Bracket(Span):
     inner: "Tree"
 
 
 @dataclass(frozen=True)
-class Negative:
-    at: int
+class Negative(Span):
     inner: "Tree"
 
 
 @dataclass(frozen=True)
-class Call:
-    at: int
+class Call(Span):
     name: str
     arguments: tuple["Tree", ...]
 
 
 @dataclass(frozen=True)
-class Link:
-    at: int
+class Link(Span):
     symbol: str
     operand: "Tree"
 
 
 @dataclass(frozen=True)
-class Chain:
+class Chain(Span):
     """Operations of one rank, from left to right."""
 
-    at: int
     first: "Tree"
     links: tuple[Link, ...]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Span):
     """`symbol` is what `typed` means. It is `tight` if no space stands before it."""
 
-    at: int
     left: "Tree"
     symbol: str
     right: "Tree"
@@ -68,10 +70,9 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Modifier:
+class Modifier(Span):
     """`kind` is what it does, in any dialect. `typed` is its letters, and `sign` its comparison as typed."""
 
-    at: int
     kind: str
     typed: str
     symbol: str = "=="
@@ -81,20 +82,16 @@ class Modifier:
 
 
 @dataclass(frozen=True)
-class Dice:
+class Dice(Span):
     """`sides` is "f" for Fate dice and "c" for coins."""
 
-    at: int
-    end: int
     count: "Tree"
     sides: "Tree | str"
     modifiers: tuple[Modifier, ...]
 
 
 @dataclass(frozen=True)
-class Braces:
-    at: int
-    end: int
+class Braces(Span):
     members: tuple["Tree", ...]
     modifiers: tuple[Modifier, ...]
 
@@ -136,9 +133,21 @@ def literal(tree: Tree | str | None) -> float | None:
     return tree.value if isinstance(tree, Number) else None
 
 
-def fault(text: str, position: int, cause: str) -> OddsmithError:
-    start = max(0, position - 50)
+def fault(text: str, span: Span, reason: str) -> NotationError:
+    start = max(0, span.at - 50)
     lead = "..." if start else ""
-    excerpt = "".join(map(printable, text[start : position + 20]))
-    pointer = " " * (len(lead) + position - start) + "^"
-    return OddsmithError(f"{cause}, at character {position + 1}\n    {lead}{excerpt}\n    {pointer}")
+    excerpt = "".join(map(printable, text[start : span.at + 20]))
+    pointer = " " * (len(lead) + span.at - start) + "^"
+    said = say("{reason}, at character {place}", reason=reason, place=span.at + 1)
+    return NotationError(f"{said}\n    {lead}{excerpt}\n    {pointer}", text, span.at, span.end, reason)
+
+
+@contextmanager
+def pointing(text: str, span: Span) -> Iterator[None]:
+    """Give an error that is raised inside its place in the text."""
+    try:
+        yield
+    except (NotationError, TooLargeError):
+        raise
+    except OddsmithError as error:
+        raise fault(text, span, str(error).rstrip(".")) from None

@@ -59,7 +59,9 @@ class Distribution(Obtained):
     def quantile(self, share: float) -> float:
         """The lowest outcome that is not exceeded in at least `share` of all cases."""
         if not 0 <= share <= 1:
-            raise OddsmithError(f"a quantile's share must be from 0 to 1, not {share}")
+            raise OddsmithError(
+                say("a quantile's share must be from 0 to 1, not {share}", share=language.word(share))
+            )
         place = np.searchsorted(np.cumsum(self.probabilities)[:-1], share * (1 - ROUNDING))
         return self.outcomes[-1 if share == 1 else place].item()  # type: ignore[no-any-return]
 

@@ -16,6 +16,7 @@ from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.results.result import Result
 from oddsmith.errors import OddsmithError
 from oddsmith.text.histograms import faces_listing
+from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 
 
@@ -30,8 +31,11 @@ class FaceDistribution(Distribution):
 
     def _refuse(self, *_: Any) -> NoReturn:
         raise OddsmithError(
-            f"the outcomes of {self._provenance.rule} are no numbers. Ask for the .probability(...) of one; "
-            "or make a number of them first, as with .sum() or .count(...) on a pool"
+            say(
+                "the outcomes of {roll} are no numbers. Ask for the .probability(...) of one; or make a "
+                "number of them first, as with .sum() or .count(...) on a pool",
+                roll=self._provenance.rule,
+            )
         )
 
     mean = std = interval = property(_refuse)

@@ -23,6 +23,8 @@ from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.running.workers import Workers
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text import language
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 DEFAULT_TRIALS = 100_000
@@ -39,7 +41,14 @@ np.empty(30 << 20, np.uint8)
 def _whole(name: str, value: Any, least: int) -> int:
     whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
     if not whole or isinstance(value, bool) or value < least:
-        raise OddsmithError(f"{name} must be a whole number, {least} or more, not {quoted(value)}")
+        raise OddsmithError(
+            say(
+                "{name} must be a whole number, {least} or more, not {value}",
+                name=name,
+                least=least,
+                value=quoted(value),
+            )
+        )
     return int(value)
 
 
@@ -68,11 +77,13 @@ class Effort:
             raise unknown("method", method, METHODS)
         if precision is not None:
             if trials is not None:
-                raise OddsmithError("give either trials or precision, not both")
+                raise OddsmithError(say("give either trials or precision, not both"))
             if not isinstance(precision, numbers.Real) or not 0 < precision < math.inf:
-                raise OddsmithError(f"precision must be a number above 0, not {quoted(precision)}")
+                raise OddsmithError(
+                    say("precision must be a number above 0, not {value}", value=quoted(precision))
+                )
         if executor is not None and not hasattr(executor, "submit"):
-            raise OddsmithError("executor must be a concurrent.futures executor or a Dask client")
+            raise OddsmithError(say("executor must be a concurrent.futures executor or a Dask client"))
         trials = DEFAULT_TRIALS if trials is None else _whole("trials", trials, 1)
         seed = randomness.fresh_seed() if seed is None else _whole("seed", seed, 0)
         return cls(method, trials, seed, precision, _whole("jobs", jobs, 1), executor)
@@ -135,8 +146,12 @@ def _added(total: Marginals, more: Marginals) -> Marginals:
     for name, table in added.items():
         if len(table) > MAX_OUTCOMES:
             raise OddsmithError(
-                f"the measure '{name}' has more than the limit of {MAX_OUTCOMES:,} different outcomes; "
-                "round it, or use fewer trials"
+                say(
+                    "the measure '{name}' has more than the limit of {limit} different outcomes; round it, "
+                    "or use fewer trials",
+                    name=name,
+                    limit=language.count(MAX_OUTCOMES),
+                )
             )
     return added
 

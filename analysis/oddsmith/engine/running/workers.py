@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 
 from oddsmith import signals
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import current, say, speaking
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -22,7 +23,9 @@ _AHEAD = 256
 
 
 def _unpack_and_call(payload: bytes) -> Any:
-    return pickle.loads(payload)()
+    lang, task = pickle.loads(payload)
+    with speaking(lang):
+        return pickle.loads(task)()
 
 
 def _start_worker(lifeline: Any) -> None:
@@ -40,7 +43,7 @@ def _start_worker(lifeline: Any) -> None:
 class Workers:
     def __init__(self, jobs: int, executor: Any) -> None:
         if jobs > MAX_JOBS:
-            raise OddsmithError(f"jobs is limited to {MAX_JOBS}, not {jobs}")
+            raise OddsmithError(say("jobs is limited to {limit}, not {jobs}", limit=MAX_JOBS, jobs=jobs))
         self.parallel = jobs > 1 or executor is not None
         self._jobs, self._given = jobs, executor
         self._pool: Any = None
@@ -75,14 +78,14 @@ class Workers:
 
     @staticmethod
     def _packed(task: Callable[[], Any]) -> bytes:
-        """A task as bytes. A house rule goes by value, since workers cannot import it."""
+        """A task as bytes, with its language. A house rule goes by value, since workers cannot import it."""
         import cloudpickle
 
         by_value = cloudpickle.list_registry_pickle_by_value()
         try:
-            return bytes(cloudpickle.dumps(task))
+            return pickle.dumps((current(), cloudpickle.dumps(task)))
         except (pickle.PicklingError, TypeError) as error:
-            raise OddsmithError(f"the rule cannot be sent to workers: {error}") from None
+            raise OddsmithError(say("the rule cannot be sent to workers: {error}", error=error)) from None
         finally:  # a house rule registers its module as it is pickled
             for module in cloudpickle.list_registry_pickle_by_value() - by_value:
                 cloudpickle.unregister_pickle_by_value(sys.modules[module])
@@ -128,7 +131,9 @@ class Workers:
                 self._restart(waiting)
             except Exception as error:
                 if type(error).__module__.startswith("distributed"):
-                    raise OddsmithError(f"the Dask cluster gave up on a task: {error}") from None
+                    raise OddsmithError(
+                        say("the Dask cluster gave up on a task: {error}", error=error)
+                    ) from None
                 raise
             else:
                 waiting.popleft()
@@ -138,7 +143,7 @@ class Workers:
         """Replace a pool of our own that lost a worker. Dask does the same by itself."""
         self._restarts += 1
         if self._given is not None or self._restarts > _RESTARTS:
-            raise OddsmithError("a worker process died and could not be replaced; the run is abandoned")
+            raise OddsmithError(say("a worker process died and could not be replaced; the run is abandoned"))
         self._close_pool()
         for entry in waiting:
             entry[2] = self._submit(entry[1])
