@@ -69,7 +69,7 @@ class Advice(Shown):
         node = one_fight(rule, settings)
         party, *foes = rows_of(node)
         if max(len(party), len({entry.name for rows in foes for entry, _ in rows})) > MAX_KINDS:
-            raise OddsmithError(f"advice is limited to {MAX_KINDS} kinds of fighter on a side")
+            raise OddsmithError(say("advice is limited to {most} kinds of fighter on a side", most=MAX_KINDS))
         self._absent = {Variation(without=at): members for at, (_, members) in enumerate(party) if members}
         self._points = [
             Variation(side=side, column=name)

@@ -124,7 +124,9 @@ def changes_between(
     """Of the game's rules, or of `rules` that build on them. `given` replaces usual values on both sides."""
     found = Changes(before, after, differences(before, after), [], [], [], {}, {})
     if both := [each.setting for each in found.differences if each.setting in given]:
-        raise OddsmithError(f"{both[0]} is what the two sides differ in, so it cannot be set for both")
+        raise OddsmithError(
+            say("{name} is what the two sides differ in, so it cannot be set for both", name=both[0])
+        )
     check_fits(after, rules := rules or own_rules(after), "compare")
     old = [under(before, rule) for rule in rules]
     known: dict[str, None] = {}

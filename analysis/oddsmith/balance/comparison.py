@@ -90,7 +90,7 @@ def two_editions(
         return first, second
     if not is_amended(first):
         raise OddsmithError(
-            "there is nothing to compare: name an edition, or settings for the game to differ in"
+            say("there is nothing to compare: name an edition, or settings for the game to differ in")
         )
     return book_edition(first), first
 
@@ -121,7 +121,7 @@ def _names(
     if names[0] == names[1]:
         if rule is other:
             raise OddsmithError(
-                "there is nothing to compare: name a second rule, or settings for it to differ in"
+                say("there is nothing to compare: name a second rule, or settings for it to differ in")
             )
         return [f"{rule.name} (1)", f"{other.name} (2)"]
     return names
@@ -160,7 +160,9 @@ def side_by_side(
     on = [name for name in keys[0] if name in keys[1]]
     for name in on:
         if pd.api.types.is_numeric_dtype(first[name]) != pd.api.types.is_numeric_dtype(second[name]):
-            raise OddsmithError(f"{name} is a number on one side only, so the two cannot share its values")
+            raise OddsmithError(
+                say("{name} is a number on one side only, so the two cannot share its values", name=name)
+            )
     # A value that `versus` replaces is part of the first side's name.
     replaced = [name for name in keys[0] if name in sides[1][1] and first[name].nunique() == 1]
     both = first.drop(columns=replaced).merge(

@@ -82,14 +82,22 @@ def under(chosen: Edition | None, rule: Definition) -> Definition:
 def check_fits(chosen: Edition, rules: Sequence[Definition], place: str) -> None:
     """An edition that reaches none of the rules would only lend them its name."""
     if not any(fits(chosen, rule) for rule in rules):
-        raise OddsmithError(f"{place}: has no rule of {chosen.game}, which is the game of this edition")
+        raise OddsmithError(
+            say(
+                "{place}: has no rule of {game}, which is the game of this edition",
+                place=place,
+                game=chosen.game,
+            )
+        )
 
 
 def differences(before: Edition, after: Edition) -> list[Difference]:
     """Without the settings that are given, and are as they were."""
     old, new, found = rules_by_name(before), rules_by_name(after), []
     if list(old) != list(new):
-        raise OddsmithError(f"these are editions of two games: {before.game} and {after.game}")
+        raise OddsmithError(
+            say("these are editions of two games: {first} and {second}", first=before.game, second=after.game)
+        )
     for key in after.settings | before.settings:
         short, _, name = key.rpartition(".")
         readers = [short] if short else [each for each in new if f"{each}.{name}" not in after.settings]

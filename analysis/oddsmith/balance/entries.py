@@ -14,6 +14,7 @@ from oddsmith.fights import read_encounter
 from oddsmith.inputs.names import find_rule, notation_in
 from oddsmith.inputs.toml_files import Names, Settings, Strict
 from oddsmith.sweeps.grid import Grid
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 
@@ -47,12 +48,14 @@ class Entry(Strict):
 
     def subject(self, folder: Path) -> Definition:
         if (self.rule is None) == (self.party is None) or bool(self.party) != bool(self.foes):
-            raise OddsmithError("needs either the key 'rule', or 'party' and 'foes'")
+            raise OddsmithError(say("needs either the key 'rule', or 'party' and 'foes'"))
         if self.party:
             foes = [folder / each for each in self.foes]
             return read_encounter(folder / self.party, foes, rules=self.rules, folder=folder)
         if self.rules is not None:
-            raise OddsmithError("the key 'rules' names a combat system, and goes with 'party' and 'foes'")
+            raise OddsmithError(
+                say("the key 'rules' names a combat system, and goes with 'party' and 'foes'")
+            )
         with notation_in(self.dialect):
             return find_rule(self.rule or "", folder)
 

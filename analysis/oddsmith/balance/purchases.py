@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.balance.subjects import Sampled, Subject
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 
@@ -34,7 +35,13 @@ def raised_by(subject: Subject, bought: str) -> dict[str, Any]:
     raised = {}
     for name in subject.rule.declared.feeds.get(bought) or [subject.rule.parameter(bought).name]:
         if type(centre := subject.centre(name)) not in (int, float):
-            raise OddsmithError(f"{subject.rule.name}: give {name} a number to start from, as in {name}=3")
+            raise OddsmithError(
+                say(
+                    "{rule}: give {name} a number to start from, as in {name}=3",
+                    rule=subject.rule.name,
+                    name=name,
+                )
+            )
         raised[name] = centre + 1
     return raised
 

@@ -15,6 +15,8 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Kind, Parameter
 from oddsmith.engine.running.simulation import DEFAULT_TRIALS, Effort
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
+from oddsmith.text.counts import joined
+from oddsmith.text.language import say
 
 # A table has a hundred cells, so each gets a part of what one answer may cost.
 _QUICK = Budget(*(limit // 25 for limit in astuple(AFFORDABLE)))
@@ -100,7 +102,7 @@ def ranges_of(rule: Definition, given: Mapping[str, Sequence[Any]] | None = None
     except OddsmithError as error:
         if not guessed:
             raise
-        raise _no_range(rule, guessed, f". With a number it fails: {error}") from None
+        raise _no_range(rule, guessed, error) from None
     for name in guessed:
         needed[name] = _guess_needed(rule, free[name], centre) if measures else list(_first_guess(free[name]))
         centre[name] = middle(needed[name])
@@ -117,9 +119,16 @@ def ranges_of(rule: Definition, given: Mapping[str, Sequence[Any]] | None = None
     return Ranges(needed, numbers, words, guessed, measures)
 
 
-def _no_range(rule: Definition, names: Sequence[str], why: str = "") -> NoRangeError:
-    advice = f'give some as in @rule(usual={{"{names[0]}": [...]}})'
-    return NoRangeError(f"{rule.name} has no usual values for {' and '.join(names)}; {advice}{why}", names[0])
+def _no_range(rule: Definition, names: Sequence[str], cause: Exception | None = None) -> NoRangeError:
+    text = say(
+        "{rule} has no usual values for {names}; give some as in {example}",
+        rule=rule.name,
+        names=joined(names),
+        example=f'@rule(usual={{"{names[0]}": [...]}})',
+    )
+    if cause:
+        text += ". " + say("With a number it fails: {cause}", cause=cause)
+    return NoRangeError(text, names[0])
 
 
 def _means(rule: Definition, values: Mapping[str, Any]) -> dict[str, tuple[bool, float]]:

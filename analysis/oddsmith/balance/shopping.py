@@ -42,9 +42,11 @@ def find_best_buy(
         if len(names := among or subject.rule.declared.bought or on_offer(subject)) < 2 or isinstance(
             names, str
         ):
-            raise OddsmithError(f"{subject.rule.name}: name two or more parameters to choose among")
+            raise OddsmithError(
+                say("{rule}: name two or more parameters to choose among", rule=subject.rule.name)
+            )
         if several := [name for name, values in subject.given.items() if len(values) > 1]:
-            raise OddsmithError(f"{several[0]} takes one value here")
+            raise OddsmithError(say("{name} takes one value here", name=several[0]))
         name, event, start, options = purchases(subject, names, measure)
         best, second = options[:2]
         lead = abs(best.value - start.value) - abs(second.value - start.value)

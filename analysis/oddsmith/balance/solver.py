@@ -82,11 +82,19 @@ def solve(
 
 def _searched(rule: Definition, vary: str | Mapping[str, Any]) -> tuple[str, Sequence[Any]]:
     if not isinstance(vary, str) and (not isinstance(vary, Mapping) or len(vary) != 1):
-        raise OddsmithError("solve varies one parameter: give its name, or {name: values}")
+        raise OddsmithError(
+            say("solve varies one parameter: give its name, or {example}", example="{name: values}")
+        )
     parameter = rule.parameter(vary if isinstance(vary, str) else next(iter(vary)))
     values = parameter.usual if isinstance(vary, str) else next(iter(vary.values()))
     if isinstance(vary, str) and not values:
-        raise OddsmithError(f"{rule.name}: {parameter.name} has no usual range; give one, such as 1..12")
+        raise OddsmithError(
+            say(
+                "{rule}: {name} has no usual range; give one, such as 1..12",
+                rule=rule.name,
+                name=parameter.name,
+            )
+        )
     return parameter.name, listed(parameter.name, values)
 
 
@@ -124,12 +132,14 @@ def find_solution(
 ) -> Solution:
     name, candidates = _searched(rule, vary)
     if name in (rule.parameter(each).name for each in settings):
-        raise OddsmithError(f"{name} is what is solved for, so it cannot be set as well")
+        raise OddsmithError(say("{name} is what is solved for, so it cannot be set as well", name=name))
     for other, each in rule.own.items():
         if other != name and each.required and other not in settings:
-            raise OddsmithError(f"{rule.name}: needs one value for {other}")
+            raise OddsmithError(say("{rule}: needs one value for {name}", rule=rule.name, name=other))
     if several := [other for other, value in settings.items() if len(listed(other, value)) > 1]:
-        raise OddsmithError(f"{several[0]} takes one value here; only {name} is varied")
+        raise OddsmithError(
+            say("{other} takes one value here; only {name} is varied", other=several[0], name=name)
+        )
 
     def measured(places: list[int], effort: Effort) -> "pd.DataFrame":
         values = candidates if len(places) == len(candidates) else [candidates[at] for at in places]
@@ -198,11 +208,17 @@ def _target(goal: Any, measure: str, event: bool, effort: Effort) -> tuple[float
         slack = 0.0
     if not isinstance(goal, numbers.Real) or not math.isfinite(goal):
         raise OddsmithError(
-            f"the goal, solve's third argument, must be a number or a roll, not {quoted(goal)}"
+            say(
+                "the goal, solve's third argument, must be a number or a roll, not {value}",
+                value=quoted(goal),
+            )
         )
     if event and not 0 <= float(goal) <= 1:
         raise OddsmithError(
-            f"'{measure}' is a probability, so the target must be from 0 to 1, as in 0.75 or 75%"
+            say(
+                "'{measure}' is a probability, so the target must be from 0 to 1, as in 0.75 or 75%",
+                measure=measure,
+            )
         )
     return float(goal), slack
 

@@ -80,7 +80,13 @@ class Strategy(Shown):
             elif is_kept.any():
                 yield Decision(found.of(np.flatnonzero(is_kept)), None, self._cells)
         if not is_met:
-            raise OddsmithError(f"{self._grid.rule.name}: no choice is made where {_typed(self._where)}")
+            raise OddsmithError(
+                say(
+                    "{rule}: no choice is made where {values}",
+                    rule=self._grid.rule.name,
+                    values=_typed(self._where),
+                )
+            )
 
     @property
     def aim(self) -> str:
@@ -312,11 +318,26 @@ def strategy_grid(rule: Definition, settings: Mapping[str, Any]) -> Grid:
     """The cells of a strategy, if there can be one."""
     if rule.aim is None:
         inner = [each.name for each in rule.builds_on if each.aim]
-        hint = f"Ask for that of {inner[0]}" if inner else 'Write @rule(maximise="win"), and use choose()'
-        raise OddsmithError(f"{rule.name} has no aim, and so no strategy. {hint}")
+        if inner:
+            text = say(
+                "{rule} has no aim, and so no strategy. Ask for that of {inner}",
+                rule=rule.name,
+                inner=inner[0],
+            )
+        else:
+            text = say(
+                "{rule} has no aim, and so no strategy. Write {example}, and use choose()",
+                rule=rule.name,
+                example='@rule(maximise="win")',
+            )
+        raise OddsmithError(text)
     if (grid := Grid(rule, settings)).size > MAX_CELLS:
         raise OddsmithError(
-            f"a strategy is limited to {MAX_CELLS} combinations of settings, not {grid.size:,}"
+            say(
+                "a strategy is limited to {most} combinations of settings, not {count}",
+                most=MAX_CELLS,
+                count=language.count(grid.size),
+            )
         )
     return grid
 

@@ -21,6 +21,7 @@ from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.names import rules_of
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.grid import Grid, as_rule
+from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import reading_notes, simulation_note
 from oddsmith.text.spelling import unknown
@@ -160,11 +161,19 @@ def _check_size(grid: Grid, effort: Effort) -> None:
     quick = grid.rule.node_type.takes_arrays and effort.method != "simulate"
     if grid.size > (limit := MAX_CELLS if quick else MAX_SLOW_CELLS):
         widest = sorted(grid.axes, key=lambda axis: -len(axis.given))[:2]
-        advice = " or ".join(
-            f"{axis.parameter.name} ({len(axis.given):,} values)" for axis in widest if len(axis.given) > 1
+        ranges = (
+            say("{name} ({count} values)", name=axis.parameter.name, count=language.count(len(axis.given)))
+            for axis in widest
+            if len(axis.given) > 1
         )
         raise OddsmithError(
-            f"{grid.rule.name}: {grid.size:,} cells are past the limit of {limit:,}; narrow {advice}"
+            say(
+                "{rule}: {count} cells are past the limit of {most}; narrow {ranges}",
+                rule=grid.rule.name,
+                count=language.count(grid.size),
+                most=language.count(limit),
+                ranges=f" {say('or')} ".join(ranges),
+            )
         )
 
 
@@ -191,7 +200,7 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
         source = rules_of(source)
     sources = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     if not sources:
-        raise OddsmithError("there is no rule to look at")
+        raise OddsmithError(say("there is no rule to look at"))
     rules, presets = zip(*map(as_rule, sources), strict=True)
     shares = shared_out(rules, given)
     return [

@@ -171,13 +171,19 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
         target = validated(_Target, table, place := entry_place(path, "target", number, table))
         with located(place):
             if target.limits == (-math.inf, math.inf):
-                raise OddsmithError("needs a bound: min, max, above or below")
+                raise OddsmithError(say("needs a bound: min, max, above or below"))
             if target.limits[0] > target.limits[1]:
-                raise OddsmithError("its bounds leave nothing between them")
+                raise OddsmithError(say("its bounds leave nothing between them"))
             check_ahead(rule := target.under(chosen, folder), target.parameters, [target.measure])
         goals.append(Goal(place, target, rule, folder))
     if chosen and not any(fits(chosen, goal.rule) for goal in goals):
-        raise OddsmithError(f"{path}: has no target of {chosen.game}, which is the game of this edition")
+        raise OddsmithError(
+            say(
+                "{file}: has no target of {game}, which is the game of this edition",
+                file=path,
+                game=chosen.game,
+            )
+        )
     return Targets(goals, chosen, file.effort(*effort, **by_name))
 
 
@@ -193,7 +199,12 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
         key: value for key in ("min", "above", "max", "below") if (value := getattr(target, key)) is not None
     }
     if event and not all(0 <= bound <= 1 for bound in bounds.values()):
-        raise OddsmithError(f"'{measure}' is a probability, so a bound is from 0 to 1, as in 0.75 or \"75%\"")
+        raise OddsmithError(
+            say(
+                "'{measure}' is a probability, so a bound is from 0 to 1, as in 0.75 or \"75%\"",
+                measure=measure,
+            )
+        )
     values, low, high = (frame[column].to_numpy() for column in ("value", "low", "high"))
     missed, met = (high < least) | (low > most), (low >= least) & (high <= most)
     with np.errstate(invalid="ignore"):

@@ -20,6 +20,8 @@ from oddsmith.engine.rules.ruleset import Amendments
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.words import values_of
 from oddsmith.sweeps.grid import listed
+from oddsmith.text import language
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 MAX_KNOBS, MAX_VALUES = 12, 1000
@@ -106,10 +108,17 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
     found = {place: each for place, goal in enumerate(goals) if (each := _found_in(goal, name))}
     if not found:
         known = (key for goal in goals for rule in (goal.rule, *goal.rule.builds_on) for key in rule.own)
-        raise unknown("setting", name, dict.fromkeys(known), "no target reads it")
+        raise unknown("setting", name, dict.fromkeys(known), say("no target reads it"))
     several = listed(name, values_of(name, given) if isinstance(given, str) else given)
     if len(several) > MAX_VALUES:
-        raise OddsmithError(f"{name} is limited to {MAX_VALUES:,} values, not {len(several):,}")
+        raise OddsmithError(
+            say(
+                "{name} is limited to {most} values, not {count}",
+                name=name,
+                most=language.count(MAX_VALUES),
+                count=language.count(len(several)),
+            )
+        )
     values = list(
         {repr(each): each.item() if isinstance(each, np.generic) else each for each in several}.values()
     )
@@ -125,7 +134,9 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
         if not refusals[at] and parameter.name not in map(_spelt(goals[at].rule), goals[at].target.parameters)
     }
     if not free:
-        raise OddsmithError(f"every target that reads {name} sets it itself; take it out of their parameters")
+        raise OddsmithError(
+            say("every target that reads {name} sets it itself; take it out of their parameters", name=name)
+        )
     parameter = next(iter(free.values()))[1]
     now, *others = (each for at, (_, one) in free.items() for each in _today(goals[at].rule, one))
     are_dice = parameter.is_dice or getattr(parameter.kind, "notation", None) is not None
@@ -145,7 +156,9 @@ def _spelt(rule: Definition) -> Any:
 
 def knobs_for(vary: Mapping[str, Any], goals: Sequence[Goal]) -> list[Knob]:
     if not 0 < len(vary) <= MAX_KNOBS:
-        raise OddsmithError(f"name from 1 to {MAX_KNOBS} settings to vary, as in --vary target=10..16")
+        raise OddsmithError(
+            say("name from 1 to {most} settings to vary, as in --vary target=10..16", most=MAX_KNOBS)
+        )
     with located("vary"):
         return [_knob(name, values, goals) for name, values in vary.items()]
 

@@ -15,6 +15,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.inputs import editions
 from oddsmith.inputs.editions import Edition
 from oddsmith.text import language
+from oddsmith.text.counts import joined
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
 from oddsmith.text.notes import merge_readings, reading_notes, simulation_note
@@ -36,10 +37,14 @@ def base_edition(targets: Targets, knobs: Sequence[Knob]) -> Edition:
     """The edition that the changes are made to: one that every target which they reach belongs to."""
     reached = [targets.goals[place] for place in sorted({each for knob in knobs for each in knob.readers})]
     if any(goal.target.edition for goal in reached):
-        raise OddsmithError("a target has an edition of its own, so the changes are not those of one edition")
+        raise OddsmithError(
+            say("a target has an edition of its own, so the changes are not those of one edition")
+        )
     games = dict.fromkeys(filter(None, map(_game_of, reached)))
     refusal = OddsmithError(
-        f"an edition is of one game, but these settings are read by {' and '.join(games) or 'none'}"
+        say("an edition is of one game, but these settings are read by {games}", games=joined(games))
+        if games
+        else say("an edition is of one game, but these settings are read by none")
     )
     for source in [targets.edition] if targets.edition else games:
         base = editions.edition(source)
@@ -89,7 +94,7 @@ class Tuning(Shown):
     def edition(self, name: str | None = None) -> Edition:
         """The game with the solution's settings."""
         if self.solution is None:
-            raise OddsmithError("no change meets every target, so there is no edition")
+            raise OddsmithError(say("no change meets every target, so there is no edition"))
         return editions.edition(base_edition(self._file, self._knobs), self.solution, name=name)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -235,6 +240,8 @@ def tune(
     The options are those of `verify`.
     """
     if not isinstance(vary or {}, Mapping):
-        raise OddsmithError("vary gives each setting its values, as in {'target': range(10, 17)}")
+        raise OddsmithError(
+            say("vary gives each setting its values, as in {example}", example="{'target': range(10, 17)}")
+        )
     targets = load_targets(path, edition, method, trials, seed, precision, jobs, executor)
     return tuned(targets, knobs_for({**(vary or {}), **more}, targets.goals), lang)
