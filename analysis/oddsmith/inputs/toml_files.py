@@ -1,4 +1,4 @@
-"""Reading TOML that has a format version, with errors that name the key."""
+"""Reading TOML that has a format version. What tomllib and pydantic find wrong is put in our own words."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.inputs.files import decoded, read_bytes
 from oddsmith.inputs.words import values_of
+from oddsmith.text.language import say, word
 from oddsmith.text.spelling import unknown
 
 FORMAT = 1
@@ -48,23 +49,60 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     text = decoded(read_bytes(path), path)
     # Indents and gaps pasted from a web page or a word processor hold no-break spaces.
     text = re.sub(r"(?m)^[^\"'\n]*", lambda plain: plain[0].replace("\xa0", " "), text)
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " (use straight quotation marks)" if re.search(r"=\s*[“„”‘]", text) else ""
-        raise OddsmithError(f"{path}: is not valid TOML: {error}{hint}") from None
-    version = document.pop("format", None)
-    if version is None:
-        raise OddsmithError(f"{path}: needs the line 'format = {FORMAT}' at the top")
-    if version == str(FORMAT):
-        raise OddsmithError(f"{path}: write numbers without quotation marks, as in 'format = {FORMAT}'")
-    if type(version) is not int or version != FORMAT:
-        raise OddsmithError(f"{path}: has format {version!r}, and this oddsmith reads format {FORMAT}")
+    with located(str(path)):
+        try:
+            document = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise OddsmithError(_syntax_fault(str(error), text)) from None
+        except (RecursionError, ValueError):
+            raise OddsmithError(
+                say("is not valid TOML: it is nested too deeply, or has a huge number")
+            ) from None
+        _check_format(document.pop("format", None))
     return document
 
 
+def _check_format(version: Any) -> None:
+    line = f"format = {FORMAT}"
+    if version is None:
+        raise OddsmithError(say("needs the line '{line}' at the top", line=line))
+    if version == str(FORMAT):
+        raise OddsmithError(say("write numbers without quotation marks, as in '{line}'", line=line))
+    if type(version) is not int or version != FORMAT:
+        raise OddsmithError(
+            say("has format {found}, and this oddsmith reads format {ours}", found=repr(version), ours=FORMAT)
+        )
+
+
+def _syntax_fault(message: str, text: str) -> str:
+    """tomllib tells the cause and the line only in its English message."""
+    lines = text.rstrip().split("\n")
+    found = re.search(r"at line (\d+)", message)
+    number = min(int(found[1]), len(lines)) if found else len(lines)
+    line = lines[number - 1]
+    if re.search(r"(^|=)\s*[“„”‘‚]", line):
+        cause = say("use straight quotation marks")
+    elif re.search(r"=\s*[-+]?\d+,\d+\s*(#|$)", line):
+        cause = say("write decimals with a point, and several values in [brackets]")
+    elif re.match("Cannot|Duplicate", message):
+        cause = say("this is there twice; keep one")
+    elif re.match("Unescaped|Invalid hex|Escaped", message):
+        cause = say("write / in place of a backslash, or use 'single quotation marks'")
+    elif re.match("""Unterminated|Illegal character '.n|Expected "'""", message):
+        cause = say("a quotation mark is never closed")
+    elif re.match(r"Unclosed|Expected '\]", message):
+        cause = say("a closing bracket or a comma is missing")
+    else:
+        cause = say(
+            'write key = value, with "quotation marks" around text and around keys with spaces or umlauts'
+        )
+    return say(
+        "is not valid TOML at line {number}, {line}: {cause}", number=number, line=quoted(line), cause=cause
+    )
+
+
 def validated(model: type[Model], table: Any, place: str) -> Model:
-    """Unknown keys are errors."""
+    """Unknown keys are errors. A validator of our own raises OddsmithError, whose message is kept."""
     with located(place):
         try:
             return model.model_validate(table)
@@ -74,14 +112,47 @@ def validated(model: type[Model], table: Any, place: str) -> Model:
         *within, last = [str(part + 1) if isinstance(part, int) else part for part in fault["loc"]] or [""]
         key = " ".join([*within, last])
         if fault["type"] == "extra_forbidden":
-            inner = get_args(model.model_fields[within[0]].annotation)[0] if within else model
+            inner = _model_in(model.model_fields[within[0]].annotation) if within else model
             raise unknown("key", last, inner.model_fields, " ".join(within))
         if fault["type"] == "missing":
-            raise OddsmithError(f"needs the key '{key}'")
-        cause = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] != "value_error":
-            cause = f"{cause[0].lower()}{cause[1:]}, not {quoted(fault['input'])}"
+            raise OddsmithError(say("needs the key '{key}'", key=key))
+        cause = _value_fault(fault["type"], quoted(fault["input"]), fault.get("ctx", {}))
         raise OddsmithError(f"{key}: {cause}" if key else cause)
+
+
+def _model_in(annotation: Any) -> Any:
+    """The model of a table, or of a list of tables."""
+    return _model_in(get_args(annotation)[0]) if get_args(annotation) else annotation
+
+
+def _value_fault(kind: str, value: str, context: Mapping[str, Any]) -> str:
+    match kind:
+        case "value_error":
+            return str(context["error"])
+        case "int_type":
+            return say("must be a whole number, without quotation marks, not {value}", value=value)
+        case "float_type" | "finite_number":
+            return say("must be a number, without quotation marks, not {value}", value=value)
+        case "bool_type":
+            return say("must be true or false, without quotation marks, not {value}", value=value)
+        case "string_type":
+            return say("must be text in quotation marks, not {value}", value=value)
+        case "list_type":
+            return say("must be a list, or tables under [[double brackets]], not {value}", value=value)
+        case "dict_type" | "model_type":
+            return say("must be a table of keys and values, not {value}", value=value)
+        case "literal_error":
+            options = context["expected"].replace("' or '", "', '")
+            return say("must be one of {options}, not {value}", options=options, value=value)
+        case "greater_than_equal":
+            return say("must be at least {least}, not {value}", least=word(context["ge"]), value=value)
+        case "less_than_equal":
+            return say("must be at most {most}, not {value}", most=word(context["le"]), value=value)
+        case "too_short" | "string_too_short":
+            return say("must not be empty")
+        case "too_long":
+            return say("has more than the limit of {limit} entries", limit=context["max_length"])
+    return say("cannot be {value}", value=value)
 
 
 def entry_place(path: str | os.PathLike[str], kind: str, number: int, table: Any) -> str:
