@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith
 from oddsmith import sweep, table
-from oddsmith.balance.findings import GRAVITY
+from oddsmith.balance.reviewing.flaws.flaw import GRAVITY
 from oddsmith.combat import encounters
 from oddsmith.combat.system import system_of
 from oddsmith.engine import Dice

@@ -19,6 +19,7 @@ from oddsmith import (
     sweep,
 )
 from oddsmith.games import entaria, storypath
+from oddsmith.text.listings import document_of
 from support import DATA
 
 FILE = DATA / "examples" / "choices.py"
@@ -81,7 +82,7 @@ def evening_value(decide, weights=(1, 1, 1, 2, 2, 3)):
 def test_a_rule_of_thumb_loses_what_playing_by_it_loses():
     best = evening_value(lambda weight, keep, spend: max(keep, spend))
     by_thumb = evening_value(lambda weight, keep, spend: spend if weight >= 2 else keep)
-    found = strategy(entaria.evening).record()
+    found = document_of(strategy(entaria.evening))
     assert found["value"] == pytest.approx(best)
     assert found["habit_value"] == pytest.approx(evening_value(lambda weight, keep, spend: spend))
     (thumb,) = found["rules_of_thumb"]
@@ -152,7 +153,7 @@ def test_going_prone_is_worth_the_injuries_that_it_saves():
     down = (
         2 * injuries("yes", "far") + injuries("yes", "close") + storypath.stand_up(6).exact()["injured"].mean
     )
-    (row,) = strategy(storypath.go_prone, shooters=2, brawlers=1).record()["choices"]
+    (row,) = document_of(strategy(storypath.go_prone, shooters=2, brawlers=1))["choices"]
     assert row["options"] == pytest.approx({"stay up": up, "go prone": down})
 
 

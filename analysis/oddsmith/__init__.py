@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from oddsmith.balance.advice import advise
-    from oddsmith.balance.comparison import compare, rank_readings
-    from oddsmith.balance.review import review
-    from oddsmith.balance.shopping import best_buy
-    from oddsmith.balance.solver import solve
-    from oddsmith.balance.strategies import strategy
-    from oddsmith.balance.targets import verify
+    from oddsmith.balance.advising.advise import advise
+    from oddsmith.balance.comparing.compare import compare
+    from oddsmith.balance.comparing.readings import rank_readings
+    from oddsmith.balance.reviewing.review import review
+    from oddsmith.balance.solving.best_buy import best_buy
+    from oddsmith.balance.solving.solve import solve
+    from oddsmith.balance.strategies.strategy import strategy
+    from oddsmith.balance.targets.verify import verify
     from oddsmith.balance.tuning.tune import tune
     from oddsmith.combat import Column, Fighter
     from oddsmith.engine import (
@@ -52,13 +53,14 @@ __all__ = [
 
 # Names load on first use, so that `oddsmith --help` does not wait for NumPy, pandas or Matplotlib.
 _HOMES = {
-    "balance.advice": ["advise"],
-    "balance.comparison": ["compare", "rank_readings"],
-    "balance.review": ["review"],
-    "balance.shopping": ["best_buy"],
-    "balance.solver": ["solve"],
-    "balance.strategies": ["strategy"],
-    "balance.targets": ["verify"],
+    "balance.advising.advise": ["advise"],
+    "balance.comparing.compare": ["compare"],
+    "balance.comparing.readings": ["rank_readings"],
+    "balance.reviewing.review": ["review"],
+    "balance.solving.best_buy": ["best_buy"],
+    "balance.solving.solve": ["solve"],
+    "balance.strategies.strategy": ["strategy"],
+    "balance.targets.verify": ["verify"],
     "balance.tuning.tune": ["tune"],
     "combat": ["Column", "Fighter"],
     "engine": [

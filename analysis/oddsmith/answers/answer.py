@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.output import export
 from oddsmith.output.csv_text import csv_pieces
 from oddsmith.output.workbooks import as_xlsx
 from oddsmith.text import language
-from oddsmith.text.listings import Listing
+from oddsmith.text.listings import Listing, Shown, document_of, listings_of, notes_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,3 +49,10 @@ class Answer:
         if form == "xlsx":
             return as_xlsx({"oddsmith": self.frame(), **self.more_sheets()}, self.notes())
         return "\n\n".join(each.text() if form == "text" else each.markdown() for each in self.listings())
+
+
+def answer_of(shown: Shown, frame: Callable[[], "pd.DataFrame"], **more: Any) -> Answer:
+    """For a result that has its own listings, document and notes."""
+    return Answer(
+        partial(listings_of, shown), frame, partial(document_of, shown), partial(notes_for, shown), **more
+    )

@@ -7,8 +7,9 @@ from oddsmith.answers.odds import checked_kind, sweep_answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.sides import encounter_labels, sides_of
 from oddsmith.answers.subjects import many_rules, one_rule
-from oddsmith.balance import comparison
-from oddsmith.balance.changes import changes_between
+from oddsmith.balance.comparing.compare import side_by_side, two_editions
+from oddsmith.balance.comparing.game_changes import changes_between
+from oddsmith.balance.comparing.readings import ranking
 from oddsmith.balance.differences import check_fits, own_rules
 from oddsmith.balance.subjects import method_of, readings_of, subjects_of
 from oddsmith.errors import OddsmithError
@@ -33,7 +34,7 @@ def _changes(run: Run, given: dict[str, Any], others: dict[str, Any]) -> Answer 
     game = edition(name := run.request.names[0])
     if run.edition:
         check_fits(run.edition, own_rules(game), name)
-    before, after = comparison.two_editions(run.edition or game, None, others)
+    before, after = two_editions(run.edition or game, None, others)
     found = changes_between(before, after, given, run.effort, run.request.one_measure, own_rules(game))
     if run.format not in TABLES:
         from oddsmith.output.reports import changes_page
@@ -71,10 +72,10 @@ def compare(run: Run) -> Answer | bytes:
             raise OddsmithError(say("compare sets two rules side by side, and no more"))
         run.expect([*TABLES, *PICTURES])
         both = [(rules[0], {}), (rules[-1], others)]
-        frame = comparison.side_by_side(both, settings, run.effort, measure, encounter_labels(sides))
+        frame = side_by_side(both, settings, run.effort, measure, encounter_labels(sides))
         return sweep_answer(frame, kind=run.request.kind)
     run.expect(TABLES)
-    ranked = comparison.ranking(subjects := subjects_of(rules, settings, run.effort), measure)
+    ranked = ranking(subjects := subjects_of(rules, settings, run.effort), measure)
     document = {"readings": ranked, "against": readings_of(subjects), **method_of(subjects)}
     return Answer(
         lambda: [ranking_listing(ranked)], lambda: ranked, lambda: document, lambda: notes_of(ranked)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.answer import PICTURES, TABLES, Answer, answer_of
 from oddsmith.answers.odds import measures_of, sweep_answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import encounter_of
-from oddsmith.balance.advice import ADVICE_TRIALS, Advice
+from oddsmith.balance.advising.advise import ADVICE_TRIALS, Advice, tables_beside_a_fight
 from oddsmith.combat.encounters import Encounter
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
@@ -18,7 +18,7 @@ from oddsmith.output.tables import sweep_listings
 from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text.language import say, speaking
-from oddsmith.text.listings import Listing
+from oddsmith.text.listings import Listing, document_of
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -54,14 +54,17 @@ def _replay(run: Run) -> Answer:
 def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
     """A CSV holds one table, so that is the advice."""
     if as_csv:
-        return Answer(advice._listings, advice.to_frame, advice._record, advice._notes)
+        return answer_of(advice, advice.to_frame)
     return replace(
         answer,
         needs_seed=True,
-        listings=lambda: [*answer.listings(), *advice._tables()],
-        document=lambda: {**answer.document(), "advice": advice._record()},
+        listings=lambda: [*answer.listings(), *tables_beside_a_fight(advice)],
+        document=lambda: {**answer.document(), "advice": document_of(advice)},
         more_sheets=lambda: {**answer.more_sheets(), say("Advice"): advice.to_frame()},
-        notes=lambda: [*answer.notes(), *(f"{say('Advice')}: {each}" for each in advice._method())],
+        notes=lambda: [
+            *answer.notes(),
+            *(f"{say('Advice')}: {each}" for each in tables_beside_a_fight(advice)[-1].notes),
+        ],
     )
 
 
@@ -89,7 +92,7 @@ def fight(run: Run) -> Answer | bytes:
     found, results = fought(rule, settings, run.effort, measures)
     if as_sheet:
         with speaking(None, in_print=True):
-            tables = advice._tables() if advice else ()
+            tables = tables_beside_a_fight(advice) if advice else ()
         return reports.encounter_sheet(results, paper or "a4", run.format, tables)
     frame, last = tidy(found), results[-1]
     answer = sweep_answer(frame, measures)

@@ -1,19 +1,19 @@
 """The commands review, solve, strategy and verify."""
 
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.answer import PICTURES, TABLES, Answer, answer_of
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import many_rules, one_rule
-from oddsmith.balance import targets
-from oddsmith.balance.findings import listings_of
-from oddsmith.balance.review import review_subjects
-from oddsmith.balance.shopping import find_best_buy
-from oddsmith.balance.solver import FIRST_TRIALS, find_solution
-from oddsmith.balance.strategies import find_strategy
-from oddsmith.balance.subjects import method_of, readings_of, subjects_of
+from oddsmith.balance.reviewing.findings import findings_listings
+from oddsmith.balance.reviewing.review import review_subjects
+from oddsmith.balance.solving.best_buy import find_best_buy
+from oddsmith.balance.solving.solve import FIRST_TRIALS, find_solution
+from oddsmith.balance.strategies.strategy import Strategy, find_strategy
+from oddsmith.balance.subjects import subjects_of
+from oddsmith.balance.targets.verify import verify as verified
 from oddsmith.engine import Roll
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.words import settings_of, share_of
@@ -26,14 +26,9 @@ if TYPE_CHECKING:
 def review(run: Run) -> Answer:
     run.expect(TABLES)
     settings, rules = run.settings(), many_rules(run, run.request.names)
-    found = review_subjects(subjects := subjects_of(rules, settings, run.effort))
-    document = {
-        "findings": [asdict(each) for each in found],
-        "readings": readings_of(subjects),
-        **method_of(subjects),
-    }
-    listings = listings_of(found, run.request.with_minor, how="--all")
-    return Answer(lambda: listings, found.to_frame, lambda: document, lambda: found._notes)
+    found = review_subjects(subjects_of(rules, settings, run.effort))
+    listings = findings_listings(found, run.request.with_minor, how="--all")
+    return replace(answer_of(found, found.to_frame), listings=lambda: listings)
 
 
 def _goal(run: Run, target: str, settings: dict[str, Any]) -> float | Roll:
@@ -64,9 +59,7 @@ def solve(run: Run) -> Answer:
     else:
         searched = settings_of([vary]) if "=" in vary else vary
         found = find_solution(rule, searched, _goal(run, target, settings), settings, effort, measure)
-    fields = ("solution", "value", "reached", "clear", "neighbours", "message")
-    document = {name: getattr(found, name) for name in fields} | found._account
-    return Answer(found._listings, lambda: found.table, lambda: document, lambda: found._shown.notes)
+    return answer_of(found, lambda: found.table)
 
 
 def strategy(run: Run) -> Answer:
@@ -79,15 +72,10 @@ def strategy(run: Run) -> Answer:
 
         return strategy_figure(found)
 
-    return Answer(found._listings, found.to_frame, found.record, found.account, figure, needs_seed=False)
+    return answer_of(shown := Strategy(found), shown.to_frame, figure=figure, needs_seed=False)
 
 
 def verify(run: Run) -> Answer:
     run.expect(TABLES)
-    found = targets.verify(run.request.names[0], edition=run.edition, **run.how)
-    return Answer(
-        found._listings,
-        found.to_frame,
-        lambda: {"passed": found.passed, "targets": found.to_frame()},
-        met=found.passed,
-    )
+    found = verified(run.request.names[0], edition=run.edition, **run.how)
+    return answer_of(found, found.to_frame, met=found.passed)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from oddsmith.answers.answer import TABLES, Answer
+from oddsmith.answers.answer import TABLES, Answer, answer_of
 from oddsmith.answers.run import Run
-from oddsmith.balance.targets import load_targets
+from oddsmith.balance.targets.verify import load_targets
 from oddsmith.balance.tuning.knobs import knobs_for
 from oddsmith.balance.tuning.tune import base_edition, tuned
 from oddsmith.errors import located
@@ -32,4 +32,4 @@ def tune(run: Run) -> Answer:
         write_whole(saved, edition_text(edition, saved).encode())
     elif saved:
         run.tell(say("{file} was not written.", file=saved))
-    return Answer(found._listings, found.to_frame, found._document, found._notes, met=found.reached)
+    return answer_of(found, found.to_frame, met=found.reached)

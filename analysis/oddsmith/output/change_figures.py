@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from oddsmith.balance.moves import Change, Curve
+from oddsmith.balance.comparing.rule_change import Change, Curve
 from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
 from oddsmith.output import plots, style

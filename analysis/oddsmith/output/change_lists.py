@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from oddsmith.balance.comparing.rule_change import Change
 from oddsmith.balance.differences import Difference, rule_title
-from oddsmith.balance.moves import Change
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.output.pivots import label
 from oddsmith.text import language

@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
-from oddsmith.balance.decisions import Decision
-from oddsmith.balance.maps import NEVER, Map
-from oddsmith.balance.situations import Situations
-from oddsmith.balance.strategies import Strategy
-from oddsmith.balance.trees import name_text, option_text, value_text
+from oddsmith.balance.strategies.conditions import name_text, option_text, value_text
+from oddsmith.balance.strategies.decisions import Decision
+from oddsmith.balance.strategies.maps import NEVER, Map
+from oddsmith.balance.strategies.plans import Plan
+from oddsmith.balance.strategies.situations import Situations
+from oddsmith.balance.strategies.strategy import Strategy, plan_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
 from oddsmith.output.figures import NARROW, Size
@@ -89,7 +90,7 @@ def _means(found: Situations, codes: np.ndarray, amounts: np.ndarray) -> list[np
         ]
 
 
-def draw_decision(ax: Axes, plan: Strategy, decision: Decision, title: str, notes: Sequence[str]) -> Axes:
+def draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: Sequence[str]) -> Axes:
     found, names = decision.situations, decision.variables
     aim, options = language.term(plan.aim), [option_text(found, each) for each in range(len(found.options))]
     if len(names) > 1 or (names and (len(options) > len(_FILLS) or not found.known[names[0]].is_number)):
@@ -121,23 +122,19 @@ def draw_decision(ax: Axes, plan: Strategy, decision: Decision, title: str, note
     return ax
 
 
-def _decisions(plan: Strategy) -> list[Decision]:
-    if not isinstance(plan, Strategy):
-        raise OddsmithError(
-            say("plot_strategy takes what strategy() gives, not {kind}", kind=type(plan).__name__)
-        )
+def _decisions(plan: Plan) -> list[Decision]:
     if not plan.decisions:
         raise OddsmithError(say("there is nothing to choose with these settings, and so nothing to plot"))
     return plan.decisions
 
 
-def decision_figure(plan: Strategy, decision: Decision, size: Size) -> Figure:
+def decision_figure(plan: Plan, decision: Decision, size: Size) -> Figure:
     figure = style.new_figure(size)
     draw_decision(figure.subplots(), plan, decision, "", [])
     return figure
 
 
-def strategy_figure(plan: Strategy, size: Size | None = None) -> Figure:
+def strategy_figure(plan: Plan, size: Size | None = None) -> Figure:
     """A panel for each choice. With `size`, which is that of one panel, it has no title and no notes."""
     if len(decisions := _decisions(plan)) > _MOST_PANELS:
         raise OddsmithError(
@@ -159,10 +156,15 @@ def plot_strategy(
     strategy: Strategy, choice: int = 1, *, ax: Axes | None = None, lang: str | None = None
 ) -> Axes:
     """Where a choice flips. `choice` counts a rule's choices from 1, in the order in which they are shown."""
-    if choice not in range(1, len(decisions := _decisions(strategy)) + 1):
+    if not isinstance(strategy, Strategy):
+        raise OddsmithError(
+            say("plot_strategy takes what strategy() gives, not {kind}", kind=type(strategy).__name__)
+        )
+    plan = plan_of(strategy)
+    if choice not in range(1, len(decisions := _decisions(plan)) + 1):
         raise OddsmithError(
             say("choice must be from 1 to {most}, not {value}", most=len(decisions), value=repr(choice))
         )
     with language.speaking(lang, in_print=True):
         decision = decisions[choice - 1]
-        return draw_decision(style.axes_for(ax), strategy, decision, strategy.title(), strategy.notes())
+        return draw_decision(style.axes_for(ax), plan, decision, plan.title(), plan.notes())

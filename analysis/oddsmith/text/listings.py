@@ -3,9 +3,9 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 WIDTH = 80
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
@@ -45,16 +45,39 @@ def markdown_text(text: str) -> str:
 
 
 class Shown:
-    """Gives a class that has `_listings` its looks in a terminal and in Jupyter."""
+    """A result that shows itself in a terminal and in Jupyter.
+
+    Its forms have an underscore to stay out of users' sight. Other packages use the functions below.
+    """
 
     def _listings(self) -> Sequence["Listing"]:
         raise NotImplementedError
+
+    def _document(self) -> Mapping[str, Any]:
+        raise NotImplementedError
+
+    def _notes(self) -> Sequence[str]:
+        return []
 
     def __repr__(self) -> str:
         return "\n\n".join(each.text() for each in self._listings())
 
     def _repr_html_(self) -> str:
         return "".join(each.html() for each in self._listings())
+
+
+def listings_of(shown: Shown) -> Sequence["Listing"]:
+    return shown._listings()
+
+
+def document_of(shown: Shown) -> Mapping[str, Any]:
+    """What its JSON holds."""
+    return shown._document()
+
+
+def notes_for(shown: Shown) -> Sequence[str]:
+    """How its numbers were obtained, to go with an export."""
+    return shown._notes()
 
 
 @dataclass(frozen=True)

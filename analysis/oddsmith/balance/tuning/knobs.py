@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.targets import Goal
+from oddsmith.balance.targets.verify import Goal
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Roll, roll
 from oddsmith.engine.chance.budget import AFFORDABLE

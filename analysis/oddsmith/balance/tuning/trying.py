@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.targets import Goal, Verdict
+from oddsmith.balance.targets.verify import Goal, Verdict
 from oddsmith.balance.tuning.knobs import Knob, changed
 from oddsmith.engine import Number
 from oddsmith.engine.chance.outcomes import Array

@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.balance.targets import Goal, Targets, Verdict, Verdicts, judged, load_targets
+from oddsmith.balance.targets.verify import (
+    Goal,
+    Targets,
+    Verdict,
+    Verdicts,
+    bounds_of,
+    figure_of,
+    judged,
+    load_targets,
+    record_of,
+)
 from oddsmith.balance.tuning.knobs import Knob, changed, knobs_for
 from oddsmith.balance.tuning.search import Candidate, Found, Search
 from oddsmith.balance.tuning.trying import Trials
@@ -158,7 +168,9 @@ class Tuning(Shown):
 
     def _listings(self) -> list[Listing]:
         def cell(verdict: Verdict) -> str:
-            return verdict._figure + ("" if verdict.status == "met" else f" {language.word(verdict.status)}")
+            return figure_of(verdict) + (
+                "" if verdict.status == "met" else f" {language.word(verdict.status)}"
+            )
 
         with language.speaking(self._lang):
             shown = [self._today, *(self._verdicts if self._changes[0] else [])]
@@ -167,7 +179,7 @@ class Tuning(Shown):
             rows = [[mark, *map(cell, each)] for mark, *each in zip(marks, *shown, strict=True)]
             # Names are sentences, and would leave a terminal no room for the figures.
             legend = [
-                say("{mark} {name}; wanted: {wanted}.", mark=mark, name=each.name, wanted=each._wanted)
+                say("{mark} {name}; wanted: {wanted}.", mark=mark, name=each.name, wanted=bounds_of(each))
                 for mark, each in zip(marks, self._today, strict=True)
             ]
             return [
@@ -177,7 +189,7 @@ class Tuning(Shown):
 
     def _document(self) -> dict[str, Any]:
         targets = [
-            after._record() | {"before": before.value, "alternatives": [each.value for each in others]}
+            record_of(after) | {"before": before.value, "alternatives": [each.value for each in others]}
             for before, after, *others in zip(self._today, *self._verdicts, strict=True)
         ]
         names = "reached", "solution", "alternatives", "nearest", "conflict", "complete"

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from oddsmith import progress
-from oddsmith.balance.changes import Changes, changes_between
+from oddsmith.balance.comparing.game_changes import Changes, changes_between
 from oddsmith.balance.differences import (
     Difference,
     book_edition,
@@ -18,7 +18,7 @@ from oddsmith.balance.differences import (
     own_rules,
     spelt,
 )
-from oddsmith.balance.entries import Seeded
+from oddsmith.balance.targets.entries import Seeded
 from oddsmith.combat.outcome import FightResult
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort

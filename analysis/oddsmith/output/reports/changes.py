@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from oddsmith import progress
-from oddsmith.balance.changes import Changes
+from oddsmith.balance.comparing.game_changes import Changes
+from oddsmith.balance.comparing.rule_change import Change
 from oddsmith.balance.differences import game_title, rule_title
-from oddsmith.balance.moves import Change
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.output.change_figures import curve_figure, spread_figure
 from oddsmith.output.change_lists import figures_of, how_ranked, rest_of, what_moves, where_of

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from oddsmith.balance.flaws import Chart
+from oddsmith.balance.reviewing.flaws.flaw import Chart
 from oddsmith.output import figures, style
 from oddsmith.output.palettes import palette
 from oddsmith.text import language

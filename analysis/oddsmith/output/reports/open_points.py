@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from oddsmith.balance.comparison import ranking
+from oddsmith.balance.comparing.readings import ranking
 from oddsmith.balance.differences import in_words, rule_title, spelt
-from oddsmith.balance.flaws import held, sentences, what
+from oddsmith.balance.reviewing.flaws.flaw import held, sentences, what
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.rules.definition import PLAY
 from oddsmith.output.reports.document import Block

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.balance.shapes import dead_zones
+from oddsmith.balance.reviewing.line_shapes import dead_zones
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, label, unit
 from oddsmith.output.reports.document import Panel, rounded

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from oddsmith.balance.entries import Entry, Seeded, check_ahead
-from oddsmith.balance.strategies import strategy_grid
+from oddsmith.balance.strategies.strategy import strategy_grid
 from oddsmith.balance.subjects import Subject, subjects_of
+from oddsmith.balance.targets.entries import Entry, Seeded, check_ahead
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.balance.strategies import find_strategy
+from oddsmith.balance.strategies.strategy import find_strategy
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from oddsmith.balance.decisions import Decision
-from oddsmith.balance.strategies import Strategy
+from oddsmith.balance.strategies.decisions import Decision
+from oddsmith.balance.strategies.plans import Plan
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.listings import listing_block
 from oddsmith.output.reports.pictures import picture
@@ -11,7 +11,7 @@ from oddsmith.output.strategy_plots import decision_figure
 from oddsmith.text.language import say
 
 
-def _block(plan: Strategy, decision: Decision, style: str | None, size: tuple[float, float, bool]) -> Block:
+def _block(plan: Plan, decision: Decision, style: str | None, size: tuple[float, float, bool]) -> Block:
     if style == "plot" or (style is None and decision.lines is None):
         block = picture(partial(decision_figure, plan, decision), *size)
     else:
@@ -20,7 +20,7 @@ def _block(plan: Strategy, decision: Decision, style: str | None, size: tuple[fl
     return block
 
 
-def strategy_blocks(plan: Strategy, style: str | None, size: tuple[float, float, bool]) -> list[Block]:
+def strategy_blocks(plan: Plan, style: str | None, size: tuple[float, float, bool]) -> list[Block]:
     """`size` is a plot's width and height, and whether it is for a screen."""
     if style == "advice":
         own = [each for each in plan.decisions if not each.situations.opponent]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from oddsmith.balance.differences import rule_title
-from oddsmith.balance.fixes import is_searched
-from oddsmith.balance.review import Reviewed, reviewed
+from oddsmith.balance.reviewing.fixes import is_searched
+from oddsmith.balance.reviewing.review import Reviewed, reviewed
 from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.flaw_pictures import flaw_figure

@@ -1,6 +1,6 @@
 """What a review finds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +11,6 @@ from oddsmith.text.listings import Listing, Shown
 if TYPE_CHECKING:
     import pandas as pd
 
-# What a flaw of each kind weighs, if it is as large as can be and all of usual play meets it.
-GRAVITY = {
-    "never_pays": 10,
-    "always_pays": 10,
-    "endless": 10,
-    "unbounded": 9,
-    "reversal": 9,
-    "lopsided": 8,
-    "cliff": 5,
-    "dead_zone": 5,
-    "impossible": 4,
-}
 MOST_SHOWN = 8
 _COLUMNS = ("kind", "rule", "measure", "parameter", "where", "message", "also_in", "minor", "fix")
 
@@ -60,9 +48,9 @@ class Finding:
 class Findings(Shown, list[Finding]):
     """A list of findings, those that matter most first. It prints without the minor ones."""
 
-    def __init__(self, findings: Iterable[Finding], notes: Sequence[str]) -> None:
+    def __init__(self, findings: Iterable[Finding], notes: Sequence[str], how: Mapping[str, Any]) -> None:
         list.__init__(self, findings)
-        self._notes = notes
+        self._account, self._how = notes, how
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -70,10 +58,16 @@ class Findings(Shown, list[Finding]):
         return pd.DataFrame(list(map(asdict, self)), columns=_COLUMNS)
 
     def _listings(self) -> list[Listing]:
-        return listings_of(self, with_minor=False, how="to_frame()")
+        return findings_listings(self, with_minor=False, how="to_frame()")
+
+    def _document(self) -> dict[str, Any]:
+        return {"findings": list(map(asdict, self)), **self._how}
+
+    def _notes(self) -> Sequence[str]:
+        return self._account
 
 
-def listings_of(findings: Findings, with_minor: bool, how: str) -> list[Listing]:
+def findings_listings(findings: Findings, with_minor: bool, how: str) -> list[Listing]:
     """`how` is what the reader types to see the minor ones."""
     shown = [each for each in findings if with_minor or not each.minor]
     lines = [each._paragraph(number) for number, each in enumerate(shown, 1)]
@@ -81,4 +75,4 @@ def listings_of(findings: Findings, with_minor: bool, how: str) -> list[Listing]
         lines.append(say("Nothing that would matter at the table.") if findings else say("No findings."))
     if rest := len(findings) - len(shown):
         lines.append(say("Minor findings, which {how} lists: {count}.", how=how, count=rest))
-    return [Listing("", [], [], paragraphs=lines, notes=findings._notes)]
+    return [Listing("", [], [], paragraphs=lines, notes=findings._notes())]

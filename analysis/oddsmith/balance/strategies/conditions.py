@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oddsmith.balance.situations import Situations, Variable
+from oddsmith.balance.strategies.situations import Situations, Variable
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.text import language
 from oddsmith.text.language import say

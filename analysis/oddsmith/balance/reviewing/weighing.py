@@ -9,12 +9,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from oddsmith.balance import probes, shapes
-from oddsmith.balance.choices import NoChoice, choices_of
-from oddsmith.balance.detectors import flaws_along
-from oddsmith.balance.flaws import Flaw
-from oddsmith.balance.lines import Line, lines_of, scales_of
-from oddsmith.balance.stretches import Stretch, stretches_of
+from oddsmith.balance.reviewing import line_shapes
+from oddsmith.balance.reviewing.flaws.along_lines import flaws_along
+from oddsmith.balance.reviewing.flaws.flaw import Flaw
+from oddsmith.balance.reviewing.flaws.lopsided import lopsided
+from oddsmith.balance.reviewing.flaws.never import endless_further_out, throughout
+from oddsmith.balance.reviewing.flaws.no_choice import NoChoice, choices_of
+from oddsmith.balance.reviewing.flaws.stretch import Stretch, stretches_of
+from oddsmith.balance.reviewing.flaws.unbounded import unbounded
+from oddsmith.balance.reviewing.lines import Line, lines_of, scales_of
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError
@@ -32,10 +35,10 @@ def flaws_of(subject: Subject, far_out: bool = True) -> list[Flaw]:
     found: list[Flaw | None] = [*flaws_along(subject, lines)]
     central = {(line.scale.parameter, line.measure): line for line in reversed(lines)}
     for line in reversed([each for each in central.values() if not each.scale.of_words]):
-        found.append(probes.unbounded(subject, line))
+        found.append(unbounded(subject, line))
         if line.headline and not any(each and each.kind == "endless" for each in found):
-            found.append(probes.endless_further_out(subject, line))
-    found += [probes.lopsided(subject), *probes.throughout(subject, lines), *choices_of(subject, scales)]
+            found.append(endless_further_out(subject, line))
+    found += [lopsided(subject), *throughout(subject, lines), *choices_of(subject, scales)]
     flaws = [each for each in found if each]
     for each in flaws:
         if isinstance(each, Stretch):
@@ -62,7 +65,7 @@ def _is_rare(flaw: Stretch) -> bool:
         return not flaw.share
     move = np.ptp(line.values[[flaw.first, flaw.last]]) / line.size
     if flaw.kind == "cliff" and not line.central:
-        is_alone = np.count_nonzero(shapes.signs_of(line.values, line.noise)) == 1 and any(flaw.ends)
+        is_alone = np.count_nonzero(line_shapes.signs_of(line.values, line.noise)) == 1 and any(flaw.ends)
         if len(set(np.diff(line.xs).round(9))) > 1:  # between uneven steps, rounding alone makes one steep
             return True
         return bool(move < _HIGH or is_alone or not flaw.headline or _fades(line.values[flaw.first :][:3]))
@@ -98,7 +101,7 @@ def _restates(flaw: Stretch, flaws: Sequence[Flaw]) -> bool:
     if flaw.kind == "cliff" and line.event and flaw.first == 0 and line.values[0] == 1:
         return True  # the easiest case needs no roll
     if flaw.kind == "cliff":  # one of a flight of stairs, as where a figure is rounded
-        steps = np.abs(shapes.steps_of(line.values, line.noise)[0])
+        steps = np.abs(line_shapes.steps_of(line.values, line.noise)[0])
         return bool(np.count_nonzero(steps > steps[flaw.first] * _MOSTLY) > 2)
     if flaw.kind == "reversal":
         return not flaw.headline and _is_a_middle_outcome(flaw)
@@ -114,7 +117,7 @@ def _is_a_gate(line: Line, flaw: Stretch) -> bool:
 def _is_a_middle_outcome(flaw: Stretch) -> bool:
     """A partial success first takes from the failures and then gives way to the successes: a smooth hill."""
     line = flaw.line
-    signs = shapes.signs_of(line.values, line.noise)
+    signs = line_shapes.signs_of(line.values, line.noise)
     signs = signs[signs != 0]
     if signs[0] < 0 or np.count_nonzero(np.diff(signs)) != 1:
         return False
@@ -159,7 +162,7 @@ def _repeats(flaw: Flaw, other: Flaw) -> bool:
     if -1 in flaw.line.scale.signs.values() and flaw.kind == other.kind and flaw.ends == other.ends[::-1]:
         return True  # the same lead, for the other side
     overlap = min(flaw.last, other.last) - max(flaw.first, other.first)
-    is_one_step = np.count_nonzero(shapes.signs_of(flaw.line.values, flaw.line.noise)) == 1
+    is_one_step = np.count_nonzero(line_shapes.signs_of(flaw.line.values, flaw.line.noise)) == 1
     return overlap > 0 or (overlap == 0 and (is_one_step or flaw.first == flaw.last))
 
 

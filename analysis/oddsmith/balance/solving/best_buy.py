@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from oddsmith.balance.purchases import on_offer, purchases, raised_by
-from oddsmith.balance.solver import CLEAR, FIRST_TRIALS, STAGES, Solution
+from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES, Solution
 from oddsmith.balance.subjects import SURE, account, method_of, subjects_of
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError

@@ -6,12 +6,24 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from oddsmith.balance.findings import GRAVITY
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine import Roll
 from oddsmith.text import language
 from oddsmith.text.counts import circumstances
 from oddsmith.text.language import say
+
+# What a flaw of each kind weighs, if it is as large as can be and all of usual play meets it.
+GRAVITY = {
+    "never_pays": 10,
+    "always_pays": 10,
+    "endless": 10,
+    "unbounded": 9,
+    "reversal": 9,
+    "lopsided": 8,
+    "cliff": 5,
+    "dead_zone": 5,
+    "impossible": 4,
+}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.balance.search import AT_ONCE, FEW, Trail
+from oddsmith.balance.solving.search import AT_ONCE, FEW, Trail
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
@@ -54,6 +54,13 @@ class Solution(Shown):
 
     def _listings(self) -> list[Listing]:
         return [self._shown]
+
+    def _document(self) -> dict[str, Any]:
+        names = ("solution", "value", "reached", "clear", "neighbours", "message")
+        return {name: getattr(self, name) for name in names} | self._account
+
+    def _notes(self) -> Sequence[str]:
+        return self._shown.notes
 
 
 def solve(

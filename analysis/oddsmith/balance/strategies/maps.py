@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.balance.situations import Situations, groups_of
-from oddsmith.balance.trees import name_text, option_text, value_text
+from oddsmith.balance.strategies.conditions import name_text, option_text, value_text
+from oddsmith.balance.strategies.situations import Situations, groups_of
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.text import language
 from oddsmith.text.language import say

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from oddsmith import progress
-from oddsmith.balance.findings import MOST_SHOWN, Finding, Findings
-from oddsmith.balance.fixes import cure_for, fix_of
-from oddsmith.balance.flaws import Chart, Flaw
-from oddsmith.balance.subjects import Subject, account, subjects_of
-from oddsmith.balance.weighing import flaws_of
+from oddsmith.balance.reviewing.findings import MOST_SHOWN, Finding, Findings
+from oddsmith.balance.reviewing.fixes import cure_for, fix_of
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw
+from oddsmith.balance.reviewing.weighing import flaws_of
+from oddsmith.balance.subjects import Subject, account, method_of, readings_of, subjects_of
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -54,7 +54,8 @@ def review_subjects(subjects: Sequence[Subject]) -> Findings:
             rules=language.listed(large),
         )
         notes.append(text)
-    return Findings([each.finding for each in found], notes)
+    how = {"readings": readings_of(subjects), **method_of(subjects)}
+    return Findings([each.finding for each in found], notes, how)
 
 
 def reviewed(subjects: Sequence[Subject]) -> list[Reviewed]:

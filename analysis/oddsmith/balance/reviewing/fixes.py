@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.differences import in_words, spelt
-from oddsmith.balance.findings import Fix
-from oddsmith.balance.flaws import Flaw, held, plain, sentences, what
-from oddsmith.balance.lines import is_a_game, is_slow
+from oddsmith.balance.reviewing.findings import Fix
+from oddsmith.balance.reviewing.flaws.flaw import Flaw, held, plain, sentences, what
+from oddsmith.balance.reviewing.lines import is_a_game, is_slow
+from oddsmith.balance.reviewing.weighing import flaws_of
 from oddsmith.balance.subjects import Subject
-from oddsmith.balance.weighing import flaws_of
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Number
 from oddsmith.engine.rules.definition import PLAY

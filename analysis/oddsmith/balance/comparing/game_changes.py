@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith import progress
+from oddsmith.balance.comparing.rule_change import Change, Pair
 from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, spelt, under
-from oddsmith.balance.moves import Change, Pair
 from oddsmith.balance.ranges import NoRangeError
 from oddsmith.balance.subjects import Subject, assumptions_of, method_of, shared_out
 from oddsmith.engine.rules.definition import Definition

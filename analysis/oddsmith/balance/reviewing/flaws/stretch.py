@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance import shapes
-from oddsmith.balance.flaws import Chart, Flaw, both_states, held, plain, sentences, what
-from oddsmith.balance.lines import Line, Scale
+from oddsmith.balance.reviewing import line_shapes
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states, held, plain, sentences, what
+from oddsmith.balance.reviewing.lines import Line, Scale
 from oddsmith.balance.subjects import SURE, Subject
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.text import language
@@ -25,15 +25,15 @@ def stretches_of(kind: str, line: Line, trend: int = 0) -> list[tuple[int, int]]
     values, noise = line.values, line.noise
     match kind:
         case "endless":
-            return shapes.runs(line.unresolved > ROUNDING)
+            return line_shapes.runs(line.unresolved > ROUNDING)
         case "impossible":
-            return shapes.runs((values == 0) & (noise == 0)) if line.event and values.any() else []
+            return line_shapes.runs((values == 0) & (noise == 0)) if line.event and values.any() else []
         case "dead_zone":
-            return shapes.dead_zones(values, noise, 1 if line.headline else 2)
+            return line_shapes.dead_zones(values, noise, 1 if line.headline else 2)
         case "reversal":
-            against = shapes.reversal(values, noise, trend)
+            against = line_shapes.reversal(values, noise, trend)
             return [against] if against and np.ptp(values[list(against)]) >= _TRIFLE * line.size else []
-    at = shapes.cliff(np.array(line.xs), values, noise, alone_counts=line.headline)
+    at = line_shapes.cliff(np.array(line.xs), values, noise, alone_counts=line.headline)
     is_steep = at is not None and abs(values[at + 1] - values[at]) >= _NOTICEABLE * line.size
     return [(at, at + 1)] if is_steep and at is not None else []
 
@@ -152,7 +152,7 @@ class Stretch(Flaw):
             return sentences(text + context, why, self._how_common())
         figures |= {"where": self._between(), "what": subject}
         if self.kind == "cliff":
-            steps = np.abs(shapes.steps_of(line.values, line.noise)[0])
+            steps = np.abs(line_shapes.steps_of(line.values, line.noise)[0])
             beside = max(steps[n] for n in (self.first - 1, self.last) if 0 <= n < len(steps))
             rest = say("the steps beside it change nothing")
             if beside > ROUNDING:

@@ -1,45 +1,28 @@
-"""Two rules side by side, and a rule's readings ranked by how much they matter."""
+"""`compare`: two rules side by side, or a game and its edition."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.balance.changes import changes_between
+from oddsmith.balance.comparing.game_changes import changes_between
 from oddsmith.balance.differences import book_edition, is_amended
-from oddsmith.balance.subjects import Subject, account, cells, shared_out, subjects_of
-from oddsmith.engine import Choice
+from oddsmith.balance.subjects import shared_out
 from oddsmith.engine.chance.intervals import difference_margins
 from oddsmith.engine.results.result import warn_of_unresolved
-from oddsmith.engine.rules.definition import PLAY, Definition
+from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.names import is_collection
 from oddsmith.sweeps import reading, run_sweep
 from oddsmith.sweeps.grid import RESULT_COLUMNS, as_rule
-from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings
-from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_WHOLE_GRID = 300
-_RANKING = [
-    "reading",
-    "alternative",
-    "rule",
-    "measure",
-    "largest_change",
-    "before",
-    "after",
-    "event",
-    "where",
-    "at_most",
-]
 
 
 def compare(
@@ -198,126 +181,4 @@ def side_by_side(
         "assumptions": list(dict.fromkeys(a["assumptions"] + b["assumptions"])),
         "cut_off": a["cut_off"] or b["cut_off"],
     }
-    return frame
-
-
-def rank_readings(
-    rules: Any,
-    /,
-    *,
-    measure: str | None = None,
-    method: str = "auto",
-    trials: int | None = None,
-    seed: int | None = None,
-    **ranges: Any,
-) -> "pd.DataFrame":
-    """Every other reading of a rule or a game, by the most that it moves the odds, and where.
-
-    `largest_change` is a difference of probabilities. For a reading that moves no probability, it is the
-    change of a mean, as a share of that mean's largest size. In a simulation it counts only what
-    stands clear of the noise, and `at_most` is the largest change that the trials leave possible.
-    """
-    return ranking(subjects_of(rules, ranges, Effort.checked(method, trials, seed)), measure)
-
-
-def _regions(subject: Subject) -> Iterator[dict[str, list[Any]]]:
-    """The user's ranges. Without any, the usual ones: all together if that is small, else one at a time."""
-    given = {
-        name: values
-        for name, values in subject.given.items()
-        if len(values) > 1 and name not in subject.rule.readings
-    }
-    whole = given | subject.required
-    if given or cells(whole) <= _WHOLE_GRID:
-        yield whole
-    if not given:
-        yield from ({n: v} for n, v in subject.usual.items() if n not in whole or cells(whole) > _WHOLE_GRID)
-
-
-def _situations(subject: Subject) -> Iterator[dict[str, list[Any]]]:
-    """The values of each parameter that is a word, such as lying prone or not."""
-    whole = subject.required if cells(subject.required) <= _WHOLE_GRID else {}
-    for name, each in subject.rule.own.items():
-        if isinstance(each.kind, Choice) and not each.is_reading and name not in subject.given:
-            yield whole | {name: list(each.usual)}
-
-
-def _changes(subject: Subject, name: str, measure: str | None) -> list[dict[str, Any]]:
-    rows = list(_changes_in(_regions(subject), subject, name, measure))
-    if not subject.given and not any(row["largest_change"] for row in rows):
-        rows += _changes_in(_situations(subject), subject, name, measure)
-    return rows
-
-
-def _changes_in(
-    regions: Iterator[dict[str, list[Any]]], subject: Subject, name: str, measure: str | None
-) -> Iterator[dict[str, Any]]:
-    base = subject.centre(name)
-    others = [option for option in subject.given.get(name, [])[1:] if option != base] or [
-        option for option in subject.rule.readings[name] if option != base
-    ]
-    for region in regions if others else ():
-        before = subject.surface(region)
-        for other in others:
-            after = subject.surface({name: [other], **region})
-            for key, old in before.measures.items():
-                if key not in after.measures or measure not in (None, key):
-                    continue
-                new = after.measures[key]
-                finite = np.isfinite(old.values) & np.isfinite(new.values[0])
-                a, b = np.where(finite, old.values, 0), np.where(finite, new.values[0], 0)
-                size = 1 if old.event else max(np.abs(a).max(), np.abs(b).max()) or 1
-                moved = np.where(
-                    np.abs(b - a) > np.hypot(old.noise, new.noise[0]) + 1e-11, np.abs(b - a) / size, 0
-                )
-                moved = np.where(np.isfinite(old.values) == np.isfinite(new.values[0]), moved, 1)
-                down, up = difference_margins((a, old.low, old.high), (b, new.low[0], new.high[0]))
-                possible = np.where(finite & (down + up > 0), np.maximum(b - a + up, a - b + down) / size, 0)
-                place = np.unravel_index(np.round(moved, 12).argmax(), moved.shape)
-                yield {
-                    "reading": name,
-                    "alternative": other,
-                    "rule": subject.rule.name,
-                    "measure": key,
-                    "largest_change": float(moved[place]),
-                    "before": float(old.values[place]),
-                    "after": float(new.values[0][place]),
-                    "event": old.event,
-                    "where": {n: subject.centre(n) for n in subject.required} | before.at(place),
-                    "at_most": float(np.maximum(moved, possible).max()),
-                }
-
-
-def _weightiest(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Chances count before means, and what was seen before what is only possible."""
-
-    def weight(row: dict[str, Any]) -> list[tuple[bool, float]]:
-        return [(row["event"] and row[key] > 0, round(row[key], 12)) for key in ("largest_change", "at_most")]
-
-    best = max(rows, key=weight)
-    return best | {"at_most": max(row["at_most"] for row in rows if row["event"] == best["event"])}
-
-
-def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
-    if measure is not None:
-        known = dict.fromkeys(name for subject in subjects for name in subject.surface({}).measures)
-        if measure not in known:
-            raise unknown("measure", measure, known)
-    # How well one plays is no open point of a game, and the others show best in rules without choices.
-    known_readings = {PLAY, *(name for each in subjects if not each.rule.aim for name in each.rule.readings)}
-    telling = [each for each in subjects if not each.rule.aim or set(each.rule.readings) - known_readings]
-    changes: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for subject in telling or subjects:
-        for row in (row for name in subject.rule.readings for row in _changes(subject, name, measure)):
-            changes.setdefault((row["reading"], str(row["alternative"])), []).append(row)
-    rows = sorted(
-        map(_weightiest, changes.values()), key=lambda row: (-row["largest_change"], -row["at_most"])
-    )
-    frame = pd.DataFrame(rows, columns=_RANKING)
-    frame.attrs = {"notes": {}}
-    for lang in language.LANGUAGES:
-        with language.speaking(lang):
-            frame.attrs["notes"][lang] = account(subjects)
     return frame

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.balance import trees
-from oddsmith.balance.maps import Map, deciding, map_of
-from oddsmith.balance.situations import Places, Situations
-from oddsmith.balance.trees import Line
+from oddsmith.balance.strategies import conditions
+from oddsmith.balance.strategies.conditions import Line
+from oddsmith.balance.strategies.maps import Map, deciding, map_of
+from oddsmith.balance.strategies.situations import Places, Situations
 from oddsmith.engine.rules.solving import Solved
 
 # A rule of thumb has at most so many cases. It loses at most this share of what the best single option
@@ -29,7 +29,7 @@ class Thumb:
 
     @property
     def text(self) -> str:
-        return trees.sentence(self.found, self.lines)
+        return conditions.sentence(self.found, self.lines)
 
 
 class Decision:
@@ -40,7 +40,7 @@ class Decision:
 
     @cached_property
     def _told(self) -> tuple[list[Line] | None, list[str]]:
-        return trees.whole_truth(self.situations)
+        return conditions.whole_truth(self.situations)
 
     @property
     def lines(self) -> list[Line] | None:
@@ -77,7 +77,7 @@ class Decision:
             return Thumb(found, self.lines, 0.0)
         if self._places is None or found.opponent or not np.isfinite(scale):
             return None
-        rough = list(trees.rough_rules(found, _CASES))
+        rough = list(conditions.rough_rules(found, _CASES))
         allowed = max(_OF_THE_GAIN * rough[0][1], _OF_THE_AIM * scale)
         for lines in [lines for lines, about in rough if about <= allowed] + [rough[:2][-1][0]]:
             if any(np.isnan(found.worths[each.rows, each.option]).any() for each in lines):

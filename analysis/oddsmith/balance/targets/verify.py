@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from oddsmith.balance.entries import Entry, Seeded, check_ahead
+from oddsmith.balance.targets.entries import Entry, Seeded, check_ahead
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
@@ -116,8 +116,17 @@ class Verdict:
     _figure: str = field(repr=False)
     _wanted: str = field(repr=False)
 
-    def _record(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+def record_of(verdict: Verdict) -> dict[str, Any]:
+    return {name: value for name, value in vars(verdict).items() if not name.startswith("_")}
+
+
+def figure_of(verdict: Verdict) -> str:
+    return verdict._figure
+
+
+def bounds_of(verdict: Verdict) -> str:
+    return verdict._wanted
 
 
 class Verdicts(Shown, list[Verdict]):
@@ -130,7 +139,10 @@ class Verdicts(Shown, list[Verdict]):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame([each._record() for each in self])
+        return pd.DataFrame(map(record_of, self))
+
+    def _document(self) -> dict[str, Any]:
+        return {"passed": self.passed, "targets": self.to_frame()}
 
     def _listings(self) -> list[Listing]:
         met = sum(each.status == "met" for each in self)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.balance.variations import AS_IT_STANDS, Variation, Variations, one_more, rows_of
+from oddsmith.balance.advising.variations import AS_IT_STANDS, Variation, Variations, one_more, rows_of
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.engine import Roll
@@ -120,7 +120,7 @@ class Advice(Shown):
     def _seed(self) -> int | None:
         return self._tried.effort.seed if any(row["trials"] for row in self._rows()) else None
 
-    def _record(self) -> dict[str, Any]:
+    def _document(self) -> dict[str, Any]:
         answers = {name: getattr(self, name) for name in ("win", "without", "targets", "weights")}
         return answers | {"all_orders_tried": self._all_orders, "seed": self._seed, "intervals": self._rows()}
 
@@ -170,7 +170,6 @@ class Advice(Shown):
             return [*self._tables()[:-1], Listing("", [], [], self._notes())]
 
     def _tables(self) -> list[Listing]:
-        """For beside the fight's own account, which names the readings."""
         win = self._tried.win(AS_IT_STANDS)
         absent = [
             (say("one {name}", name=members[0].row) if len(members) > 1 else members[0].name, each)
@@ -188,6 +187,11 @@ class Advice(Shown):
             * bool(points),
             Listing("", [], [], self._method()),
         ]
+
+
+def tables_beside_a_fight(advice: Advice) -> list[Listing]:
+    """Without the readings, which the fight's own account names. The last has the notes on the method."""
+    return advice._tables()
 
 
 def advise(

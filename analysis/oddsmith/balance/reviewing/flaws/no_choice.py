@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.flaws import Chart, Flaw, held, plain, sentences, what
-from oddsmith.balance.lines import Scale, regions_around
 from oddsmith.balance.ranges import are_numbers, spread
-from oddsmith.balance.strategies import Strategy
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, held, plain, sentences, what
+from oddsmith.balance.reviewing.lines import Scale, regions_around
+from oddsmith.balance.strategies.best_play import BestPlay
 from oddsmith.balance.subjects import Subject, cells
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import BEST, PLAY
@@ -182,7 +182,7 @@ def _asked(subject: Subject, scales: Sequence[Scale]) -> Iterator[Offer]:
     found: dict[int, list[Any]] = {}
     event = subject.surface({}).measures[aim.measure].event
     for region in regions:
-        for decision in Strategy(Grid(subject.rule, centre | region), subject.effort, {}).decisions:
+        for decision in BestPlay(Grid(subject.rule, centre | region), subject.effort, {}).decisions:
             if not decision.situations.opponent:
                 found.setdefault(decision.situations.line, []).append(decision.situations)
     for line, parts in found.items():

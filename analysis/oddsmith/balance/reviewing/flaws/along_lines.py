@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.balance import shapes
-from oddsmith.balance.flaws import plain
-from oddsmith.balance.lines import Line, Scale
-from oddsmith.balance.stretches import Stretch, stretches_of
+from oddsmith.balance.reviewing import line_shapes
+from oddsmith.balance.reviewing.flaws.flaw import plain
+from oddsmith.balance.reviewing.flaws.stretch import Stretch, stretches_of
+from oddsmith.balance.reviewing.lines import Line, Scale
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine import Dice, Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
@@ -72,7 +72,7 @@ def _are_growing_dice(scale: Scale) -> bool:
 def _trend_of(lines: Sequence[Line]) -> int:
     """The way that a list of words leads, or 0 if it is no ladder, as a list of weapons is not."""
     scale = lines[0].scale
-    signs = np.array([shapes.signs_of(line.values, line.noise) for line in lines])
+    signs = np.array([line_shapes.signs_of(line.values, line.noise) for line in lines])
     trend = int(np.sign(signs.sum()))
     if _are_growing_dice(scale):
         return trend

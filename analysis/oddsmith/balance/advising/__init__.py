@@ -1,0 +1,1 @@
+"""Advising a game master on one fight."""

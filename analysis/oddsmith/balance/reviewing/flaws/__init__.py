@@ -1,0 +1,1 @@
+"""The kinds of flaw: how each is found, told and drawn."""

@@ -1,0 +1,1 @@
+"""Strategies: best play, told so that people can follow it."""

@@ -1,0 +1,120 @@
+"""Best play over a grid of settings: its value, and its decisions."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from oddsmith import progress
+from oddsmith.balance.strategies.decisions import Decision
+from oddsmith.balance.strategies.situations import Block, blocks_of, situations_of
+from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.results.result import warn
+from oddsmith.engine.rules.played import PlayedNode
+from oddsmith.engine.rules.solving import Solved
+from oddsmith.engine.running.simulation import Effort
+from oddsmith.errors import OddsmithError, RuleWarning
+from oddsmith.sweeps.grid import Grid
+from oddsmith.text.language import say
+from oddsmith.text.spelling import unknown
+
+if TYPE_CHECKING:
+    pass
+
+
+class BestPlay:
+    """A rule's choices, solved. With several values of a setting, its figures are means over them."""
+
+    def __init__(self, grid: Grid, effort: Effort, where: Mapping[str, Any]) -> None:
+        self.grid, self.usage, self.cells = grid, Usage(), list[Solved]()
+        self.where = dict(where)
+        blocks: dict[tuple[Any, ...], list[Block]] = {}
+        for cell in range(grid.size):
+            node = grid.node(cell)
+            assert isinstance(node, PlayedNode)
+            self.cells.append(solved := node.solved(effort.budget, described=True))
+            self.usage.add(node.usage())
+            for opponent, block in blocks_of(solved, cell, self.settings(cell, swept=True)):
+                seen = block.seen
+                blocks.setdefault((opponent, seen.code.co_filename, seen.line), []).append(block)
+            progress.announce("Working out", (cell + 1) / grid.size)
+        visits = [each.solver.visits(each.solution.picks) for each in self.cells]
+        found = (situations_of(blocks[key], key[0], self.cells, visits) for key in sorted(blocks))
+        self._tables = [each for each in found if each]
+        self.decisions = list(self._narrowed())
+        for caution in self.usage.cautions:
+            warn(caution, RuleWarning)
+
+    def settings(self, cell: int, swept: bool) -> dict[str, Any]:
+        axes = zip(self.grid.axes, np.unravel_index(cell, self.grid.shape or 1), strict=False)
+        return {axis.parameter.name: axis.labels[at] for axis, at in axes if (len(axis.given) > 1) == swept}
+
+    def _narrowed(self) -> Iterator[Decision]:
+        names = dict.fromkeys(name for found, _ in self._tables for name in found.known)
+        for name in self.where:
+            if name not in names:
+                raise unknown("variable", name, names, f"{self.grid.rule.name}, where")
+        is_met = not self.where
+        for found, places in self._tables:
+            is_kept = np.ones(len(found), bool)
+            for name in self.where.keys() & found.known.keys():
+                given, variable = self.where[name], found.known[name]
+                wanted = [*given] if isinstance(given, list | tuple | range) else [given]
+                wanted += [each == "yes" for each in wanted if each in ("yes", "no")]
+                is_kept &= np.array([each in wanted for each in variable.values])[variable.codes]
+            is_met |= bool(is_kept.any())
+            if is_kept.all():
+                yield Decision(found, places, self.cells)
+            elif is_kept.any():
+                yield Decision(found.of(np.flatnonzero(is_kept)), None, self.cells)
+        if not is_met:
+            raise OddsmithError(
+                say(
+                    "{rule}: no choice is made where {values}",
+                    rule=self.grid.rule.name,
+                    values=_typed(self.where),
+                )
+            )
+
+    @property
+    def aim(self) -> str:
+        """The measure that the player wants most or least of."""
+        return self.cells[0].aim.measure
+
+    @property
+    def value(self) -> float:
+        """The aim's mean or chance under best play."""
+        return float(np.mean([each.value for each in self.cells]))
+
+    @property
+    def within(self) -> float:
+        """How far at most `value` is from that of perfect play, beyond rounding."""
+        return max(each.solution.within for each in self.cells)
+
+    @cached_property
+    def habit_value(self) -> float | None:
+        """The aim with `play="habit"`. None if that leads beyond the states that best play needs."""
+        values = []
+        for cell, solved in enumerate(self.cells):
+            own = [(p, p.cells == cell) for found, p in self._tables if not found.opponent]
+            places = np.concatenate([np.zeros(0, int), *(p.places[rows] for p, rows in own)])
+            habits = np.concatenate([np.zeros(0, int), *(p.habits[rows] for p, rows in own)])
+            values.append(solved.value_if(places, habits))
+        return None if np.isnan(mean := float(np.mean(values))) else mean
+
+    @property
+    def readings(self) -> dict[str, Any]:
+        return self.usage.named()
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return tuple(self.usage.assumptions)
+
+    @property
+    def is_event(self) -> bool:
+        return all(each.is_event for each in self.cells)
+
+
+def _typed(settings: Mapping[str, Any]) -> str:
+    return " ".join(f"{name}={value}" for name, value in settings.items())

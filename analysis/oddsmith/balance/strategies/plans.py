@@ -1,0 +1,141 @@
+"""Best play in words: what to choose when, what a mistake costs, and a rule of thumb."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddsmith.balance.strategies import conditions
+from oddsmith.balance.strategies.conditions import option_text
+from oddsmith.balance.strategies.decisions import Decision
+from oddsmith.balance.strategies.situations import Situations
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.rules.definition import HABIT, PLAY
+from oddsmith.text import language
+from oddsmith.text.language import say
+from oddsmith.text.listings import Listing
+from oddsmith.text.notes import caution_notes, heading, reading_notes
+
+if TYPE_CHECKING:
+    pass
+
+from oddsmith.balance.strategies.best_play import BestPlay
+
+
+class Plan(BestPlay):
+    """The sentences and tables that the terminal, plots and reports share."""
+
+    def figure(self, value: float) -> str:
+        return language.figure(1.0 if self.is_event and value > 1 - 1e-14 else value, self.is_event, 2)
+
+    def amount(self, loss: float) -> str:
+        """A difference in the aim. One that is there is never shown as 0."""
+        least = 1e-4 if self.is_event else 1e-3
+        is_tiny = 0 < loss < least / 2
+        return "<" * is_tiny + language.change(least if is_tiny else loss, self.is_event, 2)
+
+    def title(self) -> str:
+        settings = self.settings(0, swept=False)
+        shown = {n: v for n, v in settings.items() if not self.grid.rule.parameter(n).is_of_the_game}
+        return say("Best play: {rule}", rule=heading(self.grid.rule.name, shown))
+
+    def summary(self, with_habit: bool = True) -> str:
+        words = {"aim": language.term(self.aim), "value": self.figure(self.value)}
+        if self.readings.get(PLAY) == HABIT:
+            return say("{aim}: {value} by habit.", **words)
+        if not with_habit or (by_habit := self.habit_value) is None:
+            return language.capitalised(say("{aim}: {value} with best play.", **words))
+        text = say("{aim}: {value} with best play, {habit} by habit.", **words, habit=self.figure(by_habit))
+        return language.capitalised(text)
+
+    def advice(self, decision: Decision) -> str | None:
+        if (thumb := decision.thumb) is None:
+            return None
+        text = language.capitalised(thumb.text)
+        if not thumb.loss:
+            return say("{rule}. No play does better.", rule=text)
+        return say(
+            "{rule}. Best play does better by {loss} in “{aim}”.",
+            rule=text,
+            loss=self.amount(thumb.loss),
+            aim=language.term(self.aim),
+        )
+
+    def caveats(self) -> list[str]:
+        notes = []
+        if self.within:
+            near = f"{max(self.within, 1e-15):.0e}"
+            notes.append(say("Worked out by iteration, to within {near} of perfect play.", near=near))
+        if any(each.is_sure is not None for each in self.cells):
+            notes.append(say("States too remote to make a difference were left out."))
+        if swept := self.settings(0, swept=True):
+            names = language.listed(map(language.term, swept))
+            notes.append(say("Figures are means over all values of {names}.", names=names))
+        if self.where:
+            notes.append(say("Only the situations with {values}.", values=language.settings(self.where)))
+        return notes + caution_notes(self.usage.cautions)
+
+    def notes(self) -> list[str]:
+        method = [] if self.within else [say("Exact.")]
+        return [*method, *self.caveats(), *reading_notes(self.readings, self.assumptions)]
+
+    def heading(self, decision: Decision) -> str:
+        found = decision.situations
+        options = [conditions.value_text(each) for each in found.options]
+        listed = " / ".join(options if len(options) < 7 else [*options[:3], "…", options[-1]])
+        if found.name and not isinstance(found.options[0], str):
+            listed = f"{language.term(found.name)} {listed}"
+        if found.opponent:
+            return say("The opponent's choice: {options}", options=listed)
+        return say("The choice: {options}", options=listed)
+
+    def table(self, decision: Decision) -> Listing:
+        """The short table, or else the map."""
+        found = decision.situations
+        if decision.lines is None:
+            return decision.map.listing() if decision.map else Listing("", [], [])
+        rest = say("otherwise") if len(decision.lines) > 1 else say("always")
+        rows = [
+            [
+                conditions.conditions_text(found, line.conditions) or rest,
+                option_text(found, line.option),
+                *map(self.amount, _mistakes(found, line.rows)),
+            ]
+            for line in decision.lines
+        ]
+        return Listing(
+            "", [say("when"), say("choose"), say("a mistake costs"), say("at most")], rows, labels=2
+        )
+
+    def remarks(self, decision: Decision) -> list[str]:
+        found, remarks = decision.situations, []
+        if decision.lines is None:
+            usually, most = map(self.amount, _mistakes(found, np.arange(len(found))))
+            remarks.append(
+                say("A mistake costs {mean} on average, and {most} at most.", mean=usually, most=most)
+            )
+        if (thumb := decision.thumb) and not thumb.is_near and decision.lines is None:
+            remarks.append(say("No simple rule comes near. For one: {advice}", advice=self.advice(decision)))
+        elif not thumb and decision.lines is None and not (found.opponent or self.where):
+            remarks.append(say("No simple rule comes near."))
+        elif thumb and thumb.is_near and thumb.lines is not decision.lines:
+            remarks.append(say("Rule of thumb: {advice}", advice=self.advice(decision)))
+        return remarks
+
+    def listings(self) -> list[Listing]:
+        listings = [Listing(self.title(), [], [], paragraphs=[self.summary()])]
+        for each in self.decisions:
+            found, table = each.situations, self.table(each)
+            about = say("line {line}, situations: {count}", line=found.line, count=language.count(len(found)))
+            if found.opponent and table in listings:
+                listings.append(Listing(say("The opponent does the same."), [], []))
+                continue
+            listings += [Listing(f"{self.heading(each)} ({about})", [], []), table]
+            listings += [Listing("", [], [], paragraphs=remarks)] if (remarks := self.remarks(each)) else []
+        nothing = [] if self.decisions else [say("There is nothing to choose with these settings.")]
+        return [*listings, Listing("", [], [], self.notes(), paragraphs=nothing)]
+
+
+def _mistakes(found: Situations, rows: Array) -> tuple[float, float]:
+    """What the next best option loses, on average over the times that best play is there, and at most."""
+    stakes, weights = found.stakes[rows], found.visits[rows] + 1e-30
+    return float(np.average(stakes, weights=weights)), float(stakes.max())

@@ -1,0 +1,1 @@
+"""Balance targets: their files, and whether they are met."""
