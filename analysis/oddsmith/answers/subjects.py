@@ -13,7 +13,7 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from oddsmith.combat.encounters import Encounter
 
-_ROSTER = re.compile(r"(?is).*\.(csv|tsv|txt|json|ods|xls[xm]?(#.+)?)")
+_ROSTER = re.compile(r"(?is).*\.(json|ods|([ct]sv|txt|xls[xm]?)(#.+)?)")
 
 
 def is_roster(word: str) -> bool:

@@ -31,12 +31,10 @@ def edition_text(
     lines += ["", "[settings]"]
     lines += _explained(edition) if explained else [_line(*each) for each in edition.settings.items()]
     if explained:
-        lines += [
-            "",
-            *_comment(say("A house rule takes the place of a rule, also where other rules call it.")),
-        ]
-    if explained or edition.replaced:
-        lines += [""] * (not explained) + ["[rules]"]
+        comment = _comment(say("A house rule takes the place of a rule, also where other rules call it."))
+        lines += ["", *comment, "[rules]"]
+    elif edition.replaced:
+        lines += ["", "[rules]"]
     lines += [_line(short, _source(edition, short, folder)) for short in edition.replaced]
     if explained and not edition.replaced:
         lines += [
@@ -57,7 +55,9 @@ def _folder(path: str | os.PathLike[str] | None) -> Path:
 
 def _relative(file: str, folder: Path) -> str:
     if not Path(file).is_file():
-        raise OddsmithError(f"{file}: an edition can be saved only if its house rules are in a file")
+        raise OddsmithError(
+            say("{file}: an edition can be saved only if its house rules are in a file", file=file)
+        )
     try:
         return Path(os.path.relpath(Path(file).resolve(), folder)).as_posix()
     except ValueError:  # it is on another drive

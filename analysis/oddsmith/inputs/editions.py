@@ -10,7 +10,7 @@ from typing import Any, final
 from oddsmith.combat.encounters import ORDER, TARGETING, Encounter
 from oddsmith.combat.system import system_of
 from oddsmith.combat.targeting import AIM, POLICIES
-from oddsmith.engine import Roll, Rule
+from oddsmith.engine import Rule
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Amendments
@@ -18,19 +18,12 @@ from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.inputs import names
 from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.inputs.systems import systems_in
-from oddsmith.inputs.toml_files import Settings, Strict, folder_of, read_toml, validated
 from oddsmith.inputs.words import values_of
+from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest, unknown
 
 _FIGHT = "fights"
 _ReadBy = dict[str, list[tuple[str, Parameter]]]
-
-
-class _File(Strict):
-    game: str
-    name: str = ""
-    settings: Settings = {}  # noqa: RUF012 - pydantic copies it
-    rules: dict[str, str] = {}  # noqa: RUF012
 
 
 @final
@@ -86,7 +79,9 @@ class Edition:
             raise self._never_read(name, short, read)
         is_several = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
         if is_several and not any(each.is_list_of_dice for _, each in read[name]):
-            raise OddsmithError(f"{key} takes one value in an edition, not {quoted(value)}")
+            raise OddsmithError(
+                say("{key} takes one value in an edition, not {value}", key=key, value=quoted(value))
+            )
         refusals = []
         for reader, parameter in read[name]:
             try:
@@ -100,18 +95,38 @@ class Edition:
             if fitting is None:  # it is meant for one of the game's combat systems
                 return
             raise OddsmithError(
-                f'in {refusals[0][0]}, {refusals[0][1]} To set it for one rule, write "{fitting}.{name}"'
+                say(
+                    'in {rule}, {cause} To set it for one rule, write "{key}"',
+                    rule=refusals[0][0],
+                    cause=refusals[0][1],
+                    key=f"{fitting}.{name}",
+                )
             )
 
     def _never_read(self, name: str, short: str, read: Mapping[str, Any]) -> OddsmithError:
         close = nearest(name, read)
-        hint = f"Did you mean '{close}'?" if close else f"`oddsmith rules {self.game}` lists the settings."
-        if name in read_by(names.rules_by_name(self._module)):
-            why = "" if short else ", since the rules that did are replaced"
-            return OddsmithError(f"{short or self.game} never reads '{name}'{why}. {hint}")
-        if others := [g for g in names.game_names() if name in _settings_of(names.game(g))]:
-            return OddsmithError(f"{self.game} never reads '{name}', a setting of {others[0]}. {hint}")
-        return OddsmithError(f"{short + ': ' if short else ''}unknown setting {quoted(name)}. {hint}")
+        hint = (
+            say("Did you mean '{name}'?", name=close)
+            if close
+            else say("`oddsmith rules {game}` lists the settings.", game=self.game)
+        )
+        is_of_the_book = name in read_by(names.rules_by_name(self._module))
+        if is_of_the_book and short:
+            cause = say("{rule} never reads '{name}'.", rule=short, name=name)
+        elif is_of_the_book:
+            cause = say(
+                "{game} never reads '{name}', since the rules that did are replaced.",
+                game=self.game,
+                name=name,
+            )
+        elif other := next((g for g in names.game_names() if name in _settings_of(names.game(g))), None):
+            cause = say(
+                "{game} never reads '{name}', a setting of {other}.", game=self.game, name=name, other=other
+            )
+        else:
+            cause = say("unknown setting {name}.", name=quoted(name))
+            cause = f"{short}: {cause}" if short else cause
+        return OddsmithError(f"{cause} {hint}")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -178,7 +193,11 @@ def applied_to_its_own(edition: Edition | None, rule: Definition) -> Definition:
     """As `applied`, but a rule that the edition cannot be meant for is refused."""
     if edition is not None and not fits(edition, rule):
         raise OddsmithError(
-            f"{rule.name} does not build on {edition.game}, which is the game of this edition"
+            say(
+                "{rule} does not build on {game}, which is the game of this edition",
+                rule=rule.name,
+                game=edition.game,
+            )
         )
     return applied(edition, rule)
 
@@ -226,8 +245,12 @@ def _opened(source: Any) -> Edition:
     if isinstance(source, ModuleType):
         return Edition(source, "", {}, {})
     if not isinstance(source, str | os.PathLike):
-        what = "a rule" if isinstance(source, Rule | Roll) else quoted(source)
-        raise OddsmithError(f"an edition is made from a game, a house-rule file or its own file, not {what}")
+        raise OddsmithError(
+            say(
+                "an edition is made from a game, a house-rule file or its own file, not {value}",
+                value=quoted(source.name if isinstance(source, Rule) else source),
+            )
+        )
     text = os.fspath(source)
     if names.is_collection(text) or not (Path(text).suffix or Path(text).expanduser().exists()):
         return Edition(_game(text, Path()), "", {}, {})
@@ -242,12 +265,15 @@ def _game(name: str, folder: Path) -> ModuleType:
 
 def load_edition(path: str | os.PathLike[str]) -> Edition:
     """From its file. Paths in it are taken from the file's own folder."""
+    from oddsmith.inputs.edition_model import EditionFile
+    from oddsmith.inputs.toml_files import folder_of, read_toml, validated
+
     table, folder = read_toml(path), folder_of(path)
     if (game := table.get("game")) in names.game_names():
-        for key in table.keys() - _File.model_fields.keys():
+        for key in table.keys() - EditionFile.model_fields.keys():
             if key in _settings_of(names.game(game)):
-                raise OddsmithError(f"{path}: '{key}' belongs under [settings]")
-    file = validated(_File, table, str(path))
+                raise OddsmithError(say("{path}: '{key}' belongs under [settings]", path=path, key=key))
+    file = validated(EditionFile, table, str(path))
     with located(str(path)):
         module = _game(file.game if file.game.lower().endswith(".py") else file.game.casefold(), folder)
         return Edition(
@@ -266,5 +292,7 @@ def _stand_ins(module: ModuleType, rules: Mapping[str, Rule | str], folder: Path
             elif isinstance(house, Rule):
                 found[short] = definition_of(house).book.standing_in_for(book[short], house.name)
             else:
-                raise OddsmithError(f"expected a rule, not {quoted(house)}; is @rule missing?")
+                raise OddsmithError(
+                    say("expected a rule, not {value}; is @rule missing?", value=quoted(house))
+                )
     return found

@@ -1,6 +1,7 @@
 """Reading a user's file, whatever program saved it."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,9 +9,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest
 
 MAX_BYTES = 10_000_000
+# A table's path, and what is to be taken from it.
+WITH_PICKS = re.compile(r"(?is)(.+\.(?:xls[xm]|[ct]sv|txt))#(.+)")
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "cp1252"),
     *("utf-16", "utf-16-le", "utf-16-be"),
@@ -51,18 +55,41 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     except FileNotFoundError:
         folder = Path(path).parent
         close = nearest(Path(path).name, (each.name for each in folder.glob("*")), 0.75)
+        message = say("{path}: no such file.", path=path)
+        if close:
+            message += " " + say("Did you mean '{name}'?", name=folder / close)
+        raise OddsmithError(message) from None
+    except IsADirectoryError:
+        raise OddsmithError(say("{path}: cannot be read: it is a folder", path=path)) from None
+    except PermissionError:
         raise OddsmithError(
-            f"{path}: no such file." + (f" Did you mean '{folder / close}'?" if close else "")
+            say("{path}: cannot be read: it is locked, or open in another program", path=path)
         ) from None
     except (OSError, ValueError) as error:
-        raise OddsmithError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        cause = getattr(error, "strerror", None) or error
+        raise OddsmithError(say("{path}: cannot be read: {cause}", path=path, cause=cause)) from None
     for output, its_identity in _outputs.get():
         if os.path.samestat(identity, its_identity):
-            alias = "" if output == os.fspath(path) else f" as {output}"
-            raise OddsmithError(f"{path}: is an input, and would be written over{alias}; name another output")
+            raise _written_over(os.fspath(path), output)
     if len(data) > MAX_BYTES:
-        raise OddsmithError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
+        raise OddsmithError(
+            say("{path}: larger than the limit of {limit} MB", path=path, limit=MAX_BYTES // 10**6)
+        )
     return data
+
+
+def _written_over(path: str, output: str) -> OddsmithError:
+    if output == path:
+        return OddsmithError(
+            say("{path}: is an input, and would be written over; name another output", path=path)
+        )
+    return OddsmithError(
+        say(
+            "{path}: is an input, and would be written over as {output}; name another output",
+            path=path,
+            output=output,
+        )
+    )
 
 
 def decoded(data: bytes, place: object) -> str:
@@ -72,11 +99,9 @@ def decoded(data: bytes, place: object) -> str:
     length = len(data.rstrip(b"\x00\x1a")) or 1  # without the padding that old programs end a file with
     shown = data.translate(_PLAINLY)
     encoding = chardet.detect(shown, include_encodings=_ENCODINGS, max_bytes=length)["encoding"]
-    if encoding is None:
-        raise NoTextError(f"{place}: is no text file")
-    text = data.decode(encoding, "replace").replace("\ufeff", "").rstrip("\x00\x1a")
-    if "\x00" in text:
-        raise NoTextError(f"{place}: is no text file")
+    text = data.decode(encoding or "ascii", "replace").replace("\ufeff", "").rstrip("\x00\x1a")
+    if encoding is None or "\x00" in text:
+        raise NoTextError(say("{place}: is no text file", place=place))
     if not text.strip():
-        raise OddsmithError(f"{place}: the file is empty")
+        raise OddsmithError(say("{place}: the file is empty", place=place))
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

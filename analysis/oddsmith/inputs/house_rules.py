@@ -16,6 +16,7 @@ from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import decoded, read_bytes
+from oddsmith.text.language import say
 
 
 class _Neighbours:
@@ -69,9 +70,8 @@ def load_house_file(path: Path) -> ModuleType:
         with neighbours.importable():
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except SyntaxError as error:
-        raise OddsmithError(
-            f"{error.filename}, line {error.lineno}: {error.msg}\n    {(error.text or '').strip()}"
-        ) from None
+        message = say("{file}, line {line}: {cause}", file=error.filename, line=error.lineno, cause=error.msg)
+        raise OddsmithError(f"{message}\n    {(error.text or '').strip()}") from None
     except Exception as error:
         place, line = place_in(file, error) or (file, "")
         cause = error if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"

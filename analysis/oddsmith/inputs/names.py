@@ -16,12 +16,15 @@ from oddsmith.engine.notation.dialects import dialect_named
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.engine.rules.rule import Rule
-from oddsmith.errors import OddsmithError, UnknownNameError
+from oddsmith.errors import OddsmithError, UnknownNameError, quoted
 from oddsmith.inputs.house_rules import load_house_rules
+from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest, unknown
 
 _dialect: ContextVar[str | None] = ContextVar("dialect", default=None)
-_HOUSE_RULE = re.compile(r"(?is)(.+\.py)(?::(.*))?")
+IN_A_HOUSE_FILE = re.compile(r"(?is)(.+\.py)(?::(.*))?")
+_SIGN_OF_NOTATION = re.compile(r"[-+*/({[@<>=]|(?<![^\W\d])[dDwW][0-9%]|^[0-9]|^[dD][fF]$")
+_DOTTED_NAME = re.compile(r"[\w-]+\.\w")
 
 
 @cache
@@ -77,18 +80,24 @@ def find_rules(name: str, folder: Path = Path()) -> list[Definition]:
         return [find_rule(name, folder)]
     found = [each for key, each in load_house_rules(folder / name).items() if not each.game and key[0] != "_"]
     if not found:
-        raise OddsmithError(f"{name}: has no function with @rule or @process")
+        raise OddsmithError(say("{file}: has no function with @rule or @process", file=name))
     return found
 
 
 def find_rule(name: str, folder: Path = Path()) -> Definition:
     """A house rule's path is taken from `folder`."""
-    if house := _HOUSE_RULE.fullmatch(name):
+    if house := IN_A_HOUSE_FILE.fullmatch(name):
         path, wanted = house.groups()
         if not wanted:
             rules = find_rules(path, folder)
             if len(rules) > 1:
-                raise OddsmithError(f"{path}: has several rules; name one, as in {path}:{rules[0].name}")
+                raise OddsmithError(
+                    say(
+                        "{file}: has several rules; name one, as in {file}:{rule}",
+                        file=path,
+                        rule=rules[0].name,
+                    )
+                )
             return rules[0]
         if wanted not in (found := load_house_rules(folder / path)):
             raise unknown("rule", wanted, found, path)
@@ -97,24 +106,36 @@ def find_rule(name: str, folder: Path = Path()) -> Definition:
     if owner in game_names():
         if not rest:
             raise OddsmithError(
-                f"'{name}' is a game; name one of its rules, such as {rules_of(game(name))[0].name}"
+                say(
+                    "'{game}' is a game; name one of its rules, such as {rule}",
+                    game=name,
+                    rule=rules_of(game(name))[0].name,
+                )
             )
         if name in (own := {each.name: each for each in rules_of(game(owner))}):
             return own[name]
         if situation := situation_of(owner, rest):
             return definition_of(situation.rule)
-    elif re.search(r"[-+*/({[@<>=]|(?<![^\W\d])[dDwW][0-9%]|^[0-9]|^[dD][fF]$", name) and not re.match(
-        r"[\w-]+\.\w", name
-    ):
+    elif _SIGN_OF_NOTATION.search(name) and not _DOTTED_NAME.match(name):
         return formula_rule(Formula(name, _dialect.get()).warned())
-    known = built_in_rules()
+    raise _unknown_rule(name)
+
+
+def _unknown_rule(name: str) -> OddsmithError:
+    known, (owner, _, rest) = built_in_rules(), name.partition(".")
     if close := nearest(rest or name, {each.partition(".")[2] for each in known}, 0.8):
         candidates = [each for each in known if each.endswith(f".{close}")]
-        raise OddsmithError(f"unknown rule '{name}'. Did you mean '{nearest(name, candidates, 0)}'?")
+        return OddsmithError(
+            say(
+                "unknown rule {name}. Did you mean '{close}'?",
+                name=quoted(name),
+                close=nearest(name, candidates, 0),
+            )
+        )
     situations = [f"{owner}.{n}" for each in situations_of(owner) for n in (each.german, each.english)]
     if nearest(name, names := [*known, *game_names(), *situations]):
-        raise unknown("rule", name, names)
-    raise OddsmithError(f"unknown rule '{name}'. `oddsmith rules` lists them")
+        return unknown("rule", name, names)
+    return OddsmithError(say("unknown rule {name}. `oddsmith rules` lists them", name=quoted(name)))
 
 
 def situations_of(owner: str) -> list[Any]:

@@ -1,4 +1,4 @@
-"""What a roster's cell says, as people type it. Each function raises ValueError with what is wrong."""
+"""What a roster's cell says, as people type it. Each function raises OddsmithError with what is wrong."""
 
 import datetime
 import numbers
@@ -10,19 +10,28 @@ from fractions import Fraction
 from typing import Any
 
 from oddsmith.engine.notation import closed
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.sheets import UncalculatedFormula, is_blank
-from oddsmith.text.language import catalogue
+from oddsmith.text.language import catalogue, say
 from oddsmith.text.listings import printable
 
 _YES = {"yes", "y", "ja", "j", "x", "true", "wahr", "✓", "✔", "☑"}
 _NO = {"no", "n", "nein", "false", "falsch", "☐"}
+_WHOLE = re.compile(r"(?:([-+]) ?|(?:±|\+/-) ?(?=0+(?:[.,]|$)))?([0-9]{1,15})(?:[.,]0*)?")
+_SCIENTIFIC = re.compile(r"[-+]?[0-9]([.,][0-9]*)?[eE][-+][0-9]{2}")
+# It has a letter, for in "14 (+2)" either number may be meant.
+_REMARK = re.compile(r" ?\([^()]*[^\W\d][^()]*\)$")
 
 
 def _text(cell: Any) -> str:
     """Empty for a blank or a dash."""
     if isinstance(cell, UncalculatedFormula):
-        raise ValueError("is a formula without a saved result; open the workbook, recalculate it and save it")
+        raise OddsmithError(
+            say(
+                "{cell} is a formula without a saved result; open the workbook, recalculate it and save it",
+                cell=quoted(cell),
+            )
+        )
     text = re.sub(r"[\s\u200b]", " ", unicodedata.normalize("NFKC", str(cell))).strip()
     text = re.sub(r"^[−–—‐]", "-", re.sub(r'^=?"(.*)"$|^\'(.*)', r"\1\2", text))
     return "" if is_blank(cell) or text == "-" else text
@@ -33,22 +42,23 @@ def is_empty(cell: Any) -> bool:
 
 
 def whole_number(cell: Any) -> int | None:
-    """A cell's number, or None if it is blank. Raises ValueError with what is wrong."""
+    """A cell's number, or None if it is blank. A remark may follow, as in `15 (leather)` or `7 (2d6)`."""
+    value = None
     if isinstance(cell, numbers.Real) and not isinstance(cell, bool):
-        if abs(float(cell)) < 1e15 and abs(float(cell) - round(float(cell))) < 1e-9:
-            return round(float(cell))
-        raise ValueError("is not a whole number")
-    if not (text := _text(cell)):
+        value = float(cell)
+    elif not (text := _text(cell)):
         return None
-    if re.fullmatch(r"[-+]?[0-9]([.,][0-9]*)?[eE][-+][0-9]{2}", text):  # a spreadsheet's scientific format
-        return whole_number(float(text.replace(",", ".")))
-    if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,]000", text):
-        raise ValueError("could mean units or thousands; write it without a separator")
-    if not (
-        found := re.fullmatch(r"(?:([-+]) ?|(?:±|\+/-) ?(?=0+(?:[.,]|$)))?([0-9]{1,15})(?:[.,]0*)?", text)
-    ):
-        raise ValueError("is not a whole number")
-    return int((found[1] or "") + found[2])
+    elif _SCIENTIFIC.fullmatch(text):
+        value = float(text.replace(",", "."))
+    elif re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,]000", text := _REMARK.sub("", text[:200])):
+        raise OddsmithError(
+            say("{cell} could mean units or thousands; write it without a separator", cell=quoted(cell))
+        )
+    elif found := _WHOLE.fullmatch(text):
+        return int((found[1] or "") + found[2])
+    if value is not None and abs(value) < 1e15 and abs(value - round(value)) < 1e-9:
+        return round(value)
+    raise OddsmithError(say("{cell} is not a whole number", cell=quoted(cell)))
 
 
 def name_in(cell: Any) -> str:
@@ -65,36 +75,48 @@ def number(cell: Any) -> float:
         r"([-+]?[0-9]{0,15}\.?[0-9]{1,20}(?:[eE][-+]?[0-9]{1,2})?|[0-9]{1,9}/[1-9][0-9]{0,8}) ?(%?)", text
     )
     if not found:
-        raise ValueError("is not a number, such as 0.5, 50% or 1/2")
+        raise OddsmithError(say("{cell} is not a number, such as 0.5, 50% or 1/2", cell=quoted(cell)))
     if isinstance(cell, str) and re.fullmatch(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}", text):
-        raise ValueError("could mean units or thousands; write it with more or fewer than three decimals")
+        raise OddsmithError(
+            say(
+                "{cell} could mean units or thousands; write it with more or fewer than three decimals",
+                cell=quoted(cell),
+            )
+        )
     return float(Fraction(found[1]) / (100 if found[2] else 1))
 
 
 def truth(cell: Any) -> bool:
     if (text := _text(cell).casefold()) in _YES | _NO:
         return text in _YES
-    with suppress(ValueError):
+    with suppress(OddsmithError):
         if (value := whole_number(cell)) in (0, 1):
             return bool(value)
-    raise ValueError("is neither yes nor no; write yes or no, ja or nein, x, 1 or 0")
+    raise OddsmithError(
+        say("{cell} is neither yes nor no; write yes or no, ja or nein, x, 1 or 0", cell=quoted(cell))
+    )
 
 
 def notation(cell: Any) -> str:
     """Dice such as `1W8+3`, or a whole number."""
     text = _text(cell)
     if isinstance(cell, datetime.date | datetime.time | bool):
-        raise ValueError("is neither dice notation nor a whole number")
+        raise OddsmithError(say("{cell} is neither dice notation nor a whole number", cell=quoted(cell)))
     if not re.search(r"[dw]", text, re.IGNORECASE):
         try:
             return str(whole_number(cell))
-        except ValueError as error:  # "1-6" would otherwise be taken for -5
-            raise ValueError(f"has no dice, as 1d8+3 has, and {error}") from None
+        except OddsmithError:  # "1-6" would otherwise be taken for -5
+            raise OddsmithError(
+                say("{cell} has no dice, as 1d8+3 has, and is not a whole number", cell=quoted(cell))
+            ) from None
     try:
-        if closed(text) is None:
-            raise ValueError("is not dice notation, such as 1d8+3")
+        is_complete = closed(text) is not None
     except OddsmithError as error:
-        raise ValueError(f"is not dice notation: {str(error).splitlines()[0]}") from None
+        raise OddsmithError(
+            say("{cell} is not dice notation: {cause}", cell=quoted(cell), cause=str(error).splitlines()[0])
+        ) from None
+    if not is_complete:
+        raise OddsmithError(say("{cell} is not dice notation, such as 1d8+3", cell=quoted(cell)))
     return text
 
 
@@ -108,4 +130,6 @@ def one_of(cell: Any, options: Sequence[Any]) -> Any:
     for spelling, option in reversed(spelt.items()):
         if spelling.casefold().replace("_", " ") == wanted:
             return option
-    raise ValueError(f"is not one of {', '.join(map(str, options))}")
+    raise OddsmithError(
+        say("{cell} is not one of {options}", cell=quoted(cell), options=", ".join(map(str, options)))
+    )

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.inputs.sheets import FORMATS, is_blank
-from oddsmith.text.language import catalogue
+from oddsmith.inputs.sheets import Sheet, is_blank
+from oddsmith.text.language import catalogue, say
 from oddsmith.text.spelling import nearest
 
 # Each line is one column. A system's field may have any name of a line, and answers to all of them.
@@ -48,12 +48,21 @@ morale moral
 _GROUPS = {spelling: line.split() for line in _SYNONYMS.splitlines() for spelling in line.split()}
 # Headings in their own right, which happen to be a letter or two away from one of ours.
 _NO_SLIPS = {"int", "in", "ge", "gs", "pl", "pt", "attr", "counter", "country", "county", "initial"}
+_MOST_SHOWN = 30
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
+def _folded(text: Any) -> str:
+    return unicodedata.normalize("NFKC", str(text)[:200]).casefold().translate(_UMLAUTS)
+
+
+def plain(text: Any) -> str:
+    """Only its letters and digits, so that "drache rot" finds "Drache, rot"."""
+    return re.sub(r"[\W_]+", "", _folded(text))
+
+
 def _words(heading: Any) -> list[str]:
-    text = unicodedata.normalize("NFKC", str(heading)[:200]).casefold().translate(_UMLAUTS)
-    return re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", text))
+    return re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", _folded(heading)))
 
 
 def _key(heading: Any) -> str:
@@ -61,14 +70,20 @@ def _key(heading: Any) -> str:
 
 
 class Headings:
-    """The columns of one combat system. `needed` has groups of them, and a roster needs one of each group."""
+    """The columns of one combat system.
+
+    needed: groups of columns; a roster needs one of each group.
+    takes:  whether a column can hold a text that is no whole number.
+    """
 
     def __init__(
         self,
         columns: Iterable[str],
         needed: Iterable[Sequence[str]] = (),
         declared: Mapping[str, Sequence[str]] | None = None,
+        takes: Callable[[str, str], bool] = lambda _column, _text: False,
     ) -> None:
+        self.takes = takes
         self.columns, self.needed, self._declared = list(columns), list(needed), declared or {}
 
     @cached_property
@@ -105,38 +120,81 @@ class Headings:
         found = next(swapped, None) or next(within, None) or close
         return self._spellings[found] if found else None
 
-    def locate(self, header: Sequence[Any], place: str) -> tuple[dict[str, int], list[str]]:
+    def locate(self, sheet: Sheet) -> tuple[dict[str, int], list[str]]:
         """Each column's position, and the headings that are not ours. All faults are raised together."""
+        line, header = sheet.header
         positions: dict[str, int] = {}
         faults, others = [], []
+        ways: dict[str, str] = {}  # for each column at fault, what could be said after the path
         for position, heading in enumerate(header):
-            if (column := self.column_of(heading)) in positions:
-                first = quoted(header[positions[column]])
-                faults.append(f"{first} and {quoted(heading)} are the same column, {column}; keep one")
-            elif column:
+            if (column := self.column_of(heading)) is None:
+                others += [] if is_blank(heading) else [str(heading).strip()]
+            elif column in positions:
+                ways[column] = str(first := header[positions[column]]).strip()
+                faults.append(
+                    say(
+                        "{first} and {second} are the same column, {column}; keep one",
+                        first=quoted(first),
+                        second=quoted(heading),
+                        column=column,
+                    )
+                )
+            else:
                 positions[column] = position
-            elif not is_blank(heading):
-                others.append(str(heading).strip())
-        if not positions:
-            *most, last = (group[0] for group in self.needed)
-            raise no_header(
-                place, f"the columns {', '.join(most)} and {last}" if most else f"a column {last}"
-            )
         absent = set(self.columns) - set(positions)
-        for heading in others:
+        for heading in others if positions else ():
             if column := self._meant(heading, absent):
-                near = f"{quoted(heading)} is near it; correct or rename it"
-                faults.append(f"the column '{column}' is missing, and {near}")
+                faults.append(
+                    say(
+                        "the column '{column}' is missing, and {heading} is near it; correct or rename it",
+                        column=column,
+                        heading=quoted(heading),
+                    )
+                )
+                ways[column] = heading
                 absent.remove(column)
         for column, *instead in self.needed:
             if absent >= {column, *instead}:
-                faults.append(
-                    f"the column '{column}' is missing" + (f" (or {' or '.join(instead)})" if instead else "")
-                )
+                ways[column] = say("HEADING")
+                faults.append(_missing(column, instead))
+        if not positions:
+            faults = [_no_header([group[0] for group in self.needed])]
         if faults:
-            raise OddsmithError("\n".join(f"{place}: {fault}" for fault in faults))
+            listed = [f"{sheet.where(line)}: {fault}" for fault in faults[:_MOST_SHOWN]]
+            raise OddsmithError("\n".join([*listed, *_ways_on(sheet, ways)]))
         return positions, others
 
 
-def no_header(place: str, needed: str) -> OddsmithError:
-    return OddsmithError(f"{place}: found no header; {FORMATS} with {needed}")
+def _missing(column: str, instead: Sequence[str]) -> str:
+    if not instead:
+        return say("the column '{column}' is missing", column=column)
+    return say(
+        "the column '{column}' is missing (or one of {others})", column=column, others=", ".join(instead)
+    )
+
+
+def _no_header(needed: Sequence[str]) -> str:
+    return say(
+        "found no header; a roster is a CSV, TSV or xlsx file with these columns: {columns}",
+        columns=", ".join(needed),
+    )
+
+
+def _ways_on(sheet: Sheet, ways: Mapping[str, str]) -> list[str]:
+    """The columns that a table has, and how to use them as they are."""
+    titles = [quoted(each) for each in sheet.titles[:_MOST_SHOWN]] + ["..."] * (
+        len(sheet.titles) > _MOST_SHOWN
+    )
+    found = [say("Its columns are {columns}.", columns=", ".join(titles))]
+    if not sheet.is_a_frame:
+        picks = [each for each in sheet.picks if each.partition("=")[0] not in ways]
+        picks += [f"{column}={heading}" for column, heading in ways.items()]
+        example = sheet.place + ("," if "#" in sheet.place else "#") + ",".join(picks)
+        found.append(
+            say(
+                "To leave the file as it is, say which column to take, "
+                'or one value for all rows: "{example}"',
+                example=example,
+            )
+        )
+    return found

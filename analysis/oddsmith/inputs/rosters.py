@@ -1,6 +1,6 @@
 """Reading a roster, whose columns are the fields of a combat system."""
 
-import re
+import itertools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,17 +12,18 @@ from oddsmith.engine import Choice, Number, Roll
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import is_empty, name_in, notation, number, one_of, truth, whole_number
 from oddsmith.inputs.roster_columns import Headings
-from oddsmith.inputs.sheets import Sheet, UnclosedQuote, is_blank, read_sheet
+from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
+from oddsmith.inputs.sheets import Sheet, UnclosedQuote, is_blank
 from oddsmith.inputs.summary_rows import Verdict, judge_rows
 from oddsmith.inputs.systems import DEFAULT_SYSTEM, built_in_systems
-from oddsmith.text.language import say
+from oddsmith.text.language import count, say
 
+# Its line, the heading of its column if it is one cell's, and what is wrong.
+Fault = tuple[int, Any, str]
+_Rows = list[tuple[int, dict[str, Any]]]
 _MOST_FAULTS = 200
-_REFUSALS = {
-    Verdict.STALE_TOTAL: "looks like a row of totals, but does not add up; remove or rename it",
-    Verdict.UNLABELLED_TOTAL: "looks like a row of totals, as its numbers are the sums of the rows above; "
-    "name it 'Total', or move it to the top if it is a fighter",
-}
+# With more rows than this, a table is more likely a bestiary than one side of a fight.
+_ROWS_OF_A_BESTIARY = 10
 
 
 def _value(cell: Any, field: Field) -> Any:
@@ -33,38 +34,35 @@ def _value(cell: Any, field: Field) -> Any:
         return one_of(cell, kind.usual)
     value = {int: whole_number, float: number, str: name_in, Roll: notation}[field.type](cell)
     if isinstance(kind, Number) and not kind.allows(value):
-        raise ValueError(f"is outside the limits: it must be {kind.described()}")
+        raise OddsmithError(
+            say(
+                "{cell} is outside the limits: it must be {allowed}",
+                cell=quoted(cell),
+                allowed=kind.described(),
+            )
+        )
     return kind.convert(field.name, value)
 
 
-def _row(cells: dict[str, Any], system: System, headings: Headings) -> tuple[dict[str, Any], dict[str, str]]:
+def read_row(
+    cells: dict[str, Any], system: System, headings: Headings
+) -> tuple[dict[str, Any], dict[str, str]]:
     """The values that a row gives, and its faults, both by column."""
     values, faults = {}, {}
     for column, cell in cells.items():
         try:
             if not is_empty(cell) or (column == "name" and name_in(cell)):
                 values[column] = _value(cell, system.columns[column])
-        except ValueError as error:
-            faults[column] = f"{quoted(cell)} {error}"
+        except OddsmithError as error:
+            faults[column] = str(error)
     for group in headings.needed:
         if not any(column in values or column in faults for column in group):
             column = next(column for column in group if column in cells)
             if system.columns[column].type is bool:
                 values[column] = False  # a column of crosses has gaps
             else:
-                faults[column] = "is empty, and has no default"
+                faults[column] = say("is empty, and has no default")
     return values, faults
-
-
-def is_commentary(row: Sequence[Any], cells: dict[str, Any], headings: Headings) -> bool:
-    """A repeated header, a comment, or a note beside the table: nothing that could be a fighter."""
-    is_text = all(isinstance(cell, str) for cell in cells.values())
-    is_header = is_text and all(headings.column_of(cell) == column for column, cell in cells.items())
-    if is_header or all(map(is_blank, cells.values())):
-        return True
-    first = str(next(cell for cell in row if not is_blank(cell))).strip()
-    has_numbers = any(re.search(r"\d", str(cell)) for column, cell in cells.items() if column != "name")
-    return first.startswith(("#", "//", "```")) and not has_numbers
 
 
 def headings_of(system: System) -> Headings:
@@ -72,7 +70,14 @@ def headings_of(system: System) -> Headings:
     needed = {
         frozenset(group): group for f in reversed(fields) if f.required and (group := (f.name, *f.instead))
     }
-    return Headings(system.columns, reversed(needed.values()), {each.name: each.headings for each in fields})
+
+    def takes(column: str, text: str) -> bool:
+        try:
+            return not is_empty(text) and _value(text, system.columns[column]) is not None
+        except OddsmithError:
+            return False
+
+    return Headings(system.columns, reversed(needed.values()), {f.name: f.headings for f in fields}, takes)
 
 
 def _other_systems(system: System) -> Iterator[tuple[System, Headings]]:
@@ -83,19 +88,40 @@ def _other_systems(system: System) -> Iterator[tuple[System, Headings]]:
 
 
 def _located(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str, int], list[str]]:
-    """As `Headings.locate`. A header that fits another system better is pointed there."""
-    line, header = sheet.header
+    """As `Headings.locate`. A header that is of another game is pointed to its system."""
     try:
-        return headings.locate(header, f"{sheet.place}, line {line}" if line else sheet.place)
+        return headings.locate(sheet)
     except OddsmithError as error:
-        scores = {other.name: theirs.score(header) for other, theirs in _other_systems(system)}
-        if max(scores.values(), default=0) <= headings.score(header):
-            raise
-        best = max(scores, key=scores.__getitem__)
-        raise OddsmithError(
-            f"{error}\nWithout --rules, a fight is under {system.name}. "
-            f"For these columns, try --rules {best}, or your own system's file"
-        ) from None
+        lines, header = [str(error)], sheet.header[1]
+    scores = {other.name: theirs.score(header) for other, theirs in _other_systems(system)}
+    is_lacking = any({*group}.isdisjoint(map(headings.column_of, header)) for group in headings.needed)
+    if max(scores.values(), default=0) > headings.score(header):
+        lines.append(
+            say(
+                "Without --rules, a fight is under {system}. For these columns, try "
+                "--rules {best}, or your own system's file.",
+                system=system.name,
+                best=max(scores, key=scores.__getitem__),
+            )
+        )
+    elif scores and is_lacking:
+        lines.append(
+            say(
+                "Without --rules, a fight is under {system}. For another game, give --rules "
+                "one of {others}, or your own system's file.",
+                system=system.name,
+                others=", ".join(scores),
+            )
+        )
+    rows = len(list(itertools.islice(sheet.rows, _ROWS_OF_A_BESTIARY + 1)))
+    raise OddsmithError("\n".join([*lines, *_how_to_pick(sheet, rows)]))
+
+
+def _how_to_pick(sheet: Sheet, rows: int) -> list[str]:
+    if rows <= _ROWS_OF_A_BESTIARY or sheet.is_a_frame or sheet.is_chosen:
+        return []
+    example = sheet.place + ("," if "#" in sheet.place else "#") + ",".join(["3 Goblin", "Ork", *sheet.picks])
+    return [say('To take only some rows, name them, and how many of each: "{example}"', example=example)]
 
 
 def _warn_of_ignored(place: str, ignored: Sequence[str], system: System) -> None:
@@ -118,53 +144,85 @@ def _warn_of_ignored(place: str, ignored: Sequence[str], system: System) -> None
 def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
     """From a CSV, TSV or xlsx file, or a DataFrame. All bad cells are reported together."""
     headings = headings_of(system)
-    sheet = read_sheet(source, headings.score, label)
-    _, header = sheet.header
+    sheet = read_picked(source, headings, label)
     positions, ignored = _located(sheet, system, headings)
-    rows: dict[int, dict[str, Any]] = {}
-    faults: list[tuple[int, str]] = []
-    for seen, (line, row) in enumerate(sheet.rows):
-        cells = {
-            column: row[position] if position < len(row) else None for column, position in positions.items()
-        }
-        if seen // 3 > MAX_FIGHTERS:
-            raise too_many_fighters(sheet.place)
-        if isinstance(row[0], UnclosedQuote):
-            faults.append((line, ": a quotation mark is never closed"))
-        elif is_commentary(row, cells, headings):
-            continue
-        elif not sheet.ragged_is_fine and not all(map(is_blank, row[len(header) :])):
-            faults.append((line, ": has more cells than the header; put a value with a separator in quotes"))
-        else:
-            rows[line] = cells
-    numeric = {name: each.default for name, each in system.columns.items() if each.type in (int, float)}
-    summable = {
-        line: {c: v for c, v in row.items() if c in numeric or c == "name"} for line, row in rows.items()
-    }
-    defaults = {name: default for name, default in numeric.items() if isinstance(default, int | float)}
+    rows, faults = _rows_of(sheet, positions, headings)
     entries = []
-    for line, verdict in verdicts_on(summable, defaults).items():
-        if verdict in _REFUSALS:
-            faults.append((line, f": {quoted(name_in(rows[line]['name']))} {_REFUSALS[verdict]}"))
-        elif keeps_row(sheet, line, rows[line], verdict):
-            values, wrong = _row(rows[line], system, headings)
+    for (line, cells), verdict in zip(rows, _verdicts(sheet, rows, system), strict=True):
+        if refusal := _refusal(verdict, name_in(cells["name"])):
+            faults.append((line, None, refusal))
+        elif keeps_row(sheet, line, cells, verdict):
+            values, wrong = read_row(cells, system, headings)
             entries.append(Entry(values.pop("name", ""), values.pop("count", 1), values))
-            faults += [(line, f", column {quoted(header[positions[c]])}: {why}") for c, why in wrong.items()]
+            faults += [(line, sheet.header[1][positions[column]], why) for column, why in wrong.items()]
     if faults:
-        faults.sort(key=lambda fault: fault[0])
-        listed = [f"{sheet.place}, {sheet.unit} {line}{fault}" for line, fault in faults[:_MOST_FAULTS]]
-        if len(faults) > _MOST_FAULTS:
-            listed.append(f"{sheet.place}: and {len(faults) - _MOST_FAULTS:,} more")
-        raise OddsmithError("\n".join(listed))
+        raise OddsmithError("\n".join([*listed_faults(sheet, faults), *_how_to_pick(sheet, len(rows))]))
+    if len(entries) > MAX_FIGHTERS:
+        raise _too_long(sheet)
     check_size(entries, sheet.place)
     _warn_of_ignored(sheet.place, ignored, system)
     return Roster(sheet.place, tuple(entries), tuple(ignored))
 
 
-def verdicts_on(rows: dict[int, dict[str, Any]], defaults: Mapping[str, float]) -> dict[int, Verdict | None]:
-    """For each line, whether it sums up others. None is a fighter beyond doubt."""
-    found = judge_rows([name_in(cells["name"]) for cells in rows.values()], list(rows.values()), defaults)
-    return {line: found.get(at) for at, line in enumerate(rows)}
+def _rows_of(sheet: Sheet, positions: Mapping[str, int], headings: Headings) -> tuple[_Rows, list[Fault]]:
+    """The cells of each row that may be a fighter, and the rows that cannot be taken apart."""
+    rows: _Rows = []
+    faults: list[Fault] = []
+    for seen, (line, row) in enumerate(sheet.rows):
+        cells = cells_at(row, positions)
+        if seen // 3 > MAX_FIGHTERS:  # each may have a heading and a total of its own
+            raise _too_long(sheet)
+        if isinstance(row[0], UnclosedQuote):
+            faults.append((line, None, say("a quotation mark is never closed")))
+        elif is_commentary(row, cells, headings):
+            continue
+        elif sheet.ragged_is_fine or all(map(is_blank, row[len(sheet.header[1]) :])):
+            rows.append((line, cells))
+        else:
+            why = say("has more cells than the header; put a value with a separator in quotes")
+            faults.append((line, None, why))
+    return rows, faults
+
+
+def _too_long(sheet: Sheet) -> OddsmithError:
+    return OddsmithError("\n".join([str(too_many_fighters(sheet.place)), *_how_to_pick(sheet, MAX_FIGHTERS)]))
+
+
+def listed_faults(sheet: Sheet, faults: Sequence[Fault]) -> list[str]:
+    first = sorted(faults, key=lambda fault: fault[0])[:_MOST_FAULTS]
+    listed = [f"{sheet.where(line, column)}: {why}" for line, column, why in first]
+    if more := len(faults) - len(first):
+        listed.append(say("{place}: and {number} more", place=sheet.place, number=count(more)))
+    return listed
+
+
+def _verdicts(sheet: Sheet, rows: _Rows, system: System) -> list[Verdict | None]:
+    numeric = {name: each.default for name, each in system.columns.items() if each.type in (int, float)}
+    summable = [{c: cell for c, cell in row.items() if c in numeric or c == "name"} for _, row in rows]
+    defaults = {name: default for name, default in numeric.items() if isinstance(default, int | float)}
+    return verdicts_on(sheet, summable, defaults)
+
+
+def _refusal(verdict: Verdict | None, name: str) -> str | None:
+    if verdict is Verdict.STALE_TOTAL:
+        return say(
+            "{name} looks like a row of totals, but does not add up; remove or rename it", name=quoted(name)
+        )
+    if verdict is Verdict.UNLABELLED_TOTAL:
+        return say(
+            "{name} looks like a row of totals, as its numbers are the sums of the rows above; name it "
+            "'Total', or move it to the top if it is a fighter",
+            name=quoted(name),
+        )
+    return None
+
+
+def verdicts_on(
+    sheet: Sheet, rows: Sequence[Mapping[str, Any]], defaults: Mapping[str, float]
+) -> list[Verdict | None]:
+    """For each row, whether it sums up others. None is a fighter beyond doubt."""
+    found = {} if sheet.is_chosen else judge_rows([name_in(cells["name"]) for cells in rows], rows, defaults)
+    return [found.get(at) for at in range(len(rows))]
 
 
 def keeps_row(sheet: Sheet, line: int, cells: dict[str, Any], verdict: Verdict | None) -> bool:
@@ -172,8 +230,7 @@ def keeps_row(sheet: Sheet, line: int, cells: dict[str, Any], verdict: Verdict |
     if verdict is None:
         return True
     kept = verdict not in (Verdict.SUMMARY, Verdict.STALE_TOTAL)
-    unit = say("line") if sheet.unit == "line" else say("row")
-    place, name = f"{sheet.place}, {unit} {line}", name_in(cells["name"])
+    place, name = sheet.where(line), name_in(cells["name"])
     place += f" ({quoted(name)})" if name else ""
     message = (
         say("{place}: counted as a fighter; remove the row if it holds totals or averages", place=place)

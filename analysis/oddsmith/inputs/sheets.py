@@ -8,13 +8,14 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-from oddsmith.errors import OddsmithError
-from oddsmith.inputs.files import MAX_BYTES, NoTextError, decoded, read_bytes
-from oddsmith.text.spelling import unknown
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.inputs.files import MAX_BYTES, WITH_PICKS, NoTextError, decoded, read_bytes
+from oddsmith.text.language import count, say
+from oddsmith.text.spelling import nearest, unknown
 
 Row = tuple[int, Sequence[Any]]
 # How much a row looks like the header that is being sought.
@@ -23,19 +24,42 @@ _HEADER_WITHIN = 100
 _MOST_COLUMNS = 1024
 _SEPARATORS = ",;\t|"
 _END = "\uffff"
-FORMATS = "a roster is a CSV, TSV or xlsx file"
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\]\s*$|\{\s*\}\s*$)')
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
-    """A header and the rows under it that are not blank. `unit` is what its rows are called."""
+    """A header and the rows under it that are not blank.
+
+    picks:     what followed the path after a #, other than the name of a workbook's sheet.
+    others:    the workbook's sheets, if none was named.
+    is_chosen: whether the rows were asked for by name.
+    titles:    the headings as the file has them.
+    """
 
     place: str
     header: Row
     rows: Iterator[Row]
-    unit: str = "line"
     ragged_is_fine: bool = True
+    picks: Sequence[str] = ()
+    others: Sequence[str] = ()
+    is_chosen: bool = False
+    titles: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.titles = self.titles or [str(each).strip() for each in self.header[1] if not is_blank(each)]
+
+    @property
+    def is_a_frame(self) -> bool:
+        return self.header[0] == 0
+
+    def where(self, line: int, column: Any = None) -> str:
+        if not line:
+            return self.place
+        parts = [self.place, f"{say('row') if self.is_a_frame else say('line')} {line}"]
+        if column is not None:
+            parts.append(say("column {name}", name=quoted(column)))
+        return ", ".join(parts)
 
 
 class UncalculatedFormula(str):
@@ -60,29 +84,45 @@ def _headed(rows: Iterator[Row], score: HeaderScore) -> tuple[int, Row | None, I
     return scores[at], first[at], itertools.chain(first[at + 1 :], filled)
 
 
+def path_and_picks(source: Any) -> tuple[Any, list[str]]:
+    """`book.xlsx#Foes,3 Goblin` as the file, and the parts of what follows."""
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    if (found := WITH_PICKS.fullmatch(text)) and not os.path.exists(text):  # noqa: PTH110 - it never raises
+        return found[1], _parts(found[2])
+    return text or source, []
+
+
+def _parts(text: str) -> list[str]:
+    # A comma inside brackets belongs to dice notation, as in max(d6,d8).
+    return [part for each in re.findall(r"(?:\([^()]*\)|[^,#])+", text) if (part := each.strip())]
+
+
 def read_sheet(source: Any, score: HeaderScore, label: str) -> Sheet:
     """`label` names a DataFrame in messages. A workbook's sheet can be picked as `book.xlsx#Sheet`."""
     if hasattr(source, "itertuples"):
         return _from_frame(source, label)
     if not isinstance(source, str | os.PathLike):
-        raise OddsmithError(f"{label}: expected a path or a DataFrame, not {type(source).__name__}")
-    path, wanted = os.fspath(source), None
-    if (picked := re.fullmatch(r"(?is)(.+\.xls[xm])#(.+)", path)) and not os.path.exists(path):  # noqa: PTH110
-        path, wanted = picked.groups()
+        raise OddsmithError(
+            say(
+                "{label}: expected a path or a DataFrame, not {type}", label=label, type=type(source).__name__
+            )
+        )
+    path, picks = path_and_picks(source)
     data = read_bytes(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise OddsmithError(
-            f"{path}: is an old .xls workbook or has a password; save it as plain .xlsx or CSV"
+            say("{path}: is an old .xls workbook or has a password; save it as plain .xlsx or CSV", path=path)
         )
     if data.startswith(b"PK\x03\x04") or (data and Path(path).suffix.lower() in (".xlsx", ".xlsm")):
-        return _from_workbook(data, path, wanted, score)
+        return _from_workbook(data, path, picks, score)
+    formats = say("a roster is a CSV, TSV or xlsx file")
     try:
         text = decoded(data, path)
     except NoTextError as error:
-        raise OddsmithError(f"{error}; {FORMATS}") from None
+        raise OddsmithError(f"{error}; {formats}") from None
     if _JSON.match(text):
-        raise OddsmithError(f"{path}: is JSON, which is not read; {FORMATS}")
-    return _from_text(text, path, score)
+        raise OddsmithError(say("{path}: is JSON, which is not read; {formats}", path=path, formats=formats))
+    return replace(_from_text(text, path, score), picks=picks)
 
 
 def _from_frame(frame: Any, label: str) -> Sheet:
@@ -91,7 +131,7 @@ def _from_frame(frame: Any, label: str) -> Sheet:
     cells = map(tuple, frame.to_numpy(object, copy=True, na_value=None).tolist())
     rows = (row for row in enumerate(cells, 1) if not all(map(is_blank, row[1])))
     # pandas renames a doubled column to "attack.1", which must still count as doubled.
-    return Sheet(label, (0, [re.sub(r"\.\d+$", "", str(name)) for name in frame.columns]), rows, "row")
+    return Sheet(label, (0, [re.sub(r"\.\d+$", "", str(name)) for name in frame.columns]), rows)
 
 
 def _from_text(text: str, path: str, score: HeaderScore) -> Sheet:
@@ -102,9 +142,9 @@ def _from_text(text: str, path: str, score: HeaderScore) -> Sheet:
     text = re.sub(rf"(?m)^[ {re.escape(separators)}]+$", "", text).rstrip("\n")
     present = [separator for separator in separators if separator in text] or [","]
     candidates = [_headed(_csv_rows(text, separator, path), score) for separator in present]
-    _, header, rows = max(candidates, key=lambda candidate: candidate[0])
+    _, header, rows = max(candidates, key=lambda each: (each[0], len(each[1][1]) if each[1] else 0))
     if header is None:
-        raise OddsmithError(f"{path}: the file is empty")
+        raise OddsmithError(say("{place}: the file is empty", place=path))
     return Sheet(path, header, rows, ragged_is_fine=False)
 
 
@@ -119,25 +159,38 @@ def _csv_rows(text: str, separator: str, path: str) -> Iterator[Row]:
             if cells and cells != [_END]:
                 yield number, [UnclosedQuote(cells[-1])] if cells[-1].endswith(_END) else cells
             number = reader.line_num + 1
-    except csv.Error as error:
-        raise OddsmithError(f"{path}, line {number}: cannot be read as CSV: {error}") from None
+    except csv.Error:
+        raise OddsmithError(
+            say(
+                "{path}, line {line}: a cell is longer than the limit of {limit} "
+                "characters; is a quotation mark left open?",
+                path=path,
+                line=number,
+                limit=count(csv.field_size_limit()),
+            )
+        ) from None
 
 
-def _from_workbook(data: bytes, path: str, wanted: str | None, score: HeaderScore) -> Sheet:
+def _from_workbook(data: bytes, path: str, picks: list[str], score: HeaderScore) -> Sheet:
     import openpyxl
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise OddsmithError(f"{path}: unpacks to more than the limit of {MAX_BYTES // 10**6} MB")
+            raise OddsmithError(
+                say(
+                    "{path}: unpacks to more than the limit of {limit} MB",
+                    path=path,
+                    limit=MAX_BYTES // 10**6,
+                )
+            )
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that we do not read
             values, formulas = (
                 openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=only)
                 for only in (True, False)
             )
+        wanted, picks = _sheet_named(picks, [sheet.title for sheet in values.worksheets])
         names = [sheet.title for sheet in values.worksheets if wanted or sheet.sheet_state == "visible"]
-        if wanted and wanted not in names:
-            raise unknown("sheet", wanted, names, path)
         stale = _was_never_calculated(archive)
         found = {
             name: _headed(_guarded(_sheet_rows(archive, values[name], formulas[name], stale), path), score)
@@ -149,19 +202,35 @@ def _from_workbook(data: bytes, path: str, wanted: str | None, score: HeaderScor
         raise _no_workbook(path) from None
     ranked = sorted((name for name in found if found[name][1]), key=lambda name: -found[name][0])
     if not ranked:
-        raise OddsmithError(f"{path}: the workbook is empty")
+        raise OddsmithError(say("{path}: the workbook is empty", path=path))
     if len(rivals := [name for name in ranked if found[name][0] >= 3]) > 1:
+        if picks and nearest(picks[0], names):
+            raise unknown("sheet", picks[0], names, path)
         raise OddsmithError(
-            f"{path}: the sheets {', '.join(map(repr, rivals))} all look like rosters; "
-            f"pick one as '{path}#{rivals[0]}'"
+            say(
+                "{path}: the sheets {names} all look like rosters; pick one as '{example}'",
+                path=path,
+                names=", ".join(map(repr, rivals)),
+                example=",".join([f"{path}#{rivals[0]}", *picks]),
+            )
         )
     _, header, rows = found[ranked[0]]
     assert header is not None
-    return Sheet(f"{path}#{ranked[0]}" if len(names) > 1 else path, header, rows)
+    place = f"{path}#{ranked[0]}" if len(names) > 1 else path
+    return Sheet(place, header, rows, picks=picks, others=[] if wanted else names)
+
+
+def _sheet_named(picks: list[str], names: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The sheet whose name the picks start with, and the rest of them. Its name may hold a comma."""
+    fitting = [name for name in names if (own := _parts(name)) and picks[: len(own)] == own]
+    name = max(fitting, key=len, default=None)
+    return name, picks[len(_parts(name or "")) :]
 
 
 def _no_workbook(path: str) -> OddsmithError:
-    return OddsmithError(f"{path}: is not a readable xlsx workbook; save it again as .xlsx or CSV")
+    return OddsmithError(
+        say("{path}: is not a readable xlsx workbook; save it again as .xlsx or CSV", path=path)
+    )
 
 
 def _guarded(rows: Iterator[Row], path: str) -> Iterator[Row]:

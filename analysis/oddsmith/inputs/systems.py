@@ -12,11 +12,11 @@ from oddsmith.combat.fighter import declared_by
 from oddsmith.combat.system import System, system_of
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.house_rules import load_house_file
-from oddsmith.inputs.names import game, game_names
+from oddsmith.inputs.names import IN_A_HOUSE_FILE, game, game_names
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 DEFAULT_SYSTEM = "action_scenes"
-_HOUSE_SYSTEM = re.compile(r"(?is)(.+\.py)(?::(.*))?")
 
 
 def _classes_in(module: ModuleType) -> dict[str, type[Fighter]]:
@@ -42,9 +42,15 @@ def built_in_systems() -> dict[str, type[Fighter]]:
 def _only_system(module: ModuleType, place: str) -> type[Fighter]:
     found = systems_in(module) or _classes_in(module)
     if not found:
-        raise OddsmithError(f"{place}: has no combat system, which is a subclass of Fighter")
+        raise OddsmithError(say("{place}: has no combat system, which is a subclass of Fighter", place=place))
     if len(found) > 1:
-        raise OddsmithError(f"{place}: has several combat systems; name one, as in {place}:{list(found)[-1]}")
+        raise OddsmithError(
+            say(
+                "{place}: has several combat systems; name one, as in {place}:{name}",
+                place=place,
+                name=list(found)[-1],
+            )
+        )
     return next(iter(found.values()))
 
 
@@ -58,7 +64,7 @@ def find_system(rules: Any, folder: Path = Path()) -> System:
     if rules is not None and not isinstance(rules, str | os.PathLike):
         return system_of(rules)
     name = DEFAULT_SYSTEM if rules is None else os.fspath(rules)
-    if house := _HOUSE_SYSTEM.fullmatch(name):
+    if house := IN_A_HOUSE_FILE.fullmatch(name):
         path, wanted = house.groups()
         module = load_house_file(folder / Path(path).expanduser())
         if wanted and wanted not in _classes_in(module):

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.inputs.files import WITH_PICKS
 from oddsmith.sweeps.grid import MAX_CELLS, too_many_cells
+from oddsmith.text.language import count, say
 
 _NUMBER = r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]{1,15})?|\.[0-9]{1,15})(?:[eE][-+]?[0-9]{1,2})?"
+_MOST_LETTERS = 100_000
 _SETTING = re.compile(r"([^=<>!()]+)=(?!=)(.*)", re.DOTALL)
 
 
@@ -21,29 +24,41 @@ def _number(text: str) -> int | float:
 
 def _range(name: str, text: str, ends: Sequence[str]) -> Sequence[Any]:
     if len(ends) > 3 or not all(re.fullmatch(_NUMBER, end) for end in ends):
-        raise OddsmithError(f"{name}: {quoted(text)} is no range; write it as 1..12 or 0..60..10")
+        raise OddsmithError(
+            say("{name}: {text} is no range; write it as 1..12 or 0..60..10", name=name, text=quoted(text))
+        )
     first, last, step = (*map(Decimal, ends), Decimal(1))[:3]
     if not step or (last - first) / step < 0:
-        hint = f" Did you mean {ends[1]}..{ends[0]}?" if len(ends) == 2 else ""
-        raise OddsmithError(f"{name}: the range {text} is empty.{hint}")
+        message = say("{name}: the range {text} is empty.", name=name, text=text)
+        if len(ends) == 2:
+            message += " " + say("Did you mean {last}..{first}?", last=ends[1], first=ends[0])
+        raise OddsmithError(message)
     if (last - first) / step >= MAX_CELLS:
         raise too_many_cells()
-    count = int((last - first) / step) + 1
+    length = int((last - first) / step) + 1
     if first == int(first) and step == int(step):
-        return range(int(first), int(first) + count * int(step), int(step))
+        return range(int(first), int(first) + length * int(step), int(step))
     # Rounded to the digits typed, so that 0..1..0.1 has 0.3 and not 0.30000000000000004.
     digits = max(-int(each.as_tuple().exponent) for each in (first, step))
-    return np.round(float(first) + float(step) * np.arange(count), digits)  # type: ignore[return-value]
+    return np.round(float(first) + float(step) * np.arange(length), digits)  # type: ignore[return-value]
 
 
 def values_of(name: str, text: str) -> Any:
     """One value, or a sequence of them."""
-    # A comma inside brackets belongs to dice notation, as in max(d6,d8).
-    items = [item.strip() for item in re.split(r",(?![^()]*\))", text[:100_000])]
-    if len(text) > 100_000 or not all(items):
+    if not text:
+        raise OddsmithError(say("{name} has no value after '='", name=name))
+    if len(text) > _MOST_LETTERS:
         raise OddsmithError(
-            f"{name}: {quoted(text)} has an empty value" if text else f"{name} has no value after '='"
+            say(
+                "{name}: is longer than the limit of {limit} characters; write a range, as in 1..12",
+                name=name,
+                limit=count(_MOST_LETTERS),
+            )
         )
+    # A comma inside brackets belongs to dice notation, as in max(d6,d8).
+    items = [item.strip() for item in (re.split(r",(?![^()]*\))", text) if ")" in text else text.split(","))]
+    if not all(items):
+        raise OddsmithError(say("{name}: {text} has an empty value", name=name, text=quoted(text)))
     parts: list[Sequence[Any]] = []
     for item in items:
         signed = re.sub(r"(^|\.\.)\s*[−–]", r"\1-", item).replace("±0", "0")
@@ -61,16 +76,20 @@ def values_of(name: str, text: str) -> Any:
 def is_setting(word: str) -> bool:
     """Whether a word is `name=value`, and not a file, a rule or notation."""
     found = _SETTING.fullmatch(word)
-    return bool(found and re.match(r"[^\W\d]|.+\.[^\W\d]\w*$", found[1].strip()))
+    if not found or WITH_PICKS.fullmatch(found[1]):
+        return False
+    return bool(re.match(r"[^\W\d]|.+\.[^\W\d]\w*$", found[1].strip()))
 
 
 def settings_of(words: Iterable[str]) -> dict[str, Any]:
     settings = {}
     for word in words:
         if not (found := _SETTING.fullmatch(word)):
-            raise OddsmithError(f"{quoted(word)} is no setting; write it as name=value, without spaces")
+            raise OddsmithError(
+                say("{word} is no setting; write it as name=value, without spaces", word=quoted(word))
+            )
         if (name := found[1].strip()) in settings:
-            raise OddsmithError(f"{name} is given twice; list its values as {name}=1,3,5")
+            raise OddsmithError(say("{name} is given twice; list its values as {name}=1,3,5", name=name))
         settings[name] = values_of(name, found[2].strip())
     return settings
 

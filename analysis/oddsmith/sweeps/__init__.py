@@ -14,6 +14,7 @@ from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid, as_rule
+from oddsmith.text.language import count, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +84,11 @@ def distributions(
     """Each cell's swept values, and one measure's whole distribution there."""
     if (grid := Grid(rule, parameters)).size > MAX_DISTRIBUTIONS:
         raise OddsmithError(
-            f"{grid.size:,} distributions are more than the limit of {MAX_DISTRIBUTIONS}; fix more parameters"
+            say(
+                "{number} distributions are more than the limit of {limit}; fix more parameters",
+                number=count(grid.size),
+                limit=MAX_DISTRIBUTIONS,
+            )
         )
     found = []
     with warnings.catch_warnings(action="ignore", category=UnresolvedWarning):  # our callers print notes

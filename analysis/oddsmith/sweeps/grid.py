@@ -23,6 +23,8 @@ from oddsmith.engine.rules.formulas import OpenFormula, formula_rule
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.text.counts import joined
+from oddsmith.text.language import count, say
 
 MAX_CELLS = 10_000_000
 RESULT_COLUMNS = ("measure", "value", "low", "high", "method", "trials", "unresolved")
@@ -41,12 +43,23 @@ def as_rule(source: Any) -> tuple[Definition, dict[str, Any]]:
             return formula_rule(node.formula), {}
         declared = Declared(remarks=node.provenance.remarks if isinstance(node, Written) else ())
         return Definition(lambda: source, ArrayNode, declared, repr(source)), {}
-    raise OddsmithError(f"expected a rule, a roll or dice notation, not {quoted(source)}; is @rule missing?")
+    raise OddsmithError(
+        say("expected a rule, a roll or dice notation, not {value}; is @rule missing?", value=quoted(source))
+    )
 
 
 def too_many_cells(cells: int | None = None) -> OddsmithError:
-    counted = f", not {cells:,}" if cells and cells < 10**30 else ""
-    return OddsmithError(f"a sweep is limited to {MAX_CELLS:,} cells{counted}; narrow a range")
+    if not cells or cells >= 10**30:
+        return OddsmithError(
+            say("a sweep is limited to {limit} cells; narrow a range", limit=count(MAX_CELLS))
+        )
+    return OddsmithError(
+        say(
+            "a sweep is limited to {limit} cells, not {cells}; narrow a range",
+            limit=count(MAX_CELLS),
+            cells=count(cells),
+        )
+    )
 
 
 def listed(name: str, given: Any) -> Sequence[Any]:
@@ -60,7 +73,7 @@ def listed(name: str, given: Any) -> Sequence[Any]:
     values = given if isinstance(given, range | np.ndarray) else list(itertools.islice(given, MAX_CELLS + 1))
     assert isinstance(values, Sized)
     if not len(values):
-        raise OddsmithError(f"{name} has an empty range of values")
+        raise OddsmithError(say("{name} has an empty range of values", name=name))
     return values  # type: ignore[return-value]
 
 
@@ -142,10 +155,18 @@ class Grid:
         with located(rule.name):
             left_out = {name: each for name, each in rule.own.items() if each.required and name not in named}
             if missing := [name for name, each in left_out.items() if not each.usual]:
-                raise OddsmithError(f"needs a value for {' and '.join(missing)}, such as {missing[0]}=1..12")
+                raise OddsmithError(
+                    say(
+                        "needs a value for {names}, such as {first}=1..12",
+                        names=joined(missing),
+                        first=missing[0],
+                    )
+                )
             named = {name: each.usual for name, each in left_out.items()} | named
             if taken := [name for name in named if name in RESULT_COLUMNS]:
-                raise OddsmithError(f"a sweep has a column '{taken[0]}' of its own; rename the parameter")
+                raise OddsmithError(
+                    say("a sweep has a column '{name}' of its own; rename the parameter", name=taken[0])
+                )
             self.axes = [_axis(rule.parameters[name], values) for name, values in named.items()]
             self.shape = tuple(len(axis.given) for axis in self.axes)
             self.size = math.prod(self.shape)

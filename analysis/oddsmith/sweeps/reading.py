@@ -27,12 +27,17 @@ def parameters(frame: "pd.DataFrame") -> list[str]:
     columns = list(getattr(frame, "columns", ()))
     if missing := [name for name in RESULT_COLUMNS if name not in columns]:
         raise OddsmithError(
-            f"expected the DataFrame of a sweep, with all its columns; it lacks {', '.join(missing)}"
+            say(
+                "expected the DataFrame of a sweep, with all its columns; it lacks {names}",
+                names=", ".join(missing),
+            )
         )
     if doubled := [name for name in columns if columns.count(name) > 1]:
-        raise OddsmithError(f"the sweep has two columns {quoted(doubled[0])}; drop or rename one")
+        raise OddsmithError(
+            say("the sweep has two columns {name}; drop or rename one", name=quoted(doubled[0]))
+        )
     if frame.empty:
-        raise OddsmithError("the sweep has no rows")
+        raise OddsmithError(say("the sweep has no rows"))
     return [name for name in frame.columns if name not in RESULT_COLUMNS]
 
 

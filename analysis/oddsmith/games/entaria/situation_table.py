@@ -8,6 +8,7 @@ from pathlib import Path
 
 from oddsmith.engine import Rule
 from oddsmith.errors import OddsmithError
+from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 
@@ -45,7 +46,13 @@ def situation(name: str) -> Situation:
         return whole[0]
     partly = [spelling for spelling in known if _plain(name) in map(_plain, spelling.split(":"))]
     if len(partly) > 1:
-        raise OddsmithError(f"the situation '{name}' could be {' or '.join(map(repr, partly))}")
+        raise OddsmithError(
+            say(
+                "the situation '{name}' could be any of {options}",
+                name=name,
+                options=", ".join(map(repr, partly)),
+            )
+        )
     if not partly:
         raise unknown("situation", name, known)
     return known[partly[0]]

@@ -27,6 +27,7 @@ from oddsmith.games.storypath.terms import (
     Tens,
     YesNo,
 )
+from oddsmith.text.language import say
 
 
 def pays(successes: Values, difficulty: Values) -> Values:
@@ -37,7 +38,9 @@ def pays(successes: Values, difficulty: Values) -> Values:
 def _die(sides: int, target: int, tens: str) -> Roll:
     """What each face counts for. The top face is the book's 10."""
     if target > sides:
-        raise OddsmithError(f"target must be from 2 to {sides} on a d{sides}, not {target}")
+        raise OddsmithError(
+            say("target must be from 2 to {sides} on a d{sides}, not {target}", sides=sides, target=target)
+        )
     top = {"hits": 2 if tens == "double" else 1, "again": tens == "again"}
     others: list[dict[str, int]] = [{"hits": face >= target, "ones": face == 1} for face in range(1, sides)]
     return d([*others, top]).explode("again")

@@ -1,0 +1,150 @@
+"""Taking from a table what follows its path: `bestiary.csv#3 Goblin,Ork,reflex=RK,constitution=3`.
+
+A name picks a row, with a number in front for how many. `column=Heading` says which of the table's columns
+is one of ours, and `column=value` gives every row that value.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.inputs.roster_cells import name_in
+from oddsmith.inputs.roster_columns import Headings, plain
+from oddsmith.inputs.sheets import Row, Sheet, UnclosedQuote, is_blank, path_and_picks, read_sheet
+from oddsmith.text.language import say
+from oddsmith.text.spelling import nearest, unknown
+
+_COUNTED = re.compile(r"([0-9]{1,9})(?: ?[x×*] | ?[×*]|x| ) *(.+)")
+_MOST_NAMES_COMPARED = 5000
+
+
+def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
+    """As `read_sheet`, with the rows and columns that are asked for after the path."""
+    named = {plain(each.partition("=")[2]) for each in path_and_picks(source)[1] if "=" in each}
+
+    def score(cells: Sequence[Any]) -> int:
+        return headings.score(cells) + (len(named & set(map(plain, cells[:1024]))) if named else 0)
+
+    sheet = read_sheet(source, score, label)
+    if given := [each.split("=", 1) for each in sheet.picks if "=" in each]:
+        sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
+    if wanted := [each for each in sheet.picks if "=" not in each]:
+        sheet = _with_rows(sheet, wanted, headings)
+    return sheet
+
+
+def is_commentary(row: Sequence[Any], cells: Mapping[str, Any], headings: Headings) -> bool:
+    """A repeated header, a comment, or a note beside the table: nothing that could be a fighter."""
+    is_text = all(isinstance(cell, str) for cell in cells.values())
+    is_header = is_text and all(headings.column_of(cell) == column for column, cell in cells.items())
+    if is_header or all(map(is_blank, cells.values())):
+        return True
+    first = str(next(cell for cell in row if not is_blank(cell))).strip()
+    has_numbers = any(re.search(r"\d", str(cell)) for column, cell in cells.items() if column != "name")
+    return first.startswith(("#", "//", "```")) and not has_numbers
+
+
+def cells_at(row: Sequence[Any], positions: Mapping[str, int]) -> dict[str, Any]:
+    return {column: row[at] if at < len(row) else None for column, at in positions.items()}
+
+
+def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Headings) -> Sheet:
+    """Each column that is given is added at the end, and any heading that stood for it is struck out."""
+    line, header = sheet.header
+    sources: dict[str, int] = {}
+    values: dict[str, str] = {}
+    for typed, text in given:
+        if (column := headings.column_of(typed)) is None:
+            raise unknown("column", typed, headings.columns, sheet.place)
+        if column in sources | values:
+            raise OddsmithError(say("{place}: {name} is given twice", place=sheet.place, name=column))
+        if (at := _position_of(text, sheet)) is not None:
+            sources[column] = at
+        elif column != "name" and (re.fullmatch(r"[-+]?[0-9]+", text) or headings.takes(column, text)):
+            values[column] = text
+        else:
+            raise unknown("column", text, sheet.titles, f"{sheet.place}, {typed}={text}")
+    own = {column: at for at, heading in enumerate(header) if (column := headings.column_of(heading))}
+    struck = {at for at, each in enumerate(header) if headings.column_of(each) in sources | values}
+    struck |= set(sources.values()) - set(own.values())
+    # What stands in brackets is no part of a heading's name, but shows in messages.
+    added = [f"{column} ({re.sub('[()]', '', name_in(header[at]))})" for column, at in sources.items()]
+
+    def rows() -> Iterator[Row]:
+        for number, row in sheet.rows:
+            if isinstance(row[0], UnclosedQuote):
+                yield number, row
+            elif list(row) != list(header) and not is_commentary(row, cells_at(row, own | sources), headings):
+                cells = [*row, *[None] * (len(header) - len(row))]
+                cells[len(header) : len(header)] = [*cells_at(row, sources).values(), *values.values()]
+                yield number, cells
+
+    kept = [None if at in struck else heading for at, heading in enumerate(header)]
+    return replace(sheet, header=(line, [*kept, *added, *values]), rows=rows())
+
+
+def _position_of(heading: str, sheet: Sheet) -> int | None:
+    header = [name_in(each) for each in sheet.header[1]]
+    found = [at for at, each in enumerate(header) if each and each.casefold() == heading.casefold()]
+    found = found or [at for at, each in enumerate(header) if plain(each) and plain(each) == plain(heading)]
+    if len(found) > 1:
+        raise OddsmithError(
+            say(
+                "{place}: the column {name} is there twice; keep one", place=sheet.place, name=quoted(heading)
+            )
+        )
+    return found[0] if found else None
+
+
+def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet:
+    """The rows named, in that order. The others are not looked at, so they may hold anything."""
+    line, header = sheet.header
+    own = {column: at for at, heading in enumerate(header) if (column := headings.column_of(heading))}
+    if "name" not in own:
+        return sheet  # which is refused for that, with all else that it lacks
+    by_name: dict[str, list[Row]] = {}
+    for number, row in sheet.rows:
+        if isinstance(row[0], UnclosedQuote):
+            raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
+        if own["name"] < len(row):
+            by_name.setdefault(plain(name_in(row[own["name"]])), []).append((number, row))
+    by_name.pop("", None)
+    rows = []
+    for name in wanted:
+        count = None
+        if plain(name) not in by_name and (counted := _COUNTED.fullmatch(name)):
+            count, name = counted.groups()
+        number, row = _row_named(name, by_name, own["name"], sheet)
+        cells = [*row, *[None] * (len(header) - len(row))]
+        if "count" not in own:
+            cells.insert(len(header), count)
+        elif count is not None:
+            cells[own["count"]] = count
+        rows.append((number, cells))
+    header = header if "count" in own else [*header, "count"]
+    return replace(sheet, header=(line, header), rows=iter(rows), is_chosen=True)
+
+
+def _row_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet: Sheet) -> Row:
+    if plain(name) not in by_name:
+        some = itertools.islice(by_name.values(), _MOST_NAMES_COMPARED)
+        names = [name_in(found[0][1][position]) for found in some]
+        if nearest(name, sheet.others, 0.8):
+            raise unknown("sheet", name, sheet.others, sheet.place)
+        raise unknown("name", name, names, sheet.place)
+    alike = by_name[plain(name)]
+    first, *others = [each for each in alike if name_in(each[1][position]) == name] or alike
+    if others:
+        raise OddsmithError(
+            say(
+                "{place}: {name} stands in line {first} and in line {second}; rename one",
+                place=sheet.place,
+                name=quoted(name),
+                first=first[0],
+                second=others[0][0],
+            )
+        )
+    return first
