@@ -52,14 +52,16 @@ class Battle:
         return {"party": [*party, *foes], "foes": [*foes, *party]}.get(self.order)
 
     @cached_property
-    def opposite(self) -> list[int]:
+    def opposite(self) -> Array:
         """Each fighter's enemy in the same roster place, or -1."""
-        party, foes = self.sides
-        return [
-            theirs[place] if place < len(theirs) else -1
-            for ours, theirs in ((party, foes), (foes, party))
-            for place in range(len(ours))
-        ]
+        opposite, pairs = np.full(len(self.fighters), -1), np.array([*zip(*self.sides, strict=False)])
+        opposite[pairs] = pairs[:, ::-1]
+        return opposite
+
+    def fates(self, up: Array) -> tuple[Array, Array, Array]:
+        """Per column of all fighters: whether the party has won, has lost, or neither."""
+        ours, theirs = (up[each.start : each.stop].any(axis=0) for each in self.sides)
+        return ours & ~theirs, ~ours, ours & theirs
 
     def fresh(self, tables: Tables, side: int) -> "Condition":
         members = (self.party, self.foes)[side]

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.combat.arena import among
 from oddsmith.combat.battle import PARTY, Battle, Condition
+from oddsmith.combat.board import among
 from oddsmith.combat.campaign import by_state, fights_of, of_the_party
 from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.simulated.dice import hashed_words, salt

@@ -1,37 +1,58 @@
-"""When to stop following a fight that gets nowhere."""
+"""Watching a fight from round to round: how far it has got, and when to stop if it gets nowhere."""
 
 import math
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.engine.chance.outcomes import Array
 
 MAX_ROUNDS = 100_000
-ROUNDS_PER_LOOK = 16
+TAIL = 1e-13  # exact odds are followed until no more than this is left
+_ROUNDS_PER_LOOK = 16
 # A fight is cut off after that many rounds without progress. Few trials show progress less clearly.
-LEAST_IDLE_ROUNDS, MOST_IDLE_ROUNDS = 256, 2048
+_LEAST_IDLE_ROUNDS, _MOST_IDLE_ROUNDS = 256, 2048
 _TRIAL_ROUNDS = 1_000_000
 
 
 class Patience:
-    """Progress is that a hundredth of the fights still on has ended, or a side's mean LP are at a new low."""
+    """Progress is that a hundredth of the fights still on has ended, or a side's mean LP are at a new low.
 
-    def __init__(self) -> None:
-        self._on, self._lp, self._since = math.inf, np.full(2, math.inf), 0
-        self._round = 0
+    The `whole` is a number of trials, or a probability if it `is_exact`.
+    """
 
-    def note(self, round_: int, on: float, lp: Array) -> None:
+    def __init__(self, whole: float, is_exact: bool = False) -> None:
+        self._whole, self._is_exact = whole, is_exact
+        self._round, self._on = 0, whole
+        self._since, self._on_then, self._lowest_lp = 0, math.inf, np.full(2, math.inf)
+        self._first_lp: Array | None = None
+        self._lp_left, self._share_done = 1.0, 0.0
+        self.is_spent = self.is_suspicious = (
+            False  # the latter: it is time to look for fights that cannot end
+        )
+
+    def wants_a_look(self, round_: int, on: float) -> bool:
+        """It is told of each round that is over, and what is still on. If it wants a look, call `note`."""
+        self._round, self._on, self.is_suspicious = round_, on, False
+        if on > 0:
+            left = on / self._whole
+            ended = min(math.log(left, TAIL), 1) if self._is_exact else 1 - left
+            self._share_done = max(self._share_done, (1 - self._lp_left * left + ended) / 2)
+            progress.announce("Working out" if self._is_exact else "Simulating", self._share_done)
+        return on > 0 and round_ > 0 and round_ % _ROUNDS_PER_LOOK == 0
+
+    def note(self, lp: Array) -> None:
         """`lp` is each side's sum over the fights that are on."""
-        self._round, lp = round_, lp / on
-        if on < 0.99 * self._on or (lp < 0.999 * self._lp).any():
-            self._on, self._lp, self._since = on, np.minimum(lp, self._lp), round_
-
-    @property
-    def is_suspicious(self) -> bool:
-        """Whether it is time to look for fights that cannot end."""
-        return self._round - self._since in (32, LEAST_IDLE_ROUNDS)
-
-    def is_spent(self, trials: float = math.inf) -> bool:
-        """With no number of trials, the odds are exact."""
-        limit = min(max(LEAST_IDLE_ROUNDS, _TRIAL_ROUNDS / trials), MOST_IDLE_ROUNDS)
-        return self._round - self._since >= limit or self._round >= MAX_ROUNDS
+        lp = lp / self._on
+        if self._on < 0.99 * self._on_then or (lp < 0.999 * self._lowest_lp).any():
+            self._since, self._on_then, self._lowest_lp = (
+                self._round,
+                self._on,
+                np.minimum(lp, self._lowest_lp),
+            )
+        self._first_lp = lp if self._first_lp is None else self._first_lp
+        self._lp_left = float(((self._lowest_lp + 1) / (self._first_lp + 1)).min())
+        idle, most_idle = self._round - self._since, 0 if self._is_exact else _TRIAL_ROUNDS / self._on
+        most_idle = min(max(_LEAST_IDLE_ROUNDS, most_idle), _MOST_IDLE_ROUNDS)
+        self.is_suspicious = idle in (32, _LEAST_IDLE_ROUNDS)
+        self.is_spent = idle >= most_idle or self._round >= MAX_ROUNDS

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.combat.arena import Fallen, Who
+from oddsmith.combat.arena import Fallen
 from oddsmith.combat.battle import Battle, Condition, Member
+from oddsmith.combat.board import Who
 from oddsmith.combat.campaign import fights_of
 from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.simulated.drawing import Drawing

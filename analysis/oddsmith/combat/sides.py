@@ -7,7 +7,6 @@ in the tables of the hooks, and no system says it of itself.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +20,8 @@ from oddsmith.errors import TooLargeError
 ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts", "need", "unleash")
 
 
-class Edges(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Edges:
     """What one strike does to a side, in the order of the sources and then of the hook's outcomes."""
 
     sources: Array
@@ -30,21 +30,19 @@ class Edges(NamedTuple):
     dealt: Array
 
 
-@dataclass(frozen=True)
 class Side:
     """`struck` is by the enemy that strikes. Enemies that strike alike share theirs."""
 
-    states: Condition
-    up: Array
-    struck: dict[int, Edges]
+    def __init__(self, tables: Tables, states: Condition, struck: dict[int, Edges]) -> None:
+        self.states, self.struck, self.size = states, struck, len(states.weights)
+        self.up = ~tables.is_out.take(states.states)
+        self.stands: Array = np.asarray(self.up.any(axis=0))
+        self.beaten = np.flatnonzero(~self.stands)
+        self.lp = np.maximum(tables.lp.take(states.states), 0).sum(axis=0)
 
-    @property
-    def size(self) -> int:
-        return len(self.states.weights)
 
-
-class _Entangled(Exception):
-    pass
+class Entangled(Exception):
+    """The fight does not come apart, or not into tables that are of use."""
 
 
 def _struck(tables: Tables, battle: Battle, side: int, states: Array, kinds: Array) -> tuple[Array, ...]:
@@ -66,7 +64,7 @@ def _struck(tables: Tables, battle: Battle, side: int, states: Array, kinds: Arr
     entries = hook.entries(attackers[which], before)
     picks, outcomes = hook.outcomes.every(entries)
     if hook.outcomes.change_of[0].array.take(outcomes).any():
-        raise _Entangled
+        raise Entangled
     after = states.T[sources[picks]]
     changes = hook.outcomes.change_of[1].array.take(outcomes)
     after[np.arange(len(picks)), victims[picks]] = tables.after(before[picks], changes)
@@ -80,23 +78,22 @@ def _side(
     kind_of, members = {}, battle.sides[side]
     for enemy, states in zip(battle.sides[1 - side], starts[1 - side].states, strict=True):
         if len(standing := states[~tables.is_out.take(states)]):
-            opposite = battle.opposite[enemy] if battle.policies[1 - side].name == "paired" else -1
+            opposite = int(battle.opposite[enemy]) if battle.policies[1 - side].name == "paired" else -1
             kind_of[enemy] = int(standing[0]), opposite - members.start if opposite >= 0 else -1
     if not (kinds := list(dict.fromkeys(kind_of.values()))):
-        raise _Entangled
+        raise Entangled
     known, edges, done = Rows(len(members)), list[tuple[Array, ...]](), 0
     numbers = known.number(starts[side].states.T)
     while done < len(known):
         first, done = done, len(known)
         if done > most or len(edges) > deepest or (done - first) * len(kinds) * len(members) > 64 * most:
-            raise TooLargeError("one side has too many states")
+            raise TooLargeError
         which, sources, after, chances, dealt = _struck(
             tables, battle, side, known.rows[first:].T, np.array(kinds).T
         )
         edges.append((which, sources + first, known.number(after), chances, dealt))
     states = np.ascontiguousarray(known.rows.T)
-    up = ~tables.is_out.take(states)
-    beaten = np.flatnonzero(~up.any(axis=0))  # these stay as they are
+    beaten = np.flatnonzero(tables.is_out.take(states).all(axis=0))  # these stay as they are
     edges += [
         (beaten * 0 + kind, beaten, beaten, np.ones(len(beaten)), beaten * 0) for kind in range(len(kinds))
     ]
@@ -108,7 +105,9 @@ def _side(
     ]
     weights = np.bincount(numbers, starts[side].weights, len(known))
     return Side(
-        Condition(states, weights), up, {enemy: by_kind[kinds.index(kind)] for enemy, kind in kind_of.items()}
+        tables,
+        Condition(states, weights),
+        {enemy: by_kind[kinds.index(kind)] for enemy, kind in kind_of.items()},
     )
 
 
@@ -119,7 +118,7 @@ def _one_entry(tables: Tables, name: str, states: Array) -> int:
     if (entries != entries[0]).any() or hook.outcomes.change_of[0].array[
         hook.outcomes.every(entries[:1])[1]
     ].any():
-        raise _Entangled
+        raise Entangled
     return int(entries[0])
 
 
@@ -144,7 +143,7 @@ class Apart:
                             hook.entries(np.full(len(victims), own), victims) for own in (one_each[0], state)
                         )
                         if not np.array_equal(next(each), next(each)):
-                            raise _Entangled
+                            raise Entangled
                 self.strikes.append(counts[key])
                 if not battle.fixed_order and tables.has("roll_initiative"):
                     self.initiative.append(_one_entry(tables, "roll_initiative", first))
@@ -155,7 +154,7 @@ class Apart:
             return min(len(standing), 1)
         entry, outcomes = _one_entry(tables, "strikes", standing), tables.hook("strikes").outcomes
         if outcomes.lengths.array[entry] > 1:
-            raise _Entangled
+            raise Entangled
         return max(0, int(outcomes.answers.array[entry]))
 
     def stuck(self, battle: Battle) -> Array | None:
@@ -167,12 +166,11 @@ class Apart:
                 if self.strikes[fighter]:
                     edges = enemy.struck[fighter]
                     harms[place, edges.sources[edges.sources != edges.targets]] = True
-            if harms[:, enemy.up.any(axis=0)].all():
+            if harms[:, enemy.stands].all():
                 return None
             moves.append((own.up, harms))
         ours, theirs = (up.T.astype(np.float32) @ harms > 0 for up, harms in moves)
-        party, foes = (np.asarray(side.up.any(axis=0)) for side in self.sides)
-        return np.asarray(~ours & ~theirs.T & party[:, None] & foes)
+        return np.asarray(~ours & ~theirs.T & self.sides[PARTY].stands[:, None] & self.sides[FOES].stands)
 
 
 def apart(tables: Tables, battle: Battle, party: Condition, most: int, deepest: int) -> Apart | None:
@@ -181,5 +179,5 @@ def apart(tables: Tables, battle: Battle, party: Condition, most: int, deepest: 
         return None
     try:
         return Apart(tables, battle, party, most, deepest)
-    except _Entangled:
+    except Entangled:
         return None

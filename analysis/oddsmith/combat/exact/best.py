@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.combat.arena import Who
 from oddsmith.combat.battle import FOES, PARTY, Battle
+from oddsmith.combat.board import Who
 from oddsmith.combat.exact.branching import Branching, Work
-from oddsmith.combat.exact.situations import NEW_ROUND, Situations
-from oddsmith.combat.tables.indexes import alike
+from oddsmith.combat.exact.situations import Situations, steps_of_a_round, take_step
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.best_play import Solver
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.outcomes import Array
@@ -42,7 +42,7 @@ class _Choosing(Branching):
             return super().pick(columns, step)
         graph, foes = self.graph, self.battle.sides[FOES]
         opening = [] if self.opening is None else [self.opening]
-        numbers, some = alike(np.vstack([self.states, self.todo, *opening])[:, columns])
+        numbers, some = distinct_rows([each[columns] for each in (*self.states, self.todo, *opening)])
         cases = np.full(len(columns), graph.TO_SITUATION)
         graph.add_edges(self.origins[columns], cases, graph.situations + numbers, self.weights[columns])
         self.weights[columns] = 0
@@ -63,21 +63,16 @@ class _Turn:
         self.actor, self.round, self.known = actor, number, 0
         self.graph, self.credits = ChoiceGraph(), [(np.zeros(0, np.intp), np.zeros(0))]
 
-    def extend(self, tables: Tables, battle: Battle, work: Work, situations: Situations) -> None:
+    def extend(self, situations: Situations) -> None:
         sources, self.known = np.arange(self.known, len(situations)), len(situations)
-        acts = situations.going[sources] & (self.actor == NEW_ROUND or situations.up[sources, self.actor])
+        acts = situations.acts(self.actor, sources)
         idle, sources = sources[~acts], sources[acts]
         self.graph.add_edges(idle, idle * 0, idle, np.ones(len(idle)))
         if not len(sources):
             return
-        opening = situations.openings[sources] if tables.has("open_fight") else None
-        arena = _Choosing(tables, battle, work, np.ascontiguousarray(situations.states[:, sources]), opening)
+        arena = situations.arena(_Choosing, sources)
         arena.graph, arena.credits, arena.origins = self.graph, self.credits, sources.copy()
-        arena.enter_round(self.round)
-        if self.actor == NEW_ROUND:
-            arena.start_round()
-        else:
-            arena.turn(battle.side_of(self.actor), self.actor, np.arange(len(sources)))
+        take_step(arena, self.round, self.actor)
         arena.keep(np.flatnonzero(arena.weights))
         targets = situations.number(arena.states, arena.opening)
         self.graph.add_edges(arena.origins, targets * 0, targets, arena.weights)
@@ -98,7 +93,7 @@ class BestTargets:
         self, tables: Tables, battle: Battle, work: Work, situations: Situations, orders: Array, start: Array
     ) -> None:
         self._tables, self._battle, self._work, self._situations = tables, battle, work, situations
-        self._orders = [[NEW_ROUND] * tables.has("start_round") + each for each in orders.tolist()]
+        self._orders = [steps_of_a_round(tables, each) for each in orders.tolist()]
         self._layers: list[dict[int, _Turn]] = []
         self._steps: dict[tuple[int, int, int], tuple[Any, Array]] = {}
         self._explore(1)
@@ -124,7 +119,7 @@ class BestTargets:
         while behind := [each for each in turns if each.known < len(situations)]:
             for turn in behind:
                 self._work.budget.spend("states", len(situations) * len(turns) * len(self._orders) / 3)
-                turn.extend(self._tables, self._battle, self._work, situations)
+                turn.extend(situations)
         self._work.budget.spend("transitions", sum(each.graph.size for each in turns) * len(self._orders) / 2)
 
     def _game(self) -> Decisions:
@@ -138,7 +133,7 @@ class BestTargets:
                     self._blocks[layer, at, actor] = _Block(turn := turns[actor], first)
                     first = first[0] + size, first[1] + turn.graph.situations, first[2] + turn.graph.options
         states, places = first[0], first[0] + first[1]
-        going, has_won = self._situations.going, self._situations.up[:, self._battle.sides[PARTY]].any(axis=1)
+        going, has_won = self._situations.going, self._battle.fates(self._situations.up.T)[0]
         endings, parts = places + np.where(has_won, _WON, _LOST), []
         for (layer, at, actor), block in self._blocks.items():
             sources, cases, targets, chances = block.turn.graph.edges()

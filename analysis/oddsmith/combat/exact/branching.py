@@ -4,13 +4,17 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from oddsmith.combat.arena import Arena, Fallen, Who
+from oddsmith.combat.arena import Arena, Fallen
 from oddsmith.combat.battle import Battle
+from oddsmith.combat.board import Who
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import alike, runs
+from oddsmith.combat.tables.indexes import runs
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
+
+CALL_COST = 50_000  # NumPy's overhead for one step of a round, in operations
 
 
 class Work:
@@ -76,9 +80,7 @@ class Branching(Arena):
         is_named = np.zeros(self.width, np.intp)
         is_named[columns] = 1
         extras = [each for each in (self.opening, self.power) if each is not None]
-        numbers, some = alike(
-            np.vstack([self.origins, self.states, self.todo, self.marks, *extras, is_named])
-        )
+        numbers, some = distinct_rows([self.origins, *self.states, self.todo, *self.marks, *extras, is_named])
         weights = np.bincount(numbers, self.weights)
         self.keep(some)
         self.weights = weights.astype(float, copy=False)

@@ -4,145 +4,170 @@ The probability of all states is a table P[party's state, order, foes' state], a
 matrix applied along one axis, wherever the attacker is standing. No matrix over the whole is ever built.
 """
 
-import math
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from oddsmith import progress
-from oddsmith.combat.battle import PARTY, Aftermath, Battle
-from oddsmith.combat.exact.branching import Work
+from oddsmith.combat.battle import FOES, PARTY, Aftermath, Battle
+from oddsmith.combat.exact.branching import CALL_COST, Work
 from oddsmith.combat.exact.initiative import NO_ROLL, all_orders, chances_of, count_orders, totals_of
-from oddsmith.combat.exact.whole import TAIL
-from oddsmith.combat.patience import ROUNDS_PER_LOOK, Patience
-from oddsmith.combat.sides import Apart, Edges
+from oddsmith.combat.patience import TAIL, Patience
+from oddsmith.combat.sides import Apart, Edges, Side
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.chance.outcomes import Array
 
-_CALL_COST = 50_000  # NumPy's overhead for one strike, in operations
 _DENSE = 64  # up to this many states, a plain matrix is quicker
+_CELLS_OF_A_TURN = 50_000
+
+
+def _facing(side: int, table: Array) -> Array:
+    """With that side on the first axis; or from that, back again."""
+    return table.T if side == FOES else table
 
 
 @dataclass(frozen=True)
 class _Strike:
-    """One attacker's strike, in the orders that have it at one place. `dealt` is by the victims' state."""
+    """One attacker's strike, in the orders that have it at one place. `lp` is by the victims' state."""
 
     attacker: int
     victims: int
     matrix: Any
-    dealt: Array
+    lp: Array
     attacker_is_out: Array
     orders: Array | slice
 
+    def __call__(self, table: Array) -> Array:
+        table = np.ascontiguousarray(_facing(self.victims, table))  # where a sparse product is fastest
+        before = table[:, self.orders]
+        after = (self.matrix @ before.reshape(len(before), -1)).reshape(before.shape)
+        np.copyto(after, before, where=self.attacker_is_out)
+        if isinstance(self.orders, slice):
+            return _facing(self.victims, after)
+        table[:, self.orders] = after
+        return _facing(self.victims, table)
 
-class _Table:
-    """P with the side that is being struck on its first axis, where a sparse product is fastest."""
-
-    def __init__(self, chances: Array) -> None:
-        self._chances, self._first = chances, PARTY
-
-    def strike(self, strike: _Strike) -> float:
-        """It gives the LP dealt."""
-        if strike.victims != self._first:
-            self._chances, self._first = np.ascontiguousarray(self._chances.T), strike.victims
-        before = self._chances[:, strike.orders]
-        flat = before.reshape(len(before), -1)
-        after = (strike.matrix @ flat).reshape(before.shape)
-        dealt = ((strike.dealt @ flat).reshape(before.shape[1:]) @ ~strike.attacker_is_out).sum()
-        np.copyto(after, before, where=strike.attacker_is_out)
-        if isinstance(strike.orders, slice):
-            self._chances = after
-        else:
-            self._chances[:, strike.orders] = after
-        return float(dealt)
-
-    @property
-    def view(self) -> Array:
-        return self._chances if self._first == PARTY else self._chances.T
-
-
-def _matrix(edges: Edges, size: int) -> Any:
-    if size <= _DENSE:
-        return np.bincount(edges.targets * size + edges.sources, edges.chances, size * size).reshape(
-            size, size
+    def dealt(self, table: Array) -> float:
+        return float(
+            self.lp @ _facing(self.victims, table)[:, self.orders].sum(axis=1) @ ~self.attacker_is_out
         )
+
+
+def _matrix(edges: Edges) -> Any:
+    if (size := int(edges.sources[-1]) + 1) <= _DENSE:
+        return np.bincount(edges.targets * size + edges.sources, edges.chances, size**2).reshape(size, size)
     from scipy.sparse import csr_array
 
     return csr_array((edges.chances, (edges.targets, edges.sources)), (size, size))
 
 
 def _round(battle: Battle, apart: Apart, orders: Array) -> list[_Strike]:
-    strikes: list[_Strike] = []
-    made: dict[int, tuple[Any, Array]] = {}
+    strikes, matrix_of = list[_Strike](), cache(_matrix)
     for attackers in orders.T:
         here = []
-        for attacker in (each for each in np.unique(attackers).tolist() if apart.strikes[each]):
+        for attacker in (each for each in sorted(set(attackers.tolist())) if apart.strikes[each]):
             own = battle.side_of(attacker)
-            edges, size = apart.sides[1 - own].struck[attacker], apart.sides[1 - own].size
-            if id(edges) not in made:
-                made[id(edges)] = (
-                    _matrix(edges, size),
-                    np.bincount(edges.sources, edges.chances * edges.dealt, size),
-                )
+            edges = apart.sides[1 - own].struck[attacker]
+            lp = np.bincount(edges.sources, edges.chances * edges.dealt)
             is_out = ~apart.sides[own].up[attacker - battle.sides[own].start]
             where = np.flatnonzero(attackers == attacker) if len(orders) > 1 else slice(None)
-            here += [_Strike(attacker, 1 - own, *made[id(edges)], is_out, where)] * apart.strikes[attacker]
+            here += [_Strike(attacker, 1 - own, matrix_of(edges), lp, is_out, where)] * apart.strikes[
+                attacker
+            ]
         # Go on with the side that is in front, so that the table is turned once per place at most.
         strikes += sorted(here, key=lambda each: bool(strikes) and each.victims != strikes[-1].victims)
     return strikes
 
 
+def _turn(victims: int, matrices: Array, table: Array) -> Array:
+    return _facing(1 - victims, _facing(1 - victims, table) @ matrices)
+
+
+def _steps(strikes: list[_Strike], shape: tuple[int, ...]) -> Sequence[Callable[[Array], Array]]:
+    """A small fight costs by its steps, so a side's strikes in a row become one matrix per state of it."""
+    if shape[1] > 1 or max(shape) > _DENSE or max(shape) ** 2 * min(shape[::2]) > _CELLS_OF_A_TURN:
+        return strikes
+    steps = []
+    for victims, in_a_row in itertools.groupby(strikes, lambda each: each.victims):
+        matrices = np.eye(shape[::2][victims])
+        for each in in_a_row:
+            matrices = np.where(each.attacker_is_out[:, None, None], matrices, matrices @ each.matrix.T)
+        steps.append(partial(_turn, victims, matrices))
+    return steps
+
+
 def _orders(tables: Tables, battle: Battle, apart: Apart, work: Work) -> tuple[Array, Array]:
     orders = all_orders(battle)
-    if battle.fixed_order:
-        return orders, np.ones(1)
     totals = [totals_of(tables, entry) for entry in apart.initiative] or [NO_ROLL] * len(battle.fighters)
     chances = chances_of(orders, totals, battle, tables.system.ties, work)
     return orders[chances > 0], chances[chances > 0]
 
 
+_STANDS, _BEATEN, _LP, _MEMBERS = range(4)
+
+
+def _features(side: Side) -> Array:
+    return np.vstack([side.stands, ~side.stands, side.lp * side.stands, side.up]).astype(float)
+
+
+class _Survey:
+    """Of a table: the sum of each of the sides' features, where the other side stands and where not."""
+
+    def __init__(self, party: Side, foes: Side) -> None:
+        self._party, self._foes = _features(party), _features(foes)
+        self._party_fates, self._foes_fates = self._party[:_LP], self._foes[:_LP].T
+
+    def __call__(self, table: Array) -> tuple[Array, Array]:
+        chances = table.sum(axis=1) if table.shape[1] > 1 else table[:, 0]
+        return self._party @ (chances @ self._foes_fates), self._foes @ (self._party_fates @ chances).T
+
+
 def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> Aftermath:
-    party, foes = apart.sides
+    (party, foes), whole = apart.sides, apart.sides[PARTY].states.weight
     work.budget.spend("states", party.size * count_orders(battle) * foes.size)
     orders, chances = _orders(tables, battle, apart, work)
-    table = _Table(party.states.weights[:, None, None] * chances[:, None] * foes.states.weights)
-    strikes, stuck, patience = _round(battle, apart, orders), apart.stuck(battle), Patience()
-    beaten = [np.flatnonzero(~side.up.any(axis=0)) for side in apart.sides]
-    up = [side.up.astype(float) for side in apart.sides]
-    lp = [np.maximum(tables.lp.take(side.states.states), 0).sum(axis=0) for side in apart.sides]
-    won, lost, unfinished = np.zeros((3, party.size))
-    foes_over, dealt = np.zeros(foes.size), np.zeros(len(battle.fighters))
-    ended, standing, whole, cut_off, left = [], [], party.states.weight, 0.0, 0.0
-    for number in range(1, 1 << 62):
-        going = table.view
-        defeats, going[beaten[0]] = going[beaten[0]].sum(axis=1), 0
-        wins, going[:, :, beaten[1]] = going[:, :, beaten[1]].sum(axis=1), 0
-        lost[beaten[0]] += defeats.sum(axis=1)
-        won += wins.sum(axis=1)
-        foes_over += defeats.sum(axis=0)
-        foes_over[beaten[1]] += wins.sum(axis=0)
-        ended.append(wins.sum() + defeats.sum())
+    table = party.states.weights[:, None, None] * chances[:, None] * foes.states.weights
+    strikes, stuck, survey = _round(battle, apart, orders), apart.stuck(battle), _Survey(party, foes)
+    steps, cost = _steps(strikes, table.shape), 4 * table.size * sum(apart.strikes) + CALL_COST * len(strikes)
+    going = (party.stands[:, None] & foes.stands)[:, None]
+    # The sum over all rounds. Fights are cleared away when they end, so it has those that did just once.
+    visits = np.zeros_like(table, order="F" if steps is strikes and strikes and strikes[-1].victims else "C")
+    goes_on, held = np.ones_like(visits) * going, np.zeros_like(table)
+    history, holds, patience = [], [], Patience(whole, is_exact=True)
+    for number in itertools.count():
         if stuck is not None:
-            held = going.sum(axis=1) * stuck
-            going *= ~stuck[:, None]
-            unfinished, foes_over = unfinished + held.sum(axis=1), foes_over + held.sum(axis=0)
-        by_party, by_foes = going.sum(axis=(1, 2)), going.sum(axis=(0, 1))
-        standing.append(
-            np.concatenate([up[0] @ (by_party + won + lost + unfinished), up[1] @ (by_foes + foes_over)])
-        )
-        if (left := by_party.sum()) <= TAIL * whole:
+            held += table * stuck[:, None]
+            table *= ~stuck[:, None]
+            holds.append(np.concatenate(survey(held)))
+        history.extend(surveyed := survey(table))
+        visits += table
+        table *= goes_on
+        if patience.wants_a_look(number, left := surveyed[PARTY].item(_STANDS, _STANDS)):
+            patience.note(np.array([each[_LP, _STANDS] for each in surveyed]))
+        if left <= TAIL * whole or patience.is_spent:
             break
-        if number % ROUNDS_PER_LOOK == 0:
-            patience.note(number, left, np.array([lp[0] @ by_party, lp[1] @ by_foes]))
-            if patience.is_spent():
-                unfinished, foes_over, cut_off, left = unfinished + by_party, foes_over + by_foes, left, 0.0
-                break
-        progress.announce("Working out", max(0.0, math.log(left / whole, TAIL)))
-        work.spend("operations", 4 * going.size * sum(apart.strikes) + _CALL_COST * len(strikes))
-        for strike in strikes:
-            dealt[strike.attacker] += table.strike(strike)
-    fates = party.states.weighted(won), party.states.weighted(lost), party.states.weighted(unfinished)
-    return Aftermath(
-        *fates, foes.states.weighted(foes_over), np.array(ended), np.array(standing), dealt, cut_off, left
+        work.spend("operations", cost)
+        for step in steps:
+            table = step(table)
+
+    # Every round is the same, so what all have dealt is what one deals to their sum.
+    dealt, struck = np.zeros(len(battle.fighters)), (visits - table) * going
+    for strike in strikes:
+        dealt[strike.attacker] += strike.dealt(struck)
+        struck = strike(struck)
+    cut_off = 0.0 if left <= TAIL * whole else left
+    over, unfinished = (visits * ~going).sum(axis=1), (held + table if cut_off else held).sum(axis=1)
+    fates = over.sum(axis=1) * party.stands, over.sum(axis=1) * ~party.stands, unfinished.sum(axis=1)
+    won, lost, unended = map(party.states.weighted, fates)
+    sums = np.concatenate(history).reshape(number + 1, -1, 2)
+    standing = sums[..., _STANDS] + sums[..., _BEATEN].cumsum(axis=0)
+    standing += np.array(holds)[..., _STANDS] if holds else 0
+    members = np.arange(len(battle.fighters)) + _MEMBERS * (
+        1 + np.array([each.side for each in battle.fighters])
     )
+    ended = sums[:, _BEATEN].sum(axis=1) + sums[:, _STANDS, _BEATEN]
+    theirs = foes.states.weighted((over + unfinished).sum(axis=0))
+    return Aftermath(won, lost, unended, theirs, ended, standing[:, members], dealt, cut_off, left - cut_off)

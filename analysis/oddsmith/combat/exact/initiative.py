@@ -39,6 +39,8 @@ def chances_of(orders: Array, totals: Sequence[Totals], battle: Battle, ties: st
     A run of k equal totals then falls into place with chance 1/k!. `runs[k - 1]` holds the chance so far
     by the last total, for a run of k.
     """
+    if battle.fixed_order:
+        return np.ones(1)
     owners = np.repeat(np.arange(len(totals)), [len(values) for values, _ in totals])
     yields = np.array([ties not in ("random", SIDES[each.side]) for each in battle.fighters])
     ranks = np.unique(-np.concatenate([values for values, _ in totals]), return_inverse=True)[1]

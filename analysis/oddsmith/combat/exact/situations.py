@@ -1,12 +1,13 @@
 """The situations that a whole fight gets into between turns, and where each turn leads from them."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from oddsmith.combat.battle import FOES, PARTY, Battle
+from oddsmith.combat.battle import Battle
 from oddsmith.combat.exact.branching import Branching, Work
 from oddsmith.combat.exact.initiative import all_orders, count_orders
 from oddsmith.combat.tables.indexes import Growing, Rows
@@ -18,6 +19,7 @@ from oddsmith.errors import OddsmithError
 NEW_ROUND = -1  # the step in which everyone starts the round; any other step is that fighter's turn
 SEARCH = replace(AFFORDABLE, transitions=500_000)  # for finding out that a fight cannot end
 _DEEPEST_SEARCH, _MOST_ORDERS = 200, 120
+_Arena = TypeVar("_Arena", bound=Branching)
 
 
 class _Step:
@@ -27,6 +29,23 @@ class _Step:
         self.knows, self.dealt = Growing(bool), Growing(float)
         self.sources, self.targets, self.chances = Growing(np.int32), Growing(np.int32), Growing(float)
         self.matrix: Any = None
+
+    def add(self, sources: Array, targets: Array, chances: Array) -> None:
+        self.sources.add(sources)
+        self.targets.add(targets)
+        self.chances.add(chances)
+
+
+def steps_of_a_round(tables: Tables, order: Iterable[int]) -> list[int]:
+    return [NEW_ROUND, *order] if tables.has("start_round") else list(order)
+
+
+def take_step(arena: Branching, round_: int, actor: int) -> None:
+    arena.enter_round(round_)
+    if actor == NEW_ROUND:
+        arena.start_round()
+    else:
+        arena.turn(arena.battle.side_of(actor), actor, np.arange(arena.width))
 
 
 class Situations:
@@ -62,39 +81,31 @@ class Situations:
         numbers = self._known.number(np.vstack([states, states[0] * 0 if opening is None else opening]).T)
         up = ~self._tables.is_out.take(self._known.rows[len(self._up) :, :-1])
         self._up.add(up)
-        ours, theirs = (up[:, self._battle.sides[each]].any(axis=1) for each in (PARTY, FOES))
-        self._going.add(ours & theirs)
+        self._going.add(self._battle.fates(up.T)[-1])
         return numbers
-
-    def copied(self, other: "Situations", numbers: Array) -> Array:
-        rows = other._known.rows[numbers].T
-        return self.number(rows[:-1], rows[-1])
 
     def enter_round(self, number: int) -> None:
         self._round = number
         if self._tables.goes_by_round:
             self._steps.clear()
 
+    def acts(self, actor: int, numbers: Array) -> Array:
+        return np.asarray(self.going[numbers] & (actor == NEW_ROUND or self.up[numbers, actor]))
+
+    def arena(self, kind: Callable[..., _Arena], numbers: Array) -> _Arena:
+        """With a column for each of these situations."""
+        rows = np.ascontiguousarray(self._known.rows[numbers].T)
+        opening = rows[-1] if self._tables.has("open_fight") else None
+        return kind(self._tables, self._battle, self._work, rows[:-1], opening)
+
     def _play(self, actor: int, step: _Step, sources: Array) -> None:
-        acts = self.going[sources] & (actor == NEW_ROUND or self.up[sources, actor])
-        step.knows.array[sources], step.matrix = True, None
-        edges = [(sources[~acts], sources[~acts], np.ones(len(sources) - acts.sum()))]
-        if len(sources := sources[acts]):
-            rows = np.ascontiguousarray(self._known.rows[sources].T)
-            opening = rows[-1] if self._tables.has("open_fight") else None
-            arena = Branching(self._tables, self._battle, self._work, rows[:-1], opening)
-            arena.enter_round(self._round)
-            if actor == NEW_ROUND:
-                arena.start_round()
-            else:
-                arena.turn(self._battle.side_of(actor), actor, np.arange(len(sources)))
-            edges.append(
-                (sources.take(arena.origins), self.number(arena.states, arena.opening), arena.weights)
-            )
+        step.knows.array[sources], step.matrix, acts = True, None, self.acts(actor, sources)
+        idle, sources = sources[~acts], sources[acts]
+        step.add(idle, idle, np.ones(len(idle)))
+        if len(sources):
+            take_step(arena := self.arena(Branching, sources), self._round, actor)
+            step.add(sources.take(arena.origins), self.number(arena.states, arena.opening), arena.weights)
             step.dealt.array[sources] = arena.dealt
-        for part in edges:
-            for array, more in zip((step.sources, step.targets, step.chances), part, strict=True):
-                array.add(more)
 
     def _padded(self, actor: int) -> _Step:
         step = self._steps.setdefault(actor, _Step())
@@ -116,32 +127,27 @@ class Situations:
             step.matrix = coo_array((step.chances.array, edges), (len(self), len(self)))
         return step.matrix, step.dealt.array
 
-    def endless(self, situations: Array) -> Array:
-        """Which of these, at the start of a round, can lead to no end. If that cannot be told, none."""
+    def endless(self, states: Array, opening: Array | None) -> Array:
+        """Which columns, at the start of a round, can lead to no end. If that cannot be told, none."""
+        situations = self.number(states, opening)
         with suppress(OddsmithError):  # too many, or an error in a situation that never comes about
             for _ in range(_DEEPEST_SEARCH):
                 known = len(self)
-                for actor in (*self._opening_steps, *range(len(self._battle.fighters))):
+                for actor in steps_of_a_round(self._tables, range(len(self._battle.fighters))):
                     self.step(actor, np.ones(known, bool))
                 if self._tables.goes_by_round:
                     break
                 if len(self) == known:
-                    return np.asarray(
-                        ~np.any([self._can_end(each)[situations] for each in self._rounds()], 0)
-                    )
+                    can_end = [self._can_end(each)[situations] for each in self._rounds()]
+                    return np.asarray(~np.any(can_end, axis=0))
         return np.zeros(len(situations), bool)
-
-    @property
-    def _opening_steps(self) -> list[int]:
-        return [NEW_ROUND] * self._tables.has("start_round")
 
     def _rounds(self) -> list[list[list[int]]]:
         """For each order, who may act at each place. Of too many orders: anyone, at any time."""
         if count_orders(self._battle) > _MOST_ORDERS:
             return [[list(self._steps)]]
-        return [
-            [[each] for each in (*self._opening_steps, *order)] for order in all_orders(self._battle).tolist()
-        ]
+        orders = all_orders(self._battle).tolist()
+        return [[[each] for each in steps_of_a_round(self._tables, order)] for order in orders]
 
     def _can_end(self, places: list[list[int]]) -> Array:
         """A search backwards from the ends, through pairs of a place in the round and a situation."""

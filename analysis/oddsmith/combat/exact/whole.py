@@ -1,22 +1,19 @@
 """Any fight, worked out exactly: the chance of each situation and order, carried forward turn by turn."""
 
-import math
+import itertools
+from typing import Any
 
 import numpy as np
 
-from oddsmith import progress
 from oddsmith.combat.battle import FOES, Aftermath, Battle, Condition
 from oddsmith.combat.exact.best import BestTargets
-from oddsmith.combat.exact.branching import Branching, Work
+from oddsmith.combat.exact.branching import CALL_COST, Branching, Work
 from oddsmith.combat.exact.initiative import NO_ROLL, all_orders, chances_of, totals_of
-from oddsmith.combat.exact.situations import NEW_ROUND, Situations
-from oddsmith.combat.patience import ROUNDS_PER_LOOK, Patience
-from oddsmith.combat.tables.indexes import alike
+from oddsmith.combat.exact.situations import Situations, steps_of_a_round
+from oddsmith.combat.patience import TAIL, Patience
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.outcomes import Array
-
-TAIL = 1e-13
-_CALL_COST = 50_000  # NumPy's overhead for one step, in operations
 
 
 def branching(tables: Tables, battle: Battle, work: Work, party: Condition) -> Branching:
@@ -30,10 +27,7 @@ def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
     """Each column's chance of each order."""
     tables, battle = arena.tables, arena.battle
     if battle.fixed_order or not tables.has("roll_initiative"):
-        totals = [NO_ROLL] * len(battle.fighters)
-        chances = (
-            np.ones(1) if battle.fixed_order else chances_of(orders, totals, battle, tables.system.ties, work)
-        )
+        chances = chances_of(orders, [NO_ROLL] * len(battle.fighters), battle, tables.system.ties, work)
         return np.broadcast_to(chances, (arena.width, len(orders)))
     # A fighter's mark is the entry that it rolls on; or if the roll leaves a trace on it, ~ the outcome.
     hook = tables.hook("roll_initiative")
@@ -46,7 +40,7 @@ def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
             marks[fell.columns] = ~fell.outcomes
         arena.marks = np.vstack([arena.marks, marks])
     work.budget.spend("states", arena.width * len(orders))
-    numbers, some = alike(arena.marks)
+    numbers, some = distinct_rows(list(arena.marks))
     found = []
     for marks in arena.marks[:, some].T.tolist():
         totals = [
@@ -57,7 +51,7 @@ def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
     return np.asarray(np.array(found)[numbers])
 
 
-def opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tuple[Situations, Array, Array]:
+def _opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tuple[Situations, Array, Array]:
     """The fight before its first round: the situations, the orders, and the chances by both."""
     arena, orders = branching(tables, battle, work, party), all_orders(battle)
     arena.open()
@@ -71,79 +65,70 @@ def opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tupl
 
 
 def _longer(array: Array, size: int) -> Array:
-    return (
-        np.concatenate([array, np.zeros((size - len(array), *array.shape[1:]))])
-        if len(array) < size
-        else array
-    )
+    missing = size - len(array)
+    return np.concatenate([array, np.zeros((missing, *array.shape[1:]))]) if missing > 0 else array
 
 
-def _steps(tables: Tables, orders: Array) -> list[tuple[int, Array | slice]]:
+def _steps(tables: Tables, orders: Array, one_by_one: bool) -> list[tuple[int, Any]]:
     """Of a round: who acts, and in which of the orders."""
-    steps: list[tuple[int, Array | slice]] = [(NEW_ROUND, slice(None))] * tables.has("start_round")
-    for actors in orders.T:
-        steps += [
-            (actor, np.flatnonzero(actors == actor) if len(orders) > 1 else slice(None))
-            for actor in np.unique(actors).tolist()
-        ]
-    return steps
+    rounds = np.array([steps_of_a_round(tables, each) for each in orders.tolist()])
+    if one_by_one:
+        return [(actor, slice(at, at + 1)) for at, actors in enumerate(rounds.tolist()) for actor in actors]
+    return [
+        (actor, slice(None) if (actors == actor).all() else np.flatnonzero(actors == actor))
+        for actors in rounds.T
+        for actor in np.unique(actors).tolist()
+    ]
 
 
 def fight_whole(
     tables: Tables, battle: Battle, work: Work, party: Condition, best: bool = False
 ) -> Aftermath:
     """With `best`, the party's targets are worked out, and its policy only says whom it might strike."""
-    situations, orders, table = opened(tables, battle, work, party)
-    steps, patience, size = _steps(tables, orders), Patience(), len(battle.party)
-    if targets := BestTargets(tables, battle, work, situations, orders, table) if best else None:
-        rounds = enumerate(orders.tolist())
-        steps = [
-            (actor, np.array([at]))
-            for at, order in rounds
-            for actor in [NEW_ROUND] * tables.has("start_round") + order
-        ]
+    situations, orders, table = _opened(tables, battle, work, party)
+    steps, patience, size = (
+        _steps(tables, orders, best),
+        Patience(party.weight, is_exact=True),
+        len(battle.party),
+    )
+    targets = BestTargets(tables, battle, work, situations, orders, table) if best else None
     over, dealt = np.zeros(0), np.zeros(len(battle.fighters))  # `over` has ended, or is not followed further
     ended, standing, cut_off, left = [], [], 0.0, 0.0
-    for number in range(1, 1 << 62):
+    for number in itertools.count():
         chances, going = table.sum(axis=1), situations.going[: len(table)]
         standing.append((_longer(over, len(table)) + chances) @ situations.up[: len(table)])
         ended.append(chances[~going].sum())
         stops = ~going
-        if number % ROUNDS_PER_LOOK == 0 and (on := chances[going].sum()):
+        if patience.wants_a_look(number, chances[going].sum()):
             lp = np.maximum(tables.lp.take(situations.states[:, : len(table)]), 0) @ (chances * going)
-            patience.note(number, on, np.array([lp[:size].sum(), lp[size:].sum()]))
+            patience.note(np.add.reduceat(lp, [0, size]))
             if patience.is_suspicious:
                 search, reached = (
                     Situations(tables, battle, Work(work.budget)),
                     np.flatnonzero(chances * going),
                 )
-                stops[reached] = search.endless(search.copied(situations, reached))
-            if patience.is_spent():
+                stops[reached] = search.endless(situations.states[:, reached], situations.openings[reached])
+            if patience.is_spent:
                 cut_off, stops = chances[~stops].sum(), np.ones_like(stops)
         over, table[stops] = _longer(over, len(table)) + chances * stops, 0
         if (left := chances[~stops].sum()) <= TAIL * party.weight:
             break
-        progress.announce("Working out", max(0.0, math.log(left / party.weight, TAIL)))
-        situations.enter_round(number)
+        situations.enter_round(number + 1)
         for actor, its_orders in steps:
             before = table[:, its_orders]
             chances = before.sum(axis=1)
-            matrix, takes = (
-                targets.step(number, np.arange(len(orders))[its_orders].item(), actor)
-                if targets
-                else situations.step(actor, chances > 0)
-            )
+            if targets:
+                matrix, takes = targets.step(number + 1, its_orders.start, actor)
+            else:
+                matrix, takes = situations.step(actor, chances > 0)
             work.budget.spend("states", len(situations) * len(orders))
-            work.spend("operations", 8 * (matrix.nnz + len(table)) * before.shape[1] + _CALL_COST)
+            work.spend("operations", 8 * (matrix.nnz + len(table)) * before.shape[1] + CALL_COST)
             dealt[actor] += takes[: len(chances)] @ chances
             table = _longer(table, len(situations))
             table[:, its_orders] = matrix @ _longer(before, len(situations))
     states, up = situations.states[:, : len(over)], situations.up[: len(over)]
-    ours, theirs = up[:, :size].any(axis=1), up[:, size:].any(axis=1)
-    fates = (
-        Condition(states[:size], over).weighted(over * fate)
-        for fate in (ours & ~theirs, ~ours, ours & theirs)
+    won, lost, unfinished = (
+        Condition(states[:size], over).weighted(over * each) for each in battle.fates(up.T)
     )
-    won, lost, unfinished = fates
     foes = Condition(states[size:], over).weighted(over)
     return Aftermath(won, lost, unfinished, foes, np.array(ended), np.array(standing), dealt, cut_off, left)

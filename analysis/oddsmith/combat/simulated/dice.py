@@ -10,8 +10,8 @@ from oddsmith.combat.battle import Member
 from oddsmith.engine.chance.outcomes import Array
 
 
-def random_words(count: int, rng: Generator) -> Array:
-    words: Array = rng.bit_generator.random_raw((count + 1) // 2).view(np.uint32)
+def random_words(count: int, rng: Generator, kind: type = np.uint32) -> Array:
+    words: Array = rng.bit_generator.random_raw((count * np.dtype(kind).itemsize + 7) // 8).view(kind)
     return words[:count]
 
 

@@ -5,14 +5,15 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.combat.arena import Arena, Fallen, Who, among
+from oddsmith.combat.arena import Arena, Fallen
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Aftermath, Battle, Condition
+from oddsmith.combat.board import Who, among
 from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.situations import SEARCH, Situations
-from oddsmith.combat.patience import ROUNDS_PER_LOOK, Patience
+from oddsmith.combat.patience import Patience
 from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import alike
+from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.calls.luck import Dice
 from oddsmith.engine.chance.outcomes import Array, ranked
@@ -21,7 +22,7 @@ _PLACE_BITS = 11
 _MOSTLY_IDLE = ("start_turn", "start_round")
 
 
-def tallied(values: Array) -> tuple[Array, Array]:
+def _tallied(values: Array) -> tuple[Array, Array]:
     """Some values, and how often each occurs."""
     ranks, distinct = ranked(values)
     return distinct, np.bincount(ranks, minlength=len(distinct))
@@ -37,9 +38,8 @@ class Drawing(Arena):
     ) -> None:
         states = np.empty((len(battle.fighters), round(party.weight)), np.intp)
         is_single = len(party.weights) in (1, states.shape[1])
-        states[: len(battle.party)] = (
-            party.states if is_single else party.states.repeat(party.weights.astype(int), 1)
-        )
+        ours = party.states if is_single else party.states.repeat(party.weights.astype(int), axis=1)
+        states[: len(battle.party)] = ours
         states[len(battle.party) :] = battle.fresh(tables, FOES).states
         super().__init__(tables, battle, states)
         self.rng, self._unlisted, self.trials = rng, unlisted, party.trials
@@ -54,20 +54,13 @@ class Drawing(Arena):
     ) -> Fallen:
         if hook.name in self._unlisted:
             return Fallen(*hook.thrown(states, Dice(self.tables.cast.scope, self.rng)), columns)
-        entries = hook.entries(*states)
-        if (
-            hook.name in _MOSTLY_IDLE
-        ):  # its result is not needed, so columns in which nothing happens drop out
-            busy = np.flatnonzero(hook.outcomes.is_busy.array.take(entries))
-            columns = columns.take(busy)
-            outcomes = hook.outcomes.draw(entries.take(busy), self.words(columns, (hook.name, step)))
-            return Fallen(hook.outcomes, outcomes, columns, busy)
-        # Whether words are drawn goes by these entries alone, and not by what else the table has.
-        if hook.outcomes.are_certain(entries):
-            return Fallen(hook.outcomes, hook.outcomes.first_of(entries), columns)
-        return Fallen(
-            hook.outcomes, hook.outcomes.draw(entries, self.words(columns, (hook.name, step))), columns
-        )
+        entries, outcomes, busy = hook.entries(*states), hook.outcomes, None
+        if hook.name in _MOSTLY_IDLE:  # they have no result, so columns in which nothing happens drop out
+            busy = np.flatnonzero(at(outcomes.is_busy.array, entries))
+            columns, entries = at(columns, busy), at(entries, busy)
+        elif outcomes.are_certain(entries):  # by these entries alone, so that a seed has one result
+            return Fallen(outcomes, outcomes.first_of(entries), columns)
+        return Fallen(outcomes, outcomes.draw(entries, self.words(columns, (hook.name, step))), columns, busy)
 
     def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
         return columns, counts * self.words(columns, ("target", step)) >> 32
@@ -94,9 +87,7 @@ class Drawing(Arena):
             words = self.words(everyone, "ties").astype(np.int64) >> 2
             keys[:, fighter] = (words | yields << 30) << _PLACE_BITS | fighter
         if rolls:
-            totals = np.unique(
-                np.concatenate([*{id(f.entries): -f.entries.results.array for f in rolls}.values()])
-            )
+            totals = np.unique(-np.concatenate([each.results.array for each in {f.entries for f in rolls}]))
             for fighter, fell in enumerate(rolls):
                 ranks = totals.searchsorted(-fell.entries.results.array) << (31 + _PLACE_BITS)
                 keys[:, fighter] |= ranks.take(fell.outcomes)
@@ -106,77 +97,65 @@ class Drawing(Arena):
     def play_round(self) -> None:
         self.enter_round(self.round + 1)
         self.start_round()
-        for fighter in self.battle.fixed_order or ():
-            if len(columns := np.flatnonzero(self.up[fighter] & self.going)):
-                self.turn(self.battle.side_of(fighter), fighter, columns)
-        everyone = np.arange(self.width) if self.order is not None else None
-        for place in () if self.order is None else self.order:
+        if self.order is None:
+            for fighter in self.battle.fixed_order or ():
+                if len(columns := np.flatnonzero(self.up[fighter] & self.going)):
+                    self.turn(self.battle.side_of(fighter), fighter, columns)
+            return
+        everyone = np.arange(self.width)
+        for place in self.order:
             actors, is_ours = place.astype(np.intp), place < len(self.battle.party)
-            acts = self.going & self.read(self.up, actors, everyone)  # type: ignore[arg-type]
+            acts = self.going & self.read(self.up, actors, everyone)
             for side, its in ((PARTY, acts & is_ours), (FOES, acts & ~is_ours)):
                 if len(columns := np.flatnonzero(its)):
                     self.turn(side, actors, columns)
 
-    def _endless(self) -> Array:
-        columns = np.flatnonzero(self.going)
-        states, opening = self.states[:, columns], None if self.opening is None else self.opening[columns]
-        numbers, some = alike(states if opening is None else np.vstack([states, opening]))
-        search = Situations(self.tables, self.battle, Work(SEARCH))
-        endless = search.endless(search.number(states[:, some], None if opening is None else opening[some]))
-        return np.asarray(columns[endless[numbers]])
-
-    def _stop_the_hopeless(self, patience: Patience, on: int) -> int:
+    def _stop_the_hopeless(self, patience: Patience) -> int:
         """How many were cut off, though they might have ended."""
-        lp = np.maximum(self.tables.lp.take(self.states.compress(self.going, axis=1)), 0).sum(axis=1)
-        patience.note(self.round, on, np.add.reduceat(lp, [0, len(self.battle.party)]))
+        states = self.states.compress(self.going, axis=1)
+        lp = at(np.maximum(self.tables.lp, 0), states).sum(axis=1)
+        patience.note(np.add.reduceat(lp, [0, len(self.battle.party)]))
         if patience.is_suspicious:
-            self.going[self._endless()] = False
-        if not patience.is_spent(on):
+            opening = None if self.opening is None else self.opening[self.going]
+            search = Situations(self.tables, self.battle, Work(SEARCH))
+            self.going[np.flatnonzero(self.going)[search.endless(states, opening)]] = False
+        if not patience.is_spent:
             return 0
         cut_off, self.going[:] = int(np.count_nonzero(self.going)), False
         return cut_off
+
+    def _standing(self) -> Array:
+        return np.array([np.count_nonzero(row) for row in self.up])
 
     def fight(self) -> Aftermath:
         self.open()
         if not self.battle.fixed_order:
             self.order = self.roll_initiative()
-        on, patience, cut_off = self.width, Patience(), 0
+        on, patience, cut_off = self.width, Patience(self.width), 0
         rounds = None if self.trials is None else np.zeros(self.trials.max() + 1)
-        ended, standing = [], []
-        standing_before: Array = np.zeros(len(self.states), np.intp)
-        done: list[tuple[Array, Array, Array | None]] = []
+        ended, standing, cleared, done = [], [], np.zeros(len(self.states), int), []
         while True:
             ended.append(on - (on := int(np.count_nonzero(self.going))))
-            standing.append(standing_before + [np.count_nonzero(row) for row in self.up])
-            if on and self.round and self.round % ROUNDS_PER_LOOK == 0:
-                cut_off += self._stop_the_hopeless(patience, on)
+            standing.append(cleared + self._standing())
+            if patience.wants_a_look(self.round, on):
+                cut_off += self._stop_the_hopeless(patience)
                 on = int(np.count_nonzero(self.going))
             if on < 0.6 * self.width:  # those that have ended do no harm, so they are cleared away in batches
-                over = np.flatnonzero(~self.going)
-                trials = None if self.trials is None else self.trials[over]
-                done.append((self.states.take(over, axis=1), self.dealt.take(over, axis=1), trials))
+                over, kept = np.flatnonzero(~self.going), (self.states, self.dealt, self.trials)
+                done.append([each.take(over, axis=-1, mode="clip") for each in kept if each is not None])
                 self.keep(np.flatnonzero(self.going))
-                standing_before = standing[-1] - [np.count_nonzero(row) for row in self.up]
+                cleared = standing[-1] - self._standing()
             if not on:
                 break
             if rounds is not None and self.trials is not None:
                 rounds[self.trials[self.going]] += 1
             self.play_round()
-        states, dealt = (np.hstack([each[part] for each in done]) for part in (0, 1))  # type: ignore[misc]
-        trials = None if self.trials is None else np.concatenate([each[2] for each in done])
-        size, weights, up = (
-            len(self.battle.party),
-            np.ones(states.shape[1]),
-            (~self.tables.is_out).take(states),
-        )
-        party, ours, theirs = (
-            Condition(states[:size], weights, trials),
-            up[:size].any(axis=0),
-            up[size:].any(axis=0),
-        )
-        won, lost, unfinished = (
-            party.take(np.flatnonzero(each)) for each in (ours & ~theirs, ~ours, ours & theirs)
-        )
+        states, dealt, *trials = map(np.hstack, zip(*done, strict=True))
+        size, weights = len(self.battle.party), np.ones(states.shape[1])
+        party, foes = Condition(states[:size], weights, *trials), Condition(states[size:], weights)
+        fates = self.battle.fates(at(~self.tables.is_out, states))
+        won, lost, unfinished = (party.take(np.flatnonzero(each)) for each in fates)
         history = np.array(ended, float), np.array(standing, float)
-        foes, tallies = Condition(states[size:], weights), [tallied(row) for row in dealt]
-        return Aftermath(won, lost, unfinished, foes, *history, tallies, cut_off, rounds=rounds)
+        return Aftermath(
+            won, lost, unfinished, foes, *history, list(map(_tallied, dealt)), cut_off, rounds=rounds
+        )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.combat.battle import PARTY, Aftermath, Battle, Condition
-from oddsmith.combat.sides import apart
+from oddsmith.combat.sides import Entangled, apart
 from oddsmith.combat.simulated.by_sides import BySides
 from oddsmith.combat.simulated.drawing import Drawing
 from oddsmith.combat.tables.library import Tables
@@ -18,10 +18,10 @@ _LEAST_TRIALS, _MOST_STATES, _DEEPEST, _MOST_MEMBERS = 5000, 10_000, 100, 32
 
 def by_sides(tables: Tables, battle: Battle) -> BySides | None:
     if max(map(len, battle.sides)) <= _MOST_MEMBERS:
-        with suppress(OddsmithError):  # a hook's own error is met again if a trial gets there
+        with suppress(OddsmithError, Entangled):  # a hook's own error is met again if a trial gets there
             found = apart(tables, battle, battle.fresh(tables, PARTY), _MOST_STATES, _DEEPEST)
             if found and ((stuck := found.stuck(battle)) is None or not stuck.any()):
-                return BySides(tables, battle, found)
+                return BySides(battle, found)
     return None
 
 

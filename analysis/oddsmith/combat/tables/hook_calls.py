@@ -7,9 +7,10 @@ import linecache
 import numbers
 import sys
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -18,12 +19,12 @@ import numpy as np
 
 from oddsmith.combat.system import HOOKS, QUESTIONS, System
 from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes, unbounded
-from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.watched import SCENE, WatchedScene, made, watched_fighter
 from oddsmith.engine.calls.blame import RuleError
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.kernel import Kernel
-from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.luck import Dice, Luck, Odds
+from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import Inputs
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.tables import Table
@@ -102,10 +103,10 @@ def _no_answer(hook: str, returned: Any) -> OddsmithError:
 
 
 class HookCalls:
-    """With `on_self`, the ally is the fighter itself. `measure` picks one of what `measures` returns."""
+    """With `on_self`, the ally is the fighter itself. Of what `measures` returns: `measure`, or the first."""
 
     def __init__(self, cast: Cast, name: str, on_self: bool = False, measure: str | None = None) -> None:
-        self.cast, self.name, self._on_self, self._measure = cast, name, on_self, measure
+        self.cast, self.name, self._on_self, self.measure = cast, name, on_self, measure
         self.function = cast.system.hooks[name]
         others = [each if each in (THE_SCENE, POWER) else FIGHTER for each in HOOKS[name]]
         self.operands = [FIGHTER] if on_self else [FIGHTER, *others]
@@ -122,8 +123,14 @@ class HookCalls:
         ]
         self._parameters = self.function.__code__.co_varnames[: 1 + len(others)]
         self._keywords = {each: cast.settings[each] for each in cast.system.keywords[name]}
-        self.is_question = name in QUESTIONS
-        self.given: list[Any] = []  # the operands of the latest call
+        self._is_question = name in QUESTIONS
+        makers = {
+            FIGHTER: partial(made, cast.fighter, not self._is_question),
+            THE_SCENE: partial(made, WatchedScene, False),
+            POWER: itemgetter(POWER),
+        }
+        self._makers: list[Any] = [makers[kind] for kind in self.operands]
+        self._given: list[Any] = []  # the operands of the latest call
         self.measures: dict[str, bool] = {}  # those that `measures` returned, and whether each is an event
 
     @cached_property
@@ -135,45 +142,49 @@ class HookCalls:
         """Whether many cases cost little more than one."""
         return not References([self.function], self._reached).opaque
 
-    def kernel(self) -> Kernel:
-        return Kernel(self.cast.scope, self.function, self.finish, self._reached)
+    def _new_kernel(self) -> Kernel:
+        return Kernel(self.cast.scope, self.function, self._finish, self._reached)
 
-    def sources(self, case: Array) -> list[dict[str, Any]]:
+    _kernel = cached_property(_new_kernel)
+
+    def listed(self, cases: Array, budget: Budget) -> Found:
+        """Each case's outcomes."""
+        odds = _NoDice if self._is_question or self.name == "prepare" else Odds
+        return self._run(self._kernel, odds(self.cast.scope, budget), cases)
+
+    def thrown(self, cases: Array, dice: Dice) -> Found:
+        """A weight of 1 for each case, among its equals."""
+        return self._run(self._new_kernel(), dice, cases)
+
+    def _sources(self, case: Array) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = [{} for _ in self.operands]
         for (operand, name, kind), code in zip(self._columns, case.tolist(), strict=True):
             found[operand][name] = self.cast.codes.value(code, kind)
         return found
 
-    def arguments(
-        self, sources: list[dict[str, Any]], varying: Sequence[int], call: Call, inputs: Inputs
+    def _arguments(
+        self, sources: list[dict[str, Any]], varying: list[tuple[int, str]], call: Call, inputs: Inputs
     ) -> dict[str, Any]:
-        if varying:
-            sources = [dict(each) for each in sources]
-            for place, value in zip(varying, inputs[0], strict=True):
-                operand, name, _ = self._columns[place]
-                sources[operand][name] = value
-        self.given = given = [
-            source[POWER]
-            if kind == POWER
-            else made(self.cast.fighter if kind == FIGHTER else WatchedScene, source, not self.is_question)
-            for kind, source in zip(self.operands, sources, strict=True)
-        ]
-        return (
-            dict(zip(self._parameters, given * 2 if self._on_self else given, strict=True)) | self._keywords
+        sources = list(map(dict, sources)) if varying else sources
+        for (operand, name), value in zip(varying, inputs[0], strict=True):
+            sources[operand][name] = value
+        self._given = given = [make(source) for make, source in zip(self._makers, sources, strict=True)]
+        return dict(
+            zip(self._parameters, given * 2 if self._on_self else given, strict=True), **self._keywords
         )
 
-    def finish(self, call: Call, returned: Any) -> Any:
+    def _finish(self, call: Call, returned: Any) -> Any:
         """The places that were used and those written; and the codes written, then the result."""
         result = self._result(call, returned)
-        used, written, codes, code_of = [], [], [], self.cast.codes.of
-        for kind, places, operand in zip(self.operands, self._places, self.given, strict=True):
+        used, written, codes = [], [], []
+        for kind, places, operand in zip(self.operands, self._places, self._given, strict=True):
             if kind == POWER:
                 used.append(places[POWER])
                 continue
             used += [places[name] for name in operand.__dict__ if name in places]
-            for name, value in (operand.__written__ or {}).items():
+            for name, value in operand.__written__.items():
                 written.append(places[name])
-                codes.append(value if value.__class__ in (int, bool) else code_of(value))
+                codes.append(value if value.__class__ in (int, bool) else self.cast.codes.of(value))
         return (tuple(used), tuple(written), bool(call.fate)), (*codes, result)
 
     def _result(self, call: Call, returned: Any) -> Any:
@@ -189,7 +200,8 @@ class HookCalls:
                     say("it must return a dict of named measures, not {value}", value=quoted(returned))
                 )
             self.measures = {key: each.__class__ in (bool, np.bool_) for key, each in returned.items()}
-            returned = returned.get(self._measure, 0)
+            self.measure = self.measure or next(iter(returned), None)
+            returned = returned.get(self.measure, 0)
         if isinstance(returned, Roll):
             returned = call.value_of(returned)
         if not issubclass(type(returned), numbers.Real | StandIn | np.bool_) or returned != returned:
@@ -204,14 +216,12 @@ class HookCalls:
             )
         return returned if isinstance(returned, StandIn) else float(returned)
 
-    def odds(self, budget: Budget) -> Odds:
-        return (_NoDice if self.is_question or self.name == "prepare" else Odds)(self.cast.scope, budget)
-
-    def run(self, kernel: Kernel, luck: Luck, cases: Array) -> Found:
-        """With odds, each case's outcomes; with dice, a weight of 1 for each case, among its equals."""
+    def _run(self, kernel: Kernel, luck: Luck, cases: Array) -> Found:
         # Only numbers can differ between the lanes of one call.
-        others = np.flatnonzero((cases >= NONE).any(axis=0))
-        groups = Rows(len(others)).number(np.where(cases[:, others] >= NONE, cases[:, others], 0))
+        others = np.where(cases >= NONE, cases, 0)
+        groups = (
+            distinct_rows(list(others.T))[0] if (others != others[0]).any() else np.zeros(len(cases), int)
+        )
         batches = []
         for group in range(int(groups.max()) + 1):
             members = np.flatnonzero(groups == group)
@@ -220,18 +230,20 @@ class HookCalls:
             columns = [
                 rows[:, at].astype(bool if self._columns[at][2] is bool else np.int64) for at in varying
             ]
-            arguments = partial(self.arguments, self.sources(rows[0]), varying)
+            arguments = partial(
+                self._arguments, self._sources(rows[0]), [self._columns[at][:2] for at in varying]
+            )
             try:
                 results = kernel.results(luck, [Table(columns, len(rows))], arguments)
             except Exception as error:
-                raise self.explained(error) from None
+                raise self._explained(error) from None
             batches += [(members[each.owners[0]], each) for each in results.as_batches()]
         return self._gathered(cases, batches)
 
     def _gathered(self, cases: Array, batches: list[tuple[Array, Any]]) -> Found:
         ended = [(owners, batch) for owners, batch in batches if not batch.shape[2]]
         if sum(batch.weights.sum() for _, batch in ended) < len(cases) * (1 - 1e-9):
-            raise self.explained(
+            raise self._explained(
                 OddsmithError(say("it may never return, or throws a roll that may never end"))
             )
         places = sorted({place for _, batch in ended for place in batch.shape[1]})
@@ -243,7 +255,7 @@ class HookCalls:
             for place, codes in zip(written, batch.leaves, strict=False):
                 changes[-1][:, places.index(place)] = codes - cases[owners, place]
                 if self._columns[place][2] is int and MAX_FIELD < np.abs(codes).max() != NONE:
-                    raise self.explained(unbounded(self._columns[place][1]))
+                    raise self._explained(unbounded(self._columns[place][1]))
         return Found(
             np.concatenate([owners for owners, _ in ended]),
             places,
@@ -254,7 +266,7 @@ class HookCalls:
             {place for _, batch in batches for place in batch.shape[0]},
         )
 
-    def explained(self, error: Exception) -> Exception:
+    def _explained(self, error: Exception) -> Exception:
         """With the user's line and the fighters, where the kernel has not put them in."""
         if isinstance(error, RuleError | TooLargeError):
             return error
@@ -266,9 +278,9 @@ class HookCalls:
         files = {each.__code__.co_filename for each in self._reached.values() if hasattr(each, "__code__")}
         files = {each for each in files if not each.startswith(_PACKAGE)}
         if not files and not isinstance(error, _DiceRefused):  # a system of ours
-            is_for_the_user = isinstance(error, OddsmithError) and self.given
+            is_for_the_user = isinstance(error, OddsmithError) and self._given
             return (
-                OddsmithError(f"{self.given[self.operands.count(FIGHTER) - 1]!r}: {cause}")
+                OddsmithError(f"{self._given[self.operands.count(FIGHTER) - 1]!r}: {cause}")
                 if is_for_the_user
                 else error
             )
@@ -279,7 +291,7 @@ class HookCalls:
         )
         shown = ", ".join(
             f"{name}={each!r}"
-            for name, kind, each in zip(self._parameters, self.operands, self.given, strict=False)
+            for name, kind, each in zip(self._parameters, self.operands, self._given, strict=False)
             if kind == FIGHTER
         )
         text = linecache.getline(file, line).strip()

@@ -5,20 +5,18 @@ When a call reads a further field, the classes are drawn anew.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from oddsmith.combat.tables.hook_calls import FIGHTER, Found, HookCalls
-from oddsmith.combat.tables.indexes import MISSING, ByState, Growing, PairIndex, Rows, runs
+from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at, runs
 from oddsmith.combat.tables.outcomes import Entries
-from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
-_AT_ONCE = 2048
+_MANY, _AT_ONCE = 200, 2048
 _LP_AHEAD = 96
 _CASES_TO_KEEP, _MOST_CASES = 20_000, 1_000_000
 
@@ -45,7 +43,7 @@ class _Classes:
     def of(self, states: Array) -> Array:
         if len(self._of_state) < len(self._states):
             self._of_state.add(self.of_rows(self._states.rows[len(self._of_state) :]))
-        return np.asarray(self._of_state.array.take(states))
+        return at(self._of_state.array, states)
 
 
 class Hook:
@@ -60,15 +58,11 @@ class Hook:
         self._cases = 0
         self._looks_ahead = True
         self._unlisted: dict[bytes, Unlisted] = {}
-        self._by_state = ByState(states[0], self._entries)
+        self._by_states = PairIndex()
         self._classify()
 
     def _no_entries(self) -> Entries:
         return Entries(self._changes, self.calls.operands.count(FIGHTER), self._lp)
-
-    @cached_property
-    def kernel(self) -> Kernel:
-        return self.calls.kernel()
 
     def reads(self, operand: int, place: int) -> bool:
         return bool(self.calls.starts[operand] + place in self._read)
@@ -99,7 +93,14 @@ class Hook:
 
     def entries(self, *states: Array) -> Array:
         """For one state of each operand in each place."""
-        return self._by_state.of(*states) if len(states) == 1 else self._entries(*states)
+        sizes = len(self._states[0]), len(self._states[-1]) if len(states) > 1 else 1
+        if len(states) > 2 or len(states[0]) < _MANY or 4 * sizes[0] * sizes[1] > MOST_CELLS:
+            return self._entries(*states)
+        self._by_states.fit(*sizes)  # which spares looking up the classes
+        second = states[1] if len(states) > 1 else 0
+        return self._by_states.lookup(
+            states[0], second, lambda gaps: self._entries(*(s[gaps] for s in states))
+        )
 
     def _entries(self, *states: Array) -> Array:
         if self._cases > _MOST_CASES:  # forget them, to keep memory bounded
@@ -115,12 +116,12 @@ class Hook:
     def answers(self, *states: Array) -> Array:
         """What a hook without dice returns."""
         entries = self.entries(*states)
-        return np.asarray(self.outcomes.answers.array.take(entries))
+        return at(self.outcomes.answers.array, entries)
 
     def _fill(self, cases: Array) -> None:
         if (more := self._ahead(cases)) is not None:
             try:
-                return self._enter(more, self.calls.run(self.kernel, self.calls.odds(self._budget), more))
+                return self._enter(more, self.calls.listed(more, self._budget))
             except Exception:  # perhaps in a case that never comes about
                 self._looks_ahead = False
         waiting = [cases[start : start + _AT_ONCE] for start in range(0, len(cases), _AT_ONCE)]
@@ -129,7 +130,7 @@ class Hook:
             if known := self._unlisted.get(cases[0].tobytes()):
                 raise known
             try:
-                self._enter(cases, self.calls.run(self.kernel, self.calls.odds(self._budget), cases))
+                self._enter(cases, self.calls.listed(cases, self._budget))
             except TooLargeError as error:
                 if len(cases) == 1:
                     self._unlisted[cases[0].tobytes()] = Unlisted(f"{self.name}(): {error}", self.name)
@@ -148,7 +149,7 @@ class Hook:
         place, lp = start + self._lp, cases[:, start + self._lp]
         others = Rows(len(self._read) - 1).number(cases[:, sorted(self._read - {place})])
         some = np.unique(others, return_index=True)[1]
-        low = np.maximum(lp[some] - _LP_AHEAD, 1)
+        low = np.maximum(lp[some] - _LP_AHEAD, 0 if "out" in self.calls.cast.system.hooks else 1)
         high = np.minimum(lp[some] + _LP_AHEAD, cases[some, start + self.calls.cast.place_of["full_lp"]])
         lengths = np.maximum(high - low + 1, 0)
         if len(cases) + lengths.sum() > _AT_ONCE or lengths.max() < 4:
@@ -175,7 +176,7 @@ class Hook:
     def thrown(self, states: Sequence[Array], dice: Dice) -> tuple[Entries, Array]:
         """With no table: the hook is called with dice for each place. The outcomes, and each place's."""
         cases = self._cases_of(states, slice(None))
-        found = self.calls.run(self.calls.kernel(), dice, cases)
+        found = self.calls.thrown(cases, dice)
         # The kernel reports equal cases together, so their outcomes are dealt out among them.
         alike = Rows(cases.shape[1]).number(cases)
         rows = dice.rng.permutation(np.repeat(np.arange(len(found.cases)), found.weights.astype(np.intp)))

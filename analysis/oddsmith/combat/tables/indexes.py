@@ -5,11 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.outcomes import Array, joint, ranked
+from oddsmith.engine.calls.paths import distinct_rows
+from oddsmith.engine.chance.outcomes import Array
 
 MISSING = -1
-_MOST_CELLS = 1 << 21
+MOST_CELLS = 1 << 21
 _FEW_ROWS = 1000
+
+
+def at(array: Array, places: Array) -> Array:
+    """`array[places]` where all are known to be in range. To clip them is quicker than to check them."""
+    found: Array = array.take(places, mode="clip")
+    return found
 
 
 class Growing:
@@ -37,15 +44,6 @@ def row_keys(rows: Array) -> list[bytes]:
     return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()  # type: ignore[no-any-return]
 
 
-def alike(rows: Array) -> tuple[Array, Array]:
-    """Each column's number among the distinct ones, and one column for each number."""
-    each = [ranked(row) for row in rows]
-    numbers = joint([ranks for ranks, _ in each], [len(values) for _, values in each])[0]
-    some = np.empty(int(numbers.max()) + 1, np.intp)
-    some[numbers] = np.arange(len(numbers))
-    return numbers, some
-
-
 class Rows:
     """Numbers the distinct rows of whole numbers that it is shown."""
 
@@ -62,7 +60,7 @@ class Rows:
 
     def number(self, rows: Array) -> Array:
         if len(rows) > _FEW_ROWS and rows.shape[1]:  # many are alike, and the dict is slow
-            which, some = alike(rows.T)
+            which, some = distinct_rows(list(rows.T))
             return np.asarray(self._number(rows[some]).take(which))
         return self._number(rows)
 
@@ -83,40 +81,24 @@ def runs(starts: Array, lengths: Array) -> tuple[Array, Array]:
     return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths).take(owners)
 
 
-class ByState:
-    """A small number for each state, found when it is first asked for."""
-
-    def __init__(self, states: Rows, find: Callable[[Array], Array]) -> None:
-        self._states, self._find, self._known = states, find, Growing(np.intp)
-
-    def of(self, states: Array) -> Array:
-        if more := len(self._states) - len(self._known):
-            self._known.add(np.full(more, MISSING))
-        found: Array = self._known.array.take(states)
-        if len(found) and found.min() == MISSING:
-            new = np.flatnonzero(np.bincount(states[found == MISSING]))
-            self._known.array[new] = self._find(new)
-            return np.asarray(self._known.array.take(states))
-        return found
+def _enough(has: int, wanted: int) -> int:
+    return has if wanted <= has else max(16, 1 << (wanted - 1).bit_length())
 
 
 class PairIndex:
     """A plain table while that is small, and sorted keys after. What was not put in is MISSING."""
 
     def __init__(self) -> None:
-        self._table: Array | None = np.full((8, 1), MISSING, np.intp)
+        self._table: Array | None = np.full((32, 1), MISSING, np.intp)
         self._keys = self._values = np.zeros(0, np.intp)
 
     def fit(self, height: int, width: int) -> None:
         """Make room for pairs below these two."""
         if (old := self._table) is None or (height <= old.shape[0] and width <= old.shape[1]):
             return
-        shape = [
-            max(has, 1 << (wanted - 1).bit_length() if wanted > has else 0)
-            for has, wanted in zip(old.shape, (height, width), strict=True)
-        ]
-        shape[1] |= 1  # rows a power of two apart would crowd each other out of the cache
-        if shape[0] * shape[1] <= _MOST_CELLS:
+        # An odd width, since rows that are a power of two apart crowd each other out of the cache.
+        shape = _enough(old.shape[0], height), _enough(old.shape[1], width) | 1
+        if shape[0] * shape[1] <= MOST_CELLS:
             self._table = np.full(shape, MISSING, np.intp)
             self._table[: old.shape[0], : old.shape[1]] = old
         else:
@@ -126,16 +108,29 @@ class PairIndex:
             self._values = np.append(old[first, second], MISSING)
 
     def _key(self, first: Array, second: Any) -> Array:
-        key = first * (1 << 32 if self._table is None else self._table.shape[1])
+        if self._table is None:
+            return np.asarray(first.astype(np.intp) << 32 | second)
+        if self._table.shape[1] == 1:
+            return first
+        key = first * self._table.shape[1]
         key += second
         return key
 
     def get(self, first: Array, second: Any) -> Array:
         key = self._key(first, second)
         if self._table is not None:
-            return np.asarray(self._table.take(key))
+            return at(self._table, key)
         places = self._keys.searchsorted(key)
         return np.where(self._keys.take(places) == key, self._values.take(places), MISSING)
+
+    def lookup(self, first: Array, second: Any, find: Callable[[Array], Array]) -> Array:
+        """As `get`; but `find` is given a place for each distinct pair that is missing, and has its value."""
+        found = self.get(first, second)
+        if len(found) and found.min() == MISSING:
+            gaps = self.gaps(first, second, found)
+            self.put(first[gaps], second if isinstance(second, int) else second[gaps], find(gaps))
+            return self.get(first, second)
+        return found
 
     def put(self, first: Array, second: Any, values: Array) -> None:
         key = self._key(first, second)

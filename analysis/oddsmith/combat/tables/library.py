@@ -1,7 +1,6 @@
 """All that is known of a system under one ruleset. It serves every fight, whatever the rosters."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.hook_calls import FIGHTER, POWER, THE_SCENE, Cast, HookCalls
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import MISSING, ByState, Growing, PairIndex, Rows
+from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.ruleset import Scope
@@ -31,13 +30,12 @@ class Tables:
         self._changes.number(np.zeros((1, len(system.fields)), np.int64))
         self._hooks: dict[tuple[str, bool, str | None], Hook] = {}
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
-        self.may_help = {
-            name: ByState(self.states, partial(self._may_help, name)) for name in ("need", "need_care")
-        }
+        self._helpers = {name: PairIndex() for name in ("need", "need_care")}
+        self._prepare = HookCalls(self.cast, "prepare") if self.has("prepare") else None
         self._prepared: dict[bytes, Array] = {}
 
     def has(self, *hooks: str) -> bool:
-        return any(name in self.system.hooks for name in hooks)
+        return not self.system.hooks.keys().isdisjoint(hooks)
 
     def hook(self, name: str, on_self: bool = False, measure: str | None = None) -> Hook:
         if (key := (name, on_self, measure)) not in self._hooks:
@@ -92,9 +90,8 @@ class Tables:
     def prepared(self, fighters: Sequence[Mapping[str, Any]]) -> Array:
         """The rows of codes that a roster's values start with."""
         rows = np.array([self.cast.coded(each) for each in fighters], np.int64)
-        if self.has("prepare") and (new := [row for row in rows if row.tobytes() not in self._prepared]):
-            hook, before = self.hook("prepare"), np.array(new)
-            found = hook.calls.run(hook.kernel, hook.calls.odds(self._budget), before)
+        if self._prepare and (new := [row for row in rows if row.tobytes() not in self._prepared]):
+            found = self._prepare.listed(before := np.array(new), self._budget)
             after = before.copy()
             after[found.cases[:, None], found.places] += found.changes
             self._prepared |= {row.tobytes(): each for row, each in zip(before, after, strict=True)}
@@ -104,21 +101,22 @@ class Tables:
 
     def after(self, states: Array, changes: Array) -> Array:
         self._after.fit(len(self.states), len(self._changes))
-        found = self._after.get(states, changes)
-        if len(found) and found.min() == MISSING:
-            gaps = self._after.gaps(states, changes, found)
-            rows = self.states.rows[states[gaps]] + self._changes.rows[changes[gaps]]
-            self._after.put(states[gaps], changes[gaps], self.number(rows))
-            return self._after.get(states, changes)
-        return found
-
-    def _may_help(self, name: str, states: Array) -> Array:
-        """One who has no help to give does not look at the ally, and then has none for anyone."""
-        hook = self.hook(name)
-        entries, own = hook.entries(states, states), self.hook(name, on_self=True).answers(states)
-        return np.asarray(
-            (own > 0) | ~hook.outcomes.blind.array[entries] | (hook.outcomes.answers.array[entries] > 0)
+        return self._after.lookup(
+            states,
+            changes,
+            lambda gaps: self.number(self.states.rows[states[gaps]] + self._changes.rows[changes[gaps]]),
         )
+
+    def may_help(self, name: str, states: Array) -> Array:
+        """One who has no help to give does not look at the ally, and then has none for anyone."""
+
+        def find(gaps: Array) -> Array:
+            hook, new = self.hook(name), states[gaps]
+            entries, own = hook.entries(new, new), self.hook(name, on_self=True).answers(new)
+            return np.asarray((own > 0) | ~hook.outcomes.blind.array[entries] | (hook.answers(new, new) > 0))
+
+        self._helpers[name].fit(len(self.states), 1)
+        return np.asarray(self._helpers[name].lookup(states, 0, find) != 0)
 
     def measures(self, states: Array) -> dict[str, bool]:
         """The system's own, as fighters in these states have them, and whether each is an event."""
@@ -126,4 +124,5 @@ class Tables:
             return {}
         hook = self.hook("measures")
         hook.entries(states)
+        self._hooks.setdefault(("measures", False, hook.calls.measure), hook)
         return hook.calls.measures

@@ -7,7 +7,7 @@ against a foe with 40 LP and one with 41. Outcomes lie in an order that depends 
 import numpy as np
 
 from oddsmith.combat.tables.hook_calls import Found
-from oddsmith.combat.tables.indexes import Growing, Rows, row_keys, runs
+from oddsmith.combat.tables.indexes import Growing, Rows, at, row_keys, runs
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import count, say
@@ -33,7 +33,7 @@ class Entries:
         self.change_of = [Growing(np.intp) for _ in range(fighters)]
         self.changes = [False] * fighters  # whether any outcome changes that fighter
         # A random word of 32 bits picks the first outcome whose bound, less entry × 2³², is above it.
-        self.bounds = Growing(np.int64)
+        self._bounds = Growing(np.int64)
         self._guide = Growing(np.int32, 1 << _GUIDE_BITS)
 
     def _described(self, found: Found, cases: Array) -> Array:
@@ -92,7 +92,7 @@ class Entries:
         self._append(np.array([len(chances)]), self._described(found, cases), chances)
 
     def _append(self, lengths: Array, described: Array, chances: Array) -> None:
-        first_entry, starts = len(self.starts), np.cumsum(lengths) - lengths
+        starts = np.cumsum(lengths) - lengths
         results = np.ascontiguousarray(described[:, 1]).view(float)
         self.starts.add(starts + len(self.chances))
         self.lengths.add(lengths)
@@ -105,15 +105,15 @@ class Entries:
         for fighter, changes in enumerate(self.change_of):
             changes.add(described[:, 2 + fighter])
             self.changes[fighter] |= bool(described[:, 2 + fighter].any())
-        for entry, part in enumerate(np.split(chances, starts[1:]), first_entry):
-            self.bounds.add(bounds_of(part) + entry * WORDS)
 
     def _extend_guide(self) -> None:
         """By a word's high bits: the outcome; or where that is still open, ~ the first that it may be."""
-        step = WORDS >> _GUIDE_BITS
+        step, lengths = WORDS >> _GUIDE_BITS, self.lengths.array[len(self._guide) :]
+        entries = np.repeat(np.arange(len(self._guide), len(self.starts)), lengths)
+        self._bounds.add(bounds_of(self.chances.array[len(self._bounds) :], lengths) + entries * WORDS)
         lowest = np.arange(len(self._guide) * WORDS, len(self.starts) * WORDS, step)
-        first = self.bounds.array.searchsorted(lowest, side="right")
-        guide = np.where(self.bounds.array.take(first) >= lowest + step, first, ~first)
+        first = self._bounds.array.searchsorted(lowest, side="right")
+        guide = np.where(self._bounds.array.take(first) >= lowest + step, first, ~first)
         self._guide.add(guide.reshape(-1, 1 << _GUIDE_BITS))
 
     def are_certain(self, entries: Array) -> bool:
@@ -121,19 +121,19 @@ class Entries:
         return len(self.chances) == len(lengths) or (lengths[entries[0]] == 1 == lengths.take(entries).max())
 
     def first_of(self, entries: Array) -> Array:
-        return entries if len(self.chances) == len(self.starts) else self.starts.array.take(entries)
+        return entries if len(self.chances) == len(self.starts) else at(self.starts.array, entries)
 
     def draw(self, entries: Array, words: Array) -> Array:
         if len(self._guide) < len(self.starts):
             self._extend_guide()
         cells = entries << _GUIDE_BITS
         cells += words >> (32 - _GUIDE_BITS)
-        outcomes: Array = self._guide.array.take(cells).astype(np.intp)
+        outcomes: Array = at(self._guide.array, cells).astype(np.intp)
         if len(open_ := np.flatnonzero(outcomes < 0)):
             found, wanted = ~outcomes.take(open_), entries.take(open_) * WORDS + words.take(open_)
-            found += self.bounds.array.take(found) <= wanted
-            further = np.flatnonzero(self.bounds.array.take(found) <= wanted)
-            found[further] = self.bounds.array.searchsorted(wanted[further], side="right")
+            found += self._bounds.array.take(found) <= wanted
+            further = np.flatnonzero(self._bounds.array.take(found) <= wanted)
+            found[further] = self._bounds.array.searchsorted(wanted[further], side="right")
             outcomes[open_] = found
         return outcomes
 
@@ -142,8 +142,11 @@ class Entries:
         return runs(self.starts.array.take(entries), self.lengths.array.take(entries))
 
 
-def bounds_of(chances: Array) -> Array:
-    """Where each outcome's share of the words ends."""
-    bounds = np.minimum(np.rint(np.cumsum(chances) * WORDS).astype(np.int64), WORDS)
-    bounds[-1] = WORDS
+def bounds_of(chances: Array, lengths: Array) -> Array:
+    """Where each outcome's share of the words ends, for distributions of these lengths laid end to end."""
+    # Whole numbers add up without rounding, so a distribution's bounds do not depend on those before it.
+    sums, lasts = np.cumsum(np.rint(chances * 2.0**56).astype(np.uint64)), np.cumsum(lengths) - 1
+    sums -= np.repeat(np.append(np.uint64(0), sums[lasts[:-1]]), lengths)
+    bounds = np.minimum((sums.astype(np.int64) + (1 << 23)) >> 24, WORDS)
+    bounds[lasts] = WORDS
     return np.asarray(bounds)

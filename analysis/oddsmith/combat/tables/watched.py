@@ -93,7 +93,7 @@ def watched_fighter(system: System, settings: Mapping[str, Any]) -> type:
                     hint=hint,
                 )
             )
-        if self.__written__ is None:
+        if self.__written__ is _NOTHING:
             raise OddsmithError(
                 say("this hook is only asked, and may change nothing, but it changes '{name}'", name=name)
             )
@@ -117,8 +117,11 @@ WatchedScene = _class_of(
 )
 
 
-def made(watched: type, source: Mapping[str, Any], may_change: bool) -> Any:
+_NOTHING: Mapping[str, Any] = {}  # what was written by a hook that may not write
+
+
+def made(watched: type, may_change: bool, source: Mapping[str, Any]) -> Any:
     instance: Any = object.__new__(watched)
     object.__setattr__(instance, "__source__", source)
-    object.__setattr__(instance, "__written__", {} if may_change else None)
+    object.__setattr__(instance, "__written__", {} if may_change else _NOTHING)
     return instance
