@@ -1,6 +1,28 @@
 """What the tests of PDF and HTML reports share."""
 
+from contextlib import contextmanager
+from unittest import mock
+
 from pypdf import PdfReader
+
+from oddsmith.output.reports import sections
+
+_sweeps = {}
+
+
+@contextmanager
+def numbers_once():
+    """A game's numbers are the same in every language and on any paper, so each is worked out once."""
+    run_sweep = sections.run_sweep
+
+    def remembered(rule, parameters, effort, measure=None):
+        defaults = {name: each.default for name, each in rule.parameters.items()}
+        if (key := repr((rule.name, defaults, parameters, measure))) not in _sweeps:
+            _sweeps[key] = run_sweep(rule, parameters, effort, measure)
+        return _sweeps[key].copy()
+
+    with mock.patch.object(sections, "run_sweep", remembered):
+        yield
 
 
 def text_of(path):

@@ -7,7 +7,7 @@ import pytest
 
 from oddsmith import OddsmithError, RuleWarning, edition, report
 from oddsmith.games import action_scenes, entaria, storypath
-from pages import printed, recipe_in, text_of
+from pages import numbers_once, printed, recipe_in, text_of
 from support import DATA
 
 SECOND = DATA / "examples" / "second-edition.toml"
@@ -30,6 +30,7 @@ def recipe(tmp_path):
     return lambda body: recipe_in(tmp_path, body)
 
 
+@numbers_once()
 @pytest.mark.parametrize(("lang", "paper", "die"), [("en", "letter", "d20"), ("de", "a4", "W20")])
 def test_a_d20_sheet_has_twenty_rows_and_no_word_of_a_d12(words, lang, paper, die):
     text = words("entaria", edition=SECOND, sheet=True, lang=lang, paper=paper)

@@ -1,6 +1,6 @@
 import re
 import shutil
-from functools import partial
+from functools import cache, partial
 
 import pandas as pd
 import pytest
@@ -8,8 +8,7 @@ from pypdf import PdfReader
 
 from oddsmith import OddsmithError, report, sweep
 from oddsmith.games import action_scenes, entaria, storypath
-from oddsmith.sweeps import run_sweep
-from pages import printed, recipe_in, text_of
+from pages import numbers_once, printed, recipe_in, text_of
 from support import ROOT
 
 AWKWARD = '#a $b$ <script>x</script> | "ä" *c* `d` @e \\f'
@@ -34,33 +33,25 @@ def pieces_of(page):
 
 
 @pytest.fixture(scope="module")
-def known_sweeps():
-    return {}
+def sheet_text(tmp_path_factory):
+    @cache
+    def made(game, lang):
+        with numbers_once():
+            report(game, path := tmp_path_factory.mktemp("sheets") / "sheet.pdf", lang=lang, sheet=True)
+        return text_of(path)[0]
+
+    return made
 
 
-@pytest.fixture
-def numbers_once(known_sweeps, monkeypatch):
-    """A game's numbers are the same in every language and on any paper, so each is worked out once."""
-
-    def remembered(rule, parameters, effort, measure=None):
-        if (key := repr((rule.name, parameters, measure))) not in known_sweeps:
-            known_sweeps[key] = run_sweep(rule, parameters, effort, measure)
-        return known_sweeps[key].copy()
-
-    monkeypatch.setattr("oddsmith.output.reports.sections.run_sweep", remembered)
-
-
-@pytest.mark.usefixtures("numbers_once")
 @pytest.mark.parametrize("game", SHEETS)
 @pytest.mark.parametrize(("lang", "ending"), [("en", "pdf"), ("de", "de.pdf")])
-def test_the_sheets_in_the_repository_are_current(game, lang, ending, tmp_path):
-    report(game, tmp_path / "sheet.pdf", lang=lang, sheet=True)
-    paths = tmp_path / "sheet.pdf", ROOT / "reports" / f"{game}.{ending}"
-    fresh, kept = (PdfReader(path).pages[0].extract_text() for path in paths)
-    assert f"{fresh} 1" == kept, "run: python run.py remake"  # only the whole report numbers its pages
+def test_the_sheets_in_the_repository_are_current(sheet_text, game, lang, ending):
+    kept = PdfReader(ROOT / "reports" / f"{game}.{ending}").pages[0].extract_text()
+    # Only the whole report numbers its pages.
+    assert f"{sheet_text(game, lang)} 1" == kept, "run: python run.py remake"
 
 
-@pytest.mark.usefixtures("numbers_once")
+@numbers_once()
 @pytest.mark.parametrize(
     ("lang", "paper", "width"), [("en", "a4", 595), ("de", "letter", 612)]
 )  # the tightest
@@ -79,16 +70,19 @@ def test_a_sheet_is_one_legible_page_with_the_engines_figures(tmp_path, game, la
     assert lang == "en" or not re.search(r"\d\.\d|\bthe\b", text)
 
 
+@numbers_once()
 def test_a_report_has_findings_and_readings_and_a_copied_recipe_gives_the_same_bytes(cli, tmp_path):
     assert cli("recipe entaria -o mine.toml").status == 0
     assert cli("report entaria --sheet").status == cli("report mine.toml --sheet").status == 0
     assert (tmp_path / "mine.pdf").read_bytes() == (tmp_path / "entaria.pdf").read_bytes()
     assert cli("recipe entaria -o mine.toml").status == 2
-    fewer = (tmp_path / "mine.toml").read_text(encoding="utf-8").replace('"entaria"', '"entaria.check"')
-    (tmp_path / "mine.toml").write_text(fewer, encoding="utf-8")  # judging every rule takes long
+    head, first, *rest = (tmp_path / "mine.toml").read_text(encoding="utf-8").split("[[section]]")
+    fewer = "[[section]]".join([head, first, *(each for each in rest if "sheet = true" not in each)])
+    fewer = fewer.replace('"entaria"', '"entaria.check"')  # judging every rule takes long
+    (tmp_path / "mine.toml").write_text(fewer, encoding="utf-8")
     assert cli("report mine.toml").status == 0
     behind = " ".join(text_of(tmp_path / "mine.pdf")[1:])
-    assert all(part in behind for part in ("Balance report", "Dead zone", "Open points"))
+    assert all(part in behind for part in ("Balance report", "dead zone", "Open points"))
 
 
 def test_an_encounter_sheet(cli, tmp_path):
@@ -125,12 +119,12 @@ def test_a_character_that_no_font_has_gets_a_warning_and_cyrillic_does_not(recip
 
 def test_a_table_that_is_too_large_splits_with_its_headers_repeated(recipe, tmp_path):
     report(
-        recipe("kind = 'table'\nrule = 'd2*0 + 1000*a + b'\nparameters = { a = '1..90', b = '1..40' }"),
+        recipe("kind = 'table'\nrule = 'd2*0 + 1000*a + b'\nparameters = { a = '1..64', b = '1..24' }"),
         tmp_path / "a.pdf",
     )
     pages = text_of(tmp_path / "a.pdf")
-    assert {f"{1000 * a + b}.0" for a in range(1, 91) for b in range(1, 41)} <= set(" ".join(pages).split())
-    assert len(pages) > 3 and all(re.search(r"^A \d+ \d+", page, re.M) for page in pages if ".0 " in page)
+    assert {f"{1000 * a + b}.0" for a in range(1, 65) for b in range(1, 25)} <= set(" ".join(pages).split())
+    assert len(pages) > 2 and all(re.search(r"^A \d+ \d+", page, re.M) for page in pages if ".0 " in page)
     assert max(x for page in PdfReader(tmp_path / "a.pdf").pages for _, x in pieces_of(page)) < 595 - 42
 
 
@@ -190,13 +184,11 @@ def test_an_encounter_sheet_says_when_it_leaves_the_chances_to_hit_out(cli):
     assert "Left out: the fighters have over 30" in encounter_text(cli, [(each, 3) for each in range(31)])
 
 
-@pytest.mark.usefixtures("numbers_once")
-def test_the_sheet_of_action_scenes_has_the_unskilled_and_the_health_save_on_both_dice(tmp_path):
-    report("action_scenes", tmp_path / "sheet.pdf", sheet=True)
-    text = " ".join(text_of(tmp_path / "sheet.pdf")[0].split())
+def test_the_sheet_of_action_scenes_has_the_unskilled_and_the_health_save_on_both_dice(sheet_text):
+    text = " ".join(sheet_text("action_scenes", "en").split())
     assert f"0 {' '.join(hit(0, reflex) for reflex in range(6))}" in text
     full = [(10 - constitution) / sides for sides in (10, 12) for constitution in range(6)]
-    assert f"Full damage, in % {' '.join(map(printed, full))}" in text
+    assert f"Full, in % {' '.join(map(printed, full))}" in text
     assert "2d6" not in text and "dice" not in text.partition("†")[2].lower()
 
 

@@ -14,6 +14,7 @@ from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.names import rules_of
 from oddsmith.output.tables import sweep_listings
+from oddsmith.output.words import words_in
 from oddsmith.sweeps import distributions, evaluate, reading, run_sweep
 from oddsmith.sweeps.frames import tidy, tidy_extremes, tidy_pieces
 from oddsmith.sweeps.grid import Grid
@@ -139,7 +140,11 @@ def plot(run: Run) -> Answer:
     run.expect(PICTURES)
     if whole or (grid.size == 1 and asked.kind is None):
         measure = asked.distribution or asked.one_measure
-        return distribution_answer(distributions(rule, settings, run.effort, measure))
+        found = distributions(rule, settings, run.effort, measure)
+        may_be_a_word = not (whole or measure) and found[0][1].is_event
+        if may_be_a_word and words_in(frame := run_sweep(rule, settings, run.effort)):
+            return sweep_answer(frame)
+        return distribution_answer(found)
     frame = run_sweep(rule, settings, run.effort, asked.one_measure)
     return sweep_answer(frame, asked.measure, asked.kind, asked.x)
 

@@ -40,18 +40,8 @@ def _finish(ax: Axes, x: str, percent: bool) -> None:
     ax.xaxis.label.set_fontsize(10)
     ax.xaxis.labelpad = 2
     ax.tick_params(labelsize=9, pad=2)
-    ax.legend(
-        ax.lines[:2],
-        [say("before"), say("after")],
-        loc="lower left",
-        bbox_to_anchor=(0, 1.02),
-        ncols=2,
-        frameon=False,
-        labelcolor=palette().ink,
-        borderpad=0,
-        borderaxespad=0.2,
-        prop={"family": style.lettering()["fontfamily"], "size": 9.5},
-    )
+    above = {"loc": "lower left", "bbox_to_anchor": (0, 1.02), "borderpad": 0, "borderaxespad": 0.2}
+    style.legend(ax, ax.lines[:2], [say("before"), say("after")], 9.5, ncols=2, **above)
 
 
 def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
@@ -59,7 +49,7 @@ def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
     figure, ax = _axes(size)
     numeric, sides = are_numbers(curve.values), (curve.before, curve.after)
     xs = np.array(curve.values, float) if numeric else np.arange(len(curve.values), dtype=float)
-    lines = [np.where(np.isfinite(side.values), side.values, np.nan) for side in sides]
+    lines = [style.drawable(side.values) for side in sides]
     marked = [curve.values.index(curve.marked)] if curve.marked in curve.values else []
     for line, stroke, fill in zip(lines, _strokes(), (palette().paper, palette().lines[0]), strict=True):
         ax.plot(
@@ -91,9 +81,6 @@ def spread_figure(sides: Sequence[Distribution], size: Size) -> Figure:
     for bars, stroke in zip(chances, _strokes(), strict=True):
         ax.plot(np.repeat(edges, 2), np.pad(np.repeat(bars, 2), 1), **stroke)
     ax.set_ylim(0)
-    if all(each.is_event for each in sides):
-        style.ticks(ax, "x", places.tolist(), [language.word("yes" if place else "no") for place in places])
-    else:
-        style.numbered(ax, "x", whole=width >= 1, most=6)
+    plots.mark_outcomes(ax, sides, places, width)
     _finish(ax, language.term(sides[0].measure), True)
     return figure

@@ -15,8 +15,9 @@ from oddsmith.combat.outcome import FightResult
 from oddsmith.engine import Distribution
 from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
+from oddsmith.output.line_names import LINE_OF_TYPE
 from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
-from oddsmith.output.pivots import chosen_axes, pivots
+from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.histograms import shared_heading, shared_notes
@@ -38,7 +39,7 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib takes two settings of SVG only f
 
 def _height_for(lines: int, height: float) -> float:
     """Each line's name needs a line of type beside the plot."""
-    return max(height, 1 + lines * style.LINE_OF_TYPE / 72)
+    return max(height, 1 + lines * LINE_OF_TYPE / 72)
 
 
 def _figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
@@ -60,13 +61,24 @@ def sweep_figure(
     x: str | None = None,
     size: Size | None = None,
 ) -> Figure:
-    """Lines or a heat map, with a panel for each value of any further parameter. With `size` it is bare."""
-    measure, rows = reading.one_measure(frame, measure)
-    panels = plots.panels(frame, measure, x, None)
+    """Lines or a heat map, with a panel for each value of any further parameter. With `size` it is bare.
+
+    Words get a line or a panel each, and bars if nothing is swept.
+    """
+    measures, rows = plots.shown_measures(frame, measure)
+    words = () if size else (reading.heading(frame), reading.notes(rows))
+    if len(measures) > 1 and not reading.swept(rows):
+        figure = _figure(size or style.SIZE, *words)
+        chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float), strict=True))
+        plots.draw_words(figure.add_subplot(), chances, "", [])
+        return figure
+    panels = plots.panels(rows, measures, x, None)
     if kind is None:
         kind = "heatmap" if len(panels[0].column_values) > _FEW_LINES else "lines"
     if kind == "heatmap" and len(reading.swept(rows)) > 1:
-        panels = list(pivots(rows, *chosen_axes(rows, None, x), [measure]))
+        panels = list(pivots(rows, *chosen_axes(rows, None, x), measures))
+    if len(panels) > MOST_PANELS and len(measures) > 1:  # room for the headline alone, if at all
+        return sweep_figure(frame, measures[0], kind, x, size)
     if len(panels) > MOST_PANELS:
         raise OddsmithError(
             say(
@@ -86,7 +98,6 @@ def sweep_figure(
         height = _height_for(min(len(panels[0].column_values), plots.MOST_LINES), height)
     elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
         width = max(width, plots.heatmap_width(panels[0]))
-    words = () if size else (reading.heading(frame), reading.notes(rows))
     figure = _figure((width * across, height * down), *words)
     draw = partial(plots.draw_heatmap, room=width) if kind == "heatmap" else plots.draw_lines
     axes = [

@@ -89,7 +89,7 @@ def label(name: str, value: Any) -> str:
         return language.title(str(value))
     if name.endswith("wm") and type(value) is int and value >= 0:
         return f"+{value}" if value else "0" if language.as_typed() else "±0"
-    return language.word(value)
+    return language.word(value, name)
 
 
 def axis_title(name: str) -> str:

@@ -1,7 +1,7 @@
 """Lines, heat maps, distributions and fights. Each function draws into Matplotlib axes and returns them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.engine.results.faces import FaceDistribution
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
-from oddsmith.output.face_plots import draw_faces
+from oddsmith.output.face_plots import draw_chances, draw_faces
+from oddsmith.output.line_names import label_lines
 from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
+from oddsmith.output.words import words_among, words_in
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.counts import counted, is_counted, joined
@@ -31,30 +33,39 @@ _MOST_BARS = 120
 _MOST_FIGURES = 450
 
 
-def panels(frame: "pd.DataFrame", measure: str | None, x: str | None, by: str | None) -> list[Pivot]:
+def shown_measures(frame: "pd.DataFrame", measure: str | None) -> tuple[list[str], "pd.DataFrame"]:
+    """The measure named; or else the headline, or the few words that it is one of. And their rows."""
+    first, rows = reading.one_measure(frame, measure)
+    if measure is None and 0 < len(words := words_in(frame)) <= MOST_LINES:
+        return words, frame[frame[MEASURE].isin(words)]
+    return [first], rows
+
+
+def panels(rows: "pd.DataFrame", measures: Sequence[str], x: str | None, by: str | None) -> list[Pivot]:
     """With `x` along the rows of each, and `by` along its columns."""
-    measure, rows = reading.one_measure(frame, measure)
     varying = reading.swept(rows)
     if not varying:
         raise OddsmithError(say("this plot needs a parameter with several values, such as attribute=1..12"))
     if by is None and x != reading.VARIANT and reading.VARIANT in varying and len(varying) > 1:
         by = reading.VARIANT
-    x, by = chosen_axes(rows, x, by)
-    return list(pivots(rows, x, by, [measure]))
+    return list(pivots(rows, *chosen_axes(rows, x, by), measures))
 
 
-def _only_panel(frame: "pd.DataFrame", measure: str | None, x: str | None, by: str | None) -> Pivot:
-    found = panels(frame, measure, x, by)
-    if len(found) > 1:
-        extra = joined(name for name in found[0].where if name != MEASURE)
+def _only_panel(frame: "pd.DataFrame", measure: str | None, x: str | None) -> tuple[Pivot, str, list[str]]:
+    """With its title and notes."""
+    measures, rows = shown_measures(frame, measure)
+    first, *rest = panels(rows, measures, x, None)
+    if extra := [name for name in first.where if name != MEASURE and rest]:
         raise OddsmithError(
-            say("one plot shows two swept parameters; first pick one value of {names}", names=extra)
+            say("one plot shows two swept parameters; first pick one value of {names}", names=joined(extra))
         )
-    return found[0]
+    return first, reading.heading(frame), reading.notes(rows)
 
 
 def _measure_of(pivot: Pivot) -> tuple[str, bool | None]:
-    return pivot.where.get(MEASURE) or pivot.column_values[0], pivot.event
+    """Several words go by the name of a plain chance."""
+    measures = [pivot.where[MEASURE]] if MEASURE in pivot.where else pivot.column_values
+    return measures[0] if len(measures) == 1 else VALUE, pivot.event
 
 
 def _value_axis(ax: Axes, measure: str, event: bool | None) -> str:
@@ -77,8 +88,8 @@ def name_lines(ax: Axes, pivot: Pivot) -> None:
         else f"{axis_title(pivot.columns)} {label(pivot.columns, each)}".strip()
         for each in pivot.column_values
     ]
-    lines = np.where(np.isfinite(pivot.values), pivot.values, np.nan).T
-    style.label_lines(ax, _places(pivot), list(lines), names)
+    lines = style.drawable(pivot.values).T
+    label_lines(ax, _places(pivot), list(lines), names)
 
 
 def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes:
@@ -94,21 +105,10 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
     numeric = all(type(value) in (int, float) for value in pivot.row_values)
     xs = _places(pivot)
     order, (measure, event) = np.argsort(xs), _measure_of(pivot)
-    values, low, high = (
-        np.where(np.isfinite(each), each, np.nan).T for each in (pivot.values, pivot.low, pivot.high)
-    )
+    values, low, high = (style.drawable(each[order]).T for each in (pivot.values, pivot.low, pivot.high))
     for place, line in enumerate(values):
-        stroke = style.stroke(place, len(xs))
-        ax.plot(xs[order], line[order], **stroke, clip_on=False)
-        if pivot.simulated[:, place].any():
-            ax.fill_between(
-                xs[order],
-                low[place][order],
-                high[place][order],
-                color=stroke["color"],
-                alpha=0.22,
-                linewidth=0,
-            )
+        interval = (low[place], high[place]) if pivot.simulated[:, place].any() else None
+        style.line(ax, place, xs[order], line, interval)
     if np.nanmin(low, initial=0) >= 0:
         ax.set_ylim(0, 1 if event and np.nanmax(high, initial=0) > 0.6 else None)
     else:
@@ -190,11 +190,8 @@ def plot_lines(
 ) -> Axes:
     """A sweep's measure over `x`, with a line for each value of a second swept parameter."""
     with language.speaking(lang, in_print=True):
-        pivot, notes = (
-            _only_panel(frame, measure, x, None),
-            reading.notes(reading.one_measure(frame, measure)[1]),
-        )
-        ax = draw_lines(style.axes_for(ax), pivot, reading.heading(frame), notes)
+        pivot, title, notes = _only_panel(frame, measure, x)
+        ax = draw_lines(style.axes_for(ax), pivot, title, notes)
         if len(pivot.column_values) > 1:
             style.lay_out(ax)
             name_lines(ax, pivot)
@@ -206,11 +203,8 @@ def plot_heatmap(
 ) -> Axes:
     """A sweep's measure over two parameters."""
     with language.speaking(lang, in_print=True):
-        pivot, notes = (
-            _only_panel(frame, measure, None, None),
-            reading.notes(reading.one_measure(frame, measure)[1]),
-        )
-        return draw_heatmap(style.axes_for(ax), pivot, reading.heading(frame), notes)
+        pivot, title, notes = _only_panel(frame, measure, None)
+        return draw_heatmap(style.axes_for(ax), pivot, title, notes)
 
 
 def binned(distributions: Sequence[Distribution]) -> tuple[Any, Any, float, list[str]]:
@@ -240,6 +234,16 @@ def binned(distributions: Sequence[Distribution]) -> tuple[Any, Any, float, list
     return places, chances, width, notes
 
 
+def mark_outcomes(ax: Axes, distributions: Sequence[Distribution], places: Array, width: float) -> None:
+    names = [language.word(place) for place in places.tolist()]
+    if all(each.is_event for each in distributions):
+        style.ticks(ax, "x", places.tolist(), [language.word("yes" if place else "no") for place in places])
+    elif float(width).is_integer() and style.fit_side_by_side(ax, names):
+        style.ticks(ax, "x", places.tolist(), names)
+    else:
+        style.numbered(ax, "x", whole=width >= 1, most=9)
+
+
 def draw_distribution(
     ax: Axes, distributions: Sequence[Distribution], names: Sequence[str], title: str, notes: Sequence[str]
 ) -> Axes:
@@ -252,21 +256,28 @@ def draw_distribution(
             errors = {"yerr": (bars - low, high - bars), "ecolor": palette().ink} if each.trials else {}
             ax.bar(places, bars, width * 0.84, color=palette().lines[0], **errors)  # type: ignore[arg-type]
         else:
-            ax.plot(places, bars, **(stroke := style.stroke(number, len(places))))
-            ax.fill_between(places, low, high, color=stroke["color"], alpha=0.22, linewidth=0)
+            style.line(ax, number, places, bars, (low, high) if each.trials else None)
     ax.set_ylim(0)
     style.numbered(ax, "y", percent=True)
-    if all(each.is_event for each in distributions):
-        style.ticks(ax, "x", places.tolist(), [language.word("yes" if place else "no") for place in places])
-    elif len(places) <= 16 and float(width).is_integer():
-        style.ticks(ax, "x", places.tolist(), [language.word(place) for place in places.tolist()])
-    else:
-        style.numbered(ax, "x", whole=width >= 1)
+    mark_outcomes(ax, distributions, places, width)
     style.finish(ax, title, shared_measure(distributions), say("chance"), [*notes, *cuts])
     if len(distributions) > 1:
         style.lay_out(ax)
-        style.label_lines(ax, places, chances, names)
+        label_lines(ax, places, chances, names)
     return ax
+
+
+def _words_of(result: Result) -> dict[str, tuple[float, float, float]]:
+    events = {name: each for name, each in result.items() if each.is_event}
+    names = words_among({name: np.array(events[name].mean if name in events else np.nan) for name in result})
+    return {name: (events[name].mean, *events[name].interval) for name in names if len(names) <= MOST_LINES}
+
+
+def draw_words(ax: Axes, words: Mapping[str, Sequence[float]], title: str, notes: Sequence[str]) -> Axes:
+    """Each word has its chance, and both ends of its interval."""
+    chances, low, high = np.array(list(words.values())).T
+    interval = (low, high) if (low < high).any() else None
+    return draw_chances(ax, list(map(language.term, words)), chances, interval, title, notes)
 
 
 def plot_distribution(
@@ -275,7 +286,7 @@ def plot_distribution(
     ax: Axes | None = None,
     lang: str | None = None,
 ) -> Axes:
-    """One distribution as bars, or several as lines. A result stands for its headline, or its symbols."""
+    """One distribution as bars, or several as lines. A result stands for its headline, words or symbols."""
     given = distributions if isinstance(distributions, list | tuple) else [distributions]
     found: list[Any] = [each._plotted()[0] if isinstance(each, Result) else each for each in given]
     if len(given) == 1 and isinstance(given[0], Result):
@@ -285,6 +296,8 @@ def plot_distribution(
             say("plot_distribution takes results, as from roll('2d6').exact(), or their measures")
         )
     with language.speaking(lang, in_print=True):
+        if len(given) == 1 and isinstance(given[0], Result) and (words := _words_of(given[0])):
+            return draw_words(style.axes_for(ax), words, shared_heading(found), shared_notes(found))
         return draw_distribution(
             style.axes_for(ax), found, short_names(found), shared_heading(found), shared_notes(found)
         )
@@ -303,17 +316,13 @@ def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) 
         names = [each.name for each in battle.fighters]
     xs = np.arange(len(standing))
     for place, line in enumerate(lines):
-        axes[1].plot(xs, line, **(stroke := style.stroke(place, len(xs))), clip_on=False)
-        if result.trials:
-            axes[1].fill_between(
-                xs, *chance_intervals(line, result.trials), color=stroke["color"], alpha=0.22, linewidth=0
-            )
+        style.line(axes[1], place, xs, line, chance_intervals(line, result.trials) if result.trials else None)
     axes[1].set_ylim(0, 1)
     style.numbered(axes[1], "y", percent=True)
     style.numbered(axes[1], "x", whole=True)
     style.finish(axes[1], say("Who is still standing"), say("after round"), title, notes)
     style.lay_out(axes[1])
-    style.label_lines(axes[1], xs, lines, names)
+    label_lines(axes[1], xs, lines, names)
     return axes
 
 

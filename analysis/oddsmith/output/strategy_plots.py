@@ -19,10 +19,10 @@ from oddsmith.balance.strategies.strategy import Strategy, plan_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
 from oddsmith.output.figures import NARROW, Size
+from oddsmith.output.line_names import label_lines
 from oddsmith.output.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import printable
 
 # Light and dark take turns, so that two options can be told apart in grey.
 _FILLS = ("#f3d9a4", "#0072b2", "#7fcfb5", "#a34500", "#e6b8d2", "#55504a", "#56b4e9")
@@ -36,9 +36,7 @@ def _legend(ax: Axes, entries: Sequence[tuple[object, str]]) -> None:
         under = offset_copy(ax.transAxes, ax.figure.figure, y=-30, units="points")
         short = max(len(label) for _, label in entries) < 18
         place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": 1 + short, "borderpad": 0}
-    legend = ax.legend(handles, [" "] * len(entries), frameon=False, **place)
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=printable(label), **style.lettering(10))
+    style.legend(ax, handles, [label for _, label in entries], **place)
 
 
 def _shaded(ax: Axes, amounts: np.ndarray, under: np.ndarray | None = None) -> None:
@@ -114,11 +112,11 @@ def draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: S
     xs = np.array([np.nan if each is None else each for each in variable.values], float)
     lines = _means(found, variable.codes, found.worths)
     for place, line in enumerate(lines):
-        ax.plot(xs, line, **style.stroke(place, len(xs)))
+        style.line(ax, place, xs, line)
     style.numbered(ax, "x", whole=bool((np.nan_to_num(xs) % 1 == 0).all()))
     style.finish(ax, title, name_text(names[0]), aim, notes)
     style.lay_out(ax)
-    style.label_lines(ax, xs[np.isfinite(xs)], [each[np.isfinite(xs)] for each in lines], options)
+    label_lines(ax, xs[np.isfinite(xs)], [each[np.isfinite(xs)] for each in lines], options)
     return ax
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba
@@ -28,7 +29,6 @@ _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
 SIZE = (6.8, 4.2)
 _PAD = 0.05  # inches around a figure
-LINE_OF_TYPE = 13.5  # the points that a line's name takes, with the gap around it
 # The first two come with Matplotlib. The others are tried for what those lack, where they are installed.
 _FALLBACKS = (
     "Noto Sans CJK JP",
@@ -54,7 +54,7 @@ def lettering(size: float = 11, colour: str = "") -> dict[str, Any]:
 def _outline(text: str, size: float) -> Path:
     """In points, around its centre."""
     path = TextPath((0, 0), text, prop=FontProperties(family=_FAMILY, size=size))
-    return path.transformed(Affine2D().translate(-_points_wide(text, size) / 2, -0.34 * size))
+    return path.transformed(Affine2D().translate(-points_wide(text, size) / 2, -0.34 * size))
 
 
 class CellText(Text):
@@ -99,6 +99,26 @@ class _Layout(ConstrainedLayoutEngine):
 def new_figure(size: tuple[float, float]) -> Figure:
     """It bypasses pyplot. `size` is in inches."""
     return Figure(size, layout=_Layout())
+
+
+def drawable(values: Array) -> Array:
+    """With gaps in place of infinite values."""
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def line(ax: Axes, place: int, xs: Array, ys: Array, interval: tuple[Array, Array] | None = None) -> None:
+    """One of several lines, with a band for its interval if it is simulated."""
+    look = stroke(place, len(xs))
+    ax.plot(xs, ys, **look, clip_on=False)
+    if interval is not None:
+        ax.fill_between(xs, *interval, color=look["color"], alpha=0.22, linewidth=0)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], size: float = 10, **place: Any) -> None:
+    font = {"family": _FAMILY, "size": size}
+    found = ax.legend(handles, [" "] * len(names), frameon=False, prop=font, **place)
+    for text, name in zip(found.get_texts(), names, strict=True):  # given at once, "_a" would be dropped
+        text.set(text=printable(name), **lettering(size))
 
 
 def axes_for(ax: Axes | None) -> Axes:
@@ -180,86 +200,7 @@ def lay_out(ax: Axes) -> None:
             engine.execute(ax.figure.figure)
 
 
-def _points_wide(text: str, size: float = 10) -> float:
+def points_wide(text: str, size: float = 10) -> float:
     font = FontProperties(family=_FAMILY, size=size)
     with warnings.catch_warnings(action="ignore"):  # drawing it warns of a missing glyph, and once is enough
         return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-
-
-def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str]) -> None:
-    """Write each name at its line's end. Where the ends run together, on the lines, if there is room.
-
-    It goes by the size and the limits that the axes have now, so call `lay_out` first.
-    """
-    bottom, top = ax.get_ylim()
-    across, order = np.linspace(xs.min(), xs.max(), 61), np.argsort(xs)
-    groups: dict[bytes, list[int]] = {}
-    heights = np.array(
-        [(np.interp(across, xs[order], line[order]) - bottom) / (top - bottom) for line in lines]
-    )
-    for place, height in enumerate(heights):  # lines that coincide share a label
-        if np.isfinite(height).any():
-            groups.setdefault(np.round(height, 3).tobytes(), []).append(place)
-    drawn = [places[-1] for places in groups.values()]
-    shared = [[printable(names[place]) for place in places] for places in groups.values()]
-    texts = [language.listed(each) if len(each) < 3 else f"{each[0]} … {each[-1]}" for each in shared]
-    heights = heights[drawn]
-    lasts = [int(np.flatnonzero(np.isfinite(height))[-1]) for height in heights]
-    ends = heights[np.arange(len(drawn)), lasts]
-    tall = ax.bbox.height / ax.figure.dpi * 72
-    wide = ax.bbox.width / ax.figure.dpi * 72 * (np.ptp(xs) or 1) / np.ptp(ax.get_xlim())
-    line_height = LINE_OF_TYPE / tall
-    crowded = (np.diff(np.sort(ends)) < line_height / 3).any()
-    spots = (
-        _spots_on_lines(heights, [(_points_wide(text) + 8) / wide for text in texts], line_height)
-        if crowded
-        else None
-    )
-    texts = texts if spots else [textwrap.fill(text, 24) for text in texts]
-    levels = _spread(ends, line_height * max((text.count("\n") + 1 for text in texts), default=1))
-    for number, (place, text) in enumerate(zip(drawn, texts, strict=True)):
-        colour, dashes = stroke(place, 0)["color"], stroke(place, 0)["linestyle"]
-        at = spots[number] if spots else lasts[number]
-        point = across[at], bottom + heights[number, at] * (top - bottom)
-        if spots:
-            gap = {"boxstyle": "round,pad=0.15", "facecolor": palette().paper, "linewidth": 0}
-            ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
-        else:
-            leader = {
-                "arrowstyle": "-",
-                "color": colour,
-                "linestyle": dashes,
-                "linewidth": 0.8,
-                "relpos": (0, 0.5),
-            }
-            # Heights in points keep the names apart if the axes shrink later.
-            where = {"xytext": (1.03, levels[number] * tall), "textcoords": ("axes fraction", "axes points")}
-            beside = {**where, "arrowprops": leader}
-            ax.annotate(text, point, va="center", annotation_clip=False, **beside, **lettering(10, colour))  # type: ignore[arg-type]
-
-
-def _spread(levels: Array, gap: float) -> Array:
-    """Each near its level, in the same order, `gap` apart, and within the axes if they fit."""
-    order, spread = np.argsort(levels, kind="stable"), np.empty(len(levels))
-    offsets = gap * np.arange(len(levels))
-    packed = np.maximum.accumulate(levels[order] - offsets)
-    spread[order] = np.minimum(packed, max(1 - offsets.max(initial=0), 0)) + offsets
-    return spread
-
-
-def _spots_on_lines(heights: Array, widths: Sequence[float], line_height: float) -> list[int] | None:
-    """For each line, where its label touches no other line or label. None if one has no such place."""
-    shares = np.linspace(0, 1, heights.shape[1])
-    spots: list[int] = []
-    for number, (height, width) in enumerate(zip(heights, widths, strict=True)):
-        under = np.abs(shares[:, None] - shares) <= width / 2
-        others = np.nan_to_num(np.delete(heights, number, axis=0), nan=9)
-        room = np.where(under, np.abs(others[:, None, :] - height[:, None]), 9).min(axis=(0, 2), initial=9)
-        room[(shares < width / 2) | (shares > 1 - width / 2) | np.isnan(height)] = 0
-        for other, at in enumerate(spots):
-            beside = np.abs(shares - shares[at]) < (width + widths[other]) / 2
-            room[beside & (np.abs(height - heights[other, at]) < line_height)] = 0
-        if room.max() < line_height / 2:
-            return None
-        spots.append(int((np.minimum(room, line_height) - 0.01 * np.abs(shares - 0.6)).argmax()))
-    return spots

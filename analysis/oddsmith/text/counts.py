@@ -19,7 +19,9 @@ def counted(name: str, value: object, dative: bool = False) -> str:
         return (one if value == 1 else several[-dative]).format(n=language.word(value))
     if type(value) is bool:
         value = "yes" if value else "no"
-    shown = language.word(value if isinstance(value, int | float) else re.sub(r"^1(?=d\d)", "", str(value)))
+    shown = language.word(
+        value if isinstance(value, int | float) else re.sub(r"^1(?=d\d)", "", str(value)), name
+    )
     if forms and re.fullmatch(r"\d*[dW]\d+", shown):  # "d12" says that it is a die
         return shown
     is_plain = type(value) in (int, float) or any(map(str.isdigit, shown))

@@ -1,6 +1,7 @@
 """Words and numbers in the reader's language.
 
 The files in `de` hold every German word. The English sentences stand in the code, and are their keys.
+Users' names are looked up there too, so a common word gets a plain translation that suits any game.
 """
 
 import math
@@ -114,12 +115,13 @@ def title(rule: str) -> str:
     return " / ".join(catalogue(current())["titles"].get(each, each) for each in rule.split(" / "))
 
 
-def word(value: object) -> str:
-    """A parameter's value."""
+def word(value: object, of: str = "") -> str:
+    """A value `of` some parameter. What it means there alone stands in the catalogue as "tens=again"."""
     if isinstance(value, float):
         return number(value) if math.isinf(value) else _localised(f"{value:.10g}")
     if isinstance(value, str) and not as_typed():
-        return catalogue(current())["words"].get(value, _notation(value))
+        words = catalogue(current())["words"]
+        return words.get(f"{of}={value}") or words.get(value) or _notation(value)
     return _localised(str(value)) if type(value) is int else str(value)
 
 
@@ -136,11 +138,11 @@ def field_value(value: object) -> str:
 
 
 def settings(values: Mapping[str, object]) -> str:
-    return listed(f"{term(name)} {word(value)}" for name, value in values.items())
+    return listed(f"{term(name)} {word(value, name)}" for name, value in values.items())
 
 
 def reading(name: str, values: Sequence[object]) -> str:
-    shown = "/".join(map(word, values))
+    shown = "/".join(word(each, name) for each in values)
     return f"{name}={shown}" if as_typed() else f"{term(name)}: {shown}"
 
 

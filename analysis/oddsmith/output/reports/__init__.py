@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oddsmith import progress
 from oddsmith.balance.comparing.game_changes import Changes, changes_between
@@ -28,7 +28,6 @@ from oddsmith.inputs.characters import read_characters
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import is_collection
-from oddsmith.output.figures import Drawing
 from oddsmith.output.files import Destination, check_writable, write_whole
 from oddsmith.output.reports.changes import change_parts
 from oddsmith.output.reports.document import Block, Part
@@ -47,6 +46,9 @@ from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import merge_readings, reading_notes
 from oddsmith.text.spelling import unknown
+
+if TYPE_CHECKING:
+    from oddsmith.output.figures import Drawing
 
 
 def report(
@@ -191,7 +193,7 @@ def encounter_sheet(
 def listings_page(
     title: str,
     listings: Sequence[Listing],
-    draw: Drawing | None = None,
+    draw: "Drawing | None" = None,
     notes: Sequence[str] = (),
     paper: str = "a4",
     ending: str = "pdf",

@@ -9,7 +9,6 @@ from oddsmith.balance.comparing.game_changes import Changes
 from oddsmith.balance.comparing.rule_change import Change
 from oddsmith.balance.differences import game_title, rule_title
 from oddsmith.engine.chance.outcomes import VALUE
-from oddsmith.output.change_figures import curve_figure, spread_figure
 from oddsmith.output.change_lists import figures_of, how_ranked, rest_of, what_moves, where_of
 from oddsmith.output.reports.document import Block, Ledger, Part
 from oddsmith.output.reports.paper import GUTTER, TEXT_WIDTH
@@ -55,6 +54,8 @@ def _ranking(moved: list[tuple[str, Change]]) -> Block:
 
 
 def _picture(changes: Changes, rules: str, change: Change, paper: str) -> Block:
+    from oddsmith.output.change_figures import curve_figure, spread_figure
+
     pair = changes.pairs[change.rule]
     if change.at_least is None and (curve := pair.curve(change)):
         draw, what = partial(curve_figure, curve, change), what_moves(change)

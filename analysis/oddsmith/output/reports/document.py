@@ -69,7 +69,6 @@ class Block:
     svg: str = ""
     phone_svg: str = ""
     phone_width: float = 0.0  # in points
-    items: list[tuple[str, str]] = field(default_factory=list)
     remarks: list[tuple[str, str]] = field(default_factory=list)  # paragraphs that open in bold
     notes: list[str] = field(default_factory=list)
     width: float = 1.0
@@ -108,3 +107,7 @@ class Part:
 
 def paragraphs_of(text: str) -> list[str]:
     return [" ".join(each.split()) for each in re.split(r"\n\s*\n", text) if each.strip()]
+
+
+def first_paragraph(docstring: str | None) -> str:
+    return next(iter(paragraphs_of(docstring or "")), "")

@@ -6,7 +6,6 @@ from functools import partial
 from oddsmith.combat.battle import SIDES, Member
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.system import System
-from oddsmith.output import figures
 from oddsmith.output.reports.document import Block, Panel, rounded
 from oddsmith.output.reports.pictures import picture
 from oddsmith.output.reports.strikes import all_values, kinds_of, strikes_block
@@ -72,6 +71,8 @@ def _characters(result: FightResult) -> list[Panel]:
 
 def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: bool) -> list[Block]:
     """`results` are those after each fight of a row."""
+    from oddsmith.output.figures import fight_figure
+
     last, how = results[-1], results[-1]._provenance
     tiles = [(figure, capitalised(term(name))) for figure, name in zip(_measures(last), last, strict=True)]
     first = Block(
@@ -94,5 +95,5 @@ def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: b
         cells = [_measures(each) for each in results]
         labels = [str(number) for number in range(1, len(results) + 1)]
         first.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
-    plots = picture(partial(figures.fight_figure, last), text_width, 2.8, on_screen)
+    plots = picture(partial(fight_figure, last), text_width, 2.8, on_screen)
     return [first, Block(say("Who fights"), panels=_characters(last)), plots, strikes_block(last._node)]

@@ -9,43 +9,44 @@ from matplotlib.figure import Figure
 
 from oddsmith.balance.reviewing.flaws.flaw import Chart
 from oddsmith.output import figures, style
+from oddsmith.output.line_names import label_lines
 from oddsmith.output.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 
+_MOST_FIGURES = 8
+
 
 def _bars(ax: Axes, chart: Chart, lines: list[np.ndarray]) -> None:
-    places, width = np.arange(len(chart.xs)), 0.7 / len(lines)
-    for number, (name, values) in enumerate(zip(chart.series, lines, strict=True)):
+    """A shade behind a bar of 0 would look like a full bar, so the flaw's names are bold instead."""
+    places, width, keys = np.arange(len(chart.xs)), 0.7 / len(lines), []
+    for number, values in enumerate(lines):
         shift = (number - (len(lines) - 1) / 2) * width
-        look: dict[str, Any] = {
-            "color": palette().lines[number],
-            "hatch": "//" * number,
-            "edgecolor": palette().paper,
-        }
-        ax.bar(places + shift, values, width, label=printable(name), **look)
+        look: dict[str, Any] = {"hatch": "//" * number, "edgecolor": palette().paper}
+        bars = ax.bar(places + shift, values, width, color=palette().lines[number], **look)
+        keys.append(bars[0])
+        if len(places) * len(lines) <= _MOST_FIGURES:
+            heights = ["" if np.isnan(each) else language.figure(each, chart.event, 0) for each in values]
+            ax.bar_label(bars, heights, padding=1, **style.lettering(9.5))
+    ax.margins(y=0.16)
     labels = [language.word(each if isinstance(each, int | float) else str(each)) for each in chart.xs]
     style.ticks(ax, "x", places.tolist(), labels, most=8)
-    for place in chart.marked:
-        ax.axvspan(place - 0.5, place + 0.5, color=palette().marked, linewidth=0, zorder=0)
+    for place, label in zip(ax.get_xticks(), ax.get_xticklabels(), strict=True):
+        label.set_fontweight("bold" if place in chart.marked else "normal")
     if len(lines) > 1:
-        ax.legend(
-            frameon=False,
-            labelcolor=palette().ink,
-            prop={"family": style.lettering()["fontfamily"], "size": 10},
-        )
+        style.legend(ax, keys, list(chart.series))
 
 
 def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
     figure = style.new_figure(size)
     ax = figure.add_subplot()
-    lines = [np.where(np.isfinite(values), values, np.nan) for values in chart.series.values()]
+    lines = [style.drawable(values) for values in chart.series.values()]
     if chart.bars:
         _bars(ax, chart, lines)
     else:
         xs = np.array(chart.xs, float)
         for number, values in enumerate(lines):
-            ax.plot(xs, values, **style.stroke(number, len(xs)))
+            style.line(ax, number, xs, values)
         if chart.marked:
             margin = np.diff(xs).min() * 0.4
             start, end = xs[chart.marked[0]] - margin, xs[chart.marked[-1]] + margin
@@ -54,12 +55,12 @@ def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
     if chart.level is not None:
         ax.axhline(chart.level, color=palette().faint, linewidth=0.8)
     elif not chart.bars and ax.get_ylim()[0] > 0:
-        ax.set_ylim(bottom=0)
+        ax.set_ylim(0, 1.06 * ax.get_ylim()[1])
     style.numbered(ax, "y", percent=chart.event, most=6)
     style.finish(ax, "", chart.across, "", [])
     caption = textwrap.fill(language.capitalised(printable(chart.measure)), int(size[0] * 14))
     ax.set_title(caption, loc="left", pad=5, **style.lettering(10.5))
     if len(lines) > 1 and not chart.bars:
         style.lay_out(ax)
-        style.label_lines(ax, np.array(chart.xs, float), lines, list(chart.series))
+        label_lines(ax, np.array(chart.xs, float), lines, list(chart.series))
     return figure

@@ -19,11 +19,14 @@ from oddsmith.text.language import say
 def _at_stake(row: Mapping[Any, Any]) -> str:
     if not row["largest_change"]:
         return ranking_cells(row)[2] or say("At the usual values that changes nothing.")
+    is_large = not row["event"] and abs(row["after"] - row["before"]) >= 100  # so decimals are clutter
     text = say(
         "in “{rule}”, {what} would go from {before} to {after}",
         rule=rule_title(row["rule"]),
         what=what(row["measure"], row["event"]),
-        **{key: language.figure(row[key], row["event"]) for key in ("before", "after")},
+        **{
+            key: language.figure(row[key], row["event"], -1 if is_large else 1) for key in ("before", "after")
+        },
     )
     return sentences(text + held(row["where"]))
 
@@ -55,8 +58,8 @@ def point_blocks(
     if len(blocks) % 2:
         blocks[-1].width = 1.0
     lead = say(
-        "The rules can be read in more than one way at these points. Those that move the odds most come "
-        "first, each with the case in which it makes the largest difference."
+        "Here the rules can be read in more than one way. What matters most comes first. "
+        "The figures show the case with the largest difference."
     )
     head = Block(say("Open points"), [lead if blocks else say("There are no readings to compare.")])
     head.explained, head.leads_on = (*list(rows)[:most], PLAY), bool(blocks)

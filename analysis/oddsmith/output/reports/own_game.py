@@ -13,7 +13,7 @@ from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning, located
 from oddsmith.inputs.editions import Edition, book_of
 from oddsmith.output.pivots import MEASURE
-from oddsmith.output.reports.document import paragraphs_of
+from oddsmith.output.reports.document import first_paragraph
 from oddsmith.output.reports.recipe import (
     Head,
     JudgingSection,
@@ -39,10 +39,6 @@ class _Judging(JudgingSection):
 
     def subjects(self, rules: list[Definition], effort: Effort) -> list[Subject]:
         return [Subject(rule, self.needed[rule.name], effort) for rule in rules]
-
-
-def _summary(docstring: str | None) -> str:
-    return next(iter(paragraphs_of(docstring or "")), "")
 
 
 def _axes(ranges: Ranges) -> dict[str, list[Any]]:
@@ -110,7 +106,7 @@ def _introduction(game: Edition, rules: list[Definition]) -> list[tuple[Section,
     constants = dict.fromkeys(name for rule in rules for name in rule.constants)
     named = language.listed(f"{language.term(name)} {{{name}}}" for name in constants)
     paragraphs = [
-        _summary(inspect.getdoc(book_of(game))),
+        first_paragraph(inspect.getdoc(book_of(game))),
         named and say("Constants: {values}.", values=named),
     ]
     text = "\n\n".join(filter(None, paragraphs))
@@ -138,7 +134,7 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
     drawn = [rule for rule in quick if not axes[rule] and list(rule.measures().values()) == [False]]
     tables = {
         rule: (_plot if rule in drawn else _table)(
-            rule, each, axes[rule], text=_summary(rule.__doc__), sheet=True
+            rule, each, axes[rule], text=first_paragraph(rule.__doc__), sheet=True
         )
         for rule, each in ranges.items()
     }
@@ -146,7 +142,8 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
     if left_out:
         text = say("Left out, for want of values to show them at: {rules}.", rules=language.listed(left_out))
         sections.append((TextSection(kind="text", text=[Sentence(text=text)], sheet=True), []))
-    sections += [(_plot(rule, ranges[rule], axes[rule]), [rule]) for rule in quick if rule not in drawn]
+    # With nothing to sweep, the sheet has said it all.
+    sections += [(_plot(rule, ranges[rule], axes[rule]), [rule]) for rule in quick if axes[rule]]
     for rule in quick:  # the sheet has only the first measure of these
         if len(axes[rule]) == 2 and len(ranges[rule].measures) > 1:
             sections.append((_table(rule, ranges[rule], dict([next(iter(axes[rule].items()))])), [rule]))

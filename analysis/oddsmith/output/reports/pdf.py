@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +20,13 @@ def _laid_out(block: Block, room: float) -> dict[str, Any]:
     across = max(1, min(len(panels), 3, int((room + GUTTER) // (1.15 * widest + GUTTER))))
     across -= across == 3 and len(panels) == 4
     growth = (room - GUTTER * (across - 1)) / across / widest
-    lines = sum(len(panel.labels) + 4 for panel in panels) / across + 3 * len(block.items)
+    lines = sum(len(panel.labels) + 4 for panel in panels) / across
     lines += sum(1 + _TYPE.width(paragraph) / room for paragraph in block.paragraphs)
     lines += len(block.ledger.rows) if block.ledger else 0
-    names: tuple[str, ...] = (
-        "title",
-        "paragraphs",
-        "lead",
-        "tiles",
-        "svg",
-        "items",
-        "notes",
-        "width",
-        "small",
-    )
-    names += ("remarks", "leads_on", "about")
-    return {name: getattr(block, name) for name in names} | {
-        "panels": [asdict(panel) | {"widths": each} for panel, each in zip(panels, widths, strict=True)],
-        "ledger": block.ledger and asdict(block.ledger),
+    names = "title", "paragraphs", "lead", "tiles", "svg", "remarks", "notes", "about"
+    return {name: getattr(block, name) for name in (*names, "width", "small", "leads_on")} | {
+        "panels": [vars(panel) | {"widths": each} for panel, each in zip(panels, widths, strict=True)],
+        "ledger": block.ledger and vars(block.ledger),
         "across": across,
         "largest_type": max(8, 8.5 * growth),
         "lines": lines,

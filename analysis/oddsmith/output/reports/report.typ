@@ -18,6 +18,8 @@
 #show heading.where(level: 1): set text(size: 25pt, weight: "regular", fill: accent)
 #show heading.where(level: 2): set text(size: 12pt, fill: accent)
 #show heading.where(level: 2): set block(above: 0pt, below: 5pt)
+// "(with attribute 5)" does not leave its number alone on a line.
+#show regex("\p{L}+ [−+±]?\d+\)"): box
 // A very long word may break anywhere, so that it cannot leave the page.
 #show regex("\S{40,}"): long => long.text.clusters().join(sym.zws)
 
@@ -44,9 +46,12 @@
     let parts = (panel.across, name).filter(part => part != "")
     table.cell(colspan: span, emph(parts.join(": ", default: "")))
   })
+  let headed = (panel.corner, ..panel.header).any(heading => heading != "") or named.len() > 0
   let above = if named.len() > 0 { ([], ..named) } else { () }
-  let first = if above.len() > 0 { 2 } else { 1 }
-  let label-side = if panel.labels.all(label => label.clusters().len() < 5) { center } else { left }
+  let first = int(headed) + int(above.len() > 0)
+  let label-side = if panel.labels.all(label => label.clusters().len() < 5 and label.match(regex("\\p{L}{2}")) == none) { center } else { left }
+  // Figures never break, so one of them tells a row's height, in a fraction of the time.
+  let row(cells) = if look.sketch and cells.all(cell => " " not in cell) { (table.cell(colspan: count, cells.first()),) } else { cells }
   if panel.caption != "" { block(below: 4pt, sticky: true, text(weight: "semibold", panel.caption)) }
   table(
     columns: (panel.widths.first() * look.size / 8.5, ..panel.widths.slice(1).map(width => width * 1fr)),
@@ -57,8 +62,8 @@
       left: if x == 1 or x in edges { 0.4pt + ink },
       top: if y == 0 { 0.9pt + ink } else if y > first and (panel.labels.len() < 9 or calc.rem(y - first, 3) == 0) { 0.25pt + luma(130) },
     ),
-    table.header(..above, emph(panel.corner), ..panel.header.map(strong), table.hline(stroke: 0.5pt + ink)),
-    ..panel.labels.zip(panel.cells).map(((label, cells)) => (if label-side == center { strong(label) } else { label }, ..cells)).flatten(),
+    ..if headed { (table.header(..above, emph(panel.corner), ..panel.header.map(strong), table.hline(stroke: 0.5pt + ink)),) },
+    ..panel.labels.zip(panel.cells).map(((label, cells)) => (if label-side == center { strong(label) } else { label }, ..row(cells))).flatten(),
     table.hline(stroke: 0.9pt + ink),
   )
 }
@@ -86,9 +91,12 @@
   text(size: 9pt, label)
 }))
 
-#let section(it, look) = block(width: 100%, breakable: not it.keeps_together, {
+#let opening(it) = {
   if it.title != "" { heading(level: 2, if it.small { text(size: 10pt, it.title) } else { it.title }) }
   for paragraph in it.paragraphs { block(spacing: 6pt, sticky: it.panels.len() > 0, par(paragraph)) }
+}
+
+#let contents(it, look) = {
   if it.lead != "" { block(spacing: 9pt, text(size: 13pt, it.lead)) }
   if it.tiles.len() > 0 {
     block(spacing: 9pt, grid(columns: (1fr,) * it.tiles.len(), stroke: 0.5pt + ink, inset: (y: 3pt), ..it.tiles.map(tile)))
@@ -106,10 +114,21 @@
       if measure(picture(width: room.width)).height > 600pt { picture(height: 600pt) } else { picture(width: 100%) }
     }))
   }
-  if it.items.len() > 0 { enum(spacing: 6pt, ..it.items.map(((head, body)) => [#strong(head) #body])) }
   for (head, body) in it.remarks { block(spacing: 6pt, par[#strong(head) #body]) }
   if it.notes.len() > 0 { block(above: if it.small { 1pt } else { 6pt }, text(size: 8pt, it.notes.join(" "))) }
-})
+}
+
+// Tables and plots that stand side by side start at one height, however long the text above them.
+#let side-by-side(row, widths, look) = {
+  let level = row.len() > 1 and row.all(it => it.keeps_together and it.title != "" and (it.panels.len() > 0 or it.svg != ""))
+  let spare = ([],) * (widths.len() - row.len())
+  let cells = if level {
+    (..row.map(opening), ..spare, ..row.map(it => contents(it, look)))
+  } else {
+    row.map(it => block(width: 100%, breakable: not it.keeps_together, opening(it) + contents(it, look)))
+  }
+  grid(columns: widths, column-gutter: gutter, row-gutter: 6pt, ..cells)
+}
 
 #let body(part, look) = {
   masthead(part)
@@ -123,13 +142,13 @@
       breakable: not row.all(it => it.keeps_together),
       // The footer never stands alone on a page.
       sticky: row.first().leads_on or (number == part.rows.len() and not part.is_sheet),
-      grid(columns: widths, column-gutter: gutter, ..row.map(it => section(it, look))),
+      side-by-side(row, widths, look),
     )
   }
 }
 
-#let account(part) = block(above: 9pt, width: 100%, inset: (top: 5pt), stroke: (top: 0.4pt + ink), {
-  text(size: 8pt, part.footer.join(" ", default: ""))
+#let account(part, look) = block(above: if part.is_sheet { 9pt } else { 14pt }, width: 100%, inset: (top: 5pt), stroke: (top: 0.4pt + ink), {
+  text(size: 8pt, part.footer.join(if look.size > 8.5pt { linebreak() } else { " " }))
 })
 
 // A sheet is set as generously as one page allows.
@@ -137,6 +156,7 @@
   size: calc.min(8pt + n * 0.3pt, 10.5pt),
   inset: 1.7pt + n * 0.2pt,
   gap: 8pt + n * 0.9pt,
+  sketch: false,
 ))
 
 #for (number, part) in data.parts.enumerate() {
@@ -144,7 +164,7 @@
   if part.is_sheet {
     context {
       let fits(look) = {
-        let whole = body(part, look) + account(part)
+        let whole = body(part, (..look, sketch: true)) + account(part, look)
         measure(whole, width: page.width - 2 * data.margin * 1pt).height < page.height - top-margin - bottom-margin - 2pt
       }
       // Each try takes as much memory as the pages themselves, so a hopeless case gets none.
@@ -154,12 +174,13 @@
         let middle = if low == 0 { 0 } else { calc.quo(low + high, 2) }
         if fits(looks.at(middle)) { high = middle } else { low = middle + 1 }
       }
-      let look = looks.at(high, default: none)
-      body(part, if look == none { looks.at(7) } else { look })
+      let look = looks.at(high, default: looks.at(7))
+      body(part, look)
+      v(1fr)
+      account(part, look)
     }
-    v(1fr)
   } else {
     body(part, looks.at(4))
+    account(part, looks.at(4))
   }
-  account(part)
 }

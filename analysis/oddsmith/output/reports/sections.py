@@ -13,11 +13,10 @@ from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning, quoted
 from oddsmith.fights import fought
 from oddsmith.inputs.characters import read_characters, read_combatants
-from oddsmith.output import figures
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
 from oddsmith.output.reports import recipe, sliders
 from oddsmith.output.reports.blanks import InForce
-from oddsmith.output.reports.document import Block, Panel, paragraphs_of
+from oddsmith.output.reports.document import Block, Panel, first_paragraph
 from oddsmith.output.reports.encounter import fight_blocks
 from oddsmith.output.reports.open_points import point_blocks
 from oddsmith.output.reports.panels import joined, panel_of
@@ -78,7 +77,7 @@ class Context:
 def _described(section: recipe.Section, rules: Sequence[Definition]) -> recipe.Section:
     """What a recipe says of a rule does not hold for the house rule that replaces it."""
     if isinstance(section, recipe.Sweep) and rules[0].source:
-        own = next(iter(paragraphs_of(rules[0].__doc__ or "")), "")
+        own = first_paragraph(rules[0].__doc__)
         return section.model_copy(update={"text": [recipe.Sentence(text=f"{say('A house rule.')} {own}")]})
     return section
 
@@ -247,10 +246,11 @@ def _party(section: recipe.PartySection, rules: list[Definition], context: Conte
 
 
 def _plot(section: recipe.PlotSection, rule: Definition, context: Context) -> Block:
-    frame = reading.one_measure(
-        run_sweep(rule, section.parameters, context.effort, section.measure), section.measure
-    )[1]
-    if section.style == "distribution" or not reading.swept(frame):
+    from oddsmith.output import figures, plots
+
+    whole = run_sweep(rule, section.parameters, context.effort, section.measure)
+    measures, frame = plots.shown_measures(whole, section.measure)
+    if section.style == "distribution" or (len(measures) == 1 and not reading.swept(frame)):
         found = distributions(rule, section.parameters, context.effort, section.measure)
         names = [language.listed(counted(*each) for each in at.items()) for at, _ in found]
         draw = partial(figures.distribution_figure, [each for _, each in found], names)

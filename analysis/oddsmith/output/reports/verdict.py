@@ -9,13 +9,12 @@ from oddsmith.balance.reviewing.fixes import is_searched
 from oddsmith.balance.reviewing.review import Reviewed, reviewed
 from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
 from oddsmith.output.reports.document import Block
-from oddsmith.output.reports.flaw_pictures import flaw_figure
 from oddsmith.output.reports.pictures import picture
 from oddsmith.text import language
 from oddsmith.text.counts import joined
 from oddsmith.text.language import say
 
-_TEXT, _HEIGHT = 0.46, 2.35  # the text's share of the width, and the picture's inches
+_TEXT, _HEIGHT = 0.54, 1.95  # the text's share of the width, and the picture's inches
 
 
 def accounted(block: Block, subjects: Sequence[Subject]) -> Block:
@@ -41,15 +40,13 @@ def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
         state = say("One thing would be felt at the table.")
     else:
         state = say("{count} things would be felt at the table.", count=_count(len(found)))
+    rest = ""
     if sound := len(subjects) - len(flawed):
-        state = say(
-            "{state}; {sound} of the {total} rules give no cause for concern.",
-            state=state[:-1],
-            sound=sound,
-            total=len(subjects),
-        )
+        rest = say("No flaw was found in {sound} of the {total} rules.", sound=sound, total=len(subjects))
     first = found[0]
-    worst = say("Look first at {rule}: {flaw}.", rule=_quoted(first.finding.rule), flaw=first.flaw.title())
+    worst = say(
+        "Look first at “{rule}”: {flaw}.", rule=rule_title(first.finding.rule), flaw=first.flaw.title()
+    )
     curable = sum(each.finding.fix is not None for each in found)
     if curable == len(found):
         work = say("Changing a single number or reading is enough each time, and no rule needs rewriting.")
@@ -60,16 +57,12 @@ def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
         )
     else:
         work = say("No cure by a single number or reading is known, so it is a matter of design.")
-    return " ".join(map(language.capitalised, (state, worst, work)))
+    return " ".join(map(language.capitalised, filter(None, (state, work, rest, worst))))
 
 
 def _count(number: int) -> str:
     words = say("one two three four five six seven eight").split()
     return words[number - 1] if number <= len(words) else str(number)
-
-
-def _quoted(rule: str) -> str:
-    return say("“{word}”", word=rule_title(rule))
 
 
 def _advice(kind: str) -> str:
@@ -95,6 +88,8 @@ def _advice(kind: str) -> str:
 
 
 def _finding(number: int, each: Reviewed, width: float, on_screen: bool) -> list[Block]:
+    from oddsmith.output.reports.flaw_pictures import flaw_figure
+
     finding, chart = each.finding, each.chart()
     text = Block(f"{number}. {rule_title(finding.rule)}: {each.flaw.title()}", [finding.message])
     if finding.fix:
@@ -102,7 +97,7 @@ def _finding(number: int, each: Reviewed, width: float, on_screen: bool) -> list
     else:
         searched = say("No single number or reading was found to cure it.") if is_searched(each.flaw) else ""
         text.remarks = [(say("What to do."), f"{searched} {_advice(finding.kind)}".strip())]
-    text.notes = [language.capitalised(language.term(finding.kind)) + "."]
+    text.notes = [say("Kind of flaw: {kind}.", kind=language.term(finding.kind))]
     if finding.also_in:
         text.notes.append(say("It carries over to {rules}.", rules=joined(map(rule_title, finding.also_in))))
     if chart is None:

@@ -1,0 +1,104 @@
+"""The names of a plot's lines, placed so that they never run into each other."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.output.palettes import palette
+from oddsmith.output.style import legend, lettering, points_wide, stroke
+from oddsmith.text import language
+from oddsmith.text.listings import printable
+
+LINE_OF_TYPE = 13.5  # the points that a line's name takes, with the gap around it
+_KEY = 28  # the points that a legend's sample of a line takes
+
+
+def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str]) -> None:
+    """Write each name at its line's end. Where the ends run together, on the lines or in a legend.
+
+    It goes by the size and the limits that the axes have now, so call `lay_out` first.
+    """
+    bottom, top = ax.get_ylim()
+    across, order = np.linspace(xs.min(), xs.max(), 61), np.argsort(xs)
+    groups: dict[bytes, list[int]] = {}
+    heights = np.array(
+        [(np.interp(across, xs[order], line[order]) - bottom) / (top - bottom) for line in lines]
+    )
+    for place, height in enumerate(heights):  # lines that coincide share a label
+        if np.isfinite(height).any():
+            groups.setdefault(np.round(height, 3).tobytes(), []).append(place)
+    drawn = [places[-1] for places in groups.values()]
+    shared = [[printable(names[place]) for place in places] for places in groups.values()]
+    texts = [language.listed(each) if len(each) < 3 else f"{each[0]} … {each[-1]}" for each in shared]
+    heights = heights[drawn]
+    lasts = [int(np.flatnonzero(np.isfinite(height))[-1]) for height in heights]
+    ends = heights[np.arange(len(drawn)), lasts]
+    tall = ax.bbox.height / ax.figure.dpi * 72
+    wide = ax.bbox.width / ax.figure.dpi * 72 * (np.ptp(xs) or 1) / np.ptp(ax.get_xlim())
+    line_height = LINE_OF_TYPE / tall
+    crowded = (np.diff(np.sort(ends)) < line_height / 3).any()
+    widths = [(points_wide(text) + 8) / wide for text in texts] if crowded else []
+    spots = _spots_on_lines(heights, widths, line_height) if crowded else None
+    if crowded and not spots and _corner_is_free(heights, max(widths) + _KEY / wide, line_height):
+        keys = [Line2D([], [], **stroke(place, len(xs))) for place in drawn]
+        legend(ax, keys, texts, loc="upper right", borderaxespad=0)
+        return
+    texts = texts if spots else [textwrap.fill(text, 24) for text in texts]
+    levels = _spread(ends, line_height * np.array([text.count("\n") + 1 for text in texts]))
+    for number, (place, text) in enumerate(zip(drawn, texts, strict=True)):
+        colour, dashes = stroke(place, 0)["color"], stroke(place, 0)["linestyle"]
+        at = spots[number] if spots else lasts[number]
+        point = across[at], bottom + heights[number, at] * (top - bottom)
+        if spots:
+            gap = {"boxstyle": "round,pad=0.15", "facecolor": palette().paper, "linewidth": 0}
+            ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
+        else:
+            leader = {
+                "arrowstyle": "-",
+                "color": colour,
+                "linestyle": dashes,
+                "linewidth": 0.8,
+                "relpos": (0, 0.5),
+            }
+            # Heights in points keep the names apart if the axes shrink later.
+            where = {"xytext": (1.03, levels[number] * tall), "textcoords": ("axes fraction", "axes points")}
+            beside = {**where, "arrowprops": leader}
+            ax.annotate(text, point, va="center", annotation_clip=False, **beside, **lettering(10, colour))  # type: ignore[arg-type]
+
+
+def _corner_is_free(heights: Array, width: float, line_height: float) -> bool:
+    """Whether a legend fits into the upper right corner, above the lines."""
+    under = heights[:, np.linspace(0, 1, heights.shape[1]) >= 1 - width]
+    return width < 1 and bool(np.nanmax(under, initial=0) < 1 - (len(heights) + 0.5) * 1.1 * line_height)
+
+
+def _spread(levels: Array, heights: Array) -> Array:
+    """Each near its level, in the same order, clear of the next, and within the axes if they fit."""
+    order, spread = np.argsort(levels, kind="stable"), np.empty(len(levels))
+    offsets = np.cumsum(heights[order]) - heights[order] / 2
+    offsets -= offsets[:1]
+    packed = np.maximum.accumulate(levels[order] - offsets)
+    spread[order] = np.minimum(packed, max(1 - offsets.max(initial=0), 0)) + offsets
+    return spread
+
+
+def _spots_on_lines(heights: Array, widths: Sequence[float], line_height: float) -> list[int] | None:
+    """For each line, where its label touches no other line or label. None if one has no such place."""
+    shares = np.linspace(0, 1, heights.shape[1])
+    spots: list[int] = []
+    for number, (height, width) in enumerate(zip(heights, widths, strict=True)):
+        under = np.abs(shares[:, None] - shares) <= width / 2
+        others = np.nan_to_num(np.delete(heights, number, axis=0), nan=9)
+        room = np.where(under, np.abs(others[:, None, :] - height[:, None]), 9).min(axis=(0, 2), initial=9)
+        room[(shares < width / 2) | (shares > 1 - width / 2) | np.isnan(height)] = 0
+        for other, at in enumerate(spots):
+            beside = np.abs(shares - shares[at]) < (width + widths[other]) / 2
+            room[beside & (np.abs(height - heights[other, at]) < line_height)] = 0
+        if room.max() < line_height / 2:
+            return None
+        spots.append(int((np.minimum(room, line_height) - 0.01 * np.abs(shares - 0.6)).argmax()))
+    return spots

@@ -1,0 +1,37 @@
+"""A rule that returns a word has an event for each. A plot shows them together, and not the first alone."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.sweeps import reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def words_among(chances: Mapping[str, Array]) -> list[str]:
+    """The headline and its fellow words, or nothing. `chances` is NaN for a measure that is no event.
+
+    Results do not tell which events were words. But exactly one of them happens, and they are either all
+    the measures, or those that start alike, as `mood_calm` and `mood_angry` do.
+    """
+    headline = next(iter(chances))
+    for start in ("", *(headline[: at + 1] for at, letter in enumerate(headline) if letter == "_")):
+        names = [name for name in chances if name.startswith(start)]
+        are_whole = len(names) > 1 and len({np.shape(chances[name]) for name in names}) == 1
+        if are_whole and np.allclose(sum(chances[name] for name in names), 1, rtol=0, atol=1e-9):
+            return names
+    return []
+
+
+def words_in(frame: "pd.DataFrame") -> list[str]:
+    values, measures = frame["value"].to_numpy(float, na_value=np.nan), frame["measure"].to_numpy()
+    return words_among(
+        {
+            name: values[measures == name] if reading.is_event(frame, name) else np.array(np.nan)
+            for name in reading.measures(frame)
+        }
+    )
