@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from pypdf import PdfReader
 
 from oddsmith import roll, strategy, sweep
+from oddsmith.balance.strategies.strategy import plan_of
 from oddsmith.games import entaria
 from oddsmith.output import figures
 from oddsmith.output.reports import listings_page
@@ -24,7 +25,7 @@ CHECKS = sweep(entaria.check, attribute=range(1, 13), wm=range(-6, 7), measure="
 DRAWINGS = {
     "heat map": lambda size: figures.sweep_figure(CHECKS, None, None, None, size),
     "lines": lambda size: figures.sweep_figure(CHECKS[CHECKS["wm"] % 4 == 0], None, None, None, size),
-    "strategy": lambda size: strategy_figure(strategy(entaria.evening, checks=3), size),
+    "strategy": lambda size: strategy_figure(plan_of(strategy(entaria.evening, checks=3)), size),
 }
 
 
