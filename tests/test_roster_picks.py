@@ -81,13 +81,13 @@ def test_a_workbooks_sheet_comes_first_and_may_have_a_comma(tmp_path):
         (f"Gobblin,{COLUMNS}", "unknown name 'Gobblin'. Did you mean 'Goblin'"),
         (f"Wolf,{COLUMNS}", "'Wolf' stands in line 8 and in line 9"),
         (f"Geist,{COLUMNS}", "line 7, column 'TP': 'siehe Text' is not a whole number"),
-        ("Ork,reflex=Typ,constitution=3", r"column 'reflex \(Typ\)': 'Humanoid' is not a whole number"),
+        ("Ork,reflex=Typ,constitution=3", r"(?s)'reflex \(Typ\)': 'Humanoid' is not a .*reflex=HEADING"),
         ("Ork,reflex=Parde", "reflex=Parde: unknown column 'Parde'. Did you mean 'Parade'"),
         ("Ork,relfex=Parade", "unknown column 'relfex'. Did you mean 'reflex'"),
         ("Ork,reflex=Parade,constitution=900", "'900' is outside the limits"),
         ("Ork,reflex=Parade,reflex=HG", "reflex is given twice"),
         (f"1001 Ork,{COLUMNS}", "limit"),
-        (COLUMNS, '(?s)limit of 1,000 fighters.*name them.*#3 Goblin,Ork,reflex=Parade,constitution=3"'),
+        (COLUMNS, '(?s)limit of 1,000 fighters.*name them.*#3 NAME,NAME,reflex=Parade,constitution=3"'),
     ],
 )
 def test_a_bad_pick_is_refused_with_its_cause(table, picks, message):
@@ -102,6 +102,12 @@ def test_a_missing_column_is_told_with_the_tables_own_and_the_way_on(table):
         assert part in str(english.value)
     with speaking("de"), pytest.raises(OddsmithError, match="Zeile 2: Die Spalte 'reflex' fehlt"):
         rows_of(table)
+
+
+def test_a_heading_that_means_something_else_is_not_offered_as_a_slip(table):
+    with pytest.raises(OddsmithError, match="ac=HEADING") as caught:
+        read_roster(table, find_system(DATA / "examples" / "skirmish.py"))
+    assert "attacks" not in str(caught.value)  # Angriff is one letter from Angriffe
 
 
 def test_a_fight_with_picked_foes_is_the_fight_with_a_roster_of_them(cli, table, tmp_path):

@@ -24,6 +24,8 @@ class Brawler(Fighter):
     nerve: Annotated[float, Column("Mut")] = 1.0
     clan: str = ""
     reach: Literal["close", "far"] = "close"
+    size: Literal[1, 2, 4] = 1
+    brave: Literal["no", "yes"] = "no"
 
     def strike(self, foe):
         foe.lp -= self.damage.throw()
@@ -68,7 +70,9 @@ def test_german_headings_and_cells_give_each_field_its_type(read):
         ("venom", ["no", "NEIN", "0", 0, False, "false", "FALSCH"], False),
         ("venom", ["", None, "-", "–"], None),
         ("nerve", [0.5, "0.5", "0,5", ".5", "50%", "50 %", "1/2", "5,00E-01"], 0.5),
-        ("reach", ["far", "Far", "fern"], "far"),
+        ("reach", ["far", "Far", "fern", "'far", "ｆａｒ"], "far"),
+        ("size", [2, 2.0, "2", "2,0", "+2", "2,00E+00"], 2),
+        ("brave", ["yes", "ja", "x", True, "WAHR", 1], "yes"),
     ],
 )
 def test_a_value_may_be_typed_in_the_usual_ways(column, cells, value):
@@ -94,6 +98,7 @@ def test_dice_may_be_a_number_or_notation(cell):
         ("nerve", "half", "not a number"),
         ("nerve", "1.000", "units or thousands"),
         ("reach", "middling", "not one of close, far"),
+        ("size", 3, "not one of 1, 2, 4"),
         ("lp", 0, "outside the limits"),
         ("ac", "1d4", "not a whole number"),
         ("ac", "", "is empty, and has no default"),

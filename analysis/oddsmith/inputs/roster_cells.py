@@ -12,7 +12,7 @@ from typing import Any
 from oddsmith.engine.notation import closed
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.sheets import UncalculatedFormula, is_blank
-from oddsmith.text.language import catalogue, say
+from oddsmith.text.language import catalogue, listed, say, word
 from oddsmith.text.listings import printable
 
 _YES = {"yes", "y", "ja", "j", "x", "true", "wahr", "✓", "✔", "☑"}
@@ -121,15 +121,21 @@ def notation(cell: Any) -> str:
 
 
 def one_of(cell: Any, options: Sequence[Any]) -> Any:
-    """An option, by its own name or its German one."""
+    """An option, by its own name or its German one. Numbers, and yes and no, may be written as anywhere."""
+    with suppress(OddsmithError):
+        if set(options) == {"yes", "no"}:
+            return "yes" if truth(cell) else "no"
+        if all(type(each) in (int, float) for each in options) and number(cell) in options:
+            return options[options.index(number(cell))]
     german = catalogue("de")["words"]
-    spelt = {german.get(str(each), str(each)): each for each in options} | {
-        str(each): each for each in options
-    }
-    wanted = name_in(cell).casefold().replace("_", " ")
-    for spelling, option in reversed(spelt.items()):
-        if spelling.casefold().replace("_", " ") == wanted:
+    spelt = [(str(each), each) for each in options] + [(german.get(str(each), ""), each) for each in options]
+    for spelling, option in spelt:
+        if _as_word(spelling) == _as_word(name_in(cell)):
             return option
     raise OddsmithError(
-        say("{cell} is not one of {options}", cell=quoted(cell), options=", ".join(map(str, options)))
+        say("{cell} is not one of {options}", cell=quoted(cell), options=listed(map(word, options)))
     )
+
+
+def _as_word(text: str) -> str:
+    return _text(text).casefold().replace("_", " ")

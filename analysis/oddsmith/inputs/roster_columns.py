@@ -107,7 +107,7 @@ class Headings:
     def _meant(self, heading: Any, absent: set[str]) -> str | None:
         """The absent column that an unknown heading is probably a slip for."""
         key, spellings = _key(heading), [each for each, name in self._spellings.items() if name in absent]
-        if key in _NO_SLIPS:
+        if key in _NO_SLIPS or key in _GROUPS:
             return None
         swapped = (spelling for spelling in spellings if sorted(spelling) == sorted(key))
         # "max LP" would leave every character at the default without a word.
@@ -125,7 +125,7 @@ class Headings:
         line, header = sheet.header
         positions: dict[str, int] = {}
         faults, others = [], []
-        ways: dict[str, str] = {}  # for each column at fault, what could be said after the path
+        ways: dict[str, str | None] = {}  # for each column at fault, the heading that may be meant
         for position, heading in enumerate(header):
             if (column := self.column_of(heading)) is None:
                 others += [] if is_blank(heading) else [str(heading).strip()]
@@ -155,22 +155,20 @@ class Headings:
                 absent.remove(column)
         for column, *instead in self.needed:
             if absent >= {column, *instead}:
-                ways[column] = say("HEADING")
+                ways[column] = None
                 faults.append(_missing(column, instead))
         if not positions:
             faults = [_no_header([group[0] for group in self.needed])]
         if faults:
             listed = [f"{sheet.where(line)}: {fault}" for fault in faults[:_MOST_SHOWN]]
-            raise OddsmithError("\n".join([*listed, *_ways_on(sheet, ways)]))
+            raise OddsmithError("\n".join([*listed, *ways_on(sheet, ways)]))
         return positions, others
 
 
 def _missing(column: str, instead: Sequence[str]) -> str:
     if not instead:
         return say("the column '{column}' is missing", column=column)
-    return say(
-        "the column '{column}' is missing (or one of {others})", column=column, others=", ".join(instead)
-    )
+    return say("the column '{column}' is missing (or {others})", column=column, others=" / ".join(instead))
 
 
 def _no_header(needed: Sequence[str]) -> str:
@@ -180,7 +178,7 @@ def _no_header(needed: Sequence[str]) -> str:
     )
 
 
-def _ways_on(sheet: Sheet, ways: Mapping[str, str]) -> list[str]:
+def ways_on(sheet: Sheet, ways: Mapping[str, str | None]) -> list[str]:
     """The columns that a table has, and how to use them as they are."""
     titles = [quoted(each) for each in sheet.titles[:_MOST_SHOWN]] + ["..."] * (
         len(sheet.titles) > _MOST_SHOWN
@@ -188,13 +186,12 @@ def _ways_on(sheet: Sheet, ways: Mapping[str, str]) -> list[str]:
     found = [say("Its columns are {columns}.", columns=", ".join(titles))]
     if not sheet.is_a_frame:
         picks = [each for each in sheet.picks if each.partition("=")[0] not in ways]
-        picks += [f"{column}={heading}" for column, heading in ways.items()]
-        example = sheet.place + ("," if "#" in sheet.place else "#") + ",".join(picks)
+        picks += [f"{column}={heading or say('HEADING')}" for column, heading in ways.items()]
         found.append(
             say(
                 "To leave the file as it is, say which column to take, "
                 'or one value for all rows: "{example}"',
-                example=example,
+                example=sheet.path_with(picks),
             )
         )
     return found

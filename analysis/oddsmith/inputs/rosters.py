@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from oddsmith.combat.system import System, system_of
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import is_empty, name_in, notation, number, one_of, truth, whole_number
-from oddsmith.inputs.roster_columns import Headings
+from oddsmith.inputs.roster_columns import Headings, ways_on
 from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
 from oddsmith.inputs.sheets import Sheet, UnclosedQuote, is_blank
 from oddsmith.inputs.summary_rows import Verdict, judge_rows
@@ -120,7 +121,7 @@ def _located(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str
 def _how_to_pick(sheet: Sheet, rows: int) -> list[str]:
     if rows <= _ROWS_OF_A_BESTIARY or sheet.is_a_frame or sheet.is_chosen:
         return []
-    example = sheet.place + ("," if "#" in sheet.place else "#") + ",".join(["3 Goblin", "Ork", *sheet.picks])
+    example = sheet.path_with(["3 NAME", "NAME", *sheet.picks])
     return [say('To take only some rows, name them, and how many of each: "{example}"', example=example)]
 
 
@@ -156,7 +157,15 @@ def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
             entries.append(Entry(values.pop("name", ""), values.pop("count", 1), values))
             faults += [(line, sheet.header[1][positions[column]], why) for column, why in wrong.items()]
     if faults:
-        raise OddsmithError("\n".join([*listed_faults(sheet, faults), *_how_to_pick(sheet, len(rows))]))
+        # A column in which no cell fits probably means something else.
+        per_heading = Counter(heading for _, heading, _ in faults)
+        unfit = [
+            column for column, at in positions.items() if per_heading[sheet.header[1][at]] == len(rows) > 0
+        ]
+        hints = ways_on(sheet, dict.fromkeys(unfit)) if unfit else []
+        raise OddsmithError(
+            "\n".join([*listed_faults(sheet, faults), *hints, *_how_to_pick(sheet, len(rows))])
+        )
     if len(entries) > MAX_FIGHTERS:
         raise _too_long(sheet)
     check_size(entries, sheet.place)

@@ -53,6 +53,9 @@ class Sheet:
     def is_a_frame(self) -> bool:
         return self.header[0] == 0
 
+    def path_with(self, picks: Sequence[str]) -> str:
+        return self.place + ("," if WITH_PICKS.fullmatch(self.place) else "#") + ",".join(picks)
+
     def where(self, line: int, column: Any = None) -> str:
         if not line:
             return self.place
