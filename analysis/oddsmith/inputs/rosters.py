@@ -159,10 +159,8 @@ def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
     if faults:
         # A column in which no cell fits probably means something else.
         per_heading = Counter(heading for _, heading, _ in faults)
-        unfit = [
-            column for column, at in positions.items() if per_heading[sheet.header[1][at]] == len(rows) > 0
-        ]
-        hints = ways_on(sheet, dict.fromkeys(unfit)) if unfit else []
+        unfit = [column for column, at in positions.items() if per_heading[sheet.header[1][at]] == len(rows)]
+        hints = ways_on(sheet, dict.fromkeys(unfit)) if unfit and (len(rows) > 2 or sheet.is_chosen) else []
         raise OddsmithError(
             "\n".join([*listed_faults(sheet, faults), *hints, *_how_to_pick(sheet, len(rows))])
         )
