@@ -8,7 +8,7 @@ from scipy import stats
 
 from oddsmith import OddsmithError, Roll, d, roll, rule, sweep, table
 from oddsmith.engine.chance import randomness
-from oddsmith.engine.dice import composite, pools
+from oddsmith.engine.dice import adding, composite, pools
 from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.rules import processes
 from oddsmith.games import action_scenes, entaria, storypath
@@ -148,7 +148,7 @@ FAST = [
 def test_the_fast_paths_and_the_plain_ones_both_fit_the_exact_odds(make, monkeypatch):
     exact = make().exact()
     assert_simulation_fits(make().simulate(1_000_000, seed=1), exact)
-    for module in (composite, pools):
+    for module in (composite, adding):
         monkeypatch.setattr(module, "TABLE_SIZE", 0)
     monkeypatch.setattr(processes, "SURVEY", processes.SURVEY.with_calls(0))
     monkeypatch.setattr(randomness, "uniform", lambda size, count, rng: rng.integers(size, size=count))

@@ -19,7 +19,6 @@ from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.dice.faces import brief
 from oddsmith.engine.dice.hands import DicePool
 from oddsmith.engine.dice.node import HANDS, NUMBERS, SYMBOLS, WORDS, Node
-from oddsmith.engine.dice.repeats import Repeated
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.dice.words import compared
 from oddsmith.engine.results.faces import result_for
@@ -267,7 +266,7 @@ def _account(node: Node) -> Provenance:
 
 
 def _has_faces(node: Node) -> bool:
-    return node.shows != NUMBERS or isinstance(node, summaries.Summary | Repeated)
+    return node.shows != NUMBERS or isinstance(node, summaries.Summary | summaries.Repeated)
 
 
 def result_of(node: Node, marginals: Marginals, usage: Usage, trials: int = 0, seed: int = 0) -> Result:

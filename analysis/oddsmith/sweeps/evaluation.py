@@ -27,8 +27,8 @@ from oddsmith.errors import RuleWarning, TooLargeError, UnresolvedWarning
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text.spelling import unknown
 
-# Few enough for a batch's arrays to stay in the processor's cache.
-_BATCH = 2048
+# Enough to repay a batch's set-up, and few enough for its arrays to stay small.
+_BATCH = 8192
 
 
 def _exact(

@@ -49,6 +49,9 @@ class Spread:
     def outcomes(self) -> Outcomes:
         return Outcomes({VALUE: column(np.arange(len(self)) + self.low)}, self.weights, self.lost)
 
+    def negated(self) -> "Spread":
+        return Spread(1 - self.low - len(self), self.weights[::-1], self.lost)
+
     def plus(self, other: "Spread", budget: Budget) -> "Spread":
         short, long = sorted((self.weights, other.weights), key=len)
         length, cells = len(short) + len(long) - 1, max(short.shape[1], long.shape[1])
@@ -82,13 +85,16 @@ class Spread:
         budget.spend("combinations", (len(self) - 1) * min(count, 4 * count**0.5))
         # The powers of weights that sum to less than 1 would vanish.
         scale = np.minimum(self.weights.sum(axis=0), 1)
-        total, power = Spread(0, np.ones((1, 1))), Spread(self.low, self.weights / scale, self.lost)
+        total, power = NOTHING, Spread(self.low, self.weights / scale, self.lost)
         while count:
             if count & 1:
                 total = total.plus(power, budget)
             if count := count >> 1:
                 power = power.plus(power, budget)
         return total
+
+
+NOTHING = Spread(0, np.ones((1, 1)))
 
 
 def mixture(parts: list[tuple[float, Spread]], budget: Budget) -> Spread:

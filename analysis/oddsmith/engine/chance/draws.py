@@ -17,6 +17,19 @@ from oddsmith.engine.chance.outcomes import Array
 
 # A listed hand takes one number per die or per kind. On average it may take this many.
 _NUMBERS_PER_HAND = 16
+# In arithmetic operations: what a step in Python costs, and how many times quicker a matrix product is.
+STEP, IN_BULK = 30_000, 8
+
+
+@lru_cache(maxsize=4)
+def lags_of(size: int) -> Array:
+    """With these as its index, a polynomial with a 0 appended becomes the matrix that multiplies by it."""
+    powers = np.arange(size)
+    return np.asarray(np.maximum(powers - powers[:, None], -1))
+
+
+def padded(polynomials: Array) -> Array:
+    return np.concatenate([polynomials, np.zeros((len(polynomials), 1))], axis=1)
 
 
 @lru_cache(maxsize=8)

@@ -15,11 +15,12 @@ import numpy as np
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.convolution import FLOOR
 from oddsmith.engine.chance.draws import Draw
-from oddsmith.engine.chance.outcomes import Array, Columns, Outcomes, column
+from oddsmith.engine.chance.outcomes import Array, Columns, Outcomes, column, rescaled
 
 # In products of a convolution: the cost of listing one pair of rows, and of one step in Python.
 _PER_PAIR, _PER_STEP = 80, 200_000
 _PAIRS_AT_ONCE = 1 << 21
+_FEW_THROWS, _FEW_CODES = 16, 2048
 _DRAWN = "<drawn>"
 
 
@@ -73,9 +74,8 @@ class _Sums:
         self, bounds: Mapping[str, tuple[int, int]], caps: Mapping[str, int], budget: Budget
     ) -> None:
         capped = {name: (0, 2 * cap) for name, cap in caps.items()}
-        self.packing = Packing(
-            {**capped, **bounds, **capped}
-        )  # theirs are the lowest digits, which no sign reaches
+        # Theirs are the lowest digits, which no sign reaches.
+        self.packing = Packing({**capped, **bounds, **capped})
         self._planes = math.prod([2 * cap + 1 for cap in caps.values()])
         self._is_wide = self.packing.dtype is object
         self._caps, self._budget, self._work, self.lost = caps, budget, 0.0, 0.0
@@ -170,15 +170,32 @@ def bounds_of(terms: Sequence[tuple[int, Columns]]) -> dict[str, tuple[int, int]
     return found
 
 
+def _one_by_one(terms: Sequence[tuple[int, Array, Outcomes]]) -> _Packed:
+    """For a handful of dice, choosing the cheapest way would cost more than the sum."""
+    low, weights = 0, np.ones(1)
+    for count, codes, odds in terms:
+        if count:
+            low += count * (least := int(codes.min()))
+            one = np.bincount(codes - least, odds.weights[:, 0])
+            for _ in range(count):
+                weights = np.convolve(weights, one)
+            weights = rescaled(weights)
+    possible = weights.nonzero()[0]
+    return _Packed(possible + low, weights.take(possible))
+
+
 def summed(terms: Sequence[tuple[int, Outcomes]], caps: Mapping[str, int], budget: Budget) -> Outcomes:
     """The sum of so many throws of each term. Where it saves work, axes stop at their `caps` on the way."""
     bounds = bounds_of([(count, odds.columns) for count, odds in terms])
     useful = {name: cap for name, cap in caps.items() if bounds[name][0] == 0 <= 2 * cap < bounds[name][1]}
     sums, total = _Sums(bounds, useful, budget), None
-    for count, odds in terms:
-        if count:
-            many = sums.times(one := sums.of(odds), count)
-            total = sums.more(total, one, count, many) if total else many
+    if not useful and sums.packing.size <= _FEW_CODES and sum(count for count, _ in terms) <= _FEW_THROWS:
+        total = _one_by_one([(count, sums.packing.packed(odds.columns), odds) for count, odds in terms])
+    else:
+        for count, odds in terms:
+            if count:
+                many = sums.times(one := sums.of(odds), count)
+                total = sums.more(total, one, count, many) if total else many
     total = total or _Packed(np.zeros(1, np.int64), np.ones(1))
     lost = sums.lost + sum(count * odds.lost for count, odds in terms)
     return Outcomes(sums.packing.unpacked(total.codes, list(bounds)), column(total.weights), lost)

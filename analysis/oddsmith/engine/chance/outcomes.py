@@ -55,10 +55,6 @@ def rows_of(columns: Columns, rows: Array) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
 
 
-def _ascends(values: Array, rows: int) -> bool:
-    return values.dtype == np.int64 and len(values) == rows and bool((values[1:] > values[:-1]).all())
-
-
 def height(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
@@ -93,9 +89,12 @@ class Outcomes:
     def merged(self) -> "Outcomes":
         """Equal rows as one, in ascending order, and impossible rows left out."""
         rows, cells = len(self), self.cells
-        if cells == len(self.columns) == 1 and _ascends(next(iter(self.columns.values())), rows):
-            possible = self.weights.nonzero()[0]
-            return Outcomes(rows_of(self.columns, possible), self.weights[possible] * 1.0, self.lost)
+        if cells == len(self.columns) == 1:
+            ((name, values),) = self.columns.items()
+            ranks, distinct = ranked(stretched(values, (rows, 1)).ravel())
+            totals = np.bincount(ranks, self.weights[:, 0])
+            possible = totals.nonzero()[0]
+            return Outcomes({name: column(distinct[possible])}, column(totals[possible]), self.lost)
         width = 1 if self.shared else cells
         flat = {name: column(stretched(values, (rows, width))) for name, values in self.columns.items()}
         sample = Sample.of(flat)
@@ -207,7 +206,7 @@ def ranked(values: Array) -> tuple[Array, Array]:
     """An index into an ascending list that has all the values, and that list."""
     if values.dtype == bool:
         return values.view(np.uint8), np.array([False, True])
-    if values.dtype.kind == "i":
+    if values.dtype.kind == "i" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low <= 4 * len(values) + 64:
             return values.astype(np.int64, copy=False) - low, np.arange(low, high + 1)

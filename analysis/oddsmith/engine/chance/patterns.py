@@ -1,4 +1,4 @@
-"""The best few of a hand, its largest set and its longest run, without listing the hands.
+"""A hand's largest set and its longest run, without listing the hands.
 
 Each goes through the kinds one by one, as `draws` explains. One axis of its state counts what has been drawn
 so far, and the others remember only what the question needs. Nothing is subtracted, so thin tails keep
@@ -6,64 +6,22 @@ their digits. The weights that come back are in proportion to the chances.
 """
 
 from collections import Counter
-from functools import lru_cache
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.convolution import FLOOR
-from oddsmith.engine.chance.draws import Draw
+from oddsmith.engine.chance.draws import IN_BULK, STEP, Draw, lags_of, padded
 from oddsmith.engine.chance.outcomes import Array
 
-# In arithmetic operations: what a step in Python costs, and how many times quicker a matrix product is.
-_STEP, _IN_BULK = 30_000, 8
 _SHORT = 32
-
-
-@lru_cache(maxsize=4)
-def _lags(size: int) -> Array:
-    """With these as its index, a polynomial with a 0 appended becomes the matrix that multiplies by it."""
-    powers = np.arange(size)
-    return np.asarray(np.maximum(powers - powers[:, None], -1))
-
-
-def _padded(polynomials: Array) -> Array:
-    return np.concatenate([polynomials, np.zeros((len(polynomials), 1))], axis=1)
-
-
-def window_sum(draw: Draw, values: Array, start: int, stop: int, budget: Budget) -> tuple[Array, Array]:
-    """The sums of the places from `start` to before `stop`, counted from the highest, and their weights.
-
-    The state is how many are drawn, and by how much those in the window exceed the kind at hand. More of
-    that kind leave this excess as it is. Once the window is full, the rest may be of any lower kind.
-    """
-    size, width, kinds = draw.size, stop - start, len(values)
-    heights = (values - values[0]).tolist()
-    span = width * heights[-1] + 1
-    budget.spend("combinations", max(stop * max(span, stop), kinds * size))
-    budget.spend("operations", kinds * (_STEP + stop * (span * (stop / _IN_BULK + 4) + size)))
-    own, lower = _padded(draw.shares(draw.amounts)), draw.shares(np.append(0, draw.amounts.cumsum()[:-1]))
-    lags, drawn = _lags(stop).T, np.arange(stop)[:, None]
-    in_window, is_thin = np.maximum(drawn - start, 0), draw.has_thin_tails
-    state, sums = (drawn == 0).astype(float), np.zeros(span)
-    for kind in reversed(range(kinds)):
-        fills = np.convolve(own[kind, 1:-1], lower[kind, : size - stop + 1], "valid")[::-1]
-        least, excesses = width * heights[kind], state.shape[1]
-        sums[least : least + excesses] += fills @ state
-        if kind:
-            step, grown = heights[kind] - heights[kind - 1], own[kind].take(lags) @ state
-            state = np.zeros((stop, excesses + (width - 1) * step))
-            state[drawn, in_window * step + np.arange(excesses)] = (
-                grown * (grown > FLOOR) if is_thin else grown
-            )
-    return np.arange(span) + width * int(values[0]), sums
 
 
 def _products(left: Array, right: Array) -> Array:
     """Polynomials multiplied row by row, without the powers that neither has room for."""
     size = left.shape[1]
     if size <= _SHORT:
-        return np.asarray((left[:, None] @ _padded(right).take(_lags(size), axis=1))[:, 0])
+        return np.asarray((left[:, None] @ padded(right).take(lags_of(size), axis=1))[:, 0])
     found = np.zeros_like(left)
     for row, (first, second) in enumerate(zip(left, right, strict=True)):
         if len(a := first.nonzero()[0]) and len(b := second.nonzero()[0]) and (low := a[0] + b[0]) < size:
@@ -94,7 +52,7 @@ def largest_set(draw: Draw, budget: Budget) -> tuple[Array, Array]:
     sets = np.arange(-(-size // len(draw.amounts)), shares.sum(axis=0).nonzero()[0][-1] + 1)
     steps = sum(each.bit_length() + each.bit_count() - 1 for each in repeats.values())
     budget.spend("combinations", 3 * len(sets) * size)
-    budget.spend("operations", steps * len(sets) * (_STEP + size * size / 2))
+    budget.spend("operations", steps * len(sets) * (STEP + size * size / 2))
     drawn, total = np.arange(size + 1), None
     for share, count in zip(shares, repeats.values(), strict=True):
         power = share * (drawn < sets[:, None]), share * (drawn == sets[:, None])
@@ -116,9 +74,11 @@ def longest_run(draw: Draw, values: Array, budget: Budget) -> tuple[Array, Array
     lengths = np.arange(min(size, kinds) + 1)
     cells = len(lengths) ** 2 * (size + 1)
     budget.spend("combinations", max(cells, size * size, kinds * size))
-    budget.spend("operations", kinds * (_STEP + size * size + cells * (size / _IN_BULK + 4)))
-    shares = _padded(draw.shares(draw.amounts))
-    lags = np.where(_lags(size + 1), _lags(size + 1), -1)  # to go on, a run needs at least one of the kind
+    budget.spend("operations", kinds * (STEP + size * size + cells * (size / IN_BULK + 4)))
+    shares = padded(draw.shares(draw.amounts))
+    lags = np.where(
+        lags_of(size + 1), lags_of(size + 1), -1
+    )  # to go on, a run needs at least one of the kind
     shorter, longer, is_thin = lengths[:-1], lengths[1:], draw.has_thin_tails
     state = np.zeros((len(lengths), len(lengths), size + 1))
     state[0, 0, 0] = 1

@@ -1,14 +1,16 @@
 """Simulating many throws of one roll, of which only the sum or the highest matters."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import TABLE_SIZE
-from oddsmith.engine.chance.outcomes import Array, Sample
-from oddsmith.engine.dice.node import Node
+from oddsmith.engine.chance.outcomes import VALUE, Array, Columns, Outcomes, Sample, column, ranked, stacked
+from oddsmith.engine.dice.composite import every_throw, lookup_table
+from oddsmith.engine.dice.node import BLOCK, Node
 
 
 class Adder:
@@ -40,3 +42,65 @@ class Adder:
             totals = drawn if totals is None else self._combine(totals, drawn, out=totals)
             count -= slab * together
         return np.zeros(trials, np.int64) if totals is None else totals
+
+
+class PackedSum(Node):
+    """The sum of `count` throws of `die`. If it `explodes`, some faces bring one more throw.
+
+    Each face is packed into one code, so that one sum keeps all its totals. The lowest bits, as many as
+    `count` has, say how many throws are still owed.
+    """
+
+    count: int
+    die: Node
+    explodes: bool
+
+    @cached_property
+    def codes(self) -> Array | None:
+        """For each row of the die's samples. None if they cannot be packed."""
+        raise NotImplementedError
+
+    def unpacked(self, totals: Array) -> Columns:
+        raise NotImplementedError
+
+    @cached_property
+    def _adder(self) -> Adder:
+        return Adder(self.die, lambda _: np.asarray(self.codes))
+
+    @cached_property
+    def table(self) -> Sample | None:
+        if self.explodes or self.codes is None or (throws := every_throw(self.die, self.count)) is None:
+            return None
+        totals = self.codes.take(throws).sum(axis=0)
+        # Listed by their sums, neighbouring combinations mostly agree, which makes lookups quick.
+        return lookup_table(np.argsort(totals), self.unpacked(totals))
+
+    def totals(self, trials: int, rng: Generator) -> Array:
+        totals, owed = self._adder.draw(self.count, trials, rng), (1 << self.count.bit_length()) - 1
+        owing = np.flatnonzero(totals & owed > 0) if self.explodes else totals[:0]
+        while len(owing):  # one more throw for each trial that is owed any
+            grown = totals.take(owing) + self._adder.singles(len(owing), rng) - 1
+            totals[owing] = grown
+            owing = owing.compress(grown & owed > 0)
+        return totals
+
+    def packed_sample(self, trials: int, rng: Generator) -> Sample:
+        ranks, totals = ranked(self.totals(trials, rng))
+        return Sample(ranks, {VALUE: column(totals)})
+
+    def tally(self, trials: int, rng: Generator) -> Outcomes:
+        if self.table is not None or self.codes is None:
+            return super().tally(trials, rng)
+        sizes = (min(self.batch, trials - start) for start in range(0, trials, self.batch))
+        counted = stacked([self.packed_sample(size, rng).tally() for size in sizes]).merged()
+        return Outcomes(self.unpacked(counted.columns[VALUE]), counted.weights)
+
+    @property
+    def block(self) -> int:
+        if self.table is not None or self.codes is None:
+            return super().block
+        return max(self.batch, (1 << 23) // max(self.count, 8))
+
+    @property
+    def batch(self) -> int:
+        return min(BLOCK // 2, self.die.batch)

@@ -1,4 +1,7 @@
-"""Arithmetic and comparisons between independent rolls."""
+"""Arithmetic and comparisons between independent rolls.
+
+An `Operation` keeps whole numbers exact. A `Function` goes through floats, as the tabletops do.
+"""
 
 import math
 import operator
@@ -35,6 +38,24 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = COMPARISONS | {
     "min": np.minimum,
     "max": np.maximum,
 }
+ROUNDINGS: dict[str, Callable[..., Any]] = {
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "round": lambda values: np.floor(values + 0.5),
+    "trunc": np.trunc,
+    "sign": np.sign,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = ROUNDINGS | {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "%": np.fmod,
+    "**": np.power,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+}
+_DENOMINATOR = 72_072_000  # a multiple of 1 to 16, and of 1,000
 
 
 def number_too_large() -> OddsmithError:
@@ -137,8 +158,7 @@ class Operation(Calculation):
                 first, second = Spread.from_odds(left, budget), Spread.from_odds(right, budget)
                 if self.symbol == "+":
                     return first.plus(second, budget).outcomes()
-                negated = Spread(1 - second.low - len(second), second.weights[::-1], second.lost)
-                lead = first.plus(negated, budget).outcomes()
+                lead = first.plus(second.negated(), budget).outcomes()
                 return Outcomes(
                     {VALUE: _operate(self.symbol, lead.columns[VALUE], 0)}, lead.weights, lead.lost
                 )
@@ -172,3 +192,51 @@ def _span(odds: Outcomes) -> float:
         return math.inf
     low, high = int(values.min()), int(values.max())
     return high - low + 1 if max(-low, high) < MAX_RESULT // 2 else math.inf
+
+
+def tidied(values: Array) -> Array:
+    """Without the noise of floats, by which 0.1 + 0.2 would be another outcome than 0.3."""
+    nearest = np.round(values * _DENOMINATOR) / _DENOMINATOR
+    close = (np.abs(nearest - values) < 1e-12 * np.minimum(1 + np.abs(values), 100)) & (np.abs(values) < 1e7)
+    return np.asarray(np.where(close & ((nearest != 0) | (np.abs(values) < 1e-14)), nearest, values) + 0.0)
+
+
+def _evaluate(name: str, whole: bool, *arguments: Any) -> Array:
+    numbers = [np.asarray(each, float) for each in arguments]
+    if name in ("/", "%") and not numbers[1].all():
+        raise OddsmithError(say("division by zero"))
+    with np.errstate(all="ignore"):
+        values = _FUNCTIONS[name](*numbers)
+    if np.isnan(values).any():
+        raise OddsmithError(say("a negative number has no root"))
+    check_size(np.abs(values).max(initial=0))
+    return np.asarray(values).astype(np.int64) if whole else tidied(values)
+
+
+def function_of(name: str, *arguments: Node) -> Node:
+    whole = name in ROUNDINGS or (name in ("abs", "%") and all(each.is_whole for each in arguments))
+    if name in ROUNDINGS and name != "sign" and arguments[0].is_whole:
+        return arguments[0]
+    if all(isinstance(each, Fixed) for each in arguments):
+        return Fixed(_evaluate(name, whole, *(each.value for each in arguments))[()])  # type: ignore[attr-defined]
+    return Function(name, arguments, whole)
+
+
+class Function(Calculation):
+    def __init__(self, name: str, arguments: Sequence[Node], whole: bool) -> None:
+        super().__init__(arguments)
+        self.name, self._whole = name, whole
+
+    def __repr__(self) -> str:
+        return f"{self.name}({', '.join(map(repr, self.terms))})"
+
+    @property
+    def is_whole(self) -> bool:
+        return self._whole
+
+    def calculated(self, values: list[Array]) -> Array:
+        return _evaluate(self.name, self._whole, *values)
+
+    @cached_property
+    def key(self) -> Hashable:
+        return "function", self.name, *(each.key for each in self.terms)

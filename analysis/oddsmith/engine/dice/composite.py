@@ -20,13 +20,14 @@ from oddsmith.engine.chance.outcomes import (
     Outcomes,
     Sample,
     column,
+    height,
     joint,
     rescaled,
     rows_of,
     stacked,
     stretched,
 )
-from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
+from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Derived, Node
 
 _MOST_REPEATS = 200
 
@@ -64,7 +65,7 @@ class Composite(Node):
             {name: _along(axis, len(parts), values) for name, values in part.items()}
             for axis, part in enumerate(parts)
         ]
-        return self.evaluate(placed, tuple(len(next(iter(part.values()))) for part in parts))
+        return self.evaluate(placed, tuple(height(part) for part in parts))
 
     def work_out(self, budget: Budget) -> Outcomes:
         return self._combine([part.odds(budget) for part in self.parts], budget)
@@ -166,6 +167,13 @@ def tables_of(rolls: Sequence[Node]) -> list[Sample] | None:
     return tables if len(tables) < 32 else None
 
 
+def every_throw(die: Node, count: int) -> Array | None:
+    """Each way that `count` dice can fall, as rows of their table, if these ways fit into one table."""
+    if not 0 < count <= 16 or (table := die.table) is None or len(table.index) ** count > TABLE_SIZE:
+        return None
+    return np.stack(np.meshgrid(*[table.index] * count, indexing="ij", copy=False)).reshape(count, -1)
+
+
 def crossed_index(tables: Sequence[Sample]) -> Array:
     """Every combination of the tables' faces, as a row of their crossed columns.
 
@@ -181,13 +189,13 @@ def crossed_index(tables: Sequence[Sample]) -> Array:
 
 def lookup_table(index: Array, columns: Columns) -> Sample:
     """A table with only the distinct rows that `index` reaches, in the narrowest type."""
-    reached, (rows,) = joint([index], [len(next(iter(columns.values())))])
+    reached, (rows,) = joint([index], [height(columns)])
     distinct = Sample.of(rows_of(columns, rows))
     narrow = distinct.index.astype(np.min_scalar_type(distinct.size - 1))
     return Sample(np.take(narrow, reached), distinct.columns)
 
 
-class Measure(Composite):
+class Measure(Derived, Composite):
     """One measure of another roll, under the name `value`."""
 
     def __init__(self, source: Node, measure: str, label: str = "") -> None:
@@ -196,16 +204,9 @@ class Measure(Composite):
     def __repr__(self) -> str:
         return self.label or f"{self.source!r}[{self.measure!r}]"
 
-    @property
-    def parts(self) -> Sequence[Node]:
-        return [self.source]
-
     def apply(self, parts: list[Columns]) -> Columns:
         return {VALUE: self.source.measure_in(parts[0], self.measure)}
 
     @cached_property
     def key(self) -> Hashable:
         return self.measure, self.source.key
-
-    def under(self, scope: Any) -> Node:
-        return Measure(self.source.under(scope), self.measure, self.label) if self.rules else self

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.chance.budget import AFFORDABLE, TABLE_SIZE, Budget, SplitGrid
+from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.convolution import FLOOR
 from oddsmith.engine.chance.draws import Draw
 from oddsmith.engine.chance.outcomes import (
@@ -26,10 +26,10 @@ from oddsmith.engine.chance.outcomes import (
     objects,
     visible,
 )
-from oddsmith.engine.dice.composite import lookup_table
+from oddsmith.engine.dice.composite import every_throw, lookup_table
 from oddsmith.engine.dice.die import Die
 from oddsmith.engine.dice.faces import are_numbers, ascending, brief
-from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Node
+from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Derived, Node
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
@@ -151,32 +151,25 @@ class Hand(Node):
         )
 
 
-class DicePool(Hand):
+class DicePool(Derived, Hand):
     """`size` throws of any roll."""
 
     def __init__(self, size: Any, die: Node) -> None:
-        self.size, self.die, self.has_numbers = checked_count(size), die, die.shows == NUMBERS
+        self.size, self.source, self.has_numbers = checked_count(size), die, die.shows == NUMBERS
         if die.shows == HANDS:
             raise OddsmithError(say("a pool is made of dice, but {roll} is a hand already", roll=brief(die)))
 
     def __repr__(self) -> str:
-        return f"pool({self.size}, {self.die!r})"
+        return f"pool({self.size}, {self.source!r})"
 
     @cached_property
     def key(self) -> Hashable:
-        return HANDS, self.size, self.die.key
-
-    @property
-    def parts(self) -> Sequence[Node]:
-        return [self.die]
-
-    def under(self, scope: Any) -> Node:
-        return DicePool(self.size, self.die.under(scope)) if self.rules else self
+        return HANDS, self.size, self.source.key
 
     @cached_property
     def goes_by_kind(self) -> bool:
         # The faces of any other roll may be too many to be known.
-        is_listed = isinstance(self.die, Die) or not self.has_numbers
+        is_listed = isinstance(self.source, Die) or not self.has_numbers
         return self.size > _SMALL and is_listed and len(self.faces) < self.size
 
     @cached_property
@@ -185,16 +178,18 @@ class DicePool(Hand):
         return list(faces.tolist() if isinstance(faces, np.ndarray) else faces)
 
     def stock(self, budget: Budget) -> tuple[Any, Draw, float]:
-        odds = self.die.odds(budget)
+        odds = self.source.odds(budget)
         if odds.cells > 1:
             raise SplitGrid(np.arange(odds.cells))
         if self.has_numbers:
             if list(odds.columns) != [VALUE]:
-                odds = Outcomes({VALUE: values_of(self.die, odds.columns)}, odds.weights, odds.lost).merged()
+                odds = Outcomes(
+                    {VALUE: values_of(self.source, odds.columns)}, odds.weights, odds.lost
+                ).merged()
             faces: Any = odds.columns[VALUE][:, 0]
             ways = odds.weights[:, 0]
         else:
-            by_face = dict(zip(self.die.faces_in(odds.columns), odds.weights[:, 0], strict=True))
+            by_face = dict(zip(self.source.faces_in(odds.columns), odds.weights[:, 0], strict=True))
             faces = ascending(by_face)
             ways = np.array([by_face[face] for face in faces])
         return faces, Draw(self.size, ways, cards=False), odds.lost * self.size
@@ -209,21 +204,20 @@ class DicePool(Hand):
             return np.zeros((trials, 0), np.int64)
         if not self.has_numbers:
             return np.sort(rng.choice(len(self._chances), (trials, self.size), p=self._chances))
-        sample = self.die.sample(trials * self.size, rng)
-        return np.sort(values_of(self.die, sample.columns).take(sample.index).reshape(trials, self.size))
+        sample = self.source.sample(trials * self.size, rng)
+        return np.sort(values_of(self.source, sample.columns).take(sample.index).reshape(trials, self.size))
 
     @property
     def batch(self) -> int:
-        most = self.die.batch * (1 if self.die.table is None else 16)
+        most = self.source.batch * (1 if self.source.table is None else 16)
         return max(1, min(super().batch, most // max(self.size, 1)))
 
     @cached_property
     def table(self) -> Sample | None:
-        table = self.die.table if self.has_numbers and 0 < self.size <= _SMALL else None
-        if table is None or len(table.index) ** self.size > TABLE_SIZE:
+        if not self.has_numbers or (throws := every_throw(self.source, self.size)) is None:
             return None
-        faces = values_of(self.die, table.columns).take(table.index)
-        places = np.sort(faces[np.indices((len(faces),) * self.size).reshape(self.size, -1)], axis=0)
+        assert self.source.table is not None
+        places = np.sort(values_of(self.source, self.source.table.columns).take(throws), axis=0)
         hands = Sample.of(self._columns(list(places), places.shape[1]))
         return lookup_table(np.sort(hands.index), hands.columns)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -184,6 +185,23 @@ class Node:
             for name, value in vars(self).items()
             if not isinstance(getattr(type(self), name, None), cached_property)
         }
+
+
+class Derived(Node):
+    """A roll that is made from one other."""
+
+    source: Node
+
+    @property
+    def parts(self) -> Sequence[Node]:
+        return [self.source]
+
+    def under(self, scope: Any) -> Node:
+        if not self.rules:
+            return self
+        twin = copy(self)
+        twin.source = self.source.under(scope)
+        return twin
 
 
 class Thrown(dict[str, Any]):

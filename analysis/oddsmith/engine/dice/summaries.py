@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -10,17 +9,17 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.chance import patterns
-from oddsmith.engine.chance.budget import MAX_SIDES, Budget
-from oddsmith.engine.chance.convolution import FLOOR
+from oddsmith.engine.chance.best_few import highest_of, window_sum
+from oddsmith.engine.chance.budget import MAX_SIDES, Budget, SplitGrid
+from oddsmith.engine.chance.convolution import FLOOR, Spread
 from oddsmith.engine.chance.draws import Draw
 from oddsmith.engine.chance.lattices import dealt
 from oddsmith.engine.chance.outcomes import VALUE, Array, Columns, Outcomes, Sample, column
+from oddsmith.engine.dice.adding import Adder
 from oddsmith.engine.dice.composite import lookup_table
 from oddsmith.engine.dice.faces import Symbols, ascending, brief, plain_face, whole_numbers
-from oddsmith.engine.dice.hands import Deal, DicePool, Hand
-from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Node
-from oddsmith.engine.dice.pools import highest_of
-from oddsmith.engine.dice.repeats import Repeated
+from oddsmith.engine.dice.hands import Deal, DicePool, Hand, values_of
+from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Derived, Node
 from oddsmith.engine.dice.symbols import SymbolPool, SymbolRoll, symbol_columns, symbol_pool
 from oddsmith.engine.dice.words import Shows
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
@@ -28,11 +27,13 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 
 
-class Summary(Node):
+class Summary(Derived):
     """A subclass works it out, and finds it in given hands. `call` is how it was asked for."""
 
+    source: Hand
+
     def __init__(self, hand: Hand, call: str) -> None:
-        self.hand, self.call = hand, call
+        self.source, self.call = hand, call
 
     def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
         """Its values, ascending, and their weights."""
@@ -43,50 +44,39 @@ class Summary(Node):
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"{self.hand!r}{self.call}"
+        return f"{self.source!r}{self.call}"
 
     @cached_property
     def key(self) -> Hashable:
-        return self.hand.key, self.call
-
-    @property
-    def parts(self) -> Sequence[Node]:
-        return [self.hand]
-
-    def under(self, scope: Any) -> Node:
-        if not self.rules:
-            return self
-        twin = copy(self)
-        twin.hand = self.hand.under(scope)  # type: ignore[assignment]
-        return twin
+        return self.source.key, self.call
 
     def work_out(self, budget: Budget) -> Outcomes:
-        if not self.hand.size:
+        if not self.source.size:
             return Outcomes({VALUE: column(0)}, np.ones((1, 1)))
-        faces, draw, lost = self.hand.stock(budget)
+        faces, draw, lost = self.source.stock(budget)
         try:
             values, weights = self.weighed(faces, draw, budget)
         except TooLargeError:  # a few dice with very many faces, or with faces far apart
             kinds, weights = draw.by_place(budget)
             places = np.stack(kinds, axis=1)
-            values = self.of(np.take(faces, places) if self.hand.has_numbers else places)
+            values = self.of(np.take(faces, places) if self.source.has_numbers else places)
         return Outcomes({VALUE: column(values)}, column(weights), lost + FLOOR * draw.has_thin_tails)
 
     def _columns(self, places: Array) -> Columns:
-        return {VALUE: column(self.of(places) if self.hand.size else np.zeros(len(places), np.int64))}
+        return {VALUE: column(self.of(places) if self.source.size else np.zeros(len(places), np.int64))}
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
-        return Sample.of(self._columns(self.hand.drawn(trials, rng)))
+        return Sample.of(self._columns(self.source.drawn(trials, rng)))
 
     @cached_property
     def table(self) -> Sample | None:
-        if (table := self.hand.table) is None:
+        if (table := self.source.table) is None:
             return None
         return lookup_table(table.index, self._columns(np.hstack(list(table.columns.values()))))
 
     @property
     def batch(self) -> int:
-        return self.hand.batch
+        return self.source.batch
 
 
 class Window(Summary):
@@ -97,19 +87,14 @@ class Window(Summary):
         self.start, self.stop = start, stop
 
     def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
-        values, size = whole_numbers(faces, self.hand), draw.size
-        if self.start == self.stop:
-            return np.zeros(1, np.int64), np.ones(1)
-        if self.stop == 1 and not draw.cards:
-            return values, highest_of(draw.amounts[::-1], size)[::-1]
-        if size - self.start <= self.stop:
-            return patterns.window_sum(draw, values, size - self.stop, size - self.start, budget)
-        upside_down = Draw(size, draw.amounts[::-1], draw.cards)
-        sums, weights = patterns.window_sum(upside_down, -values[::-1], self.start, self.stop, budget)
-        return -sums[::-1], weights[::-1]
+        values = whole_numbers(faces, self.source)
+        if (self.start, self.stop) == (0, 1) and not draw.cards:  # however far apart the faces lie
+            return values, highest_of(draw.amounts[::-1], draw.size)[::-1]
+        sums = window_sum(draw, values, self.start, self.stop, budget)
+        return np.arange(len(sums)) + sums.low, sums.weights
 
     def of(self, places: Array) -> Array:
-        return np.asarray(whole_numbers(places[:, self.start : self.stop], self.hand).sum(axis=1))
+        return np.asarray(whole_numbers(places[:, self.start : self.stop], self.source).sum(axis=1))
 
 
 def _longest_stretch(goes_on: Array, counts: Array) -> Array:
@@ -132,10 +117,10 @@ class LargestSet(Summary):
 
 class LongestRun(Summary):
     def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
-        return patterns.longest_run(draw, whole_numbers(faces, self.hand), budget)
+        return patterns.longest_run(draw, whole_numbers(faces, self.source), budget)
 
     def of(self, places: Array) -> Array:
-        steps = np.diff(whole_numbers(places, self.hand))
+        steps = np.diff(whole_numbers(places, self.source))
         return _longest_stretch(steps <= 1, steps == 1)
 
 
@@ -150,7 +135,7 @@ class CardsCounted(Summary):
         return np.arange(draw.size + 1), ours * others[::-1]
 
     def of(self, places: Array) -> Array:
-        wanted = np.take(self.hand.faces, self.kinds) if self.hand.has_numbers else self.kinds
+        wanted = np.take(self.source.faces, self.kinds) if self.source.has_numbers else self.kinds
         return np.asarray(np.isin(places, wanted).sum(axis=1))
 
 
@@ -161,10 +146,52 @@ class SymbolsDealt(SymbolRoll, Summary):
         self.names = list(self.columns)
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return dealt(self.hand.stock(budget)[1], self.columns, budget)
+        return dealt(self.source.stock(budget)[1], self.columns, budget)
 
     def _columns(self, places: Array) -> Columns:
         return {name: column(each.take(places).sum(axis=1)) for name, each in self.columns.items()}
+
+
+class Repeated(Derived):
+    """The sum or the highest of a pool's dice, which may have other odds in each cell of a grid.
+
+    `source` is what one die counts for, and `call` how this was asked for.
+    """
+
+    def __init__(self, hand: DicePool, source: Node, highest: bool, call: str) -> None:
+        self.hand, self.source, self.highest, self.call = hand, source, highest, call
+
+    def __repr__(self) -> str:
+        return f"{self.hand!r}{self.call}"
+
+    def _values(self, columns: Columns) -> Array:
+        return whole_numbers(values_of(self.source, columns), self.hand)
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        odds, count = self.source.odds(budget), self.hand.size
+        if not odds.shared:
+            raise SplitGrid(np.arange(odds.cells))
+        values = Outcomes({VALUE: self._values(odds.columns)}, odds.weights, odds.lost)
+        if not self.highest:
+            return Spread.from_odds(values, budget).times(count, budget).outcomes()
+        values = values if len(odds.columns) == 1 else values.merged()
+        return Outcomes(values.columns, highest_of(values.weights, count), odds.lost * count)
+
+    @cached_property
+    def _adder(self) -> Adder:
+        combine = np.maximum if self.highest else np.add
+        return Adder(self.source, lambda sample: self._values(sample.columns)[:, 0], combine)
+
+    def roll_out(self, trials: int, rng: Generator) -> Sample:
+        return Sample.of({VALUE: column(self._adder.draw(self.hand.size, trials, rng))})
+
+    @property
+    def batch(self) -> int:
+        return self.source.batch
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.hand.size, self.highest, self.source.key
 
 
 def _hand(node: Node, call: str) -> Hand:
@@ -202,7 +229,7 @@ def _of_numbers(node: Node, call: str) -> Hand:
 def sum_of(node: Node) -> Node:
     if isinstance(node, Window | Repeated):
         return node  # the highest few are a sum already
-    if isinstance(node, DicePool) and isinstance(die := node.die, SymbolRoll):
+    if isinstance(node, DicePool) and isinstance(die := node.source, SymbolRoll):
         if isinstance(die, SymbolPool):
             return symbol_pool(node.size * die.count, die.die, die.again)
         return symbol_pool(node.size, die, None)
@@ -210,7 +237,7 @@ def sum_of(node: Node) -> Node:
         return SymbolsDealt(node)
     hand = _of_numbers(node, ".sum()")
     if isinstance(hand, DicePool):
-        return Repeated(hand, hand.die, False, ".sum()")
+        return Repeated(hand, hand.source, False, ".sum()")
     return Window(hand, 0, hand.size, ".sum()")
 
 
@@ -218,8 +245,8 @@ def kept(node: Node, count: int, end: str) -> Node:
     """The sum of the "highest" or "lowest" few: of a hand, or of those that were kept before."""
     call = f".{end}({count})"
     if isinstance(node, Window):
-        hand, start, stop, call = node.hand, node.start, node.stop, node.call + call
-    elif isinstance(node, Repeated) and node.source is node.hand.die:
+        hand, start, stop, call = node.source, node.start, node.stop, node.call + call
+    elif isinstance(node, Repeated) and node.source is node.hand.source:
         hand, stop, call = node.hand, node.hand.size, node.call + call
         start = stop - 1 if node.highest else 0
     else:
@@ -227,7 +254,7 @@ def kept(node: Node, count: int, end: str) -> Node:
         start, stop = 0, hand.size
     start, stop = (max(start, stop - count), stop) if end == "highest" else (start, min(stop, start + count))
     if isinstance(hand, DicePool) and start < stop == hand.size and start in (0, stop - 1):
-        return Repeated(hand, hand.die, start > 0, call)
+        return Repeated(hand, hand.source, start > 0, call)
     return Window(hand, start, stop, call)
 
 
@@ -250,12 +277,12 @@ def count_of(node: Node, faces: Any) -> Node:
     if isinstance(hand, Deal):
         return CardsCounted(hand, wanted, call)
     assert isinstance(hand, DicePool)
-    kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.die.shows, (str, int))
+    kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.source.shows, (str, int))
     if strangers := [face for face in wanted if not isinstance(face, kind)]:
-        problem = say("{roll} has no face like {value}", roll=brief(hand.die), value=quoted(strangers[0]))
+        problem = say("{roll} has no face like {value}", roll=brief(hand.source), value=quoted(strangers[0]))
         advice = say("To count a symbol, use .sum()")
-        raise OddsmithError(f"{problem}. {advice}" if hand.die.shows == SYMBOLS else problem)
-    return Repeated(hand, Shows(hand.die, wanted, f"{hand.die!r} in {wanted}"), False, call)
+        raise OddsmithError(f"{problem}. {advice}" if hand.source.shows == SYMBOLS else problem)
+    return Repeated(hand, Shows(hand.source, wanted, f"{hand.source!r} in {wanted}"), False, call)
 
 
 def largest_set_of(node: Node) -> Node:

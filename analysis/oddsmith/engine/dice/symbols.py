@@ -17,14 +17,14 @@ from oddsmith.engine.chance.outcomes import (
     Outcomes,
     Sample,
     column,
-    ranked,
+    height,
     rows_of,
     stacked,
 )
-from oddsmith.engine.dice.adding import Adder
+from oddsmith.engine.dice.adding import PackedSum
 from oddsmith.engine.dice.composite import Composite, lookup_table
 from oddsmith.engine.dice.faces import Symbols, brief
-from oddsmith.engine.dice.node import BLOCK, SYMBOLS, Node
+from oddsmith.engine.dice.node import SYMBOLS, Derived, Node
 from oddsmith.engine.dice.pools import TAIL, checked_count
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
@@ -47,14 +47,15 @@ class SymbolRoll(Node):
     names: Sequence[str]
 
     def terms(self, budget: Budget) -> Terms:
-        """It is the sum of so many throws of each of these."""
+        """It is the sum of so many throws of each of these. A subclass gives this, or `work_out`."""
         return [(1, self.odds(budget))]
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        return summed(self.terms(budget), {}, budget)
 
     def odds(self, budget: Budget) -> Outcomes:
         found = super().odds(budget)
-        if (
-            len(found) > TABLE_SIZE
-        ):  # these rolls are kept from one answer to the next, so they must stay small
+        if len(found) > TABLE_SIZE:  # these rolls are kept from one answer to the next
             self._known_odds.clear()
         return found
 
@@ -91,19 +92,22 @@ class SymbolDie(SymbolRoll):
     def key(self) -> Hashable:
         return repr(self), *self.names
 
-    def work_out(self, budget: Budget) -> Outcomes:
-        return Outcomes(self.columns, np.ones((len(self.faces), 1))).merged()
+    def terms(self, budget: Budget) -> Terms:
+        return [(1, Outcomes(self.columns, np.ones((len(self.faces), 1))))]
 
     @cached_property
     def table(self) -> Sample:
         return lookup_table(np.arange(len(self.faces)), self.columns)
 
 
-class SymbolPool(SymbolRoll):
+class SymbolPool(SymbolRoll, PackedSum):
     """The sum of `count` throws. A face with the symbol `again` trades it for one more throw."""
+
+    die: SymbolRoll
 
     def __init__(self, count: int, die: SymbolRoll, again: str | None = None) -> None:
         self.count, self.die, self.again = checked_count(count), die, again
+        self.explodes = False
         self.names = [name for name in die.names if name != again] or [_BLANK]
         if again is not None:
             assert isinstance(die, SymbolDie)
@@ -117,6 +121,7 @@ class SymbolPool(SymbolRoll):
                 raise OddsmithError(
                     say("every face has '{symbol}', so the die would explode for ever", symbol=again)
                 )
+            self.explodes = bool(die.columns[again].any())
 
     def __repr__(self) -> str:
         die = repr(self.die) if self.again is None else f"{self.die!r}.explode({self.again!r})"
@@ -128,7 +133,7 @@ class SymbolPool(SymbolRoll):
 
     def _split(self, columns: Columns) -> tuple[Array, Columns]:
         """Which rows explode, and their other symbols."""
-        rows = len(next(iter(columns.values())))
+        rows = height(columns)
         rest = {name: columns.get(name, np.zeros((rows, 1), np.int64)) for name in self.names}
         return np.zeros(rows, bool) if self.again is None else columns[self.again][:, 0] > 0, rest
 
@@ -143,57 +148,36 @@ class SymbolPool(SymbolRoll):
         earlier = _explosions(earlier, TAIL / max(self.count, 1), budget)
         return [(self.count, summed([(1, earlier), (1, last)], {}, budget))]
 
-    def work_out(self, budget: Budget) -> Outcomes:
-        return summed(self.terms(budget), {}, budget)
-
     @cached_property
-    def _packed(self) -> tuple[Packing, Adder, Array] | None:
-        """One number per face, so that one sum keeps all the totals, and how many throws are owed."""
+    def _packing(self) -> Packing | None:
         if (table := self.die.table) is None:
             return None
         explodes, columns = self._split(table.columns)
         # The chance that explosions add more throws than this is below 1e-200.
         added = math.ceil((self.count + 128) * 8 / (1 - explodes[table.index].mean()))
         bounds = bounds_of([(self.count, columns), (added, rows_of(columns, explodes))])
-        owed = {_OWED: (0, (1 << self.count.bit_length()) - 1 if explodes.any() else 0)}
+        owed = {_OWED: (0, (1 << self.count.bit_length()) - 1 if self.explodes else 0)}
         packing = Packing(owed | dict(sorted(bounds.items(), key=lambda each: each[1][1] - each[1][0])))
-        if packing.size >= 2**61:
-            return None
-        codes = packing.packed(columns) + explodes
-        codes = codes.astype(np.int32) if packing.size < 2**30 else codes  # half the width is a third faster
-        return packing, Adder(self.die, lambda _: codes), codes
+        return packing if packing.size < 2**61 else None
 
     @cached_property
-    def table(self) -> Sample | None:
-        table = self.die.table
-        if table is None or self.again or self.count > 16 or len(table.index) ** self.count > TABLE_SIZE:
+    def codes(self) -> Array | None:
+        if (packing := self._packing) is None or (table := self.die.table) is None:
             return None
-        if self._packed is None:
-            return None
-        packing, _, codes = self._packed
-        totals = np.zeros(1, np.int64)
-        for _ in range(self.count):
-            totals = np.add.outer(totals, codes[table.index]).ravel()
-        return lookup_table(np.argsort(totals), packing.unpacked(totals, self.names))
+        explodes, columns = self._split(table.columns)
+        codes: Array = packing.packed(columns) + explodes
+        return codes.astype(np.int32) if packing.size < 2**30 else codes  # half the width is a third faster
 
-    def _totals(self, trials: int, rng: Generator) -> Sample:
-        assert self._packed is not None
-        packing, adder, _ = self._packed
-        totals, owed = adder.draw(self.count, trials, rng), packing.digits[_OWED][1] - 1
-        owing = np.flatnonzero(totals & owed > 0) if owed else totals[:0]
-        while len(owing):  # one more throw for each trial that is owed any
-            grown = totals.take(owing) + adder.singles(len(owing), rng) - 1
-            totals[owing] = grown
-            owing = owing.compress(grown & owed > 0)
-        ranks, codes = ranked(totals)
-        return Sample(ranks, {VALUE: column(codes)})
+    def unpacked(self, totals: Array) -> Columns:
+        assert self._packing is not None
+        return self._packing.unpacked(totals, self.names)
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
-        if self._packed is not None:
-            drawn = self._totals(trials, rng)
+        if self.codes is not None:
+            drawn = self.packed_sample(trials, rng)
             # Between the codes that were drawn lie some that no throw can give.
             reached = lookup_table(drawn.index, drawn.columns)
-            return Sample(reached.index, self._packed[0].unpacked(reached.columns[VALUE], self.names))
+            return Sample(reached.index, self.unpacked(reached.columns[VALUE]))
         totals = {name: np.zeros((trials, 1), np.int64) for name in self.names}
         owed = np.full(trials, self.count)
         while len(owing := owed.nonzero()[0]):
@@ -203,23 +187,6 @@ class SymbolPool(SymbolRoll):
             for name, values in columns.items():
                 totals[name][owing] += values
         return Sample.of(totals)
-
-    def tally(self, trials: int, rng: Generator) -> Outcomes:
-        if self.table is not None or self._packed is None:
-            return super().tally(trials, rng)
-        sizes = (min(self.batch, trials - start) for start in range(0, trials, self.batch))
-        counted = stacked([self._totals(size, rng).tally() for size in sizes]).merged()
-        return Outcomes(self._packed[0].unpacked(counted.columns[VALUE], self.names), counted.weights)
-
-    @property
-    def block(self) -> int:
-        if self.table is not None or self._packed is None:
-            return super().block
-        return max(self.batch, (1 << 23) // max(self.count, 8))
-
-    @property
-    def batch(self) -> int:
-        return min(BLOCK // 2, self.die.batch)
 
 
 def _explosions(faces: Outcomes, tail: float, budget: Budget) -> Outcomes:
@@ -283,12 +250,11 @@ class SymbolSum(SymbolRoll, Composite):
             for count, odds in roll.terms(budget)
         ]
 
-    def work_out(self, budget: Budget) -> Outcomes:
-        return summed(self.terms(budget), {}, budget)
 
-
-class Capped(SymbolRoll, Composite):
+class Capped(SymbolRoll, Derived, Composite):
     """A roll that counts some of its symbols only so far."""
+
+    source: SymbolRoll
 
     def __init__(self, source: SymbolRoll, caps: Mapping[str, int]) -> None:
         self.source, self.caps, self.names = source, caps, source.names
@@ -303,10 +269,6 @@ class Capped(SymbolRoll, Composite):
     @cached_property
     def key(self) -> Hashable:
         return self.source.key, *self.caps.items()
-
-    @property
-    def parts(self) -> Sequence[Node]:
-        return [self.source]
 
     def apply(self, parts: list[Columns]) -> Columns:
         return {n: np.minimum(each, self.caps[n]) if n in self.caps else each for n, each in parts[0].items()}

@@ -10,7 +10,7 @@ from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import VALUE, Columns, Outcomes, Sample, column
 from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.faces import brief, counted
-from oddsmith.engine.dice.node import NUMBERS, WORDS, Node
+from oddsmith.engine.dice.node import NUMBERS, WORDS, Derived, Node
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -57,7 +57,7 @@ class WordDie(Node):
         )
 
 
-class Shows(Composite):
+class Shows(Derived, Composite):
     """The event that a roll shows one of some faces."""
 
     def __init__(self, source: Node, faces: Sequence[Any], label: str) -> None:
@@ -70,19 +70,12 @@ class Shows(Composite):
     def key(self) -> Hashable:
         return "shows", self.source.key, self.faces
 
-    @property
-    def parts(self) -> Sequence[Node]:
-        return [self.source]
-
     def apply(self, parts: list[Columns]) -> Columns:
         (columns,) = parts
         if self.source.shows == NUMBERS:
             return {VALUE: np.isin(self.source.measure_in(columns, VALUE), self.faces)}
         wanted = set(self.faces)
         return {VALUE: column([face in wanted for face in self.source.faces_in(columns)])}
-
-    def under(self, scope: Any) -> Node:
-        return Shows(self.source.under(scope), self.faces, self.label) if self.rules else self
 
 
 def compared(symbol: str, left: Any, right: Any) -> Node:

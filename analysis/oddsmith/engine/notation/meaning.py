@@ -12,14 +12,13 @@ import numpy as np
 
 from oddsmith.engine.chance.budget import AFFORDABLE, common
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes
-from oddsmith.engine.dice.arithmetic import Calculation, calculate
+from oddsmith.engine.dice.arithmetic import ROUNDINGS, Calculation, calculate, function_of
 from oddsmith.engine.dice.dependent import OneOf
 from oddsmith.engine.dice.die import Fixed
-from oddsmith.engine.dice.functions import ROUNDINGS, function_of
-from oddsmith.engine.dice.groups import Group
-from oddsmith.engine.dice.modified import modified
-from oddsmith.engine.dice.modifiers import Condition, Keep, Scoring, Step
 from oddsmith.engine.dice.node import Node
+from oddsmith.engine.modifiers.groups import Group
+from oddsmith.engine.modifiers.modified import modified
+from oddsmith.engine.modifiers.steps import Condition, Keep, Scoring, Step
 from oddsmith.engine.notation.dialects import KEEPS, Dialect
 from oddsmith.engine.notation.grammar import MAX_DEPTH
 from oddsmith.engine.notation.steps import Steps, in_order

@@ -7,8 +7,8 @@ import numpy as np
 
 from oddsmith.engine.chance.budget import MAX_DICE, MAX_SIDES
 from oddsmith.engine.dice.die import Die, numbered
-from oddsmith.engine.dice.modifiers import Again, Clamp, Condition, Handful, Keep, Scoring, Step
 from oddsmith.engine.dice.pools import checked_count
+from oddsmith.engine.modifiers.steps import Again, Clamp, Condition, Handful, Keep, Scoring, Step
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, REROLLS, Dialect
 from oddsmith.engine.notation.syntax import Dice, Modifier, Span, Tree, fault, pointing
 from oddsmith.errors import NotationError

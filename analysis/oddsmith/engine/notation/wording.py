@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from oddsmith.engine.dice.functions import ROUNDINGS
+from oddsmith.engine.dice.arithmetic import ROUNDINGS
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, Dialect
 from oddsmith.engine.notation.grammar import parse
 from oddsmith.engine.notation.meaning import pooled

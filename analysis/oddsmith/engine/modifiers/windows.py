@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.convolution import Spread
+from oddsmith.engine.chance.convolution import NOTHING, Spread
 from oddsmith.engine.chance.outcomes import Array, column
 
 # A branch with less chance than this is not followed. Even a billion of them are less than rounding.
@@ -94,7 +94,7 @@ def window_total(
 ) -> Spread:
     """`worth(face, score)` is what a kept die comes to, if that is not simply its score."""
     if start == stop:
-        return Spread(0, np.ones((1, 1)))
+        return NOTHING
     size, direction = sum(count for _, count in kinds), 1
     if size - start < stop:  # from the top, the visit ends sooner
         start, stop, direction = size - stop, size - start, -1

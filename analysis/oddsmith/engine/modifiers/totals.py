@@ -16,15 +16,14 @@ from typing import TypeAlias
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.convolution import Spread, mixture
-from oddsmith.engine.dice.modifiers import Again, Clamp, Handful, Keep, Scoring, Step, rescored, window
+from oddsmith.engine.chance.convolution import NOTHING, Spread, mixture
 from oddsmith.engine.dice.pools import TAIL
-from oddsmith.engine.dice.windows import LOOP, NEGLIGIBLE, Lot, binomial, window_total, window_work
+from oddsmith.engine.modifiers.steps import Again, Clamp, Handful, Keep, Scoring, Step, rescored, window
+from oddsmith.engine.modifiers.windows import LOOP, NEGLIGIBLE, Lot, binomial, window_total, window_work
 
 # Pairs of a lot's number and how many such dice there are, and the chance of each such table.
 Table: TypeAlias = tuple[tuple[int, int], ...]
 Tables: TypeAlias = dict[Table, float]
-_NOTHING = Spread(0, np.ones((1, 1)))
 _RARE = TAIL * 1e-5
 
 
@@ -233,9 +232,7 @@ class _Work:
             return self._worth(Lot(np.array([face]), np.array([score]), np.ones(1)), late)
 
         if not keeps:
-            sums = [
-                (p, reduce(self._plus, itertools.starmap(summed, t), _NOTHING)) for t, p in tables.items()
-            ]
+            sums = [(p, reduce(self._plus, itertools.starmap(summed, t), NOTHING)) for t, p in tables.items()]
             return mixture(sums, budget)
         if not any(isinstance(step, Again) for step in late):
             tables, late = self.after(tables, late), ()

@@ -9,11 +9,11 @@ from numpy.random import Generator
 from oddsmith.engine.chance.budget import MAX_DICE, Budget
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes, Sample, column
 from oddsmith.engine.dice.die import Die
-from oddsmith.engine.dice.keeping import Kept
-from oddsmith.engine.dice.modified_odds import total_of
-from oddsmith.engine.dice.modifiers import Again, Handful, Keep, Step, rescored, window
 from oddsmith.engine.dice.node import BLOCK, Node
 from oddsmith.engine.dice.pools import Pool
+from oddsmith.engine.modifiers.keeping import Kept
+from oddsmith.engine.modifiers.steps import Again, Handful, Keep, Step, rescored, window
+from oddsmith.engine.modifiers.totals import total_of
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -55,7 +55,7 @@ def _simple(handful: Handful) -> Node | None:
     if len(keeps) > 1:
         return None
     pool = Pool(handful.count, die, scores, explodes, label)
-    return Kept(pool, keeps[0].how, keeps[0].amount, label) if keeps else pool
+    return Kept(pool, keeps[0]) if keeps else pool
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ import numpy as np
 
 from oddsmith.engine.chance.budget import TABLE_SIZE, Budget, SplitGrid
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes
-from oddsmith.engine.dice.arithmetic import Calculation, check_size
-from oddsmith.engine.dice.functions import tidied
-from oddsmith.engine.dice.modifiers import Keep, Scoring, window
+from oddsmith.engine.dice.arithmetic import Calculation, check_size, tidied
 from oddsmith.engine.dice.node import BLOCK, Node
-from oddsmith.engine.dice.windows import Lot, window_total, window_work
+from oddsmith.engine.modifiers.steps import Keep, Scoring, window
+from oddsmith.engine.modifiers.windows import Lot, window_total, window_work
 
 
 class Group(Calculation):

@@ -1,0 +1,1 @@
+"""Dice with the modifiers of notation: rerolled, exploded, kept and counted."""
