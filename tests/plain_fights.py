@@ -3,13 +3,20 @@
 import csv
 import random
 import re
-import statistics
+from functools import cache
+
+import numpy as np
 
 
 def cell(text):
     if re.fullmatch(r"-?\d+", text):
         return int(text)
     return int(text[:-1]) / 100 if text.endswith("%") else text
+
+
+@cache
+def dice_in(notation):
+    return [int(each or 0) for each in re.fullmatch(r"(\d+)d(\d+)(\+\d+)?", notation).groups()]
 
 
 class Table:
@@ -26,13 +33,13 @@ class Table:
             self.rows.append([row | {"foe": side > 0} for row in rows for _ in range(row.get("count", 1))])
 
     def die(self, sides):
-        return self.random.randint(1, sides)
+        return int(self.random.random() * sides) + 1
 
     def thrown(self, notation):
         if isinstance(notation, int):
             return notation
-        count, sides, bonus = re.fullmatch(r"(\d+)d(\d+)(\+\d+)?", notation).groups()
-        return sum(self.die(int(sides)) for _ in range(int(count))) + int(bonus or 0)
+        count, sides, bonus = dice_in(notation)
+        return sum([self.die(sides) for _ in range(count)]) + bonus
 
     def lined_up(self, rows):
         fighters = [dict(row) for row in rows]
@@ -96,7 +103,7 @@ class Table:
         """Each measure's mean and standard deviation."""
         fights = [self.once() for _ in range(trials)]
         columns = {name: [float(each[name]) for each in fights] for name in fights[0]}
-        return {name: (statistics.fmean(v), statistics.pstdev(v)) for name, v in columns.items()}
+        return {name: (np.mean(v), np.std(v)) for name, v in columns.items()}
 
 
 class Options(Table):
@@ -174,7 +181,7 @@ class Storypath(Table):
     def successes(self, dice):
         found = 0
         while dice > 0:
-            face = self.die(10)
+            face = int(self.random.random() * 10) + 1
             found += face >= self.target
             dice -= face < 10 or not self.tens_again
         return found

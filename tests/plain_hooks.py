@@ -5,8 +5,9 @@ Write a system's rules on `PlainFighter`, with `self.die(20)` for a d20, and han
 
 import math
 import random
-import statistics
 from types import SimpleNamespace
+
+import numpy as np
 
 MOST_ROUNDS = 2000
 
@@ -20,7 +21,7 @@ class PlainFighter:
         self.full_lp = self.lp
 
     def die(self, sides):
-        return self.dice.randint(1, sides)
+        return int(self.dice.random() * sides) + 1
 
     def out(self):
         return self.lp <= 0
@@ -35,7 +36,13 @@ def standing(fighters):
     return [each for each in fighters if not each.out()]
 
 
+def stands(fighters):
+    return not (fighters[0].out() and all(each.out() for each in fighters[1:]))
+
+
 def helped(me, allies, asks, does):
+    if not hasattr(me, asks):
+        return False
     needs = [ask(me, asks, ally) or 0 for ally in allies]
     if max(needs) > 0:
         ask(me, does, allies[needs.index(max(needs))])
@@ -48,7 +55,8 @@ class Fight:
         self.round, self.opening = 0, None
         for each in party + foes:
             each.dealt = 0
-        self.opening = ask(party[0], "open_fight", self.scene(party[0]))
+        if hasattr(party[0], "open_fight"):
+            self.opening = party[0].open_fight(self.scene(party[0]))
         self.for_all("start_fight")
         self.order = foes + party if order == "foes" else party + foes
         if order == "roll":
@@ -59,7 +67,7 @@ class Fight:
         return (self.party, self.foes) if me.in_party else (self.foes, self.party)
 
     def is_on(self):
-        return bool(standing(self.party) and standing(self.foes))
+        return stands(self.party) and stands(self.foes)
 
     def scene(self, me):
         allies, foes = self.sides(me)
@@ -73,8 +81,8 @@ class Fight:
         )
 
     def for_all(self, hook):
-        for each in self.party + self.foes:
-            if hasattr(each, hook) and self.can_act(each):
+        for each in self.party + self.foes if hasattr(self.party[0], hook) else ():
+            if self.can_act(each):
                 ask(each, hook, self.scene(each))
 
     def can_act(self, me):
@@ -101,12 +109,15 @@ class Fight:
 
     def turn(self, me):
         allies, foes = self.sides(me)
-        ask(me, "start_turn", self.scene(me))
-        if not (self.can_act(me) and ask(me, "acts", self.scene(me), default=True) and self.can_act(me)):
+        if hasattr(me, "start_turn"):
+            me.start_turn(self.scene(me))
+            if not self.can_act(me):
+                return
+        if hasattr(me, "acts") and not (me.acts(self.scene(me)) and self.can_act(me)):
             return
         if helped(me, allies, "need", "aid"):
             return
-        if power := ask(me, "unleash", self.scene(me)):
+        if power := hasattr(me, "unleash") and me.unleash(self.scene(me)):
             for foe in standing(foes):
                 self.attack(me, "blast", foe, power)
         elif self.can_act(me):
@@ -175,15 +186,9 @@ def played(rules, party, *foes, trials, seed=1, order="roll", targeting=("focus"
 def assert_fits(result, plain):
     """Every measure and every character's, within five standard errors."""
     characters = result.characters
-    for name, values in plain.items():
+    for name, trials in plain.items():
+        values = np.array(trials, float)
         ours = result[name].mean if isinstance(name, str) else characters[name[1]][name[0]]
-        # A rare outcome may be missing from the plain trials altogether.
-        noise = statistics.pstdev(map(float, values)) * math.sqrt(
-            1 / len(values) + 1 / (result.trials or math.inf)
-        )
-        slack = 8 * max(1, max(values) - min(values)) / len(values)
-        assert abs(statistics.fmean(values) - ours) <= 5 * noise + slack, (
-            name,
-            statistics.fmean(values),
-            ours,
-        )
+        noise = values.std() * math.sqrt(1 / len(values) + 1 / (result.trials or math.inf))
+        slack = 8 * max(1, np.ptp(values)) / len(values)  # a rare outcome may be missing altogether
+        assert abs(values.mean() - ours) <= 5 * noise + slack, name

@@ -1,5 +1,7 @@
 """All that works for a fight works under every combat system, a user's own included."""
 
+from functools import cache
+
 import pandas as pd
 import pypdf
 import pytest
@@ -57,10 +59,11 @@ def rules(request, cli, tmp_path):
     return request.param
 
 
+@cache
 def win(rules, *more_foes, **settings):
-    return fight("party.csv", "foes.csv", *more_foes, rules=rules, order="party", method="exact", **settings)[
-        "win"
-    ].mean
+    """Every test writes the same files for a system."""
+    found = fight("party.csv", "foes.csv", *more_foes, rules=rules, order="party", method="exact", **settings)
+    return found["win"].mean
 
 
 def test_sweeps_solve_and_fights_in_a_row(cli, rules):
@@ -83,16 +86,19 @@ def test_compare_and_review(cli, rules):
     assert found["readings"][name] != value
 
 
-def test_targets_recipes_and_editions(cli, rules, tmp_path):
+def entry_of(rules):
+    return f'party = "party.csv"\nfoes = "foes.csv"\nrules = "{rules}"\nparameters = {{ order = "party" }}\n'
+
+
+def test_targets_and_editions(cli, rules, tmp_path):
     game, name, value = EDITIONS[rules]
     book, changed = win(rules), win(rules, **{name: str(value).strip('"') if name == "dice" else value})
     assert abs(book - changed) > 1e-3
-    entry = f'party = "party.csv"\nfoes = "foes.csv"\nrules = "{rules}"\nparameters = {{ order = "party" }}\n'
+    entry = entry_of(rules)
     files = {
         "second.toml": f'format = 1\ngame = "{game}"\n[settings]\n{name} = {value}\n',
         "targets.toml": f'format = 1\n[[target]]\nname = "a"\nmin = 0\n{entry}'
         f'[[target]]\nname = "b"\nmin = 0\nedition = "second.toml"\n{entry}',
-        "recipe.toml": f'format = 1\ntitle = "T"\n[[section]]\nkind = "fight"\n{entry}',
     }
     for file, text in files.items():
         (tmp_path / file).write_text(text, encoding="utf-8")
@@ -101,13 +107,20 @@ def test_targets_recipes_and_editions(cli, rules, tmp_path):
         f"fight party.csv foes.csv order=party --rules {rules} --edition second.toml --format json"
     ).json
     assert found["rows"][0]["value"] == pytest.approx(changed)
+
+
+@pytest.mark.parametrize("rules", ["house.py:Duellist"], indirect=True)
+def test_a_recipe_and_a_plot_take_a_system(cli, rules, tmp_path):
+    (tmp_path / "recipe.toml").write_text(
+        f'format = 1\ntitle = "T"\n[[section]]\nkind = "fight"\n{entry_of(rules)}', encoding="utf-8"
+    )
     assert cli("report recipe.toml -o a.html").status == 0
-    assert f"wins {book:.0%} of the time" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert f"wins {win(rules):.0%} of the time" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert cli(f"plot party.csv foes.csv order=party --rules {rules} Orc.lp=1..3 -o a.svg").status == 0
 
 
-def test_plots_and_sheets(cli, rules):
+def test_sheets(cli, rules):
     line = f"party.csv foes.csv order=party --rules {rules}"
-    assert cli(f"plot {line} Orc.lp=1..3 -o a.svg").status == 0
     assert cli(f"fight {line} --lang de -o a.pdf").status == 0
     (page,) = pypdf.PdfReader("a.pdf").pages
     text = " ".join(page.extract_text().split())

@@ -23,7 +23,7 @@ from oddsmith import (
     sweep,
 )
 from oddsmith.combat import pairing, replay
-from oddsmith.combat.tables import library
+from oddsmith.combat.tables import library, shelf
 from oddsmith.fights import read_encounter
 from oddsmith.games import action_scenes, entaria
 from oddsmith.inputs.editions import applied
@@ -50,14 +50,14 @@ class Brawler(Fighter):
 @pytest.mark.parametrize("case", VALUES, ids=lambda case: f"{case['foes']}{case['parameters']}")
 def test_the_skirmishers_fights_have_their_values(case):
     rosters = EXAMPLES / case["party"], EXAMPLES / case["foes"]
-    result = fight(*rosters, rules=SKIRMISHER, seed=1, **case["parameters"])
+    skirmish = encounter(*rosters, rules=SKIRMISHER)(**case["parameters"])
     errors = case.get("standard_errors", {})
+    result = fight(*rosters, rules=SKIRMISHER, seed=1, **case["parameters"]) if errors else skirmish.exact()
     assert result.method == ("simulate" if errors else "exact")
     for name, value in case["measures"].items():
         assert result[name].mean == pytest.approx(value, abs=7 * errors.get(name, 0) + 1e-9)
     if not errors:
-        sampled = fight(*rosters, rules=SKIRMISHER, method="simulate", seed=1, **case["parameters"])
-        assert_simulation_fits(sampled, result)
+        assert_simulation_fits(skirmish.simulate(seed=1), result)
 
 
 @pytest.mark.parametrize("method", ["exact", "simulate"])
@@ -90,8 +90,8 @@ def test_any_column_is_a_setting():
 )
 def test_a_seed_gives_one_result_however_the_tables_were_filled(how):
     named = {"method": "simulate", "trials": 3000, "seed": 5}
-    swept = sweep(encounter(*SKIRMISH, rules=SKIRMISHER), Troll_lp=[70, 20, 45], **named, **how)
-    alone = fight(*SKIRMISH, rules=SKIRMISHER, Troll_lp=45, **named)
+    swept = sweep(encounter(*SMALL, rules=SKIRMISHER), Rat_lp=[9, 2, 5], **named, **how)
+    alone = fight(*SMALL, rules=SKIRMISHER, Rat_lp=5, **named)
     assert swept["value"].tolist()[-4:] == [each.mean for each in alone.values()]
 
 
@@ -141,7 +141,9 @@ def test_the_constants_of_action_scenes_reach_its_fights():
     assert second(order="party").exact()["rounds"].mean == pytest.approx(duel["rounds"].mean)
 
 
-def test_a_hook_with_too_many_outcomes_to_list_is_played_with_dice():
+def test_a_hook_with_too_many_outcomes_to_list_is_played_with_dice(monkeypatch):
+    monkeypatch.setattr(shelf, "CALLS_PER_CASE", 2000)
+
     class Juggler(Fighter):
         def strike(self, foe):
             faces = [d(20).throw() for _ in range(6)]

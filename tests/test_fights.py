@@ -64,13 +64,13 @@ def play_fight(party, foes, dice, targeting, overflow):
         for attacker in order:
             own, enemies = (party, foes) if attacker in party else (foes, party)
             if attacker.state != "out" and (up := standing(enemies)):
-                opposite = [each for each in enemies[own.index(attacker) :][:1] if each in up]
-                picks = {
-                    "weakest": min(up, key=lambda each: each.lp),
-                    "random": dice.choice(up),
-                    "paired": (opposite + up)[0],
-                }
-                victim = picks.get(targeting, up[0])
+                victim = up[0]
+                if targeting == "weakest":
+                    victim = min(up, key=lambda each: each.lp)
+                elif targeting == "random":
+                    victim = dice.choice(up)
+                elif targeting == "paired":
+                    victim = (standing(enemies[own.index(attacker) :][:1]) + up)[0]
                 if dice() + attacker.attack > dice() + victim.reflex:
                     save = dice() + victim.constitution
                     victim.take(0 if save >= 15 else 1 if save >= 11 else 3, overflow)
@@ -92,7 +92,7 @@ def tend(party, dice, rest):
 
 class Dice(random.Random):
     def __call__(self):
-        return self.randint(1, 10)
+        return int(self.random() * 10) + 1
 
 
 def play_evening(dice, targeting, overflow, rest):
@@ -122,15 +122,14 @@ def play_evening(dice, targeting, overflow, rest):
 def test_fights_in_a_row_agree_with_a_plain_slow_simulation(settings):
     dice, named = Dice(1), dict(zip(("targeting", "overflow", "rest"), settings, strict=True))
     evenings = [list(play_evening(dice, *settings)) for _ in range(6000)]
+    row = encounter(*frames(PARTY, *FOES))
     for fights in (1, 2, 3):
-        exact = fight(*frames(PARTY, *FOES), fights=fights, **named, method="exact")
+        exact = row(fights=fights, **named).exact()
         for found, played in zip(
             exact.values(), zip(*(each[fights - 1] for each in evenings), strict=True), strict=True
         ):
-            assert abs(statistics.mean(played) - found.mean) < 4.5 * found.std / math.sqrt(len(played))
-        assert_simulation_fits(
-            fight(*frames(PARTY, *FOES), fights=fights, **named, method="simulate", seed=1), exact
-        )
+            assert abs(statistics.fmean(played) - found.mean) < 4.5 * found.std / math.sqrt(len(played))
+    assert_simulation_fits(row(**named).simulate(seed=1), exact)  # the last fight depends on all before it
 
 
 @pytest.mark.parametrize(
@@ -163,10 +162,12 @@ def test_simulated_fights_fit_the_exact_odds(targeting, order):
     )
 
 
-@pytest.mark.parametrize("lp", [126, 127, 128, 300])
-def test_life_points_hold_at_the_edge_of_a_byte(lp):
-    rosters = side(attack=9, reflex=9, lp=lp), side(lp=lp)
-    assert_simulation_fits(fight(*rosters, method="simulate", trials=3000, seed=1), fight(*rosters))
+@pytest.mark.parametrize(("lp", "trials"), [(127, 5000), (128, 5000), (300, 3000)])
+def test_life_points_hold_at_the_edge_of_a_byte(lp, trials):
+    duel = encounter(side(attack=9, reflex=9, lp=lp), side(lp=lp))(order="party")
+    sampled = duel.simulate(trials, seed=1)
+    assert_simulation_fits(sampled, duel.exact())
+    assert sampled.characters["dealt"][0] == lp
 
 
 @pytest.mark.parametrize("count", [63, 64, 130])

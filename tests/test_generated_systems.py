@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from oddsmith import Fighter, d, fight
+from oddsmith import Fighter, d, encounter
 from plain_hooks import PlainFighter, assert_fits, played
 from support import assert_simulation_fits
 
@@ -144,9 +144,9 @@ def check(parts, party, foes, order, targeting, ties):
     plain = type("Plain", (*parts, PlainFighter), {})
     expected = played(plain, party, *foes, trials=1200, order=order, targeting=policies, ties=ties)
     rosters = [pd.DataFrame(each) for each in (party, *foes)]
-    named = {"rules": ours, "order": order, "party_targeting": policies[0], "foes_targeting": policies[1]}
-    exact = fight(*rosters, **named, method="exact")
-    sampled = fight(*rosters, **named, method="simulate", trials=20_000, seed=1)
+    named = {"order": order, "party_targeting": policies[0], "foes_targeting": policies[1]}
+    fights = encounter(*rosters, rules=ours)(**named)
+    exact, sampled = fights.exact(), fights.simulate(20_000, seed=1)
     assert_fits(exact, expected)
     assert_simulation_fits(sampled, exact)
     assert abs(sampled.characters["dealt"] - exact.characters["dealt"]).max() < 0.07

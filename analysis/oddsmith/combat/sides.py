@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.combat.battle import FOES, PARTY, Battle, Condition
 from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.library import Tables
-from oddsmith.combat.targeting import AIM
+from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
@@ -45,40 +45,44 @@ class Entangled(Exception):
     """The fight does not come apart, or not into tables that are of use."""
 
 
-def _struck(tables: Tables, battle: Battle, side: int, states: Array, kinds: Array) -> tuple[Array, ...]:
-    """Each way that a strike can go: its kind, its column of `states`, the states after, chance and LP."""
-    policy, up, (attackers, opposites) = battle.policies[1 - side], ~tables.is_out.take(states), kinds
+def _victims(tables: Tables, policy: Policy, states: Array, opposites: Array) -> tuple[Array, ...]:
+    """Each way that a victim is picked: by which kind of attacker, in which column, who, and the chance."""
+    up = ~tables.is_out.take(states)
     if policy.name == "random":
-        which, sources, victims = np.nonzero(np.broadcast_to(up.T, (len(attackers), *up.T.shape)))
-        shares = 1 / up.sum(axis=0)[sources]
-    else:
-        which, sources = np.nonzero(np.broadcast_to(up.any(axis=0), (len(attackers), up.shape[1])))
-        victims = policy.first_choice(up, tables.lp.take(states) if policy.name == "weakest" else None)[
-            sources
-        ]
-        if policy.name == "paired":
-            opposite = opposites[which]
-            victims = np.where((opposite >= 0) & up[opposite, sources], opposite, victims)
-        shares = np.ones(len(sources))
+        kinds, sources, victims = np.nonzero(np.broadcast_to(up.T, (len(opposites), *up.T.shape)))
+        return kinds, sources, victims, 1 / up.sum(axis=0)[sources]
+    kinds, sources = up.any(axis=0)[None].repeat(len(opposites), axis=0).nonzero()
+    victims = policy.first_choice(up, tables.lp.take(states) if policy.name == "weakest" else None)[sources]
+    if policy.name == "paired":
+        opposite = opposites[kinds]
+        victims = np.where((opposite >= 0) & up[opposite, sources], opposite, victims)
+    return kinds, sources, victims, np.ones(len(sources))
+
+
+def _struck(tables: Tables, policy: Policy, states: Array, kinds: Array) -> tuple[Array, ...]:
+    """Each way that a strike can go: its kind, its column of `states`, the states after, chance and LP."""
+    attackers, opposites = kinds
+    which, sources, victims, shares = _victims(tables, policy, states, opposites)
     hook, before = tables.hook("strike"), states[victims, sources]
     entries = hook.entries(attackers[which], before)
     picks, outcomes = hook.outcomes.every(entries)
-    if hook.outcomes.change_of[0].array.take(outcomes).any():
+    if hook.outcomes.changes[0] and hook.outcomes.change_of[0].array.take(outcomes).any():
         raise Entangled
-    after = states.T[sources[picks]]
+    sources = sources[picks]
+    after = states.T[sources]
     changes = hook.outcomes.change_of[1].array.take(outcomes)
     after[np.arange(len(picks)), victims[picks]] = tables.after(before[picks], changes)
     chances = shares[picks] * hook.outcomes.chances.array.take(outcomes)
-    return which[picks], sources[picks], after, chances, hook.outcomes.dealt.array.take(outcomes)
+    return which[picks], sources, after, chances, hook.outcomes.dealt.array.take(outcomes)
 
 
 def _side(
     tables: Tables, battle: Battle, side: int, starts: list[Condition], most: int, deepest: int
 ) -> Side:
-    kind_of, members = {}, battle.sides[side]
+    kind_of, members, policy = {}, battle.sides[side], battle.policies[1 - side]
     for enemy, states in zip(battle.sides[1 - side], starts[1 - side].states, strict=True):
         if len(standing := states[~tables.is_out.take(states)]):
-            opposite = int(battle.opposite[enemy]) if battle.policies[1 - side].name == "paired" else -1
+            opposite = int(battle.opposite[enemy]) if policy.name == "paired" else -1
             kind_of[enemy] = int(standing[0]), opposite - members.start if opposite >= 0 else -1
     if not (kinds := list(dict.fromkeys(kind_of.values()))):
         raise Entangled
@@ -89,7 +93,7 @@ def _side(
         if done > most or len(edges) > deepest or (done - first) * len(kinds) * len(members) > 64 * most:
             raise TooLargeError
         which, sources, after, chances, dealt = _struck(
-            tables, battle, side, known.rows[first:].T, np.array(kinds).T
+            tables, policy, known.rows[first:].T, np.array(kinds).T
         )
         edges.append((which, sources + first, known.number(after), chances, dealt))
     states = np.ascontiguousarray(known.rows.T)
@@ -113,13 +117,32 @@ def _side(
 
 def _one_entry(tables: Tables, name: str, states: Array) -> int:
     """The entry of a hook that is the same in all these states, and changes nothing."""
-    hook = tables.hook(name)
-    entries = hook.entries(states)
-    if (entries != entries[0]).any() or hook.outcomes.change_of[0].array[
-        hook.outcomes.every(entries[:1])[1]
-    ].any():
+    entries = tables.hook(name).entries(states)
+    if (entries != entries[0]).any() or tables.hook(name).outcomes.is_busy.array[entries[0]]:
         raise Entangled
     return int(entries[0])
+
+
+def _strikes(tables: Tables, states: Array, victims: Array) -> int:
+    """How many a fighter makes in a turn. They must be the same, and do the same, in all of its `states`."""
+    if not len(states):
+        return 0
+    hook = tables.hook("strike")
+    first, *others = dict(zip(hook.classes[0].of(states).tolist(), states, strict=True)).values()
+    for other in others:
+        ours, theirs = (hook.entries(np.full(len(victims), each), victims) for each in (first, other))
+        if not np.array_equal(ours, theirs):
+            raise Entangled
+    if not tables.has("strikes"):
+        return 1
+    entry, outcomes = _one_entry(tables, "strikes", states), tables.hook("strikes").outcomes
+    if outcomes.lengths.array[entry] > 1:
+        raise Entangled
+    return max(0, int(outcomes.answers.array[entry]))
+
+
+def _distinct(states: Array) -> Array:
+    return np.flatnonzero(np.bincount(states))
 
 
 class Apart:
@@ -130,32 +153,14 @@ class Apart:
         self.sides = [_side(tables, battle, side, starts, most, deepest) for side in (PARTY, FOES)]
         self.strikes: list[int] = []
         self.initiative: list[int] = []
-        hook = tables.hook("strike")
         for side, start, enemy in zip(self.sides, starts, self.sides[::-1], strict=True):
-            victims, counts = np.unique(enemy.states.states[enemy.up]), dict[bytes, int]()
+            victims, counts = _distinct(enemy.states.states[enemy.up]), dict[bytes, int]()
             for states, up, first in zip(side.states.states, side.up, start.states, strict=True):
-                standing = np.unique(states[up])
-                if (key := standing.tobytes()) not in counts:
-                    counts[key] = self._count(tables, standing)
-                    one_each = standing[np.unique(hook.classes[0].of(standing), return_index=True)[1]]
-                    for state in one_each[1:]:
-                        each = (
-                            hook.entries(np.full(len(victims), own), victims) for own in (one_each[0], state)
-                        )
-                        if not np.array_equal(next(each), next(each)):
-                            raise Entangled
+                if (key := (standing := _distinct(states[up])).tobytes()) not in counts:
+                    counts[key] = _strikes(tables, standing, victims)
                 self.strikes.append(counts[key])
                 if not battle.fixed_order and tables.has("roll_initiative"):
                     self.initiative.append(_one_entry(tables, "roll_initiative", first))
-
-    @staticmethod
-    def _count(tables: Tables, standing: Array) -> int:
-        if not len(standing) or not tables.has("strikes"):
-            return min(len(standing), 1)
-        entry, outcomes = _one_entry(tables, "strikes", standing), tables.hook("strikes").outcomes
-        if outcomes.lengths.array[entry] > 1:
-            raise Entangled
-        return max(0, int(outcomes.answers.array[entry]))
 
     def stuck(self, battle: Battle) -> Array | None:
         """By both sides' states: where both stand and no one can harm their target, if anywhere."""

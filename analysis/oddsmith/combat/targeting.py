@@ -90,7 +90,7 @@ class Policy:
         """Per column of a side, the place of the first who stands, or given `lp`, of the weakest."""
         if lp is not None:
             return np.asarray(np.where(up, lp, np.iinfo(lp.dtype).max).argmin(axis=0))
-        if len(up) > 8:
+        if len(up) > 8 or up.shape[1] < 500:
             return np.asarray(self._ranking.take(up.take(self._ranking, axis=0).argmax(axis=0)))
         first = np.full(up.shape[1], self.ranking[-1], np.int8)  # argmax is slow across rows
         for place in self.ranking[-2::-1]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.combat.battle import FOES, PARTY, Battle
 from oddsmith.combat.board import Who
 from oddsmith.combat.exact.branching import Branching, Work
@@ -119,6 +120,7 @@ class BestTargets:
         while behind := [each for each in turns if each.known < len(situations)]:
             for turn in behind:
                 self._work.budget.spend("states", len(situations) * len(turns) * len(self._orders) / 3)
+                progress.announce("Working out", 0)  # how many situations there are is not known yet
                 turn.extend(situations)
         self._work.budget.spend("transitions", sum(each.graph.size for each in turns) * len(self._orders) / 2)
 

@@ -14,7 +14,6 @@ from oddsmith.errors import TooLargeError
 
 # A hook that needs more for one case is quicker called with dice.
 CALLS_PER_CASE = 30_000
-_FOR_TRIALS = replace(AFFORDABLE, calls=CALLS_PER_CASE, combinations=1_000_000)
 _MOST_KEPT = 4
 
 
@@ -31,7 +30,8 @@ class Shelf:
             # They are off the shelf while in use, so that none are kept which an error left half done.
             tables = self._kept.pop(key, None)
             if tables is None or tables.is_crowded:
-                tables = Tables(self._system, Scope(ruleset), settings, UTMOST if utmost else _FOR_TRIALS)
+                budget = UTMOST if utmost else replace(AFFORDABLE, calls=CALLS_PER_CASE, combinations=10**6)
+                tables = Tables(self._system, Scope(ruleset), settings, budget)
             try:
                 yield tables
             except TooLargeError:

@@ -5,9 +5,7 @@ from typing import Annotated
 from oddsmith.engine import Done, Number, choose, process, rule
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.terms import FULL_LP, Attribute, CriticalState, Overflow
-from oddsmith.games.action_scenes.wounds import Woundable
-
-OUT = -1
+from oddsmith.games.action_scenes.wounds import OUT, wounded
 
 
 @rule
@@ -15,9 +13,8 @@ def _struck(
     left: int, by: int, in_party: bool = False, *, overflow: Overflow, critical_state: CriticalState
 ) -> int:
     """The LP that are left after a strike, or OUT."""
-    victim = Woundable(lp=left, in_party=in_party, overflow=overflow, critical_state=critical_state)
-    victim.wound(strike(by).only("damage").throw())
-    return OUT if victim.out() else victim.lp
+    damage = strike(by).only("damage").throw()
+    return wounded(left, damage, overflow, critical_state == "everyone" or in_party)
 
 
 @process(

@@ -5,16 +5,15 @@ from typing import Annotated
 from oddsmith.engine import Choice, Done, Measures, Values, d, process, rule
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.terms import FULL_LP, LP, Attribute, CriticalState, Overflow
-from oddsmith.games.action_scenes.wounds import Woundable
+from oddsmith.games.action_scenes.wounds import OUT, wounded
 
 
 @process(start=lambda lp: lp)
 def _beating(
     left: int, lp: LP, damage: Values = d([0]), *, overflow: Overflow, critical_state: CriticalState
 ) -> int | Done:
-    foe = Woundable(lp=left, in_party=False, overflow=overflow, critical_state=critical_state)
-    foe.wound(damage)
-    return Done() if foe.out() else foe.lp
+    left = wounded(left, damage, overflow, critical_state == "everyone")
+    return Done() if left == OUT else left
 
 
 @rule(vectorized=True)
@@ -42,15 +41,15 @@ def _exchange(
     critical_state: CriticalState,
 ) -> tuple[bool, int, int] | Done:
     """One round of a duel. It is cut short if the first strike decides it."""
-    i_lead, my_lp, their_lp = state
-    me = Woundable(lp=my_lp, in_party=True, overflow=overflow, critical_state=critical_state)
-    foe = Woundable(lp=their_lp, in_party=False, overflow=overflow, critical_state=critical_state)
+    i_lead, mine, theirs = state
     for my_turn in (i_lead, not i_lead):
-        victim, damage = (foe, dealt) if my_turn else (me, taken)
-        victim.wound(damage)
-        if victim.out():
-            return Done(win=my_turn, lp_left=me.lp, cut_short=my_turn == i_lead)
-    return i_lead, me.lp, foe.lp
+        if my_turn:
+            theirs = wounded(theirs, dealt, overflow, critical_state == "everyone")
+        else:
+            mine = wounded(mine, taken, overflow, fights_on=True)
+        if mine == OUT or theirs == OUT:
+            return Done(win=my_turn, lp_left=max(mine, 0), cut_short=my_turn == i_lead)
+    return i_lead, mine, theirs
 
 
 @rule(

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any, Self
 
-from oddsmith.combat import Column
+from oddsmith.combat import Column, Fighter
 from oddsmith.engine import Number, Reading, roll
 from oddsmith.errors import OddsmithError
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.medicine import stabilise, treat
-from oddsmith.games.action_scenes.terms import FULL_LP, MAX_LP, RolledDice
-from oddsmith.games.action_scenes.wounds import Woundable
+from oddsmith.games.action_scenes.terms import FULL_LP, MAX_LP, CriticalState, Overflow, RolledDice
+from oddsmith.games.action_scenes.wounds import OUT, wounded
 from oddsmith.text.language import say
 
 Score = Annotated[int, Number(range(1, 6), low=-100, high=100)]
@@ -24,7 +24,7 @@ class _Resting(Reading):
 REST = _Resting(("none", "short"), "Between fights there is no rest; or a short one.")
 
 
-class Combatant(Woundable, name="action_scenes", assumes={"tend": IN_A_ROW_ASSUMED}):
+class Combatant(Fighter, name="action_scenes", assumes={"tend": IN_A_ROW_ASSUMED}):
     """Everyone strikes once a round until a side is out."""
 
     attack: Annotated[Score, Column(instead=("body", "dexterity"))]
@@ -37,6 +37,12 @@ class Combatant(Woundable, name="action_scenes", assumes={"tend": IN_A_ROW_ASSUM
     luck: Score | None = None
     medicine: Score | None = None
 
+    # At 0 LP a character is critical, unless it is one of these.
+    _stabilised: bool = False
+    _taken_out: bool = False
+
+    overflow: Overflow
+    critical_state: CriticalState
     dice: RolledDice
     rest_: Annotated[str, REST]
 
@@ -46,11 +52,21 @@ class Combatant(Woundable, name="action_scenes", assumes={"tend": IN_A_ROW_ASSUM
         if self.reflex is None:
             self.reflex = self.dexterity
 
+    def out(self) -> bool:
+        return self._taken_out
+
     def roll_initiative(self) -> Any:
         return roll(self.dice).throw() + self.initiative
 
     def strike(self, foe: Self) -> None:
         foe.wound(strike(self.attack, foe.reflex, foe.constitution).throw()["damage"])
+
+    def wound(self, damage: int) -> None:
+        if self._stabilised:
+            self._stabilised = damage <= 0
+        else:
+            left = wounded(self.lp, damage, self.overflow, self.critical_state == "everyone" or self.in_party)
+            self.lp, self._taken_out = max(0, left), left == OUT
 
     def measures(self) -> dict[str, Any]:
         return {"critical": self.lp == 0}
