@@ -5,7 +5,7 @@ import statistics
 import pandas as pd
 import pytest
 
-from oddsmith import OddsmithError, UnresolvedWarning, encounter, fight, sweep
+from oddsmith import OddsmithError, UnresolvedWarning, encounter, fight, progress, sweep
 from oddsmith.games import action_scenes
 from support import REFERENCE, ROSTERS, assert_simulation_fits, side
 
@@ -217,6 +217,17 @@ def test_a_fight_that_only_sometimes_stalls(targeting):
         )
     assert 0.01 < exact.unresolved < 0.9 and sampled.unresolved == pytest.approx(exact.unresolved, abs=0.01)
     assert exact["win"].mean + exact.unresolved == pytest.approx(1)
+
+
+@pytest.mark.parametrize("rules", ["action_scenes", "action_scenes.options"])
+@pytest.mark.parametrize(("method", "activity"), [("exact", "Working out"), ("simulate", "Simulating")])
+def test_long_fights_announce_their_progress_as_it_grows(rules, method, activity):
+    heard, fights = [], encounter(side(lp=12), side(lp=12), rules=rules)
+    with progress.watching(lambda *news: heard.append(news)):
+        sweep(fights, party_attack=[3, 4], order="party", method=method, trials=5000, seed=1)
+    shares = [share for doing, share in heard if doing == activity]
+    assert shares == sorted(shares) and shares[-1] == 1
+    assert {int(share * 8) for share in shares} == set(range(9))
 
 
 def test_a_column_without_its_owner_is_explained():

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
+_Value = TypeVar("_Value")
 Watcher = Callable[[str, float], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -20,3 +22,11 @@ def watching(watcher: Watcher) -> Iterator[None]:
 def announce(activity: str, share_done: float) -> None:
     if watcher := _watcher.get():
         watcher(activity, share_done)
+
+
+def as_part(task: Callable[[], _Value], share_before: float, share: float) -> _Value:
+    """Run a task that is that `share` of the work, so that what it announces counts for so much."""
+    if (outer := _watcher.get()) is None:
+        return task()
+    with watching(lambda activity, done: outer(activity, share_before + share * done)):
+        return task()

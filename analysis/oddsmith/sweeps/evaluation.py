@@ -109,7 +109,7 @@ class Evaluation:
             workers.parallel &= grid.rule.node_type is not ArrayNode and grid.size > 1
             size = max(1, min(_BATCH, grid.size // 64)) if workers.parallel else _BATCH
             tasks = (
-                (None, partial(task, group))
+                (None, partial(progress.as_part, partial(task, group), done / grid.size, 1 / grid.size))
                 for group in _grouped(grid.batches(size), size if workers.parallel else 1)
             )
             for _, (results, usage) in workers.run(tasks):

@@ -176,22 +176,30 @@ def simulate(
             wanted = effort.trials if effort.precision is None else _PILOT
             cells = [_Cell(next(remaining), wanted) for _ in range(min(group, total - done))]
             while active := [cell for cell in cells if cell.wanted > cell.trials]:
-                for share in _stage(active, effort.seed, workers):
-                    progress.announce("Simulating", (done + share * len(cells)) / total)
+                stage = partial(_stage, active, effort.seed, workers)
+                progress.as_part(stage, done / total, len(cells) / total)
                 for cell in active:
                     cell.settle(effort.precision, measures)
             for place, cell in enumerate(cells, done):
                 yield place, cell.counts, cell.trials, cell.usage
 
 
-def _stage(cells: list[_Cell], seed: int, workers: Workers) -> Iterator[float]:
-    """Bring each cell up to the trials it wants, and yield the share done."""
+def _stage(cells: list[_Cell], seed: int, workers: Workers) -> None:
+    """Bring each cell up to the trials it wants."""
     wanted, done = sum(cell.wanted - cell.trials for cell in cells), 0
     blocks = sum((cell.wanted - cell.trials) / cell.node.block for cell in cells)
     # A task for a worker is long enough to repay its set-up, and short enough to share out evenly.
     most_blocks = max(1, min(32, int(blocks // 64))) if workers.parallel else 1
     tasks = (
-        ((cell, trials), partial(_run, cell.node, seed, block, trials))
+        (
+            (cell, trials),
+            partial(
+                progress.as_part,
+                partial(_run, cell.node, seed, block, trials),
+                done / wanted,
+                trials / wanted,
+            ),
+        )
         for cell in cells
         for block, trials in cell.stretches(most_blocks)
     )
@@ -199,4 +207,4 @@ def _stage(cells: list[_Cell], seed: int, workers: Workers) -> Iterator[float]:
         cell.usage.add(usage)
         cell.counts = _added(cell.counts, counts)
         done += trials
-        yield done / wanted
+        progress.announce("Simulating", done / wanted)
