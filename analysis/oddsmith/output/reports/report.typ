@@ -4,6 +4,7 @@
 #let accent = rgb("#6e1d14")
 #let (top-margin, bottom-margin) = (36pt, 42pt)
 #let gutter = data.gutter * 1pt
+#let rule = table.hline(stroke: 0.9pt + ink)
 
 #set document(title: data.parts.first().title, date: none)
 #set text(font: "Libertinus Serif", size: 9.5pt, fill: ink, lang: data.lang)
@@ -48,23 +49,29 @@
   })
   let headed = (panel.corner, ..panel.header).any(heading => heading != "") or named.len() > 0
   let above = if named.len() > 0 { ([], ..named) } else { () }
-  let first = int(headed) + int(above.len() > 0)
   let label-side = if panel.labels.all(label => label.clusters().len() < 5 and label.match(regex("\\p{L}{2}")) == none) { center } else { left }
-  // Figures never break, so one of them tells a row's height, in a fraction of the time.
-  let row(cells) = if look.sketch and cells.all(cell => " " not in cell) { (table.cell(colspan: count, cells.first()),) } else { cells }
+  let head = (..above, ..(emph(panel.corner), ..panel.header.map(strong)).map(table.cell.with(align: bottom)))
+  let row(place) = {
+    let (label, cells, shaded) = (panel.labels.at(place), panel.cells.at(place), panel.shaded.at(place))
+    if place > 0 and (panel.labels.len() < 9 or calc.rem(place, 3) == 0) { (table.hline(stroke: 0.25pt + luma(130)),) }
+    (if label-side == center { strong(label) } else { label },)
+    if look.sketch and " " not in cells.join() {
+      // Figures never break, so one of them tells the row's height, in a fraction of the time.
+      (table.cell(colspan: count, cells.first()),)
+    } else {
+      cells.zip(shaded).map(((cell, dead)) => if dead { table.cell(fill: luma(216), cell) } else { cell })
+    }
+  }
   if panel.caption != "" { block(below: 4pt, sticky: true, text(weight: "semibold", panel.caption)) }
   table(
     columns: (panel.widths.first() * look.size / 8.5, ..panel.widths.slice(1).map(width => width * 1fr)),
     inset: (x: 1.5pt, y: look.inset),
-    align: (x, y) => (if x == 0 { label-side } else { center }) + (if y < first { bottom } else { horizon }),
-    fill: (x, y) => if x > 0 and y >= first and panel.shaded.at(y - first).at(x - 1) { luma(216) },
-    stroke: (x, y) => (
-      left: if x == 1 or x in edges { 0.4pt + ink },
-      top: if y == 0 { 0.9pt + ink } else if y > first and (panel.labels.len() < 9 or calc.rem(y - first, 3) == 0) { 0.25pt + luma(130) },
-    ),
-    ..if headed { (table.header(..above, emph(panel.corner), ..panel.header.map(strong), table.hline(stroke: 0.5pt + ink)),) },
-    ..panel.labels.zip(panel.cells).map(((label, cells)) => (if label-side == center { strong(label) } else { label }, ..row(cells))).flatten(),
-    table.hline(stroke: 0.9pt + ink),
+    align: (label-side + horizon,) + (center + horizon,) * count,
+    stroke: none,
+    ..(1, ..edges).filter(x => x <= count).map(x => table.vline(x: x, stroke: 0.4pt + ink)),
+    ..if headed { (table.header(rule, ..head, table.hline(stroke: 0.5pt + ink)),) } else { (rule,) },
+    ..range(panel.labels.len()).map(row).join(),
+    rule,
   )
 }
 
@@ -82,7 +89,7 @@
     stroke: (x, y) => (top: if y == 0 { 0.9pt + ink } else if y > int(headed) { 0.25pt + luma(130) }),
     ..if headed { (table.header(..it.header.map(emph), ..if barred { ([],) }, table.hline(stroke: 0.5pt + ink)),) },
     ..it.rows.enumerate().map(((place, row)) => (text(weight: "semibold", row.first()), ..row.slice(1), ..bar(place))).flatten(),
-    table.hline(stroke: 0.9pt + ink),
+    rule,
   )
 }
 
@@ -90,6 +97,11 @@
   block(below: 6pt, text(size: 20pt, figure))
   text(size: 9pt, label)
 }))
+
+// A grid lays its contents out again for each page that they run over, so a lone cell gets none.
+#let across(widths, cells) = if widths.len() == 1 { cells.join() } else {
+  grid(columns: widths, column-gutter: gutter, row-gutter: 6pt, ..cells)
+}
 
 #let opening(it) = {
   if it.title != "" { heading(level: 2, if it.small { text(size: 10pt, it.title) } else { it.title }) }
@@ -103,8 +115,7 @@
   }
   for panels in it.panels.chunks(it.across) {
     let small = panels.all(panel => panel.labels.len() < 28)
-    let tables = grid(columns: (1fr,) * it.across, column-gutter: gutter, ..panels.map(panel => odds-table(panel, look)))
-    block(above: 6pt, below: 6pt, breakable: not small, tables)
+    block(above: 6pt, below: 6pt, breakable: not small, across((1fr,) * it.across, panels.map(panel => odds-table(panel, look))))
   }
   if it.ledger != none { block(above: 6pt, below: 6pt, ledger(it.ledger, look)) }
   if it.svg != "" {
@@ -127,7 +138,7 @@
   } else {
     row.map(it => block(width: 100%, breakable: not it.keeps_together, opening(it) + contents(it, look)))
   }
-  grid(columns: widths, column-gutter: gutter, row-gutter: 6pt, ..cells)
+  across(widths, cells)
 }
 
 #let body(part, look) = {
