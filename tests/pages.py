@@ -7,21 +7,24 @@ from pypdf import PdfReader
 
 from oddsmith.output.reports import sections
 
-_sweeps = {}
+_known = {}
+
+
+def _remembered(work):
+    def once(rule, parameters, effort, more=None):
+        defaults = {name: each.default for name, each in rule.parameters.items()}
+        if (key := repr((work.__name__, rule.name, defaults, parameters, more))) not in _known:
+            _known[key] = work(rule, parameters, effort, more)
+        return _known[key]
+
+    return once
 
 
 @contextmanager
 def numbers_once():
     """A game's numbers are the same in every language and on any paper, so each is worked out once."""
-    run_sweep = sections.run_sweep
-
-    def remembered(rule, parameters, effort, measure=None):
-        defaults = {name: each.default for name, each in rule.parameters.items()}
-        if (key := repr((rule.name, defaults, parameters, measure))) not in _sweeps:
-            _sweeps[key] = run_sweep(rule, parameters, effort, measure)
-        return _sweeps[key].copy()
-
-    with mock.patch.object(sections, "run_sweep", remembered):
+    shared = {name: _remembered(getattr(sections, name)) for name in ("run_sweep", "find_strategy")}
+    with mock.patch.multiple(sections, **shared):
         yield
 
 

@@ -30,10 +30,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def page_file(tmp_path_factory):
-    """Storypath's sheet, without the ambush, whose slider takes the longest to work out."""
+    """The two tables of Storypath's sheet whose sliders are moved here."""
     path = tmp_path_factory.mktemp("html") / "storypath.html"
-    parts = built_in_recipes()["storypath"].read_text(encoding="utf-8").split("[[section]]")
-    kept = "[[section]]".join(each for each in parts if "storypath.ambush" not in each)
+    head, *parts = built_in_recipes()["storypath"].read_text(encoding="utf-8").split("[[section]]")
+    kept = "[[section]]".join([head, *(each for each in parts if re.search("Dice pool|Getting past", each))])
     path.with_suffix(".toml").write_text(kept, encoding="utf-8")
     report(path.with_suffix(".toml"), path, sheet=True)
     return path.as_uri()

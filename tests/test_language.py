@@ -2,6 +2,7 @@ import ast
 import re
 import string
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -31,12 +32,18 @@ KINDS = [(name, each.kind) for rule in RULES for name, each in rule.parameters.i
 )
 
 
+@cache
+def calls_with_a_literal():
+    return [
+        (getattr(node.func, "id", getattr(node.func, "attr", "")), node.args[0].value)
+        for path in Path(oddsmith.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant)
+    ]
+
+
 def literals_passed_to(function):
-    for path in Path(oddsmith.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            called = isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
-            if called == function and node.args and isinstance(node.args[0], ast.Constant):
-                yield node.args[0].value
+    return [literal for called, literal in calls_with_a_literal() if called == function]
 
 
 def recipe_texts(table):

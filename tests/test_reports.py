@@ -8,6 +8,8 @@ from pypdf import PdfReader
 
 from oddsmith import OddsmithError, report, sweep
 from oddsmith.games import action_scenes, entaria, storypath
+from oddsmith.output.reports import listings_page
+from oddsmith.text.listings import Listing
 from pages import numbers_once, printed, recipe_in, text_of
 from support import ROOT
 
@@ -124,6 +126,7 @@ def test_a_table_that_is_too_large_splits_with_its_headers_repeated(recipe, tmp_
     )
     pages = text_of(tmp_path / "a.pdf")
     assert {f"{1000 * a + b}.0" for a in range(1, 65) for b in range(1, 25)} <= set(" ".join(pages).split())
+    assert "1001.0" in pages[0]  # the title is not left alone on its page
     assert len(pages) > 2 and all(re.search(r"^A \d+ \d+", page, re.M) for page in pages if ".0 " in page)
     assert max(x for page in PdfReader(tmp_path / "a.pdf").pages for _, x in pieces_of(page)) < 595 - 42
 
@@ -196,3 +199,53 @@ def test_a_printed_table_fills_in_its_sliders_values_and_leaves_other_braces(rec
     body = "kind = 'table'\ntext = 'At {wm}, {x}.'\nrule = 'entaria.check'\nsliders = { wm = '1..2' }"
     report(recipe(body), tmp_path / "a.pdf")
     assert "At ±0, {x}." in text_of(tmp_path / "a.pdf")[0]
+
+
+def test_a_sections_dialect_says_how_its_notation_is_read(recipe, tmp_path):
+    """In Roll20, `r1` rolls again until it is no 1; in Foundry, just once."""
+    body = "kind = 'table'\nrule = '100*d6r1'\ndialect = '{}'\n"
+    report(recipe("[[section]]\n".join(map(body.format, ("roll20", "foundry")))), tmp_path / "a.pdf")
+    once = 100 * (3.5 + 2 + 3 + 4 + 5 + 6) / 6
+    assert re.findall(r"\d{3}\.\d", text_of(tmp_path / "a.pdf")[0]) == ["400.0", f"{once:.1f}"]
+
+
+def chain(step, length):
+    return "[formulas]\nf0 = '2'\n" + "".join(f"f{n + 1} = '{step.format(f'f{n}')}'\n" for n in range(length))
+
+
+def write_recipe(path, head, body, sections=1):
+    path.write_text(f"format = 1\ntitle = 'x'\n{head}\n" + f"[[section]]\n{body}\n" * sections)
+    return path
+
+
+def test_a_long_chain_of_formulas_works_each_out_once(tmp_path):
+    path = write_recipe(tmp_path / "r.toml", chain("{0} + {0}", 49), "kind = 'text'\ntext = '{f49}'")
+    report(path, tmp_path / "a.html")
+    assert str(2**50) in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "sections", "message"),
+    [
+        ("", "kind = 'text'", 501, "500 sections"),
+        (chain("{0}", 50), "kind = 'text'", 1, "50 formulas"),
+        (chain("-" * 5000 + "1", 1), "kind = 'text'", 1, "of 200 characters"),
+        (chain("{0} * {0}", 40), "kind = 'text'\ntext = '{f40}'", 1, "past the limit of 1e18"),
+        ("", f"kind = 'text'\ntext = '{'x' * 100_001}'", 10, "1,000,000 characters"),
+    ],
+    ids=range(5),
+)
+def test_a_recipe_past_a_limit_is_refused(tmp_path, head, body, sections, message):
+    with pytest.raises(OddsmithError, match=message):
+        report(write_recipe(tmp_path / "r.toml", head, body, sections), tmp_path / "a.pdf")
+
+
+def test_more_cells_than_a_pdf_can_hold_are_refused():
+    with pytest.raises(OddsmithError, match="60,000 cells"):
+        listings_page("", [Listing("", ["a"] * 100, [["1"] * 100] * 601)])
+
+
+def test_a_recipes_errors_are_german_when_asked(recipe, tmp_path):
+    with pytest.raises(OddsmithError, match="Zeile 2: muss dieselben Werte durchlaufen wie Zeile 1"):
+        rows = "[{ rule = 'd6+a', parameters.a = '1..2' }, { rule = 'd6+a', parameters.a = '1..3' }]"
+        report(recipe(f"kind = 'strip'\nrow = {rows}"), tmp_path / "a.pdf", lang="de")

@@ -13,12 +13,12 @@ from pypdf import PdfReader
 
 from oddsmith import roll, strategy, sweep
 from oddsmith.balance.strategies.strategy import plan_of
+from oddsmith.engine.results.histograms import histogram
 from oddsmith.games import entaria
 from oddsmith.output import figures
 from oddsmith.output.reports import listings_page
 from oddsmith.output.strategy_plots import strategy_figure
 from oddsmith.output.tables import sweep_listings
-from oddsmith.text.histograms import histogram
 from oddsmith.text.listings import Listing
 
 CHECKS = sweep(entaria.check, attribute=range(1, 13), wm=range(-6, 7), measure="success")

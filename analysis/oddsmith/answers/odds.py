@@ -9,6 +9,7 @@ from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import one_rule
 from oddsmith.engine import Distribution
 from oddsmith.engine.notation import Formula
+from oddsmith.engine.results import histograms as histogram
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.errors import OddsmithError
@@ -18,7 +19,6 @@ from oddsmith.output.words import words_in
 from oddsmith.sweeps import distributions, evaluate, reading, run_sweep
 from oddsmith.sweeps.frames import tidy, tidy_extremes, tidy_pieces
 from oddsmith.sweeps.grid import Grid
-from oddsmith.text import histograms as histogram
 from oddsmith.text.language import say, translated
 from oddsmith.text.spelling import unknown
 

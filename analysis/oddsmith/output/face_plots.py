@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from oddsmith.engine import Distribution
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.results.histograms import face_label, likeliest
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
 from oddsmith.output.palettes import palette
-from oddsmith.text.histograms import face_label, likeliest
 from oddsmith.text.language import say
 
 MOST_NAMED_BARS = 24

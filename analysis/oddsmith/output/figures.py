@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 
 from oddsmith.combat.outcome import FightResult
 from oddsmith.engine import Distribution
+from oddsmith.engine.results.histograms import shared_heading, shared_notes
+from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
 from oddsmith.output.line_names import LINE_OF_TYPE
@@ -20,7 +22,6 @@ from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
 from oddsmith.sweeps import reading
 from oddsmith.text import language
-from oddsmith.text.histograms import shared_heading, shared_notes
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable
 
@@ -117,14 +118,6 @@ def sweep_figure(
 def distribution_figure(
     distributions: Sequence[Distribution], names: Sequence[str], size: Size | None = None
 ) -> Figure:
-    if len(distributions) > plots.MOST_LINES:
-        raise OddsmithError(
-            say(
-                "{count} distributions are more than the limit of {limit} in a plot",
-                count=len(distributions),
-                limit=plots.MOST_LINES,
-            )
-        )
     title = shared_heading(distributions)
     width, height = size or (6.8, 4.6)
     words = () if size else (title, shared_notes(distributions))
@@ -138,7 +131,7 @@ def fight_figure(result: FightResult, size: Size | None = None) -> Figure:
         figure = _figure((size[0], size[1] * 2))
         plots.draw_fight(figure.subplots(2), result, [])
         return figure
-    figure = _figure(size) if size else _figure((10, 4.8), result.summary, result._provenance.notes())
+    figure = _figure(size) if size else _figure((10, 4.8), result.summary, provenance_of(result).notes())
     plots.draw_fight(figure.subplots(1, 2, width_ratios=(2, 3)), result, [])
     return figure
 

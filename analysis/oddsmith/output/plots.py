@@ -12,6 +12,8 @@ from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.engine.results.faces import FaceDistribution
+from oddsmith.engine.results.histograms import shared_heading, shared_measure, shared_notes, short_names
+from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
 from oddsmith.output.face_plots import draw_chances, draw_faces
@@ -22,7 +24,6 @@ from oddsmith.output.words import words_among, words_in
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.counts import counted, is_counted, joined
-from oddsmith.text.histograms import shared_heading, shared_measure, shared_notes, short_names
 from oddsmith.text.language import say
 
 if TYPE_CHECKING:
@@ -247,6 +248,14 @@ def mark_outcomes(ax: Axes, distributions: Sequence[Distribution], places: Array
 def draw_distribution(
     ax: Axes, distributions: Sequence[Distribution], names: Sequence[str], title: str, notes: Sequence[str]
 ) -> Axes:
+    if len(distributions) > MOST_LINES:
+        raise OddsmithError(
+            say(
+                "{count} distributions are more than the limit of {limit} in a plot",
+                count=len(distributions),
+                limit=MOST_LINES,
+            )
+        )
     if any(isinstance(each, FaceDistribution) for each in distributions):
         return draw_faces(ax, distributions, title, notes)
     places, chances, width, cuts = binned(distributions)
@@ -337,4 +346,4 @@ def plot_fight(
 
         axes = pyplot.subplots(2, figsize=(style.SIZE[0], 7), layout="constrained")[1]
     with language.speaking(lang, in_print=True):
-        return draw_fight(axes, result, result._provenance.notes())
+        return draw_fight(axes, result, provenance_of(result).notes())

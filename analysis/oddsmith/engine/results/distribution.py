@@ -7,10 +7,10 @@ import numpy as np
 
 from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
 from oddsmith.engine.chance.outcomes import ALMOST_ONE, ROUNDING, VALUE, Array, Outcomes, column
+from oddsmith.engine.results.histograms import histogram
 from oddsmith.engine.results.provenance import Obtained, Provenance
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
-from oddsmith.text.histograms import histogram
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 

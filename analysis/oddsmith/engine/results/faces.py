@@ -12,10 +12,10 @@ from oddsmith.engine.dice.hands import Hand
 from oddsmith.engine.dice.node import SYMBOLS, Node
 from oddsmith.engine.dice.words import KIND, WordDie
 from oddsmith.engine.results.distribution import Distribution
+from oddsmith.engine.results.histograms import faces_listing
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.results.result import Result
 from oddsmith.errors import OddsmithError
-from oddsmith.text.histograms import faces_listing
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 

@@ -36,7 +36,7 @@ from oddsmith.output.reports.html import as_html
 from oddsmith.output.reports.listings import listing_block
 from oddsmith.output.reports.own_game import recipe_for
 from oddsmith.output.reports.paper import TEXT_WIDTH
-from oddsmith.output.reports.pdf import as_pdf
+from oddsmith.output.reports.pdf import as_pdf, check_size
 from oddsmith.output.reports.pictures import picture
 from oddsmith.output.reports.recipe import PartySection, Section
 from oddsmith.output.reports.recipe_files import Recipe, built_in_recipes, is_edition, read_recipe
@@ -158,6 +158,8 @@ def _parts(sections: Sequence[tuple[str, Section, list[Definition]]], context: C
         progress.announce("Writing the report", done / len(sections))
         with located(place):
             blocks[section.sheet] += blocks_of(section, rules, context)
+            if not context.on_screen:
+                check_size([*blocks[True], *blocks[False]])
     head, chosen, force = context.source.head, context.source.edition, context.source.force
     title, subtitle = (force.worded(context.translated(each)) for each in (head.title, head.subtitle))
     title = ": ".join(filter(None, [title, chosen.name if chosen and chosen.name not in title else ""]))

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,7 +21,9 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
-BLANK = re.compile(r"\{([^{}]{1,200})\}")
+LONGEST_FORMULA = 200
+BLANK = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_FORMULA}}})\}}")
+_LARGEST = 1e18
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -50,13 +53,15 @@ def is_named_in(text: str, forms: Iterable[str]) -> bool:
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class InForce:
     """A section's settings: those that it gives, else those of the first of `rules` that has the name."""
 
     rules: Sequence[Definition]
     formulas: Mapping[str, str] = field(default_factory=dict)
     given: Mapping[str, Any] = field(default_factory=dict)
+    # Or a chain of formulas that each use the last one twice would take forever.
+    _known: dict[str, Any] = field(default_factory=dict, init=False)
 
     def first(self, rules: Sequence[Definition]) -> "InForce":
         return replace(self, rules=[*rules, *self.rules])
@@ -67,10 +72,14 @@ class InForce:
     def values(self, name: str) -> Sequence[Any]:
         if name in self.given:
             return listed(name, self.given[name])
-        if name in self.formulas:  # it can use those above it, and so never itself
-            above = dict(itertools.takewhile(lambda each: each[0] != name, self.formulas.items()))
-            with located(name):
-                return [replace(self, formulas=above)._worked_out(self.formulas[name].strip("{} "))]
+        if name in self.formulas:
+            if name not in self._known:  # it can use those above it, and so never itself
+                above = dict(itertools.takewhile(lambda each: each[0] != name, self.formulas.items()))
+                earlier = replace(self, formulas=above)
+                earlier._known = self._known
+                with located(name):
+                    self._known[name] = earlier._worked_out(self.formulas[name].strip("{} "))
+            return [self._known[name]]
         for rule in self.rules:
             if rule.takes(name) and not rule.parameter(name).required:
                 return [rule.parameter(name).default]
@@ -140,15 +149,21 @@ class InForce:
         try:
             tree = ast.parse(formula, mode="eval").body
             value = self._one(tree.id) if isinstance(tree, ast.Name) else self._number(tree)
-        except (SyntaxError, NoFormulaError):
+        except (SyntaxError, RecursionError, NoFormulaError):
             raise NoFormulaError(
                 say(
                     "{formula} is no formula; use settings, numbers, + - * / //, min and max",
                     formula=quoted(formula),
                 )
             ) from None
+        except OverflowError:
+            value = math.inf
         except ZeroDivisionError:
             raise OddsmithError(say("{formula} divides by zero", formula=quoted(formula))) from None
+        if type(value) in (int, float) and not abs(value) <= _LARGEST and not isinstance(tree, ast.Name):
+            raise OddsmithError(
+                say("{formula} gives a number past the limit of 1e18", formula=quoted(formula))
+            )
         if isinstance(value, float):
             return int(value) if (value := round(value, 10)).is_integer() else value
         return value

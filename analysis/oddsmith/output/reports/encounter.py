@@ -6,6 +6,7 @@ from functools import partial
 from oddsmith.combat.battle import SIDES, Member
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.system import System
+from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.output.reports.document import Block, Panel, rounded
 from oddsmith.output.reports.pictures import picture
 from oddsmith.output.reports.strikes import all_values, kinds_of, strikes_block
@@ -73,7 +74,7 @@ def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: b
     """`results` are those after each fight of a row."""
     from oddsmith.output.figures import fight_figure
 
-    last, how = results[-1], results[-1]._provenance
+    last, how = results[-1], provenance_of(results[-1])
     tiles = [(figure, capitalised(term(name))) for figure, name in zip(_measures(last), last, strict=True)]
     first = Block(
         say("Encounter"),
@@ -83,7 +84,7 @@ def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: b
         assumptions=how.assumptions,
     )
     first.simulated = any(each.trials for each in results)
-    first.notes = [each._provenance.notes()[0] for each in results if each.trials][:1] + unresolved_notes(
+    first.notes = [provenance_of(each).notes()[0] for each in results if each.trials][:1] + unresolved_notes(
         how.unresolved, how.cut_off
     )
     if last.trials:

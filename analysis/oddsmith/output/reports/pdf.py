@@ -5,12 +5,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from oddsmith.errors import OddsmithError
 from oddsmith.output.reports.document import Block, Part
 from oddsmith.output.reports.fonts import needs_system_fonts
 from oddsmith.output.reports.paper import GUTTER, MARGIN, Type, column_widths, pieces, rooms
 from oddsmith.text import language
+from oddsmith.text.language import say
 
+MAX_CELLS, MAX_CHARACTERS = 60_000, 1_000_000
 _TYPE = Type(character=4.5, padding=4.0)  # Libertinus Serif at 8.5 pt
+
+
+def check_size(blocks: Sequence[Block]) -> None:
+    """Typst takes 30 kB for each cell, and ends the process when memory runs out."""
+    tables = [panel.cells for block in blocks for panel in block.panels]
+    tables += [block.ledger.rows for block in blocks if block.ledger]
+    if sum(len(row) + 1 for table in tables for row in table) > MAX_CELLS:
+        message = say(
+            "a PDF is limited to {limit} cells in all its tables; show fewer values, or write HTML",
+            limit=language.count(MAX_CELLS),
+        )
+        raise OddsmithError(message)
+    if sum(len(text) for block in blocks for text in (block.title, *block.paragraphs)) > MAX_CHARACTERS:
+        message = say(
+            "a PDF is limited to {limit} characters of text; shorten it, or write HTML",
+            limit=language.count(MAX_CHARACTERS),
+        )
+        raise OddsmithError(message)
 
 
 def _laid_out(block: Block, room: float) -> dict[str, Any]:
@@ -36,6 +57,8 @@ def _laid_out(block: Block, room: float) -> dict[str, Any]:
 
 def as_pdf(parts: Sequence[Part], paper: str) -> bytes:
     import typst
+
+    check_size([block for part in parts for block in part.blocks])
 
     def row_of(blocks: list[Block]) -> list[dict[str, Any]]:
         return [_laid_out(block, room) for block, room in rooms(blocks, paper)]

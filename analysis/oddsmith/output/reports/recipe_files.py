@@ -11,12 +11,13 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
-from oddsmith.output.reports.blanks import BLANK, InForce
+from oddsmith.output.reports.blanks import BLANK, LONGEST_FORMULA, InForce
 from oddsmith.output.reports.recipe import KINDS, Head, Section
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 BUILT_IN = Path(__file__).with_name("recipes")
+MAX_SECTIONS, MAX_FORMULAS = 500, 50
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
     if not Path(path).suffix and not Path(path).is_file():
         raise unknown("game", source, built_in_recipes())
     head, folder = validated(Head, read_toml(path), str(source)), folder_of(path)
+    with located(str(source)):
+        _check_size(head)
     if chosen is None and head.edition:
         with located(f"{source}: edition"):
             chosen = edition(folder / head.edition)
@@ -72,6 +75,21 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
                 sections.append((place, section := section.prepared(rules, force), rules))
                 section.words(section.in_force(force.first(rules)), str)
     return Recipe(head, folder, sections, chosen, any(map(_has_blanks, head.section)))
+
+
+def _check_size(head: Head) -> None:
+    if len(head.section) > MAX_SECTIONS:
+        raise OddsmithError(say("a recipe is limited to {limit} sections", limit=MAX_SECTIONS))
+    if len(head.formulas) > MAX_FORMULAS or any(
+        len(each) > LONGEST_FORMULA for each in head.formulas.values()
+    ):
+        raise OddsmithError(
+            say(
+                "a recipe is limited to {limit} formulas of {length} characters each",
+                limit=MAX_FORMULAS,
+                length=LONGEST_FORMULA,
+            )
+        )
 
 
 def _section(table: Any, place: str) -> Section:

@@ -55,7 +55,7 @@
     let (label, cells, shaded) = (panel.labels.at(place), panel.cells.at(place), panel.shaded.at(place))
     if place > 0 and (panel.labels.len() < 9 or calc.rem(place, 3) == 0) { (table.hline(stroke: 0.25pt + luma(130)),) }
     (if label-side == center { strong(label) } else { label },)
-    if look.sketch and " " not in cells.join() {
+    if look.sketch and count > 0 and " " not in cells.join() {
       // Figures never break, so one of them tells the row's height, in a fraction of the time.
       (table.cell(colspan: count, cells.first()),)
     } else {
@@ -152,7 +152,7 @@
       above: if row.first().remarks.len() > 0 { 15pt } else if row.first().small { 11pt } else { look.gap },
       breakable: not row.all(it => it.keeps_together),
       // The footer never stands alone on a page.
-      sticky: row.first().leads_on or (number == part.rows.len() and not part.is_sheet),
+      sticky: row.first().leads_on or (number == part.rows.len() and not part.is_sheet and row.all(it => it.keeps_together)),
       side-by-side(row, widths, look),
     )
   }
