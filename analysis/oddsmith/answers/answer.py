@@ -1,7 +1,7 @@
 """An answer, and how it becomes text, a table, a picture or a page."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 TEXTS = ("text", "csv", "json", "markdown")
 TABLES = (*TEXTS, "xlsx")
+TABLES_OR_PAGE = (*TABLES, "pdf")
 PICTURES = ("png", "svg", "pdf")
+_LONGEST_TITLE = 70
 Content = str | bytes | Iterable[bytes]
 
 
@@ -29,7 +31,7 @@ class Answer:
     frame: Callable[[], "pd.DataFrame"]
     document: Callable[[], Mapping[str, Any]]
     notes: Callable[[], Sequence[str]] = list
-    figure: Callable[[], "Figure"] | None = None
+    figure: Callable[..., "Figure"] | None = None  # given a size, it is without title and notes
     more_sheets: Callable[[], Mapping[str, "pd.DataFrame"]] = field(default=dict)
     pieces: Callable[[], Iterable["pd.DataFrame"]] | None = None  # of a frame that may be too large to hold
     needs_seed: bool = True  # to come out the same again
@@ -49,6 +51,17 @@ class Answer:
         if form == "xlsx":
             return as_xlsx({"oddsmith": self.frame(), **self.more_sheets()}, self.notes())
         return "\n\n".join(each.text() if form == "text" else each.markdown() for each in self.listings())
+
+    def page(self, paper: str | None) -> bytes:
+        """Its tables and its figure as a PDF to print."""
+        from oddsmith.output.reports import listings_page
+
+        with language.speaking(None, in_print=True):
+            first, *rest = self.listings()
+            listings, title = [replace(first, title=""), *rest], first.title
+            if len(title) > _LONGEST_TITLE or not title:  # a whole sentence is no heading
+                listings, title = [first, *rest], language.say("Odds")
+            return listings_page(title, listings, self.figure, paper=paper or "a4")
 
 
 def answer_of(shown: Shown, frame: Callable[[], "pd.DataFrame"], **more: Any) -> Answer:

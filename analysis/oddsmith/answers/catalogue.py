@@ -29,7 +29,7 @@ def _german(rule: Definition) -> str | None:
     return language.catalogue("de")["titles"].get(rule.name)
 
 
-def _summary(rule: Definition) -> str:
+def summary_of(rule: Definition) -> str:
     return language.translated((rule.__doc__ or "").partition("\n")[0])
 
 
@@ -52,7 +52,7 @@ def _record(rule: Definition) -> dict[str, Any]:
     return {
         "rule": rule.name,
         "german": _german(rule),
-        "summary": _summary(rule),
+        "summary": summary_of(rule),
         "parameters": {name: described(each) for name, each in _settable(rule).items()},
         "measures": list(rule.measures()),
         "readings": rule.readings,
@@ -122,7 +122,7 @@ def _closing(rules: Sequence[Definition]) -> list[Listing]:
 
 def _brief(rule: Definition) -> Listing:
     lines = [
-        f"{_heading(rule)}: {_summary(rule)}",
+        f"{_heading(rule)}: {summary_of(rule)}",
         "- "
         + " ".join(
             _typed(each) for each in rule.own.values() if not each.is_dice and not each.is_of_the_game
@@ -148,7 +148,7 @@ def _full(rule: Definition) -> list[Listing]:
     kinds = {True: say("probability"), False: say("quantity")}
     measures = [f"{name}: {kinds[bool(event)]}" for name, event in rule.measures().items()]
     return [
-        Listing(_heading(rule), [], [], [_summary(rule)]),
+        Listing(_heading(rule), [], [], [summary_of(rule)]),
         Listing(say("Parameters"), [], [], [line(each) for each in _settable(rule).values()]),
         *([Listing(say("Measures, the headline first"), [], [], measures)] if measures else []),
         *_closing([rule]),

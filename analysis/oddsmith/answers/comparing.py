@@ -1,6 +1,6 @@
 """The command compare: an edition's changes, two sides, or a ranking of readings."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oddsmith.answers.answer import PICTURES, TABLES, Answer
 from oddsmith.answers.odds import checked_kind, sweep_answer
@@ -20,6 +20,11 @@ from oddsmith.output.change_lists import changes_listing
 from oddsmith.output.tables import notes_of, ranking_listing
 from oddsmith.text.language import say
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from oddsmith.output.figures import Size
+
 
 def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:
     """A file with one rule is that rule, unless it has an edition."""
@@ -30,21 +35,28 @@ def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:
 
 
 def _changes(run: Run, given: dict[str, Any], others: dict[str, Any]) -> Answer | bytes:
-    run.expect([*TABLES, "pdf", "html"])
+    run.expect([*TABLES, *PICTURES, "html"])
     game = edition(name := run.request.names[0])
     if run.edition:
         check_fits(run.edition, own_rules(game), name)
     before, after = two_editions(run.edition or game, None, others)
     found = changes_between(before, after, given, run.effort, run.request.one_measure, own_rules(game))
-    if run.format not in TABLES:
+    if run.format in ("pdf", "html"):
         from oddsmith.output.reports import changes_page
 
         return changes_page(found, run.request.paper, run.format)
+
+    def figure(size: "Size | None" = None) -> "Figure":
+        from oddsmith.output.change_figures import ranking_figure
+
+        return ranking_figure(found.to_frame(), found.notes(), size)
+
     return Answer(
         lambda: [changes_listing(found.to_frame(), found.notes())],
         found.to_frame,
         found.document,
         found.notes,
+        figure,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.answers.answer import PICTURES, TABLES, Answer, answer_of
+from oddsmith.answers.answer import PICTURES, TABLES, TABLES_OR_PAGE, Answer, answer_of
 from oddsmith.answers.odds import measures_of, sweep_answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import encounter_of
@@ -25,9 +25,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from oddsmith.output.figures import Size
+
 
 def _encounter(run: Run) -> tuple[Encounter, dict[str, Any]]:
     settings, rule = run.settings(), encounter_of(run, run.request.names)
+    run.check_size(rule, settings)
     for roster in (rule.party, *rule.foes):
         if roster.ignored and rule.system.name == DEFAULT_SYSTEM:  # the others warn of them themselves
             run.tell(
@@ -43,9 +46,9 @@ def _one_value_each(rule: Encounter, settings: dict[str, Any], what: str) -> dic
 
 
 def _replay(run: Run) -> Answer:
-    if run.request.advise or run.request.measure or run.request.paper:
-        raise OddsmithError(say("--replay tells one fight, and goes without --advise, --measure and --paper"))
-    run.expect(TABLES)
+    if run.request.advise or run.request.measure:
+        raise OddsmithError(say("--replay tells one fight, and goes without --advise and --measure"))
+    run.expect(TABLES_OR_PAGE)
     rule, settings = _encounter(run)
     told = Replay(rule, _one_value_each(rule, settings, "--replay"), run.effort.seed)
     return Answer(told._listings, told.to_frame, told._record, told._notes)
@@ -121,10 +124,10 @@ def fight(run: Run) -> Answer | bytes:
         (table,) = sweep_listings(frame, measures)
         return [replace(table, title=last.summary, notes=()), replace(per_character, notes=table.notes)]
 
-    def figure() -> "Figure":
+    def figure(size: "Size | None" = None) -> "Figure":
         from oddsmith.output.figures import fight_figure
 
-        return fight_figure(last)
+        return fight_figure(last, size)
 
     if single:
         answer = replace(answer, listings=listings, figure=figure)

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.answers.answer import PICTURES, TABLES, Answer, answer_of
+from oddsmith.answers.answer import PICTURES, TABLES, TABLES_OR_PAGE, Answer, answer_of
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import many_rules, one_rule
 from oddsmith.balance.reviewing.findings import findings_listings
@@ -22,13 +23,15 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from oddsmith.output.figures import Size
+
 
 def review(run: Run) -> Answer:
-    run.expect(TABLES)
+    run.expect(TABLES_OR_PAGE)
     settings, rules = run.settings(), many_rules(run, run.request.names)
     found = review_subjects(subjects_of(rules, settings, run.effort))
-    listings = findings_listings(found, run.request.with_minor, how="--all")
-    return replace(answer_of(found, found.to_frame), listings=lambda: listings)
+    listings = partial(findings_listings, found, run.request.with_minor, how="--all")
+    return replace(answer_of(found, found.to_frame), listings=listings)
 
 
 def _goal(run: Run, target: str, settings: dict[str, Any]) -> float | Roll:
@@ -46,7 +49,7 @@ def _goal(run: Run, target: str, settings: dict[str, Any]) -> float | Roll:
 
 
 def solve(run: Run) -> Answer:
-    run.expect(TABLES)
+    run.expect(TABLES_OR_PAGE)
     vary, target, measure = run.request.solve_for, run.request.target, run.request.one_measure
     settings, rule = run.settings(), one_rule(run)
     effort = replace(run.effort, trials=run.trials or FIRST_TRIALS)
@@ -58,6 +61,7 @@ def solve(run: Run) -> Answer:
         )
     else:
         searched = settings_of([vary]) if "=" in vary else vary
+        run.check_size(rule, settings | (searched if isinstance(searched, dict) else {}))
         found = find_solution(rule, searched, _goal(run, target, settings), settings, effort, measure)
     return answer_of(found, lambda: found.table)
 
@@ -67,10 +71,10 @@ def strategy(run: Run) -> Answer:
     settings, rule = run.settings(), one_rule(run)
     found = find_strategy(rule, settings, run.effort, settings_of(run.request.where))
 
-    def figure() -> "Figure":
+    def figure(size: "Size | None" = None) -> "Figure":
         from oddsmith.output.strategy_plots import strategy_figure
 
-        return strategy_figure(found)
+        return strategy_figure(found, size)
 
     return answer_of(shown := Strategy(found), shown.to_frame, figure=figure, needs_seed=False)
 

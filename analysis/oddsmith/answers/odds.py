@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.answers.answer import PICTURES, TABLES, Answer
+from oddsmith.answers.answer import PICTURES, TABLES, TABLES_OR_PAGE, Answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import one_rule
 from oddsmith.engine import Distribution
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from oddsmith.output.figures import Size
+
 Cells = Sequence[tuple[dict[str, Any], Distribution]]
 
 
@@ -39,10 +41,10 @@ def sweep_answer(
     kind: str | None = None,
     x: str | None = None,
 ) -> Answer:
-    def figure() -> "Figure":
+    def figure(size: "Size | None" = None) -> "Figure":
         from oddsmith.output.figures import sweep_figure
 
-        return sweep_figure(frame, measures[0] if measures else None, kind, x)
+        return sweep_figure(frame, measures[0] if measures else None, kind, x, size)
 
     columns = reading.VARIANT if reading.VARIANT in frame and len(reading.swept(frame)) <= 2 else None
     return Answer(
@@ -80,7 +82,7 @@ def _record(found: Distribution) -> dict[str, Any]:
     }
 
 
-def distribution_answer(cells: Cells) -> Answer:
+def distribution_answer(cells: Cells, chance: str = histogram.EXACTLY) -> Answer:
     found = [each for _, each in cells]
 
     def frame() -> "pd.DataFrame":
@@ -96,13 +98,13 @@ def distribution_answer(cells: Cells) -> Answer:
         records = [at | _record(each) for at, each in cells]
         return records[0] if len(records) == 1 else {"distributions": records}
 
-    def figure() -> "Figure":
+    def figure(size: "Size | None" = None) -> "Figure":
         from oddsmith.output.figures import distribution_figure
 
-        return distribution_figure(found, histogram.short_names(found))
+        return distribution_figure(found, histogram.short_names(found), size, chance)
 
     return Answer(
-        lambda: [histogram.side_by_side(found)],
+        lambda: [histogram.side_by_side(found, chance)],
         frame,
         document,
         lambda: histogram.shared_notes(found),
@@ -121,14 +123,26 @@ def measures_of(run: Run) -> list[str] | None:
 
 
 def table(run: Run) -> Answer:
-    run.expect(TABLES)
+    run.expect(TABLES_OR_PAGE)
     settings, rule, measures = run.settings(), one_rule(run), measures_of(run)
+    run.check_size(rule, settings)
     if run.request.distribution:
         return distribution_answer(distributions(rule, settings, run.effort, run.request.distribution))
     found = evaluate(rule, settings, run.effort, measures)
     if run.format == "csv":  # the whole frame takes several times the memory of its numbers
         return replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found))
-    return sweep_answer(tidy(found), measures)
+    answer = sweep_answer(tidy(found), measures)
+    if found.grid.size > 1:
+        return answer
+
+    def figure(size: "Size | None" = None) -> "Figure":
+        """One cell has no curve. It has a distribution, as in `plot`."""
+        from oddsmith.output.figures import distribution_figure
+
+        ((_, whole),) = distributions(rule, settings, run.effort, measures[0] if measures else None)
+        return distribution_figure([whole], histogram.short_names([whole]), size)
+
+    return replace(answer, figure=figure)
 
 
 def plot(run: Run) -> Answer:
@@ -137,6 +151,7 @@ def plot(run: Run) -> Answer:
     checked_kind(None if whole else asked.kind)
     settings, rule = run.settings(), one_rule(run)
     grid = Grid(rule, settings)
+    run.check_size(rule, settings)
     run.expect(PICTURES)
     if whole or (grid.size == 1 and asked.kind is None):
         measure = asked.distribution or asked.one_measure
@@ -151,7 +166,9 @@ def plot(run: Run) -> Answer:
 
 def odds(run: Run) -> Answer:
     run.expect([*TABLES, *PICTURES])
-    settings = run.settings()
+    settings, chance = run.settings(), run.request.chance or histogram.EXACTLY
+    if chance not in histogram.CHANCES:
+        raise unknown("value", chance, histogram.CHANCES, "--chance")
     formulas = [Formula(each, run.request.dialect) for each in run.request.names]
     if not formulas:
         raise OddsmithError(say('give some dice notation, such as "2d6+1"'))
@@ -166,11 +183,14 @@ def odds(run: Run) -> Answer:
     cases = [(each, {name: settings[name] for name in settings if name in each.names}) for each in formulas]
     for formula, own in cases:
         formula.require(own)
+        run.check_size(formula_rule(formula, list(settings)), settings)
         if run.output and run.format != "csv":  # else the notes are on the screen
             formula.warned()
     if all(Grid(formula_rule(formula), own).size == 1 for formula, own in cases):
         found = [distributions(formula_rule(formula), own, run.effort, None)[0][1] for formula, own in cases]
-        return distribution_answer([({"expression": provenance_of(each).rule}, each) for each in found])
+        return distribution_answer(
+            [({"expression": provenance_of(each).rule}, each) for each in found], chance
+        )
     frames = [run_sweep(formula_rule(formula, list(settings)), settings, run.effort) for formula in formulas]
     return sweep_answer(frames[0] if len(frames) == 1 else _stacked(frames))
 

@@ -1,21 +1,23 @@
 """One request while it is being answered: its language, its edition, its effort and its format."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from oddsmith.answers.answer import PICTURES, TABLES, TEXTS
+from oddsmith.answers.answer import PICTURES, TABLES, TEXTS, Answer, Content
 from oddsmith.answers.request import Request
+from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import notation_in
 from oddsmith.inputs.words import settings_of
 from oddsmith.output.files import check_writable
-from oddsmith.text.language import say, speaking
+from oddsmith.sweeps.grid import Grid
+from oddsmith.text.language import count, say, speaking
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -25,14 +27,28 @@ _ENDINGS = {"txt": "text", "md": "markdown", "htm": "html"}
 _SECONDS_TO_CONNECT = 5
 
 
+class Limits(NamedTuple):
+    """For an asker that must stay below the library's own."""
+
+    cells: int
+    trials: int
+
+
 class Run:
     """`tell` takes remarks that are no part of the answer, and `output` is the file that it is meant for.
 
     Without an output, a workbook or a picture is made only for an asker that `takes_files`.
     """
 
-    def __init__(self, request: Request, tell: Callable[[str], None], takes_files: bool = True) -> None:
+    def __init__(
+        self,
+        request: Request,
+        tell: Callable[[str], None],
+        takes_files: bool = True,
+        limits: Limits | None = None,
+    ) -> None:
         self.request, self.tell, self._takes_files = request, tell, takes_files
+        self._limits, self._is_a_page = limits, False
         self.format, self.output = request.format or "text", request.output
 
     def __enter__(self) -> Self:
@@ -69,7 +85,21 @@ class Run:
                     text=quoted(text),
                 )
             )
+        if self._limits and float(text) > self._limits.trials:
+            limit = count(self._limits.trials)
+            raise OddsmithError(say("The app's limit is {limit} trials; the command has none.", limit=limit))
         return round(float(text))
+
+    def check_size(self, rule: Definition, settings: Mapping[str, Any]) -> None:
+        if self._limits and (cells := Grid(rule, settings).size) > self._limits.cells:
+            raise OddsmithError(
+                say(
+                    "{cells} cells are more than the app's limit of {limit}. "
+                    "Narrow a range, or use the command.",
+                    cells=count(cells),
+                    limit=count(self._limits.cells),
+                )
+            )
 
     @cached_property
     def executor(self) -> Any:
@@ -110,6 +140,8 @@ class Run:
     def expect(self, formats: Sequence[str]) -> None:
         """Settle the format, and see that the output can be written, before any work."""
         asked, output = self.request.format, self.output
+        formats = ["pdf"] if self.request.sheet and "png" in formats else formats
+        self._is_a_page = "png" not in formats  # where a picture is on offer, a PDF is one
         if asked is not None and (asked := _ENDINGS.get(asked, asked)) not in formats:
             raise unknown("format", asked, formats)
         self.format = asked or formats[0]
@@ -130,6 +162,12 @@ class Run:
                 "file ending", f".{ending}", [f".{short.get(each, each)}" for each in formats], output
             )
         check_writable(output)
+
+    def content_of(self, found: Answer | str | bytes) -> Content:
+        if not isinstance(found, Answer):
+            return found
+        is_a_page = self.format == "pdf" and self._is_a_page
+        return found.page(self.request.paper) if is_a_page else found.content(self.format)
 
     def refuse_to_replace_edits(self) -> None:
         """For a file that is written in order to be edited."""

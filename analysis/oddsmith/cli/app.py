@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from oddsmith import __version__
-from oddsmith.cli.options import Distribution, Kind, Measure, Measures, Paper
+from oddsmith.cli.options import Distribution, Kind, Measure, Measures, Paper, Sheet
 from oddsmith.cli.sharing import asking
 
 # Plain help, since Rich's takes longer to import than the rest of the start-up.
@@ -41,11 +41,34 @@ def oddsmith(
     """The odds of tabletop role-playing rules: exact or simulated, reviewed, and ready to print.
 
     \b
+    oddsmith app
     oddsmith report entaria -o entaria.pdf --lang de
     oddsmith table entaria.check attribute=1..12 wm=-6..6
     oddsmith odds "4d6kh3"
     oddsmith fight party.csv foes.xlsx
     """
+
+
+@app.command("app")
+def in_the_browser(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE.py]...", help="House-rule files to offer beside the games.")
+    ] = None,
+    port: Annotated[int, Option(metavar="N", help="The port on 127.0.0.1; 0 picks a free one.")] = 8612,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    lang: Annotated[str | None, Option(metavar="en|de", help="The language that the page starts in.")] = None,
+) -> None:
+    """Work in the browser: dice, rules, editions and fights.
+
+    \b
+    oddsmith app
+    oddsmith app house.py --lang de
+    """
+    from oddsmith.text.language import speaking
+    from oddsmith.web.server import serve
+
+    with speaking(lang):
+        serve(files or [], port, not no_browser, lang)
 
 
 @app.command()
@@ -62,7 +85,9 @@ def rules(subject: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]")
 
 @app.command()
 @asking(rosters=True)
-def table(words: Words, measure: Measures = None, distribution: Distribution = None) -> None:
+def table(
+    words: Words, measure: Measures = None, distribution: Distribution = None, paper: Paper = None
+) -> None:
     """Show a rule's odds as a table.
 
     A parameter without a default is swept over its usual range if it is left out.
@@ -95,7 +120,18 @@ def plot(
 
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @asking()
-def odds(words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...")]) -> None:
+def odds(
+    words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...")],
+    chance: Annotated[
+        str | None,
+        Option(
+            metavar="at-least|at-most",
+            help="Show the chance of reaching each outcome, or of staying within it.",
+        ),
+    ] = None,
+    sheet: Sheet = False,
+    paper: Paper = None,
+) -> None:
     """Show the odds of dice notation.
 
     \b
@@ -146,6 +182,7 @@ def fight(
 def review(
     words: Words,
     with_minor: Annotated[bool, Option("--all", help="List the minor findings, too.")] = False,
+    paper: Paper = None,
 ) -> None:
     """Find the flaws that matter in a rule or a whole game, and their fixes.
 
@@ -192,6 +229,7 @@ def solve(
     best_buy: Annotated[
         bool, Option("--best-buy", help="Find the point that is worth most; --for a,b lists them.")
     ] = False,
+    paper: Paper = None,
 ) -> None:
     """Find the value that comes nearest to a target.
 
@@ -210,6 +248,8 @@ def strategy(
     where: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Only the situations with this value.")
     ] = None,
+    sheet: Sheet = False,
+    paper: Paper = None,
 ) -> None:
     """Show what to choose when, in a rule with choices.
 

@@ -19,7 +19,7 @@ def deliver(request: Request) -> int:
     with Run(request, _tell, takes_files=False) as run:
         with terminal.progress_bar():
             found = answer(run)
-            content = found.content(run.format) if isinstance(found, Answer) else found
+            content = run.content_of(found)
         if run.output is None:
             for piece in [content] if isinstance(content, str | bytes) else content:
                 terminal.show(piece)

@@ -12,6 +12,7 @@ Measure = Annotated[
     str | None, Option("--measure", metavar="NAME", help="The measure; the rule's first unless told.")
 ]
 Paper = Annotated[str | None, Option(metavar="a4|letter", help="The size of a printed page.")]
+Sheet = Annotated[bool, Option("--sheet", help="Write a PDF with the table, and not the plot alone.")]
 Kind = Annotated[
     str | None, Option(metavar="lines|heatmap", help="The kind of plot; chosen by the sweep unless told.")
 ]

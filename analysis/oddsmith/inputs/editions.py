@@ -263,17 +263,22 @@ def _game(name: str, folder: Path) -> ModuleType:
     return names.game(name)  # type: ignore[no-any-return]
 
 
-def load_edition(path: str | os.PathLike[str]) -> Edition:
-    """From its file. Paths in it are taken from the file's own folder."""
+def read_edition_file(path: str | os.PathLike[str]) -> Any:
+    """What the file says, as an `EditionFile`. Nothing that it names is loaded."""
     from oddsmith.inputs.edition_model import EditionFile
-    from oddsmith.inputs.toml_files import folder_of, read_toml, validated
+    from oddsmith.inputs.toml_files import read_toml, validated
 
-    table, folder = read_toml(path), folder_of(path)
+    table = read_toml(path)
     if (game := table.get("game")) in names.game_names():
         for key in table.keys() - EditionFile.model_fields.keys():
             if key in _settings_of(names.game(game)):
                 raise OddsmithError(say("{path}: '{key}' belongs under [settings]", path=path, key=key))
-    file = validated(EditionFile, table, str(path))
+    return validated(EditionFile, table, str(path))
+
+
+def load_edition(path: str | os.PathLike[str]) -> Edition:
+    """From its file. Paths in it are taken from the file's own folder."""
+    file, folder = read_edition_file(path), Path(path).expanduser().parent
     with located(str(path)):
         module = _game(file.game if file.game.lower().endswith(".py") else file.game.casefold(), folder)
         return Edition(

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -26,6 +26,7 @@ _ENCODINGS = (
 _PLAINLY = bytes([0]) + b"\t" * 31 + b"e" * 96 + bytes(range(128, 256))
 # The files that the running job will replace, as they were named and as the file system knows them.
 _outputs: ContextVar[tuple[tuple[str, os.stat_result], ...]] = ContextVar("outputs", default=())
+_given: ContextVar[Mapping[str, bytes]] = ContextVar("given")
 
 
 class NoTextError(OddsmithError):
@@ -48,7 +49,19 @@ def writing_to(output: str | os.PathLike[str] | None) -> Iterator[None]:
         _outputs.reset(token)
 
 
+@contextmanager
+def given_files(files: Mapping[str, bytes]) -> Iterator[None]:
+    """Inside, these names stand for this content, and the disk is not asked for them."""
+    token = _given.set(files)
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    if (given := _given.get({}).get(os.fspath(path))) is not None:
+        return given
     try:
         with Path(path).expanduser().open("rb") as file:
             data, identity = file.read(MAX_BYTES + 1), os.fstat(file.fileno())

@@ -65,6 +65,7 @@ def name_in(cell: Any) -> str:
     text = (
         str(int(cell)) if isinstance(cell, float) and cell.is_integer() else "" if cell is None else str(cell)
     )
+    text = re.sub(r"^'(?=[-+=@])", "", text)  # which keeps a spreadsheet from taking it for a formula
     return " ".join(printable(unicodedata.normalize("NFC", text)).replace("\u200b", "").split())
 
 

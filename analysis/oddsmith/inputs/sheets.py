@@ -19,7 +19,7 @@ from oddsmith.text.spelling import nearest, unknown
 
 Row = tuple[int, Sequence[Any]]
 # How much a row looks like the header that is being sought.
-HeaderScore = Callable[[Sequence[Any]], int]
+HeaderScore = Callable[[Sequence[Any]], float]
 _HEADER_WITHIN = 100
 _MOST_COLUMNS = 1024
 _SEPARATORS = ",;\t|"
@@ -77,7 +77,7 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip(" \t\n\xa0\u200b\u202f"))
 
 
-def _headed(rows: Iterator[Row], score: HeaderScore) -> tuple[int, Row | None, Iterator[Row]]:
+def _headed(rows: Iterator[Row], score: HeaderScore) -> tuple[float, Row | None, Iterator[Row]]:
     filled = (row for row in rows if not all(map(is_blank, row[1])))
     first = list(itertools.islice(filled, _HEADER_WITHIN))
     if not first:

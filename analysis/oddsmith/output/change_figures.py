@@ -1,22 +1,31 @@
-"""Small pictures of a rule before and after. Their margins are fixed, since a page may have twenty."""
+"""Pictures of an edition's changes. Those of one rule have fixed margins, since a page may have twenty."""
 
+import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from oddsmith.balance.comparing.rule_change import Change, Curve
+from oddsmith.balance.differences import rule_title
 from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
+from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
-from oddsmith.output.figures import Size
+from oddsmith.output.change_lists import changes_in, figures_of, how_ranked
+from oddsmith.output.figures import NARROW, Size, new_figure
 from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import label
 from oddsmith.text import language
 from oddsmith.text.language import say
+from oddsmith.text.listings import printable
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_RANKED = 12
 _LEFT, _RIGHT, _BELOW, _ABOVE = 0.45, 0.12, 0.38, 0.22  # inches
 
 
@@ -83,4 +92,30 @@ def spread_figure(sides: Sequence[Distribution], size: Size) -> Figure:
     ax.set_ylim(0)
     plots.mark_outcomes(ax, sides, places, width)
     _finish(ax, language.term(sides[0].measure), True)
+    return figure
+
+
+def ranking_figure(frame: "pd.DataFrame", notes: Sequence[str], size: Size | None = None) -> Figure:
+    """A bar for each rule that moves, as long as its largest change. With `size` it is bare."""
+    if not (changes := changes_in(frame)):
+        raise OddsmithError(say("No rule moves."))
+    shown, width = changes[:_MOST_RANKED], size[0] if size else 6.8
+    words = () if size else (frame.attrs["edition"] or say("What changes"), [how_ranked(), *notes])
+    figure = new_figure((width, 0.3 * len(shown) + (0.5 if size else 2)), *words)
+    ax, places = figure.add_subplot(), range(len(shown))
+    colours = [palette().lines[each.after < each.before] for each in shown]
+    bars = ax.barh(places, [each.largest_change for each in shown], 0.68, color=colours)
+    amounts = [figures_of(each, 1, short=True)[2] for each in shown]
+    if width > NARROW:
+        amounts = [
+            f"{amount} ({language.term(each.measure)})" for amount, each in zip(amounts, shown, strict=True)
+        ]
+    ax.bar_label(bars, amounts, padding=4, **style.lettering(10))
+    names = [
+        textwrap.shorten(printable(rule_title(each.rule)), int(width * 6), placeholder=" …") for each in shown
+    ]
+    ax.set_yticks(places, names, parse_math=False)
+    ax.set(xticks=[], xlim=(0, 1.5 * shown[0].largest_change), ylim=(len(shown) - 0.5, -0.5))
+    rest = say("The largest {shown} of {count} changes", shown=len(shown), count=len(changes))
+    style.finish(ax, "", rest if len(changes) > len(shown) else "", "", [], grid=False)
     return figure

@@ -66,12 +66,14 @@ def how_ranked() -> str:
     )
 
 
+def changes_in(frame: "pd.DataFrame") -> list[Change]:
+    found = (Change(*(row[name] for name in Change.__match_args__)) for row in frame.to_dict("records"))
+    return [replace(each, at_least=None) if math.isnan(each.at_least or 0) else each for each in found]
+
+
 def changes_listing(frame: "pd.DataFrame", notes: Sequence[str]) -> Listing:
     lines = []
-    for number, row in enumerate(frame.to_dict("records"), 1):
-        change = Change(*(row[name] for name in Change.__match_args__))
-        if change.at_least is not None and math.isnan(change.at_least):
-            change = replace(change, at_least=None)
+    for number, change in enumerate(changes_in(frame), 1):
         before, after, amount = figures_of(change, 1)
         if not change.event:
             amount += f" ({say('{share} of its range', share=language.percent(change.largest_change, 0))})"

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from oddsmith.combat.outcome import FightResult
 from oddsmith.engine import Distribution
-from oddsmith.engine.results.histograms import shared_heading, shared_notes
+from oddsmith.engine.results.histograms import EXACTLY, shared_heading, shared_notes
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
@@ -43,7 +43,7 @@ def _height_for(lines: int, height: float) -> float:
     return max(height, 1 + lines * LINE_OF_TYPE / 72)
 
 
-def _figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
+def new_figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
     figure = style.new_figure(size)
     if title:
         figure.suptitle(
@@ -69,7 +69,7 @@ def sweep_figure(
     measures, rows = plots.shown_measures(frame, measure)
     words = () if size else (reading.heading(frame), reading.notes(rows))
     if len(measures) > 1 and not reading.swept(rows):
-        figure = _figure(size or style.SIZE, *words)
+        figure = new_figure(size or style.SIZE, *words)
         chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float), strict=True))
         plots.draw_words(figure.add_subplot(), chances, "", [])
         return figure
@@ -99,7 +99,7 @@ def sweep_figure(
         height = _height_for(min(len(panels[0].column_values), plots.MOST_LINES), height)
     elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
         width = max(width, plots.heatmap_width(panels[0]))
-    figure = _figure((width * across, height * down), *words)
+    figure = new_figure((width * across, height * down), *words)
     draw = partial(plots.draw_heatmap, room=width) if kind == "heatmap" else plots.draw_lines
     axes = [
         draw(figure.add_subplot(down, across, n), each, each.caption, []) for n, each in enumerate(panels, 1)
@@ -116,22 +116,27 @@ def sweep_figure(
 
 
 def distribution_figure(
-    distributions: Sequence[Distribution], names: Sequence[str], size: Size | None = None
+    distributions: Sequence[Distribution],
+    names: Sequence[str],
+    size: Size | None = None,
+    chance: str = EXACTLY,
 ) -> Figure:
     title = shared_heading(distributions)
     width, height = size or (6.8, 4.6)
     words = () if size else (title, shared_notes(distributions))
-    figure = _figure((width, _height_for(len(distributions), height)), *words)
-    plots.draw_distribution(figure.add_subplot(), distributions, names, "", [])
+    figure = new_figure((width, _height_for(len(distributions), height)), *words)
+    plots.draw_distribution(figure.add_subplot(), distributions, names, "", [], chance)
     return figure
 
 
 def fight_figure(result: FightResult, size: Size | None = None) -> Figure:
     if size and size[0] <= NARROW:
-        figure = _figure((size[0], size[1] * 2))
+        figure = new_figure((size[0], size[1] * 2))
         plots.draw_fight(figure.subplots(2), result, [])
         return figure
-    figure = _figure(size) if size else _figure((10, 4.8), result.summary, provenance_of(result).notes())
+    figure = (
+        new_figure(size) if size else new_figure((10, 4.8), result.summary, provenance_of(result).notes())
+    )
     plots.draw_fight(figure.subplots(1, 2, width_ratios=(2, 3)), result, [])
     return figure
 

@@ -12,7 +12,16 @@ from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.engine.results.faces import FaceDistribution
-from oddsmith.engine.results.histograms import shared_heading, shared_measure, shared_notes, short_names
+from oddsmith.engine.results.histograms import (
+    EXACTLY,
+    chance_title,
+    reaching,
+    share,
+    shared_heading,
+    shared_measure,
+    shared_notes,
+    short_names,
+)
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
@@ -30,6 +39,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_LINES = 16
+_SLACK = 1e-9  # a bar's place is an outcome but for rounding
 _MOST_BARS = 120
 _MOST_FIGURES = 450
 
@@ -246,7 +256,12 @@ def mark_outcomes(ax: Axes, distributions: Sequence[Distribution], places: Array
 
 
 def draw_distribution(
-    ax: Axes, distributions: Sequence[Distribution], names: Sequence[str], title: str, notes: Sequence[str]
+    ax: Axes,
+    distributions: Sequence[Distribution],
+    names: Sequence[str],
+    title: str,
+    notes: Sequence[str],
+    chance: str = EXACTLY,
 ) -> Axes:
     if len(distributions) > MOST_LINES:
         raise OddsmithError(
@@ -259,6 +274,9 @@ def draw_distribution(
     if any(isinstance(each, FaceDistribution) for each in distributions):
         return draw_faces(ax, distributions, title, notes)
     places, chances, width, cuts = binned(distributions)
+    if chance != EXACTLY:
+        spans = [reaching((at - _SLACK, at + _SLACK), chance) for at in places]
+        chances, cuts = [np.array([share(each, *span)[0] for span in spans]) for each in distributions], []
     for number, (each, bars) in enumerate(zip(distributions, chances, strict=True)):
         low, high = chance_intervals(bars, each.trials) if each.trials else (bars, bars)
         if len(distributions) == 1:
@@ -269,7 +287,8 @@ def draw_distribution(
     ax.set_ylim(0)
     style.numbered(ax, "y", percent=True)
     mark_outcomes(ax, distributions, places, width)
-    style.finish(ax, title, shared_measure(distributions), say("chance"), [*notes, *cuts])
+    y = chance_title(chance) or say("chance")
+    style.finish(ax, title, shared_measure(distributions), y, [*notes, *cuts])
     if len(distributions) > 1:
         style.lay_out(ax)
         label_lines(ax, places, chances, names)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.text.language import as_typed, say
 from oddsmith.text.listings import Bar, Cell, Listing
 from oddsmith.text.notes import (
     caution_notes,
@@ -41,6 +41,7 @@ class Distribution(Protocol):
 
 
 MOST_ROWS = 48
+CHANCES = EXACTLY, AT_LEAST, AT_MOST = "exactly", "at-least", "at-most"
 _TAIL = 0.0005
 
 
@@ -86,21 +87,28 @@ def share(distribution: Distribution, first: float, last: float, digits: int = 2
     return chance, language.estimate(chance, low, high, True, digits)
 
 
-def histogram(distribution: Distribution) -> Listing:
+def reaching(span: tuple[float, float], chance: str) -> tuple[float, float]:
+    """The outcomes that count for a row."""
+    return -math.inf if chance == AT_MOST else span[0], math.inf if chance == AT_LEAST else span[1]
+
+
+def chance_title(chance: str) -> str:
+    return {AT_LEAST: say("chance of at least this"), AT_MOST: say("chance of at most this")}.get(chance, "")
+
+
+def histogram(distribution: Distribution, chance: str = EXACTLY) -> Listing:
+    """It has all three chances, and `chance` says which of them the bars show."""
     ranges = groups([distribution])
-    chances = [share(distribution, *each) for each in ranges]
-    peak = max(chance for chance, _ in chances)
+    bars = [share(distribution, *reaching(each, chance))[0] for each in ranges]
     rows: list[list[Cell]] = [
         [
             name,
-            printed,
+            share(distribution, first, last)[1],
             share(distribution, first, math.inf)[1],
             share(distribution, -math.inf, last)[1],
-            Bar(chance / peak),
+            Bar(bar / max(bars)),
         ]
-        for name, (first, last), (chance, printed) in zip(
-            labels(ranges, [distribution]), ranges, chances, strict=True
-        )
+        for name, (first, last), bar in zip(labels(ranges, [distribution]), ranges, bars, strict=True)
     ]
     name = shared_measure([distribution])
     return Listing(
@@ -166,15 +174,15 @@ def shared_notes(distributions: Sequence[Distribution]) -> list[str]:
     ]
 
 
-def side_by_side(distributions: Sequence[Distribution]) -> Listing:
+def side_by_side(distributions: Sequence[Distribution], chance: str = EXACTLY) -> Listing:
     if len(distributions) == 1:
-        return histogram(distributions[0])
+        return histogram(distributions[0], chance)
     ranges, names = groups(distributions), short_names(distributions)
-    chances = [[share(each, *span, digits=1) for each in distributions] for span in ranges]
-    peak = max(chance for row in chances for chance, _ in row)
+    chances = [[share(each, *reaching(span, chance), digits=1) for each in distributions] for span in ranges]
+    peak = max(size for row in chances for size, _ in row)
     keep = 2 if len(distributions) <= 4 else 1  # bars, while there is room for them
     rows: list[list[Cell]] = [
-        [name, *(cell for chance, printed in row for cell in (printed, Bar(chance / peak))[:keep])]
+        [name, *(cell for size, printed in row for cell in (printed, Bar(size / peak))[:keep])]
         for name, row in zip(labels(ranges, distributions), chances, strict=True)
     ]
     short = max(map(len, names)) <= 16
@@ -184,8 +192,13 @@ def side_by_side(distributions: Sequence[Distribution]) -> Listing:
         for head, name, each in zip(heads, names, distributions, strict=True)
     ]
     header = [shared_measure(distributions), *(cell for head in heads for cell in (head, "")[:keep])]
+    title = ": ".join(filter(None, [shared_heading(distributions), chance_title(chance)]))
     return Listing(
-        shared_heading(distributions), header, rows, [*legend, *shared_notes(distributions)], labels=0
+        title if as_typed() else language.capitalised(title),
+        header,
+        rows,
+        [*legend, *shared_notes(distributions)],
+        labels=0,
     )
 
 

@@ -1,0 +1,55 @@
+"""An edition as the page has it, and as a file."""
+
+from typing import Any
+
+from oddsmith.errors import OddsmithError, located, quoted
+from oddsmith.inputs.edition_files import edition_text
+from oddsmith.inputs.editions import edition, read_edition_file
+from oddsmith.inputs.files import given_files
+from oddsmith.inputs.names import built_in_rules, find_rule
+from oddsmith.text.language import say
+from oddsmith.web.questions import UPLOAD, Edition, Named
+from oddsmith.web.sources import Sources
+
+
+def as_toml(given: Edition, sources: Sources) -> bytes:
+    settings = {name: text.strip() for name, text in given.settings.items() if text.strip()}
+    rules = {name: sources.rule(each) for name, each in given.rules.items()}
+    name = given.name.strip() or say("My edition")
+    return edition_text(edition(sources.source(given.game), settings, name=name, rules=rules)).encode()
+
+
+def _named(rule: str, sources: Sources) -> Named:
+    if rule in built_in_rules():
+        source, _, name = rule.partition(".")
+        return Named(source=source, name=name)
+    if ".py" not in rule.lower():
+        raise OddsmithError(
+            say("{rule} is no rule in a file; use this edition by command", rule=quoted(rule))
+        )
+    file, _, name = (rule, "", "") if rule.lower().endswith(".py") else rule.rpartition(":")
+    source = sources.like(file)
+    return Named(source=source, name=name or find_rule(source).name)
+
+
+def _typed(name: str, value: Any) -> str:
+    if isinstance(value, str | int | float):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, list):
+        return ",".join(_typed(name, each) for each in value)
+    raise OddsmithError(say("{name} takes one value here, not {value}", name=name, value=quoted(value)))
+
+
+def opened(data: bytes, sources: Sources, stem: str) -> dict[str, Any]:
+    """It is checked as the command would check it, but its paths are only matched with the app's files."""
+    with given_files({(path := f"{UPLOAD}.toml"): data}):
+        file = read_edition_file(path)
+    with located(path):
+        found = Edition(
+            game=sources.like(file.game),
+            name=file.name or stem,
+            settings={name: _typed(name, value) for name, value in file.settings.items()},
+            rules={name: _named(rule, sources) for name, rule in file.rules.items()},
+        )
+        as_toml(found, sources)
+    return found.model_dump()

@@ -1,0 +1,168 @@
+// The screen Dice: notation, side by side.
+
+import { button, el, fill, iconButton, labelled, newId, section, select, switcher, textBox } from "./dom.js";
+import { effortForm } from "./fields.js";
+import { Panel, sheetAndPlot } from "./panel.js";
+import { limits } from "./server.js";
+import { save, state } from "./state.js";
+import { t } from "./words.js";
+
+const examples = () => [
+  ["2d6+1", t("two dice and a bonus")],
+  ["4d6kh3", t("keep the highest three")],
+  ["2d20kl1", t("keep the lowest")],
+  ["d6!", t("a six explodes")],
+  ["2d6ro1", t("reroll ones, once")],
+  ["6d10cs>=8", t("count the dice of 8 or more")],
+  ["4dF", t("Fate dice")],
+  ["max(d8!, d6!)", t("the better of two")],
+  ["d20 + bonus >= 15", t("a check, with a name to fill in")],
+];
+
+// A text box with a copy of its text behind it, in which a mistake can be marked.
+function expressionRow(text, place, changed, removed) {
+  const [behind, reason] = [el("div.behind", { "aria-hidden": true }), el("p.mistake", { id: newId() })];
+  const follow = () => (behind.scrollLeft = box.scrollLeft);
+  const box = textBox({
+    value: text,
+    "aria-label": t("Roll {number}", { number: place + 1 }),
+    "aria-describedby": reason.id,
+    onscroll: follow,
+    oninput: () => {
+      fill(behind);
+      changed(box.value);
+    },
+  });
+  function mark(mistake) {
+    box.setAttribute("aria-invalid", Boolean(mistake));
+    fill(reason, mistake?.reason);
+    const letters = [...box.value]; // the server counts letters, and not UTF-16 units
+    const part = (from, to) => letters.slice(from, to).join("");
+    const { start, end } = mistake ?? {};
+    fill(behind, mistake && [part(0, start), el("mark", {}, part(start, end) || " "), part(end)]);
+    follow();
+  }
+  const swatch = el("span.swatch");
+  const remove = iconButton("×", t("Remove roll {number}", { number: place + 1 }), removed);
+  const element = el("div.expression", {}, swatch, el("div.marked", {}, behind, box), remove, reason);
+  return { element, box, swatch, mark };
+}
+
+export function diceScreen(signal) {
+  const { dice } = state;
+  const chances = [
+    { value: "exactly", label: t("Exactly") },
+    { value: "at-least", label: t("At least") },
+    { value: "at-most", label: t("At most") },
+  ];
+  const set = (name) => (value) => {
+    dice[name] = value;
+    changed();
+  };
+  const panel = new Panel(signal, switcher(t("Chance"), chances, dice.chance, set("chance")));
+  const [list, values] = [el("div.expressions"), el("div.fields")];
+  const more = button(t("Add a roll"), () => add(""));
+  let [rows, names] = [[], []];
+
+  function drawRows() {
+    rows = dice.expressions.map((text, place) => {
+      const typed = (entered) => {
+        dice.expressions[place] = entered;
+        changed();
+      };
+      const removed = () => {
+        dice.expressions.splice(place, 1);
+        drawRows();
+        (rows[place] ?? rows.at(-1) ?? { box: more }).box.focus();
+        changed();
+      };
+      const row = expressionRow(text, place, typed, removed);
+      row.box.onkeydown = (event) => event.key === "Enter" && (rows[place + 1]?.box.focus() ?? enter(place));
+      return row;
+    });
+    fill(
+      list,
+      rows.map((each) => each.element),
+    );
+    more.disabled = rows.length >= limits.expressions;
+  }
+  const enter = (place) =>
+    place === rows.length - 1 && dice.expressions[place].trim() && !more.disabled && add("");
+
+  function add(text) {
+    if (more.disabled || dice.expressions.at(-1)?.trim() === "") dice.expressions.pop();
+    dice.expressions.push(text);
+    drawRows();
+    rows.at(-1).box.focus();
+    changed();
+  }
+
+  function drawValues(found) {
+    if (found.join() === names.join()) return;
+    const valueBox = (name) => {
+      const oninput = (event) => set("settings")({ ...dice.settings, [name]: event.target.value });
+      const value = Object.hasOwn(dice.settings, name) ? dice.settings[name] : "";
+      return labelled(name, textBox({ value, placeholder: t("3, or 0..5 for a range"), oninput }));
+    };
+    fill(values, (names = found).map(valueBox));
+  }
+
+  function hear({ marks, names: found }) {
+    if (!marks) return;
+    const drawn = []; // the rolls in the plot, in the order of their colours
+    rows.forEach((row, place) => {
+      const [mistake, text] = [marks.find((each) => each.row === place), row.box.value.trim()];
+      row.mark(mistake);
+      if (text && !mistake && !drawn.includes(text)) drawn.push(text);
+      row.swatch.dataset.colour = mistake ? -1 : drawn.indexOf(text);
+    });
+    drawValues(found);
+  }
+
+  function refresh() {
+    const question = { ask: "dice", ...dice, dialect: dice.dialect || null };
+    panel.ask(question, {
+      hear,
+      notesFirst: true,
+      downloads: sheetAndPlot(),
+      unanswered: t("Type a roll, such as 2d6+1."),
+    });
+  }
+  function changed() {
+    save();
+    refresh();
+  }
+
+  const dialects = [
+    { value: "", label: "oddsmith" },
+    { value: "foundry", label: "Foundry VTT" },
+    { value: "roll20", label: "Roll20" },
+  ];
+  const example = ([text, meaning]) =>
+    button([el("code", {}, text), el("span", {}, meaning)], () => add(text));
+  drawRows();
+  refresh();
+  return [
+    el(
+      "section.card.form",
+      {},
+      el("h2", {}, t("Dice")),
+      el("p.lead", {}, t("Type a roll, and see its odds. Add more to compare them.")),
+      list,
+      values,
+      el("div.row", {}, more),
+      section(
+        t("Examples to try"),
+        matchMedia("(min-width: 900px)").matches,
+        el("div.examples", {}, examples().map(example)),
+      ),
+      section(
+        t("Notation"),
+        dice.dialect !== "",
+        labelled(t("Read it as in"), select(dialects, dice.dialect, set("dialect"))),
+      ),
+      effortForm(changed),
+    ),
+    panel.element,
+  ];
+}

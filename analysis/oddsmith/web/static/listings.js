@@ -1,0 +1,98 @@
+// The server's tables and sentences. Every figure in them is text already.
+
+import { button, el } from "./dom.js";
+import { t } from "./words.js";
+
+function bar(share, place) {
+  const drawn = el("span.bar", { "data-colour": place });
+  drawn.style.setProperty("--share", share);
+  return el("td.bars", { "aria-hidden": true }, drawn);
+}
+
+function table({ title, header, rows, labels }) {
+  const side = (place) => (place < labels ? "left" : "");
+  const line = (cells) => {
+    let bars = 0;
+    const cell = (content, place) => {
+      if (typeof content === "number") return bar(content, bars++);
+      return place
+        ? el("td", { className: side(place) }, content)
+        : el("th", { scope: "row", className: side(0) }, content);
+    };
+    return el("tr", {}, cells.map(cell));
+  };
+  const heads = header.map((text, place) =>
+    el(text ? "th" : "td", { scope: "col", className: side(place) }, text),
+  );
+  const whole = el(
+    "table",
+    {},
+    header.some(Boolean) && el("thead", {}, el("tr", {}, heads)),
+    el("tbody", {}, rows.map(line)),
+  );
+  // It can be reached by Tab, so that a wide one scrolls by keyboard.
+  return el("div.scroller", { tabIndex: 0, role: "group", "aria-label": title || header[0] }, whole);
+}
+
+// A numbered paragraph starts with what it is about, as in "1. Dead zone (Check): …". It may end in a fix.
+function paragraph(text, fix) {
+  const [, number, lead, rest] = text.match(/^(\d+)\. (.{1,90}?:)( .*)$/s) ?? [];
+  if (!number) return el("p", {}, text);
+  const finding = fix ? rest.slice(0, rest.lastIndexOf(fix.message)).replace(/ \S+: $/, "") : rest;
+  return el(
+    "div.point",
+    {},
+    el("span.rank", {}, number),
+    el("div", {}, el("p", {}, el("b", {}, lead), finding), fix?.element),
+  );
+}
+
+// Of a long ranking, the first `unfolded` are in view.
+function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
+  const made = texts.map((text, place) => paragraph(text, fixes[place]));
+  const ranked = made.filter((each) => each.matches(".point"));
+  const folded = ranked.slice(unfolded);
+  if (!folded.length) return made;
+  const fold = el(
+    "details.fold",
+    {},
+    el("summary", {}, t("{count} lesser ones", { count: folded.length })),
+    folded,
+  );
+  return [ranked.slice(0, unfolded), fold, made.filter((each) => !ranked.includes(each))];
+}
+
+export const notes = (lines) =>
+  lines.length > 0 &&
+  el(
+    "ul.notes",
+    {},
+    lines.map((each) => el("li", {}, each)),
+  );
+
+export const listing = (found, ranking = {}) =>
+  el(
+    "div.listing",
+    {},
+    found.title && el("h3", {}, found.title),
+    found.rows.length > 0 && table(found),
+    paragraphs(found.paragraphs, ranking),
+    notes(found.notes),
+  );
+
+// How a review's findings are shown. With `tryFix`, each fix has a button.
+export const findings = (tryFix) => (answer) => {
+  const fixOf = ({ fix }) => {
+    const tryIt = tryFix && button(t("Try this fix"), () => tryFix(fix.settings));
+    return (
+      fix && {
+        message: fix.message,
+        element: el("div.fix", {}, el("p", {}, el("b", {}, t("Fix:")), " ", fix.message), tryIt),
+      }
+    );
+  };
+  return {
+    unfolded: answer.findings.filter((each) => !each.minor).length,
+    fixes: answer.findings.map(fixOf),
+  };
+};

@@ -1,0 +1,81 @@
+// Talking to the server, and taking files to and from it.
+
+import { button, el } from "./dom.js";
+import { lang, t } from "./words.js";
+
+export const limits = {};
+// For each house-rule file, a stamp that changes when it is saved.
+export const stamps = {};
+const MOST_BYTES = 1_400_000; // which are the server's 2 MB when they are spelt in base64
+
+export const get = async (path) => (await fetch(path)).json();
+
+async function* lines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const whole = (rest + piece.value).split("\n");
+    rest = whole.pop();
+    yield* whole;
+  }
+  if (rest) yield rest;
+}
+
+// The answer comes in parts, and `hear` gets each. A failure is a part with an `error`.
+export async function ask(question, { signal, hear = () => {} } = {}) {
+  const answer = {};
+  const parts = (async function* () {
+    try {
+      const headers = { "content-type": "application/json" };
+      const body = JSON.stringify(question);
+      const response = await fetch(`ask?lang=${lang}`, { method: "POST", headers, body, signal });
+      for await (const line of lines(response)) yield JSON.parse(line);
+    } catch {
+      yield { error: t("oddsmith does not answer. Is it still running in its terminal?") };
+    }
+  })();
+  for await (const part of parts) {
+    if (signal?.aborted) break;
+    Object.assign(answer, part);
+    hear(part);
+  }
+  return answer;
+}
+
+const known = new Map();
+
+// For what stays the same until the language changes or a file is saved.
+export async function askOnce(question, source, signal) {
+  const key = JSON.stringify([question, lang, stamps[source]]);
+  if (known.has(key)) return known.get(key);
+  const answer = await ask(question, { signal });
+  if (!answer.error && !signal?.aborted) known.set(key, answer);
+  return answer;
+}
+
+export function saveFile({ name, base64 }) {
+  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (each) => each.charCodeAt(0))]));
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// Gives {name, base64}, or {error}.
+export function upload(file, name = file.name) {
+  if (file.size > MOST_BYTES)
+    return { error: t("{file} is larger than the app's limit of 1.4 MB.", { file: name }) };
+  return new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve({ name, base64: reader.result.split("base64,")[1] ?? "" });
+    reader.onerror = () => resolve({ error: t("{file} cannot be read.", { file: name }) });
+    reader.readAsDataURL(file);
+  });
+}
+
+export function fileButton(text, accept, onfile, properties) {
+  const picked = async () => {
+    if (picker.files.length) onfile(await upload(picker.files[0]));
+    picker.value = ""; // so that the same file can be opened again
+  };
+  const picker = el("input", { type: "file", accept, hidden: true, onchange: picked });
+  return [button(text, () => picker.click(), properties), picker];
+}

@@ -1,0 +1,48 @@
+// The games and house-rule files, with their rules and combat systems.
+
+import { failure, fill, el, select } from "./dom.js";
+import { askOnce, stamps } from "./server.js";
+
+export const keyOf = ({ source, name }) => JSON.stringify({ source, name });
+
+// Calls `show` with all that is known so far, each time that grows. A file that hangs holds up no other.
+export function withSources(signal, show) {
+  const files = Object.keys(stamps);
+  const answers = new Map();
+  for (const source of [...files, null]) {
+    askOnce({ ask: "contents", source }, source, signal).then((answer) => {
+      if (signal.aborted) return;
+      answers.set(source, answer);
+      const inOrder = [...files, null].map((each) => answers.get(each) ?? {});
+      show(
+        inOrder.flatMap((each) => each.contents ?? []),
+        inOrder.flatMap((each) => each.error ?? []),
+      );
+    });
+  }
+}
+
+// `kind` is "rules" or "systems".
+export const optionsOf = (sources, kind) =>
+  sources
+    .filter((each) => each[kind].length)
+    .map(({ source, title, [kind]: found }) => ({
+      label: title,
+      options: found.map(({ name, title }) => ({ value: keyOf({ source, name }), label: title })),
+    }));
+
+// A list to pick from, which fills as the sources come in, the heading of what is picked, and the faults of files that do not load.
+export function picker(signal, optionsFor, chosen, onchange) {
+  const [group, faults] = [el("span.help"), el("div")];
+  const nameGroup = () =>
+    fill(group, list.selectedOptions[0] && ` · ${list.selectedOptions[0].parentElement.label}`);
+  const list = select([], "", onchange);
+  list.addEventListener("change", nameGroup);
+  withSources(signal, (sources, errors) => {
+    fill(list, ...select(optionsFor(sources), "", onchange).children);
+    list.value = chosen();
+    nameGroup();
+    fill(faults, errors.map(failure));
+  });
+  return { list, group, faults };
+}
