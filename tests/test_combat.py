@@ -314,6 +314,37 @@ def test_an_error_in_a_state_that_never_comes_about_is_none():
     assert fight(*pair(40), rules=Even, order="party")["rounds"].mean == 20
 
 
+def test_a_text_may_be_as_long_as_its_limit_and_no_longer():
+    class Noted(Brawler):
+        note: str = ""
+
+    assert fight(*pair(note="x" * 1000), rules=Noted)["win"].mean == pytest.approx(0.5)
+    with pytest.raises(OddsmithError, match=r"note.*limit of 1,000 letters"):
+        fight(*pair(note="x" * 1001), rules=Noted)
+
+
+@pytest.mark.parametrize("method", ["exact", "simulate"])
+def test_life_points_that_no_wounds_lead_to_have_no_chance(method):
+    class Heavy(Fighter):
+        def strike(self, foe):
+            foe.lp -= 99 + d(2).throw()
+
+    left = fight(*pair(450), rules=Heavy, order="party", method=method, seed=1)["lp_left"]
+    assert left.outcomes.tolist() == [46, 47, 48, 49, 50]
+    assert left.probabilities == pytest.approx(np.array([1, 4, 6, 4, 1]) / 16, abs=0.005)
+
+
+@pytest.mark.parametrize("order", ["party", "roll"])
+def test_what_is_dealt_is_counted_in_full_where_strikes_also_heal(order):
+    class Erratic(Fighter):
+        def strike(self, foe):
+            foe.lp = min(3, foe.lp + d([-1, 1, 1, 1]).throw())
+
+    duel = encounter(*pair(), rules=Erratic)(order=order)
+    exact, sampled = (each.characters["dealt"] for each in (duel.exact(), duel.simulate(20_000, seed=1)))
+    assert exact.min() > 7 and sampled.tolist() == pytest.approx(exact.tolist(), rel=0.03)
+
+
 def test_a_method_that_nothing_calls_is_warned_of():
     class Idle(Brawler):
         def regenerate(self):

@@ -12,10 +12,11 @@ from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.formulas import roll
 from oddsmith.engine.rules.parameters import REQUIRED, Choice, Kind, Number
 from oddsmith.errors import OddsmithError, located, quoted
-from oddsmith.text.language import say
+from oddsmith.text.language import count, say
 
 MAX_FIGHTERS = 1000
 MAX_LP = 10_000
+MAX_TEXT = 1000
 COUNT = Number(range(1, 9), low=0, high=MAX_FIGHTERS)
 LP = Number(range(1, 31), low=1, high=MAX_LP)
 _TRUTHS = dict.fromkeys(("yes", "ja", "x", "1", "true"), True) | dict.fromkeys(
@@ -50,6 +51,10 @@ class Truth(Choice):
 @dataclass(frozen=True, eq=False)
 class Text(Kind):
     def convert(self, name: str, value: Any) -> Any:
+        if len(str(value)) > MAX_TEXT:
+            raise OddsmithError(
+                say("{name} is longer than the limit of {limit} letters", name=name, limit=count(MAX_TEXT))
+            )
         return str(value)
 
     def described(self) -> str:

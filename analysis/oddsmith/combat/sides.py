@@ -18,6 +18,7 @@ from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
 ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts", "need", "unleash")
+_FEW_LP, _GUESSES = 16, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,26 @@ def _struck(tables: Tables, policy: Policy, states: Array, kinds: Array) -> tupl
     return which[picks], sources, after, chances, hook.outcomes.dealt.array.take(outcomes)
 
 
+def _further_down(tables: Tables, before: Array, after: Array, dealt: Array) -> Array:
+    """States that more wounds will likely lead to, so that a side with many LP is listed in few steps.
+
+    A state that never comes about does no harm: it has no chance.
+    """
+    wounds, victims = np.nonzero((before != after) & (dealt > 0)[:, None])
+    lp, step = tables.lp.take(after[wounds, victims]), int(np.gcd.reduce(dealt))
+    if not len(lp) or lp.min() <= _FEW_LP * step:
+        return after[:0]
+    wound, victim = wounds[lp.argmin()], victims[lp.argmin()]
+    lower = np.arange(lp.min(), 0, -step)[:_GUESSES]
+    guesses, rows = (
+        np.tile(after[wound], (len(lower), 1)),
+        tables.states.rows[[after[wound, victim]] * len(lower)],
+    )
+    rows[:, tables.cast.place_of["lp"]] = lower
+    guesses[:, victim] = tables.number(rows)
+    return guesses
+
+
 def _side(
     tables: Tables, battle: Battle, side: int, starts: list[Condition], most: int, deepest: int
 ) -> Side:
@@ -88,6 +109,7 @@ def _side(
         raise Entangled
     known, edges, done = Rows(len(members)), list[tuple[Array, ...]](), 0
     numbers = known.number(starts[side].states.T)
+    has_many_lp = tables.lp.take(starts[side].states).max() > _FEW_LP
     while done < len(known):
         first, done = done, len(known)
         if done > most or len(edges) > deepest or (done - first) * len(kinds) * len(members) > 64 * most:
@@ -96,6 +118,8 @@ def _side(
             tables, policy, known.rows[first:].T, np.array(kinds).T
         )
         edges.append((which, sources + first, known.number(after), chances, dealt))
+        if has_many_lp and done - first <= 2 * _GUESSES:
+            known.number(_further_down(tables, known.rows[sources + first], after, dealt))
     states = np.ascontiguousarray(known.rows.T)
     beaten = np.flatnonzero(tables.is_out.take(states).all(axis=0))  # these stay as they are
     edges += [

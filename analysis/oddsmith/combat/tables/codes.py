@@ -8,13 +8,13 @@ import hashlib
 import numbers
 from typing import Any
 
+from oddsmith.combat.fields import MAX_TEXT
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
 
 MAX_FIELD = 10**12
-MAX_TEXT = 1000
 NONE = 1 << 50  # codes from here on are no numbers; all of them fit a float
 
 
@@ -47,20 +47,22 @@ class Codes:
                 )
             return int(value)
         if isinstance(value, Roll):
-            value = Roll(node := pinned_node(value))
+            value = Roll(node := getattr(node_of(value), "pinned", node_of(value)))
             key: Any = Roll, node.key
         elif isinstance(value, str | float | bool):
             key = type(value), value
         else:
             raise OddsmithError(say("{value} is no number, truth value, word or roll", value=quoted(value)))
         if key not in self._codes:
-            if len(looks := repr(value)) > MAX_TEXT and not isinstance(value, Roll):
+            if isinstance(value, str) and len(value) > MAX_TEXT:
                 raise OddsmithError(
                     say(
                         "a text grows without bound, past the limit of {limit} letters", limit=count(MAX_TEXT)
                     )
                 )
-            digest = hashlib.blake2b(f"{type(value)}{looks}".encode(errors="replace"), digest_size=6).digest()
+            digest = hashlib.blake2b(
+                f"{type(value)}{value!r}".encode(errors="replace"), digest_size=6
+            ).digest()
             code = NONE + 1 + int.from_bytes(digest)
             while code in self._values:  # two rules may look alike
                 code += 1
@@ -69,8 +71,3 @@ class Codes:
 
     def value(self, code: int, kind: type | None = None) -> Any:
         return self._values[code] if code >= NONE else bool(code) if kind is bool else code
-
-
-def pinned_node(roll: Roll) -> Any:
-    node = node_of(roll)
-    return getattr(node, "pinned", node)
