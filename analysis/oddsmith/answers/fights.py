@@ -10,6 +10,7 @@ from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import encounter_of
 from oddsmith.balance.advising.advise import ADVICE_TRIALS, Advice, tables_beside_a_fight
 from oddsmith.combat.encounters import Encounter
+from oddsmith.combat.outcome import details_of
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
 from oddsmith.inputs.systems import DEFAULT_SYSTEM
@@ -107,7 +108,7 @@ def fight(run: Run) -> Answer | bytes:
             [
                 found.grid.labels(cell) | row
                 for cell, each in enumerate(results)
-                for row in each._character_rows()
+                for row in details_of(each).rows()
             ]
         )
 

@@ -16,7 +16,6 @@ from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import changed, lined_up
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.rosters import Roster
-from oddsmith.combat.sides import ENTANGLING
 from oddsmith.combat.simulated.engine import SimulatedEngine
 from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
@@ -62,10 +61,9 @@ def _usual(name: str, kind: Any, rosters: Sequence[Roster]) -> Sequence[Any]:
     """For a number with no usual range, some way around what the rosters have."""
     if kind.usual or not isinstance(kind, Number) or not kind.whole:
         return kind.usual  # type: ignore[no-any-return]
-    values = [each.values[name] for roster in rosters for each in roster.entries if name in each.values] or [
-        0
-    ]
-    low, high = max(min(values) - 3, min(0, *values)), max(values) + 3
+    values = [each.values[name] for roster in rosters for each in roster.entries if name in each.values]
+    low, high = min(values, default=0), max(values, default=0) + 3
+    low = max(low - 3, min(low, 0))
     return [each for each in range(low, high + 1, 1 + (high - low) // 30) if kind.allows(each)]
 
 
@@ -336,22 +334,18 @@ class FightNode(RuleNode):
 
     @property
     def block(self) -> int:
-        # A trial by sides is two numbers, so more of them fit into the processor's cache.
-        most = 1 << 18 if self.rule.system.hooks.keys().isdisjoint(ENTANGLING) else 1 << 17
-        return min(most, (1 << 21) // max(len(battle.fighters) for battle in self.battles))
+        return min(1 << 17, (1 << 21) // max(len(battle.fighters) for battle in self.battles))
 
     def strike_odds(self, attacker: int, victim: int) -> dict[int, float]:
         """The chance of each amount of LP that one strike takes, with both as they start the last fight."""
         battle = self.battles[-1]
         with self.tables() as tables:
-            states, hook = (
-                np.vstack([battle.fresh(tables, side).states for side in (PARTY, FOES)]),
-                tables.hook("strike"),
-            )
+            states = np.vstack([battle.fresh(tables, side).states for side in (PARTY, FOES)])
+            hook = tables.hook("strike")
             entry = hook.entries(states[attacker], states[victim])
             outcomes = hook.outcomes.every(entry)[1]
             chances = np.bincount(hook.outcomes.dealt.array[outcomes], hook.outcomes.chances.array[outcomes])
         return {lp: chance for lp, chance in enumerate(chances.tolist()) if chance}
 
     def result(self, marginals: Marginals, provenance: Provenance) -> FightResult:
-        return FightResult(marginals, provenance, self, self.battles, self.own_measures)
+        return FightResult(marginals, provenance, self)

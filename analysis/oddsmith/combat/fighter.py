@@ -63,13 +63,6 @@ class Fighter:
             "readings": {**inherited.get("readings", {}), **(readings or {})},
         }
 
-    def __init__(self, **fields: Any) -> None:
-        """One fighter, for a rule or a test to call hooks on."""
-        vars(self).update({"name": type(self).__name__, "full_lp": fields.get("lp")} | fields)
-
-    def __repr__(self) -> str:
-        return self.name
-
     # Before a fight.
 
     def prepare(self) -> None:

@@ -53,9 +53,6 @@ def lined_up(tables: Tables, roster: Roster, side: int) -> list[Member]:
             )
         for _ in range(entry.count):
             seen[name] += 1
-            members.append(
-                Member(
-                    f"{name} {seen[name]}" if namesakes[name] > 1 else name, name, seen[name], side, values
-                )
-            )
+            numbered = f"{name} {seen[name]}" if namesakes[name] > 1 else name
+            members.append(Member(numbered, name, seen[name], side, values))
     return members

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddsmith.combat.outcome import FightResult
+from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Array
@@ -333,7 +333,7 @@ def plot_distribution(
 
 def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) -> Sequence[Axes]:
     draw_distribution(axes[0], [result["rounds"]], [], say("How long it lasts"), [])
-    standing, battle = result._standing(), result._battle
+    standing, battle = details_of(result).standing(), details_of(result).battle
     last = result["rounds"].quantile(0.995 * (1 - result.unresolved))
     standing = standing[: max(2, int(min(last, len(standing))) + 1)]
     if standing.shape[1] > 8:  # too many to name: the average fighter of each side

@@ -19,7 +19,7 @@ from oddsmith.balance.differences import (
     spelt,
 )
 from oddsmith.balance.targets.entries import Seeded
-from oddsmith.combat.outcome import FightResult
+from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
@@ -186,7 +186,7 @@ def encounter_sheet(
     rest += [
         replace(listing_block(each), title="" if at else say("Advice")) for at, each in enumerate(advice)
     ]
-    system = language.title(results[-1]._node.rule.system.name)
+    system = language.title(details_of(results[-1]).node.rule.system.name)
     parts = [_part(first.title, system, [replace(first, title=""), *rest], True)]
     return _typeset(parts, paper, ending)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from oddsmith.combat.battle import SIDES, Member
-from oddsmith.combat.outcome import FightResult
+from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.combat.system import System
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.output.reports.document import Block, Panel, rounded
@@ -43,10 +43,10 @@ def _label(name: str, member: Member) -> str:
 
 
 def _characters(result: FightResult) -> list[Panel]:
-    battle, corner = result._battle, capitalised(term("name"))
-    columns = _columns_in_use(result._node.rule.system, battle.fighters)
+    battle, corner = details_of(result).battle, capitalised(term("name"))
+    columns = _columns_in_use(details_of(result).node.rule.system, battle.fighters)
     headings = [capitalised(term(name)) for name in columns]
-    outcomes = [capitalised(name) for name in result._character_listing().header[2:]]
+    outcomes = [capitalised(name) for name in details_of(result).listing().header[2:]]
     labels = [_label(each.name, each) for each in battle.fighters]
 
     def values(member: Member) -> list[str]:
@@ -55,9 +55,9 @@ def _characters(result: FightResult) -> list[Panel]:
     ends = [
         [
             _figure(row[name], row[f"{name}_low"], row[f"{name}_high"], is_event)
-            for name, is_event in result._character_measures.items()
+            for name, is_event in details_of(result).measures.items()
         ]
-        for row in result._character_rows()
+        for row in details_of(result).rows()
     ]
     groups = [(say("Values"), len(columns)), (say("At the end"), len(outcomes))]
     if len(columns) <= _BESIDE_THE_OUTCOMES:
@@ -97,4 +97,9 @@ def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: b
         labels = [str(number) for number in range(1, len(results) + 1)]
         first.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
     plots = picture(partial(fight_figure, last), text_width, 2.8, on_screen)
-    return [first, Block(say("Who fights"), panels=_characters(last)), plots, strikes_block(last._node)]
+    return [
+        first,
+        Block(say("Who fights"), panels=_characters(last)),
+        plots,
+        strikes_block(details_of(last).node),
+    ]
