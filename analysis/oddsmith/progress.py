@@ -30,3 +30,18 @@ def as_part(task: Callable[[], _Value], share_before: float, share: float) -> _V
         return task()
     with watching(lambda activity, done: outer(activity, share_before + share * done)):
         return task()
+
+
+@contextmanager
+def leading(activity: str) -> Iterator[None]:
+    """A job of many parts. Only its own announcements move the share; theirs show that it is still alive."""
+    outer, latest = _watcher.get(), 0.0
+
+    def watcher(announced: str, share_done: float) -> None:
+        nonlocal latest
+        latest = max(latest, min(share_done, 1)) if announced == activity else latest
+        if outer:
+            outer(activity, latest)
+
+    with watching(watcher):
+        yield

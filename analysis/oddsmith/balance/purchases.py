@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from oddsmith.balance.subjects import Sampled, Subject
+from oddsmith.balance.subjects import Subject
+from oddsmith.balance.surfaces import Sampled
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown

@@ -2,24 +2,22 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
+from oddsmith.balance.ranges import are_numbers
+from oddsmith.balance.surfaces import Region, Surface, Surfaces
 from oddsmith.engine import Number
-from oddsmith.engine.chance.intervals import Z
-from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.rules.definition import Definition
+from oddsmith.engine.rules.ruleset import argument_key
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.names import rules_of
-from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.grid import Grid, as_rule
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -28,33 +26,6 @@ from oddsmith.text.spelling import unknown
 
 MAX_CELLS = 200_000
 MAX_SLOW_CELLS = 10_000
-# Thousands of steps are looked at, so one must stand five standard errors clear of the noise.
-SURE = 5 / Z
-
-
-@dataclass(frozen=True)
-class Sampled:
-    """One measure over a grid, with its 95% intervals. An infinite value has 0 for both their ends."""
-
-    values: Array
-    low: Array
-    high: Array
-    event: bool
-
-    @cached_property
-    def noise(self) -> Array:
-        """How far off a value can credibly be: 0 where it is exact."""
-        return np.asarray(SURE * (self.high - self.low) / 2)
-
-
-@dataclass(frozen=True)
-class Surface:
-    axes: dict[str, list[Any]]
-    measures: dict[str, Sampled]
-    unresolved: Array
-
-    def at(self, place: Sequence[Any]) -> dict[str, Any]:
-        return {name: values[index] for (name, values), index in zip(self.axes.items(), place, strict=True)}
 
 
 class Subject:
@@ -64,25 +35,36 @@ class Subject:
         self.rule, self.effort = rule, effort
         grid = Grid(rule, {**rule.typical(), **given})
         named = {rule.parameter(name).name for name in given}
-        _check_size(grid, effort)
+        _check_size(rule, {axis.parameter.name: axis.given for axis in grid.axes}, effort)
         self.given = {
             axis.parameter.name: [axis.at(place) for place in range(len(axis.given))]
             for axis in grid.axes
             if axis.parameter.name in named
         }
-        self._grid, self.usage = grid, Usage()
+        self._grid, self.surfaces = grid, Surfaces(rule, effort)
         free = {
             name: each for name, each in rule.own.items() if name not in named and each.default is not None
         }
         self.usual = {
             name: list(each.usual)
             for name, each in free.items()
-            if _are_numbers(each.usual) and not each.is_of_the_game
+            if are_numbers(each.usual) and not each.is_of_the_game
         }
         self.required = {name: list(each.usual) for name, each in free.items() if each.required}
-        self.trials: set[int] = set()
         self.uncrossed: list[str] = []  # what a review stepped through at the centre alone
+        # For values far from the usual ones, which must cost little and leave no trace in the account.
+        self.far_out = Surfaces(rule, Effort("auto", 1))
         self._known: dict[str, Surface] = {}
+        self._twins: dict[Hashable, Subject] = {}
+
+    @property
+    def usage(self) -> Usage:
+        return self.surfaces.usage
+
+    @property
+    def trials(self) -> set[int]:
+        """Those of the cells that were simulated so far."""
+        return self.surfaces.trials - {0}
 
     @property
     def readings(self) -> dict[str, Any]:
@@ -91,16 +73,16 @@ class Subject:
         tried = [name for name in read if name not in self.given and isinstance(read[name], list)]
         return read | {name: read[name][0] for name in tried}
 
-    @property
+    @cached_property
     def ranges(self) -> dict[str, list[Any]]:
         """Every number that can be stepped through, in the rule's own order."""
         readings = self.rule.readings
         stepped = {
-            n: sorted(set(v)) for n, v in self.given.items() if _are_numbers(v) and n not in readings
+            n: sorted(set(v)) for n, v in self.given.items() if are_numbers(v) and n not in readings
         } | self.usual
         return {name: stepped[name] for name in self.rule.parameters if name in stepped}
 
-    @property
+    @cached_property
     def words(self) -> dict[str, list[Any]]:
         """Every list of words or dice that can be stepped through. Readings are no such lists."""
         own = {
@@ -113,10 +95,11 @@ class Subject:
 
     def under(self, settings: Mapping[str, Any]) -> "Subject":
         """The same, with some constants or readings set. What it reads is not noted here."""
-        twin = copy.copy(self)
-        twin.given = self.given | {name: [value] for name, value in settings.items()}
-        twin.usage, twin.trials, twin._known = Usage(), set(), {}
-        return twin
+        if (key := (*settings, argument_key(list(settings.values())))) not in self._twins:
+            self._twins[key] = twin = copy.copy(self)
+            twin.given = self.given | {name: [value] for name, value in settings.items()}
+            twin.surfaces, twin._known, twin._twins = Surfaces(self.rule, self.effort), {}, {}
+        return self._twins[key]
 
     def centre(self, name: str) -> Any:
         """A parameter's default, or else the middle of its values."""
@@ -133,44 +116,38 @@ class Subject:
         kind = self.rule.parameters[name].kind
         return not isinstance(kind, Number) or bool(kind.allows(value))
 
-    def surface(self, axes: Mapping[str, Sequence[Any]]) -> Surface:
+    def _completed(self, axes: Region) -> Region:
+        region = {**axes, **{name: [value] for name, value in self.at_centre().items() if name not in axes}}
+        _check_size(self.rule, region, self.effort)
+        return region
+
+    def surface(self, axes: Region) -> Surface:
         """The rule over `axes`, with everything else at its centre."""
         if (key := repr(axes)) not in self._known:
-            rest = {name: value for name, value in self.at_centre().items() if name not in axes}
-            _check_size(grid := Grid(self.rule, {**axes, **rest}), self.effort)
-            found = Evaluation(grid, self.effort, None)
-            self.usage.add(found.usage)
-            self.trials.update(np.unique(found.trials).tolist())
-            shape, measures = tuple(map(len, axes.values())), {}
-            for name, values in found.values.items():
-                low, high = (np.where(np.isfinite(values), each, 0) for each in found.bounds(name))
-                measures[name] = Sampled(
-                    values.reshape(shape), low.reshape(shape), high.reshape(shape), found.is_event[name]
-                )
-            self._known[key] = Surface(
-                {n: list(v) for n, v in axes.items()}, measures, found.unresolved.reshape(shape)
-            )
+            self._known[key] = self.surfaces.over(self._completed(axes), axes)
         return self._known[key]
 
+    def expect(self, regions: Iterable[Region]) -> None:
+        """These will be asked for, and are quicker together. One that fails does so when it is asked for."""
+        if self.rule.node_type.takes_arrays and not self.trials and self.effort.method != "simulate":
+            with suppress(OddsmithError):
+                self.surfaces.work_out(list(map(self._completed, regions)))
 
-def _are_numbers(values: Sequence[Any]) -> bool:
-    return len(values) > 1 and all(type(value) in (int, float) for value in values)
 
-
-def _check_size(grid: Grid, effort: Effort) -> None:
-    quick = grid.rule.node_type.takes_arrays and effort.method != "simulate"
-    if grid.size > (limit := MAX_CELLS if quick else MAX_SLOW_CELLS):
-        widest = sorted(grid.axes, key=lambda axis: -len(axis.given))[:2]
+def _check_size(rule: Definition, region: Region, effort: Effort) -> None:
+    quick = rule.node_type.takes_arrays and effort.method != "simulate"
+    if cells(region) > (limit := MAX_CELLS if quick else MAX_SLOW_CELLS):
+        widest = sorted(region, key=lambda name: -len(region[name]))[:2]
         ranges = (
-            say("{name} ({count} values)", name=axis.parameter.name, count=language.count(len(axis.given)))
-            for axis in widest
-            if len(axis.given) > 1
+            say("{name} ({count} values)", name=name, count=language.count(len(region[name])))
+            for name in widest
+            if len(region[name]) > 1
         )
         raise OddsmithError(
             say(
                 "{rule}: {count} cells are past the limit of {most}; narrow {ranges}",
-                rule=grid.rule.name,
-                count=language.count(grid.size),
+                rule=rule.name,
+                count=language.count(cells(region)),
                 most=language.count(limit),
                 ranges=f" {say('or')} ".join(ranges),
             )
@@ -211,7 +188,7 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
 
 def account(subjects: Sequence[Subject]) -> list[str]:
     """How all their numbers were obtained."""
-    trials = {each for subject in subjects for each in subject.trials} - {0}
+    trials = {each for subject in subjects for each in subject.trials}
     method = simulation_note(min(trials), max(trials), subjects[0].effort.seed) if trials else say("Exact.")
     return [method, *reading_notes(readings_of(subjects), assumptions_of(subjects))]
 

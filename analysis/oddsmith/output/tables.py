@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from oddsmith.balance.comparing.readings import as_told
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE
 from oddsmith.output.change_lists import changes_listing
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
@@ -154,7 +155,7 @@ def ranking_cells(row: Any) -> tuple[str, str, str]:
 
 
 def ranking_listing(frame: "pd.DataFrame") -> Listing:
-    cells = map(ranking_cells, frame.to_dict("records"))
+    cells = map(ranking_cells, as_told(frame))
     lines = [
         f"{number}. {name}: {amount}. {detail}".strip()
         for number, (name, amount, detail) in enumerate(cells, 1)

@@ -70,7 +70,15 @@ def _grouped(batches: Iterator[Array], cells: int) -> Iterator[list[Array]]:
 class Evaluation:
     """Arrays over a grid's cells. A measure that a cell lacks is 0 there."""
 
-    def __init__(self, grid: Grid, effort: Effort, wanted: Sequence[str] | None, keep: bool = False) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        effort: Effort,
+        wanted: Sequence[str] | None,
+        keep: bool = False,
+        scope: Scope | None = None,
+    ) -> None:
+        self._scope = scope or Scope()
         self.grid, self.effort, self._wanted = grid, effort, wanted
         self.values: dict[str, Array] = {}
         self.is_event: dict[str, bool] = {}
@@ -102,7 +110,11 @@ class Evaluation:
     def _work_out(self) -> Array:
         grid, too_large, done = self.grid, [], 0
         task = partial(
-            _exact_task, grid, scope=Scope(), budget=self.effort.budget, must=self.effort.method == "exact"
+            _exact_task,
+            grid,
+            scope=self._scope,
+            budget=self.effort.budget,
+            must=self.effort.method == "exact",
         )
         with self.effort.workers() as workers:
             # Array rules finish a million cells before a worker has started.

@@ -1,9 +1,11 @@
 """A game master's next questions: who matters, whom to strike first, and what a point is worth."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from oddsmith import progress
 from oddsmith.balance.advising.variations import AS_IT_STANDS, Variation, Variations, one_more, rows_of
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.encounters import Encounter, FightNode
@@ -65,10 +67,12 @@ class Advice(Shown):
     weights: by column, what one more point for the whole party adds to the chance.
     """
 
+    @progress.leading("Weighing up")
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], effort: Effort) -> None:
         node = one_fight(rule, settings)
         party, *foes = rows_of(node)
-        if max(len(party), len({entry.name for rows in foes for entry, _ in rows})) > MAX_KINDS:
+        kinds_of_foe = len({entry.name for rows in foes for entry, _ in rows})
+        if max(len(party), kinds_of_foe) > MAX_KINDS:
             raise OddsmithError(say("advice is limited to {most} kinds of fighter on a side", most=MAX_KINDS))
         self._absent = {Variation(without=at): members for at, (_, members) in enumerate(party) if members}
         self._points = [
@@ -80,7 +84,7 @@ class Advice(Shown):
         self._tried = tried = Variations(
             rule, {rule.parameter(n).name: v for n, v in settings.items()}, effort
         )
-        tried.fight([*self._absent, *self._points])
+        tried.fight([*self._absent, *self._points], to_come=min(math.factorial(kinds_of_foe), _MOST_ORDERS))
         self._orders, self._all_orders = _orders(node, tried)
         self._points.sort(key=lambda each: (each.side, -round(abs(tried.change(each).value), 12)))
         node.entered()

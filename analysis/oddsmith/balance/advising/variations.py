@@ -136,15 +136,17 @@ class Variations:
         self._found = {AS_IT_STANDS: _wins(rule, settings, AS_IT_STANDS, effort, budget)}
         self._budget = None if self.trials(AS_IT_STANDS) else budget
 
-    def fight(self, variations: Sequence[Variation]) -> None:
+    def fight(self, variations: Sequence[Variation], to_come: int = 0) -> None:
+        """`to_come` is about how many more will be asked for."""
         new = [each for each in dict.fromkeys(variations) if each not in self._found]
         task = partial(_wins, self._rule, self._settings)
         effort = replace(self.effort, executor=None)
         with self.effort.workers() as workers:
             tasks = ((each, partial(task, each, effort, self._budget)) for each in new)
-            for done, (variation, wins) in enumerate(workers.run(tasks), 1):
+            total = len(self._found) + len(new) + to_come
+            for variation, wins in workers.run(tasks):
                 self._found[variation] = wins
-                progress.announce("Weighing up", done / len(new))
+                progress.announce("Weighing up", len(self._found) / total)
 
     def trials(self, variation: Variation) -> int:
         return 0 if isinstance(self._found[variation], float) else self.effort.trials

@@ -58,7 +58,7 @@ class Changes:
         subjects = self._subjects
         notes = [say("Exact.")]
         if simulated := [name for name, pair in self.pairs.items() if pair.simulated]:
-            trials = {each for subject in subjects for each in subject.trials} - {0}
+            trials = {each for subject in subjects for each in subject.trials}
             notes = [
                 say("Exact, but for {rules}.", rules=language.listed(map(language.title, simulated))),
                 simulation_note(min(trials), max(trials), subjects[0].effort.seed),
@@ -113,6 +113,7 @@ def _is_reached(rule: Definition, by: list[Difference]) -> bool:
     )
 
 
+@progress.leading("Comparing")
 def changes_between(
     before: Edition,
     after: Edition,

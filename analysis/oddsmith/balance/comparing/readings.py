@@ -1,10 +1,11 @@
 """A rule's readings, ranked by how much they matter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.balance.subjects import Subject, account, cells, subjects_of
 from oddsmith.engine import Choice
 from oddsmith.engine.chance.intervals import difference_margins
@@ -80,13 +81,15 @@ def _changes(subject: Subject, name: str, measure: str | None) -> list[dict[str,
 
 
 def _changes_in(
-    regions: Iterator[dict[str, list[Any]]], subject: Subject, name: str, measure: str | None
+    regions: Iterable[dict[str, list[Any]]], subject: Subject, name: str, measure: str | None
 ) -> Iterator[dict[str, Any]]:
     base = subject.centre(name)
     others = [option for option in subject.given.get(name, [])[1:] if option != base] or [
         option for option in subject.rule.readings[name] if option != base
     ]
-    for region in regions if others else ():
+    regions = list(regions) if others else []
+    subject.expect([*regions, *({name: [other], **region} for region in regions for other in others)])
+    for region in regions:
         before = subject.surface(region)
         for other in others:
             after = subject.surface({name: [other], **region})
@@ -128,6 +131,12 @@ def _weightiest(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return best | {"at_most": max(row["at_most"] for row in rows if row["event"] == best["event"])}
 
 
+def as_told(ranked: "pd.DataFrame") -> list[dict[Any, Any]]:
+    """Its rows for a reader. A mean near 0 doubles easily, so readings that move a chance come first."""
+    return sorted(ranked.to_dict("records"), key=lambda row: (not row["largest_change"], not row["event"]))
+
+
+@progress.leading("Comparing")
 def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.DataFrame":
     import pandas as pd
 
@@ -139,7 +148,8 @@ def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.Data
     known_readings = {PLAY, *(name for each in subjects if not each.rule.aim for name in each.rule.readings)}
     telling = [each for each in subjects if not each.rule.aim or set(each.rule.readings) - known_readings]
     changes: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for subject in telling or subjects:
+    for done, subject in enumerate(telling := telling or list(subjects)):
+        progress.announce("Comparing", done / len(telling))
         for row in (row for name in subject.rule.readings for row in _changes(subject, name, measure)):
             changes.setdefault((row["reading"], str(row["alternative"])), []).append(row)
     rows = sorted(

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.ranges import are_numbers, ranges_of, spread
-from oddsmith.balance.subjects import Sampled, Subject, cells
+from oddsmith.balance.subjects import Subject, cells
+from oddsmith.balance.surfaces import Region, Sampled
 from oddsmith.engine import Distribution
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import Definition
@@ -27,7 +28,6 @@ _MOST_WIDER_CELLS = 2000
 _MOST_DISTRIBUTIONS = 27
 _MOST_WORDS = 64
 _ROUNDING = 1e-9
-Region = Mapping[str, Sequence[Any]]
 Seen = tuple[Region, dict[str, tuple[Sampled, Sampled]]]  # each measure there, before and after
 
 
@@ -97,7 +97,7 @@ class Pair:
 
     @property
     def simulated(self) -> bool:
-        return any(side.trials - {0} for side in self.sides)
+        return any(side.trials for side in self.sides)
 
     def _measures(self, region: Region) -> dict[str, tuple[Sampled, Sampled]]:
         shape, sides = tuple(map(len, region.values())), []
@@ -119,8 +119,10 @@ class Pair:
             found[name] = sides[0].get(name, lacking), sides[1].get(name, lacking)
         return found
 
-    def _look(self, region: Region) -> None:
-        self._seen.append((region, self._measures(region)))
+    def _look(self, *regions: Region) -> None:
+        for side in self.sides:
+            side.expect(self._taken(side.rule, region) for region in regions)
+        self._seen += [(region, self._measures(region)) for region in regions]
 
     @staticmethod
     def _line(through: Mapping[str, Any], name: str, values: Sequence[Any]) -> Region:
@@ -129,9 +131,8 @@ class Pair:
     def change(self, measure: str | None, thorough: bool) -> Change | None:
         """The largest in ordinary situations. If `thorough`: else in rarer ones, or in the spread."""
         needed, numbers = self.ranges.needed, self._open(self.ranges.numbers)
-        self._look(coarse := _coarse(needed, _MOST_CELLS))
-        for name, values in {**needed, **numbers}.items():
-            self._look(self._line(self.ranges.centre, name, values))
+        lines = [self._line(self.ranges.centre, name, values) for name, values in (needed | numbers).items()]
+        self._look(coarse := _coarse(needed, _MOST_CELLS), *lines)
         ordinary = self._seen[1:] or self._seen[:]
         for name, values in needed.items():
             if len(coarse[name]) < len(values) and (found := self._largest(measure, ordinary)):
@@ -151,8 +152,7 @@ class Pair:
         if cells(words) <= _MOST_WORDS:
             self._look({**region, **words})
         else:
-            for name, values in words.items():
-                self._look({**region, name: values})
+            self._look(*({**region, name: values} for name, values in words.items()))
 
     def measures(self) -> list[str]:
         return list(dict.fromkeys(name for _, measures in self._seen for name in measures))

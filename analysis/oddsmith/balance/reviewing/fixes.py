@@ -25,6 +25,7 @@ from oddsmith.text.language import say
 
 # With more values than this, a way is followed only if its first or its last value helps.
 _FEW_VALUES = 60
+_FEW_READERS = 3
 _MOST_REVIEWS = 3  # of the whole rule, for each way
 
 
@@ -60,7 +61,7 @@ def _ways(parameter: Parameter, now: Any) -> list[list[Any]]:
 def _left(flaw: Flaw, changed: Subject) -> float:
     with suppress(OddsmithError):  # the rule may refuse a value
         left = flaw.left_in(changed)
-        return left if changed.trials <= {0} else np.inf
+        return left if not changed.trials else np.inf
     return np.inf
 
 
@@ -96,10 +97,19 @@ def _readers(subject: Subject, name: str, subjects: Sequence[Subject]) -> list[S
     return [each for each, theirs in kinds if theirs and theirs.kind.shared_as == shared]
 
 
+def _is_the_games_die(subject: Subject, name: str, subjects: Sequence[Subject]) -> bool:
+    """To throw another die in all rules makes another game, and is no fix for one of them."""
+    parameter = subject.rule.parameters[name]
+    if not parameter.is_dice or str(plain(parameter.default)).isdigit():  # a fixed amount, such as of healing
+        return False
+    is_inherited = any(name in each.own for each in subject.rule.builds_on)
+    return is_inherited or len(_readers(subject, name, subjects)) > _FEW_READERS
+
+
 def is_searched(flaw: Flaw) -> bool:
     """Whether a cure is looked for. It would take minutes in a fight or a simulation, for example."""
     subject = flaw.subject
-    is_costly = subject.trials - {0} or isinstance(subject.rule, Encounter)
+    is_costly = subject.trials or isinstance(subject.rule, Encounter)
     return not (is_costly or (flaw.is_structural and is_slow(subject)))
 
 
@@ -111,7 +121,10 @@ def cure_for(flaw: Flaw, before: Sequence[Flaw], subjects: Sequence[Subject]) ->
     parameters = {
         name: each
         for name, each in subject.rule.parameters.items()
-        if each.is_of_the_game and name != PLAY and len(subject.given.get(name, [0])) == 1
+        if each.is_of_the_game
+        and name != PLAY
+        and len(subject.given.get(name, [0])) == 1
+        and not _is_the_games_die(subject, name, subjects)
     }
     values = sum(len(way) for name, each in parameters.items() for way in _ways(each, subject.centre(name)))
     is_thorough = values <= _FEW_VALUES and not (is_slow(subject) and subject.rule.builds_on)

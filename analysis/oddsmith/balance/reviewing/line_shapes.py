@@ -3,20 +3,23 @@
 `noise` is how far off each value can credibly be. A flaw must hold even at those extremes.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from oddsmith.engine.chance.outcomes import Array
 
 CLIFF = 3
-_ROUNDING = 1e-11
+_ROUNDING, _JUST = 1e-11, 1 - 1e-6
 # A simulated plateau must be this many times flatter than the step that leads onto it.
 _SHARP_EDGE = 4
 
 
 def runs(flags: Array) -> list[tuple[int, int]]:
     """The first and last place of each run of true flags."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True))
+    padded = [False, *flags.tolist(), False]  # lines are short, and so lists are quicker than arrays
+    edges = [place for place, (before, after) in enumerate(pairwise(padded)) if before != after]
+    return [(first, end - 1) for first, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def steps_of(values: Array, noise: Array) -> tuple[Array, Array]:
@@ -24,7 +27,7 @@ def steps_of(values: Array, noise: Array) -> tuple[Array, Array]:
     finite = np.isfinite(values)
     values = np.where(finite, values, 0.0)
     doubt = np.hypot(noise[1:], noise[:-1]) + _ROUNDING * np.maximum(np.abs(values[1:]), np.abs(values[:-1]))
-    return np.diff(values), np.where(finite[1:] & finite[:-1], doubt, np.inf)
+    return values[1:] - values[:-1], np.where(finite[1:] & finite[:-1], doubt, np.inf)
 
 
 def dead_zones(values: Array, noise: Array, fewest_moves: int = 1) -> list[tuple[int, int]]:
@@ -69,21 +72,21 @@ def cliff(xs: Array, values: Array, noise: Array, alone_counts: bool) -> int | N
     steps, doubt = steps_of(values, noise)
     if len(steps) < 3:
         return None
-    least, most = ((np.abs(steps) + sign * doubt) / np.diff(xs) for sign in (-1, 1))
+    least, most = ((np.abs(steps) + sign * doubt) / (xs[1:] - xs[:-1]) for sign in (-1, 1))
+    neighbours = np.maximum(np.append(most[1:], 0), np.append(0, most[:-1]))
+    if not ((least > 0) & (least >= _JUST * CLIFF * neighbours)).any():
+        return None
     for at in np.argsort(-least)[:3].tolist():
         others = np.delete(most, at)[np.delete(least, at) > 0]
         if least[at] <= 0 or (not len(others) and not alone_counts):
             break
-        bar = max(most[near] for near in (at - 1, at + 1) if 0 <= near < len(steps))
+        bar = neighbours[at]
         if at in (0, len(steps) - 1):  # the end of a smooth curve is steep too, but it gets there gradually
-            next_but_one = least[2 if at == 0 else -3]
-            bar *= (
-                max(1, bar / next_but_one)
-                if next_but_one > 0
-                else 1
-                if least[1 if at == 0 else -2] <= 0
-                else np.inf
-            )
-        if least[at] >= CLIFF * max(bar, np.median(others) if len(others) else 0) * (1 - 1e-6):
+            beside, next_but_one = least[[1, 2] if at == 0 else [-2, -3]]
+            if next_but_one > 0:
+                bar *= max(1, bar / next_but_one)
+            elif beside > 0:
+                continue
+        if least[at] >= _JUST * CLIFF * max(bar, np.median(others) if len(others) else 0):
             return int(at)
     return None

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.ranges import spread
-from oddsmith.balance.subjects import Subject, Surface, cells
+from oddsmith.balance.subjects import Subject, cells
+from oddsmith.balance.surfaces import Surface
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError
 
@@ -104,7 +105,7 @@ def is_slow(subject: Subject) -> bool:
     if subject.rule.builds_on and len(subject.ranges) > _MANY:
         return True
     rules = (subject.rule, *subject.rule.builds_on)
-    return bool(subject.trials - {0}) or any(each.node_type.has_steps or each.aim for each in rules)
+    return bool(subject.trials) or any(each.node_type.has_steps or each.aim for each in rules)
 
 
 def is_a_game(subject: Subject) -> bool:
@@ -118,12 +119,33 @@ def _most_cells(subject: Subject) -> int:
     return _WHOLE_SLOW_GRID if is_slow(subject) else _WHOLE_GRID
 
 
+def _signs_at_the_centre(subject: Subject, first: str, second: str) -> list[int]:
+    """Those with which the lines of the two through the centre are one and the same."""
+    try:
+        lines = [subject.surface({name: subject.ranges[name]}).measures for name in (first, second)]
+    except OddsmithError:
+        return [1, -1]
+    steps, other_steps = (np.array(subject.ranges[name]) - subject.centre(name) for name in (first, second))
+
+    def agree(sign: int) -> bool:
+        _, here, there = np.intersect1d(steps, sign * other_steps, return_indices=True)
+        return all(
+            np.allclose(lines[0][name].values[here], lines[1][name].values[there], 1e-9, 1e-12)
+            for name in lines[0].keys() & lines[1].keys()
+        )
+
+    return list(filter(agree, (1, -1)))
+
+
 def _relation(subject: Subject, first: str, second: str) -> int:
     """1 if the rule depends on the sum of the two alone, -1 if on their difference, else 0."""
     ranges = subject.ranges
     if not all(
         np.array_equal(np.diff(ranges[name]), np.ones(len(ranges[name]) - 1)) for name in (first, second)
     ):
+        return 0
+
+    if not (signs := _signs_at_the_centre(subject, first, second)):
         return 0
 
     def near(name: str, count: int) -> list[Any]:
@@ -136,23 +158,26 @@ def _relation(subject: Subject, first: str, second: str) -> int:
             return []
         return [
             sign
-            for sign in (1, -1)
+            for sign in signs
             if all(np.allclose(t[:, ::sign][1:, :-1], t[:, ::sign][:-1, 1:], 1e-9, 1e-12) for t in tables)
         ]
 
-    # Four cells rule out most pairs.
-    if not fitting(subject.surface({first: near(first, 2), second: near(second, 2)})):
-        return 0
-    signs = fitting(surface := subject.surface({first: ranges[first], second: near(second, 3)}))
-    moves = any(not np.allclose(m.values[1:], m.values[:-1], 1e-9, 1e-12) for m in surface.measures.values())
-    if not signs or not moves:
-        return 0
+    middle = {first: ranges[first], second: near(second, 3)}
+    if is_slow(subject):
+        middle = {name: near(name, 2) for name in (first, second)}
     # It must hold far from the centre, too, or a flaw in a corner would be hidden in the sum.
+    rows = [ranges[first][:2], ranges[first][-2:]] if is_slow(subject) else [ranges[first]]
+    corners = [
+        {first: row, second: ends} for row in rows for ends in (ranges[second][:2], ranges[second][-2:])
+    ]
+    subject.expect([middle, *corners])
+    signs = fitting(subject.surface(middle))
+    along = subject.surface({first: ranges[first]} if is_slow(subject) else middle).measures.values()
+    if not signs or all(np.allclose(each.values[1:], each.values[:-1], 1e-9, 1e-12) for each in along):
+        return 0
     with suppress(OddsmithError):
-        corners = [ranges[first][:2], ranges[first][-2:]] if is_slow(subject) else [ranges[first]]
-        for values, ends in itertools.product(corners, (ranges[second][:2], ranges[second][-2:])):
-            if signs[0] not in fitting(subject.surface({first: values, second: ends})):
-                return 0
+        if any(signs[0] not in fitting(subject.surface(each)) for each in corners):
+            return 0
     return signs[0]
 
 
@@ -160,8 +185,9 @@ def scales_of(subject: Subject) -> list[Scale]:
     ranges, parameters = subject.ranges, subject.rule.parameters
     scales: list[Scale] = []
     subject.surface({})
-    # Trial needs exact numbers.
-    tries = subject.trials <= {0}
+    tries = not subject.trials  # trial needs exact numbers
+    if not is_a_game(subject):
+        subject.expect({name: values} for name, values in (ranges | subject.words).items())
     for name, values in ranges.items():
         for scale in scales if tries and (values[0] < 0 or not is_a_game(subject)) else ():
             if sign := _relation(subject, scale.parameter, name):
@@ -231,21 +257,27 @@ def lines_of(subject: Subject, scales: Sequence[Scale], far_out: bool = True) ->
     """For each scale, the line through the centre first, and then those further out."""
     values, far = subject.ranges | subject.words, crossed(subject, scales)
     subject.uncrossed = [each.parameter for each in scales[len(far) :]]
+    planned: list[tuple[Scale, dict[str, list[Any]], bool]] = []
     for scale in scales:
         given = {n: v for n, v in subject.given.items() if len(v) > 1 and n not in scale.signs}
         line = {scale.parameter: scale.steps}
-        yield from _cut(subject, scale, given | line, central=True)
+        planned.append((scale, given | line, True))
         others = {
-            each.parameter: values[each.parameter] for each in far if each is not scale and scale in far
+            each.parameter: values[each.parameter]
+            for each in far
+            if each is not scale and scale in far and each.parameter not in given
         }
-        others = {name: each for name, each in others.items() if name not in given}
         for region in regions_around(subject, others, len(scale.steps)) if far_out else ():
-            # In one order for all scales, so that a whole grid is worked out once.
-            axes = {name: (region | line)[name] for name in values if name in region | line}
-            try:
-                yield from _cut(subject, scale, axes, central=False)
-            except OddsmithError:  # a rule may refuse some combinations, such as more LP than full LP
-                for place in np.ndindex(*map(len, region.values())):
-                    at = {name: [region[name][index]] for name, index in zip(region, place, strict=True)}
-                    with suppress(OddsmithError):
-                        yield from _cut(subject, scale, at | line, central=False)
+            planned.append((scale, region | line, False))
+    subject.expect(axes for _, axes, _ in planned)
+    for scale, axes, central in planned:
+        try:
+            yield from _cut(subject, scale, axes, central)
+        except OddsmithError:  # a rule may refuse some combinations, such as more LP than full LP
+            if central:
+                raise
+            *names, _ = axes
+            for at in itertools.product(*(axes[name] for name in names)):
+                with suppress(OddsmithError):
+                    one = {name: [value] for name, value in zip(names, at, strict=True)}
+                    yield from _cut(subject, scale, axes | one, central)

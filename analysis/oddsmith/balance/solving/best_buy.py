@@ -6,7 +6,8 @@ from typing import Any
 
 from oddsmith.balance.purchases import on_offer, purchases, raised_by
 from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES, Solution
-from oddsmith.balance.subjects import SURE, account, method_of, subjects_of
+from oddsmith.balance.subjects import account, method_of, subjects_of
+from oddsmith.balance.surfaces import SURE
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language

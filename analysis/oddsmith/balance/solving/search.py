@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.running.simulation import Effort
@@ -55,6 +56,8 @@ class Trail:
         vars(self).pop("table", None)
         self._frames.append(self._measure(list(places), effort).set_axis(list(places)))
         self.thorough.update(places if thorough else ())
+        # There is no telling how many looks it takes, but the answer and its neighbours get the full work.
+        progress.announce("Solving", len(self.thorough) / (max(len(self.thorough), FEW) + 1))
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -72,6 +75,7 @@ class Trail:
         }
         return rows
 
+    @progress.leading("Solving")
     def search(self, effort: Effort, goal: Goal) -> None:
         """Leave every value that may be the nearest with the full work."""
         if not (self._is_in_order and self._closed_in(effort, goal)):

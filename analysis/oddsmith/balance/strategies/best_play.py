@@ -12,6 +12,7 @@ from oddsmith.balance.strategies.situations import Block, blocks_of, situations_
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.played import PlayedNode
+from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.engine.rules.solving import Solved
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning
@@ -26,19 +27,23 @@ if TYPE_CHECKING:
 class BestPlay:
     """A rule's choices, solved. With several values of a setting, its figures are means over them."""
 
-    def __init__(self, grid: Grid, effort: Effort, where: Mapping[str, Any]) -> None:
+    @progress.leading("Finding best play")
+    def __init__(
+        self, grid: Grid, effort: Effort, where: Mapping[str, Any], scope: Scope | None = None
+    ) -> None:
         self.grid, self.usage, self.cells = grid, Usage(), list[Solved]()
         self.where = dict(where)
         blocks: dict[tuple[Any, ...], list[Block]] = {}
+        scope = scope or Scope()  # the cells share the odds of the rules that they call
         for cell in range(grid.size):
-            node = grid.node(cell)
+            node = grid.node(cell, scope)
             assert isinstance(node, PlayedNode)
             self.cells.append(solved := node.solved(effort.budget, described=True))
             self.usage.add(node.usage())
             for opponent, block in blocks_of(solved, cell, self.settings(cell, swept=True)):
                 seen = block.seen
                 blocks.setdefault((opponent, seen.code.co_filename, seen.line), []).append(block)
-            progress.announce("Working out", (cell + 1) / grid.size)
+            progress.announce("Finding best play", (cell + 1) / grid.size)
         visits = [each.solver.visits(each.solution.picks) for each in self.cells]
         found = (situations_of(blocks[key], key[0], self.cells, visits) for key in sorted(blocks))
         self._tables = [each for each in found if each]

@@ -80,6 +80,7 @@ class Search:
                 if self._holds(candidate := Candidate((len(chosen), far), chosen, tuple(row))):
                     yield candidate
 
+    @progress.leading("Tuning")
     def run(self) -> Found:
         found, rest = Found(), dict[tuple[int, ...], Iterator[Candidate]]()
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from oddsmith.balance.comparing.readings import ranking
+from oddsmith.balance.comparing.readings import as_told, ranking
 from oddsmith.balance.differences import in_words, rule_title, spelt
 from oddsmith.balance.reviewing.flaws.flaw import held, sentences, what
 from oddsmith.balance.subjects import Subject
@@ -36,7 +36,7 @@ def point_blocks(
 ) -> list[Block]:
     """`worded` turns a recipe's text into the page's."""
     rows: dict[str, list[Mapping[Any, Any]]] = {}
-    for row in ranking(subjects).to_dict("records"):
+    for row in as_told(ranking(subjects)):
         if row["reading"] != PLAY:
             rows.setdefault(row["reading"], []).append(row)
     for each in points:  # one that has no other option to try

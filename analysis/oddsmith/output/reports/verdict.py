@@ -18,7 +18,7 @@ _TEXT, _HEIGHT = 0.54, 1.95  # the text's share of the width, and the picture's 
 
 
 def accounted(block: Block, subjects: Sequence[Subject]) -> Block:
-    simulated = any(subject.trials - {0} for subject in subjects)
+    simulated = any(subject.trials for subject in subjects)
     return replace(
         block,
         notes=[*block.notes, *account(subjects)[:simulated]],

@@ -3,6 +3,7 @@
 A rule offers a choice through a parameter that it declares as `chosen`, or by asking with `choose`.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,13 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.balance.memory import remembered
 from oddsmith.balance.ranges import are_numbers, spread
 from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, held, plain, sentences, what
 from oddsmith.balance.reviewing.lines import Scale, regions_around
 from oddsmith.balance.strategies.best_play import BestPlay
+from oddsmith.balance.strategies.situations import Situations
 from oddsmith.balance.subjects import Subject, cells
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.definition import BEST, PLAY
+from oddsmith.engine.rules.definition import BEST, PLAY, Aim
 from oddsmith.errors import OddsmithError
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text import language
@@ -72,13 +75,21 @@ class Offer:
         return next(iter(np.flatnonzero(as_good.all(axis=(0, 2)) & better.any(axis=(0, 2))).tolist()), None)
 
     @cached_property
+    def _beaten(self) -> Array:
+        return np.asarray(self._leads[0].any(axis=1))
+
+    @cached_property
+    def _needed(self) -> Array:
+        """By case, the options that are unbeaten where another is beaten."""
+        return np.asarray(~np.isnan(self.worths[0]) & ~self._beaten & self._beaten.any(axis=1, keepdims=True))
+
+    @cached_property
     def never(self) -> list[int]:
         """The options that are beaten somewhere, and nowhere needed."""
-        beaten, offered = self._leads[0].any(axis=1), ~np.isnan(self.worths[0])
-        needed = offered & ~beaten & np.any(beaten, axis=1, keepdims=True)
+        needed = self._needed
         if self.always is not None:
-            needed &= ~offered[:, [self.always]]
-        return list(np.flatnonzero(beaten.any(axis=0) & ~needed.any(axis=0)).tolist())
+            needed = needed & np.isnan(self.worths[0][:, [self.always]])
+        return list(np.flatnonzero(self._beaten.any(axis=0) & ~needed.any(axis=0)).tolist())
 
     @property
     def is_amount(self) -> bool:
@@ -90,6 +101,14 @@ class Offer:
         is_wager = self.is_amount and self.sign > 0 and len(self.worths) == 1 and not self.event
         highest = self.worths + self.noise
         return bool(is_wager and highest.max() <= _SAME and highest.min() < -_SAME)
+
+    @property
+    def is_a_real_choice(self) -> bool:
+        """Whether each option is needed somewhere, which no further case can undo."""
+        is_scale = len(self.options) > 2 and are_numbers(self.options)
+        return self.always is None and bool(
+            self._beaten.any() if is_scale else self._needed.any(axis=0).all()
+        )
 
     def kinds(self) -> list[str]:
         """What is wrong with it. A second kind is the first, seen from the other side."""
@@ -125,6 +144,7 @@ def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Of
     regions = regions_around(subject, others, len(options))
     if len(regions) > 1:
         regions += [each for each in regions_around(subject, corners, len(options)) if len(each) > 1]
+    subject.expect(region | {name: options} for region in regions)
     for region in regions:
         with suppress(OddsmithError):
             surfaces.append(subject.surface(region | {name: options}))
@@ -143,16 +163,9 @@ def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Of
     centre = {each: subject.centre(each) for each in (*subject.required, *subject.usual) if each != name}
     centre = {each: v for each, v in centre.items() if each in subject.required or each not in others}
     cases = [
-        centre
-        | dict(
-            zip(
-                surface.axes,
-                (v[at] for v, at in zip(surface.axes.values(), place, strict=False)),
-                strict=False,
-            )
-        )
+        centre | dict(zip(surface.axes, values, strict=False))
         for surface in surfaces
-        for place in np.ndindex(*surface.unresolved.shape[:-1])
+        for values in itertools.product(*list(surface.axes.values())[:-1])
     ]
     event = surfaces[0].measures[gains[0]].event
     yield Offer(
@@ -168,33 +181,59 @@ def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Of
     )
 
 
-def _asked(subject: Subject, scales: Sequence[Scale]) -> Iterator[Offer]:
-    """Each `choose` of the player's, over all situations at the usual values, with best play afterwards."""
-    aim, centre = subject.rule.aim, subject.at_centre()
-    if aim is None or subject.centre(PLAY) != BEST:
-        return
-    others = _others(subject, scales, None)
+def _games(others: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """The values at which to solve a rule, the lowest and the highest of all first."""
     if cells(others) > _MOST_GAMES:
         others = {name: spread(values, 3) for name, values in others.items()}
-    regions = [others]
+    games = [{name: values[end] for name, values in others.items()} for end in (0, -1)]
     if cells(others) > _MOST_GAMES:
-        regions = [{}, *({name: spread(values, 2)} for name, values in others.items())]
-    found: dict[int, list[Any]] = {}
-    event = subject.surface({}).measures[aim.measure].event
-    for region in regions:
-        for decision in BestPlay(Grid(subject.rule, centre | region), subject.effort, {}).decisions:
-            if not decision.situations.opponent:
-                found.setdefault(decision.situations.line, []).append(decision.situations)
-    for line, parts in found.items():
-        options = list(dict.fromkeys(option for each in parts for option in each.options))
-        tables = []
-        for each in parts:
-            tables.append(np.full((len(each), len(options)), np.nan))
-            # The solver knows which options tie, within its own precision.
-            best = each.worths[np.arange(len(each)), each.best, None]
-            tables[-1][:, list(map(options.index, each.options))] = np.where(each.is_best, best, each.worths)
-        worths = np.concatenate(tables)
-        yield Offer(None, line, options, aim.measure, event, aim.sign, aim.sign * worths[None])
+        games += [{}, *({name: end} for name, values in others.items() for end in spread(values, 2))]
+    else:
+        games += [dict(zip(others, values, strict=True)) for values in itertools.product(*others.values())]
+    return list({repr(each): each for each in games}.values())
+
+
+def _worths(parts: Sequence[Situations]) -> tuple[list[Any], Array]:
+    """The options of one `choose` in several games, and their worths in all its situations."""
+    options = list(dict.fromkeys(option for each in parts for option in each.options))
+    tables = []
+    for each in parts:
+        tables.append(np.full((len(each), len(options)), np.nan))
+        # The solver knows which options tie, within its own precision.
+        best = each.worths[np.arange(len(each)), each.best, None]
+        tables[-1][:, list(map(options.index, each.options))] = np.where(each.is_best, best, each.worths)
+    return options, np.concatenate(tables)
+
+
+def _played(subject: Subject, aim: Aim, games: Sequence[dict[str, Any]]) -> list[Offer]:
+    """The two extremes show what can be chosen at all. After them, it stops once each option is needed."""
+    event, found, offers = subject.surface({}).measures[aim.measure].event, dict[int, list[Situations]](), []
+    for place, game in enumerate(games):
+        try:
+            best = BestPlay(Grid(subject.rule, game), subject.effort, {}, subject.surfaces.scope)
+        except OddsmithError:  # a rule may refuse all its extremes at once
+            if place > 1:
+                raise
+            continue
+        for situations in (each.situations for each in best.decisions if not each.situations.opponent):
+            found.setdefault(situations.line, []).append(situations)
+        offers = [
+            Offer(None, line, options, aim.measure, event, aim.sign, aim.sign * worths[None])
+            for line, parts in sorted(found.items())
+            for options, worths in [_worths(parts)]
+        ]
+        if place and offers and all(each.is_a_real_choice for each in offers):
+            break
+    return offers
+
+
+def _asked(subject: Subject, scales: Sequence[Scale]) -> list[Offer]:
+    """Each `choose` of the player's, over all situations at the usual values, with best play afterwards."""
+    if (aim := subject.rule.aim) is None or subject.centre(PLAY) != BEST:
+        return []
+    games = [subject.at_centre() | each for each in _games(_others(subject, scales, None))]
+    question = "played", subject.effort.method, repr(games)
+    return remembered(subject.surfaces.identity, question, lambda: _played(subject, aim, games))
 
 
 @dataclass(eq=False, kw_only=True)

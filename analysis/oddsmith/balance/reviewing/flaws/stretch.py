@@ -8,7 +8,8 @@ import numpy as np
 from oddsmith.balance.reviewing import line_shapes
 from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states, held, plain, sentences, what
 from oddsmith.balance.reviewing.lines import Line, Scale
-from oddsmith.balance.subjects import SURE, Subject
+from oddsmith.balance.subjects import Subject
+from oddsmith.balance.surfaces import SURE
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.text import language
 from oddsmith.text.counts import counted, joined

@@ -11,9 +11,7 @@ from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states, held
 from oddsmith.balance.reviewing.lines import Line
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.chance.outcomes import ROUNDING
-from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
-from oddsmith.sweeps import evaluate
 from oddsmith.text import language
 from oddsmith.text.counts import counted
 from oddsmith.text.language import say, term
@@ -24,8 +22,8 @@ _FAR = (10**3, 10**4, 10**5, 10**6)
 def _gain(subject: Subject, line: Line, value: int) -> float:
     pinned = {name: values[0] for name, values in subject.given.items() if len(values) == 1}
     settings = subject.at_centre() | line.context | pinned | {line.scale.parameter: value}
-    found = evaluate(subject.rule, settings, Effort("auto", 1))
-    return float(found.values[line.measure][0]) if not found.trials.any() else np.nan
+    found = subject.far_out.exactly({name: [each] for name, each in settings.items()})
+    return float(found[line.measure]) if found else np.nan
 
 
 def _keeps_growing(subject: Subject, line: Line) -> bool:
@@ -79,6 +77,8 @@ def unbounded(subject: Subject, line: Line) -> Flaw | None:
     declared, name = subject.rule.declared, line.scale.parameter
     if declared.chosen or declared.gains:
         suspect = name in (declared.chosen or [name]) and line.measure in (declared.gains or [line.measure])
+    elif (aim := subject.rule.aim) and (line.measure, 1) != (aim.measure, aim.sign):
+        suspect = False  # it is not what the player is after
     else:
         suspect = bool((line_shapes.signs_of(line.values, line.noise) < 0).any())
     if line.event or not suspect or not subject.allows(name, _FAR[-1]) or not _keeps_growing(subject, line):

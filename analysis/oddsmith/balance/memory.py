@@ -1,0 +1,52 @@
+"""What was worked out for a built-in rule is kept for the next call.
+
+A designer changes one setting and looks again: the book's side of a comparison is as it was, and so is every
+rule that the change does not reach. A house rule is never kept, since it may read anything that has changed.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from oddsmith.engine.rules.definition import Definition
+from oddsmith.engine.rules.ruleset import argument_key
+
+Answer = TypeVar("Answer")
+# The oldest answer goes first. None is of more than so many cells, so all take some megabytes.
+_MOST_ANSWERS, MOST_CELLS = 2000, 2000
+_answers: OrderedDict[Hashable, Any] = OrderedDict()
+
+
+def identity_of(rule: Definition) -> Hashable | None:
+    """The same under any editions that agree in what reaches the rule. None if a house rule is involved."""
+    involved = [rule, *rule.builds_on]
+    if not all(each.game for each in involved):
+        return None
+    reaching = []
+    if edition := rule.edition:
+        scopes = {"": edition.settings} | {each.name: edition.scoped.get(each.name, {}) for each in involved}
+        reaching = [
+            (scope, name, argument_key(value))
+            for scope, settings in scopes.items()
+            for name, value in settings.items()
+            if any(name in each.own for each in involved)
+        ]
+    return rule.book, *reaching
+
+
+def remembered(
+    identity: Hashable | None,
+    question: Hashable,
+    work_out: Callable[[], Answer],
+    is_lasting: Callable[[Answer], bool] = lambda _: True,
+) -> Answer:
+    """The answer is shared, and so must not be changed."""
+    if identity is None:
+        return work_out()
+    key = identity, question
+    answer: Answer = _answers.pop(key) if key in _answers else work_out()
+    if is_lasting(answer):
+        _answers[key] = answer
+    if len(_answers) > _MOST_ANSWERS:
+        _answers.popitem(last=False)
+    return answer
