@@ -1,8 +1,10 @@
 import ast
+import collections
+import functools
+import itertools
 import re
 import string
 import tomllib
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -32,18 +34,26 @@ KINDS = [(name, each.kind) for rule in RULES for name, each in rule.parameters.i
 )
 
 
-@cache
-def calls_with_a_literal():
-    return [
-        (getattr(node.func, "id", getattr(node.func, "attr", "")), node.args[0].value)
-        for path in Path(oddsmith.__file__).parent.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant)
-    ]
+PACKAGE = Path(oddsmith.__file__).parent
+SAYING = ("say", "phrase", "assume", "unknown")
 
 
-def literals_passed_to(function):
-    return [literal for called, literal in calls_with_a_literal() if called == function]
+def called(node):
+    return isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", ""))
+
+
+@functools.cache
+def source_nodes():
+    """For each file of the package, the calls and assignments in it."""
+    kinds = ast.Call | ast.Raise | ast.Assign | ast.AugAssign | ast.NamedExpr
+    trees = {path: ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
+    return {path: [n for n in ast.walk(tree) if isinstance(n, kinds)] for path, tree in trees.items()}
+
+
+def literals_passed_to(*functions):
+    for node in itertools.chain(*source_nodes().values()):
+        if called(node) in functions and node.args and isinstance(node.args[0], ast.Constant):
+            yield node.args[0].value
 
 
 def recipe_texts(table):
@@ -62,7 +72,7 @@ def recipe_texts(table):
 
 def phrases_in_use():
     phrases = [
-        *(text for name in ("say", "phrase", "assume", "unknown") for text in literals_passed_to(name)),
+        *literals_passed_to(*SAYING),
         *(game(name).__doc__ for name in game_names()),
     ]
     phrases += [text for rule in RULES for text in (rule.__doc__.partition("\n")[0], *rule.declared.assumes)]
@@ -126,6 +136,62 @@ def test_a_translation_keeps_its_placeholders():
     assert [
         english for english, german in GERMAN["phrases"].items() if fields(english) != fields(german)
     ] == []
+
+
+# Python's own protocols, and faults of ours that no input can cause.
+NOT_FOR_USERS = ("AttributeError", "AssertionError", "NotImplementedError")
+# Two words, or one beside a value. A file's name is no word, and nor is a key that ends a place.
+ENGLISH = re.compile(r"(?<![-.\w])([a-z]+ [a-z]+\b(?![.=(]\w)|(?!def )[a-z]{2,} $)|^ [a-z]{2,}\b(?![.=(]\w)")
+
+
+def unsaid(nodes):
+    """The English that goes into an error, a warning or a `say`, directly or through a variable."""
+    assigned = collections.defaultdict(list)
+    for node in nodes:
+        for target in getattr(node, "targets", [getattr(node, "target", None)]):
+            if isinstance(target, ast.Name):
+                assigned[target.id].append(node.value)
+    waiting = [
+        node.exc if isinstance(node, ast.Raise) else node
+        for node in nodes
+        if isinstance(node, ast.Raise) or re.search("Error$|Warning$|^warn$|^located$", called(node) or "")
+    ]
+    seen = {None}
+    while waiting:
+        if (node := waiting.pop()) in seen or called(node) in NOT_FOR_USERS:
+            continue
+        seen.add(node)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and ENGLISH.search(node.value):
+            yield node.lineno, node.value
+        elif called(node) in SAYING and node.args:
+            waiting += [*node.args[1:], *node.keywords]
+        elif isinstance(node, ast.Name):
+            waiting += [each for each in assigned[node.id] if 0 <= node.lineno - each.lineno < 30]
+        else:
+            waiting += ast.iter_child_nodes(node)
+
+
+def test_no_error_or_warning_holds_english_that_is_never_translated():
+    found = [
+        f"{path.relative_to(PACKAGE)}:{line}: {text}"
+        for path, nodes in source_nodes().items()
+        if path.parent.name != "cli"
+        for line, text in unsaid(nodes)
+    ]
+    assert found == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'raise OddsmithError(f"{name} is too large")',
+        'message = "no such rule"\nwarnings.warn(message)',
+        'raise OddsmithError(say("{name}: {cause}", name=name, cause="is empty"))',
+        'with located(f"line {number}"): pass',
+    ],
+)
+def test_english_that_is_never_translated_would_be_seen(code):
+    assert list(unsaid(list(ast.walk(ast.parse(code)))))
 
 
 def test_a_german_table_has_german_words_and_decimal_commas():

@@ -1,99 +1,53 @@
 """What a release offered stays, and what users saved with it still opens."""
 
-import dataclasses
-import inspect
+import hashlib
+import re
 
 import pypdf
 import pytest
-import typer
 
 import oddsmith
-from oddsmith.cli.app import app
-from oddsmith.games import entaria
-from oddsmith.inputs.names import built_in_rules, game, game_names
-from support import DATA
-
-SAVED = DATA / "format-1"
+from oddsmith.games import action_scenes
+from support import DATA, ROOT
+from surface import SAVED, offered
 
 
-def arguments(name, function):
-    yield name
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.name != "self" and not each.name.startswith("_"):
-            position = f"{place}: " if each.kind <= each.POSITIONAL_OR_KEYWORD else ""
-            yield f"{name}({position}{each.replace(annotation=each.empty)})"
+def lines_of(name):
+    return set((DATA / name).read_text(encoding="utf-8").splitlines())
 
 
-def members(name, instance):
-    ours = [each for each in type(instance).__mro__ if each.__module__.startswith("oddsmith")]
-    fields = (
-        [each.name for each in dataclasses.fields(instance)] if dataclasses.is_dataclass(instance) else []
-    )
-    for member in {
-        *getattr(instance, "__dict__", ()),
-        *fields,
-        *(key for each in ours for key in vars(each)),
-    }:
-        if not member.startswith("_"):
-            value = inspect.getattr_static(instance, member)
-            yield from (
-                arguments(f"{name}.{member}", value) if inspect.isfunction(value) else [f"{name}.{member}"]
-            )
+def test_all_that_release_1_offered_is_still_there_but_for_the_wrong_dice_of_action_scenes():
+    rules = ("duel", "health_save", "stabilise", "strike", "takedown", "treat")
+    assert lines_of("public-1.0.0.txt") - offered() == {f"action_scenes.{each}(dice='2d6')" for each in rules}
+    assert {f"action_scenes.{each}(dice='1d10')" for each in rules} <= offered()
+    # The step in docs/upgrading.md: 8 or more on 2d6 reaches 11.
+    assert action_scenes.health_save(3, dice="2d6").exact()["full"].mean == pytest.approx(21 / 36)
 
 
-def library():
-    for name in oddsmith.__all__:
-        value = getattr(oddsmith, name)
-        yield from arguments(name, value) if inspect.isfunction(value) else [name]
-    result, findings = entaria.check(7).exact(), oddsmith.review(entaria.check)
-    verdicts = oddsmith.verify(SAVED / "targets.toml")
-    returned = {
-        "Rule": entaria.check,
-        "Result": result,
-        "Deck": oddsmith.deck([1]),
-        "Distribution": result["success"],
-        "fight()": oddsmith.fight(SAVED / "party.csv", SAVED / "foes.csv"),
-        "advise()": oddsmith.advise(SAVED / "party.csv", SAVED / "foes.csv", order="party"),
-        "replay()": oddsmith.replay(SAVED / "party.csv", SAVED / "foes.csv"),
-        "review()": findings,
-        "review()[0]": findings[0],
-        "verify()": verdicts,
-        "verify()[0]": verdicts[0],
-        "tune()": oddsmith.tune(SAVED / "targets.toml", critical_state=["everyone"]),
-        "solve()": oddsmith.solve(entaria.check, "attribute", 0.5),
-        "table()": oddsmith.table(oddsmith.sweep(entaria.check, attribute=7)),
-        "entaria.situations()[0]": entaria.situations()[0],
+def test_the_package_and_its_metadata_name_one_version():
+    assert f'\nversion = "{oddsmith.__version__}"\n' in (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+
+
+def test_the_saved_files_are_as_they_were_released():
+    found = {
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  format-1/{path.name}"
+        for path in SAVED.glob("*.*")
     }
-    for name, instance in returned.items():
-        yield from members(name, instance)
-    for member, value in vars(oddsmith.Roll).items():
-        if not member.startswith("_"):
-            yield from arguments(f"Roll.{member}", value)
-
-
-def games():
-    yield from (f"{name}.{member}" for name in game_names() for member in game(name).__all__)
-    for name, rule in built_in_rules().items():
-        yield from arguments(name, rule)
-        yield from (f"{name} {key}={option}" for key, options in rule.readings.items() for option in options)
-        yield from (f"{name}[{measure}]" for measure in rule.measures())
-
-
-def commands():
-    root = typer.main.get_command(app)
-    for name, command in {"": root, **root.commands}.items():
-        flags = [flag for each in command.params for flag in each.opts if flag.startswith("-")]
-        yield from (" ".join(filter(None, ["oddsmith", name, flag])) for flag in ["", *flags])
-
-
-def offered():
-    return {*library(), *games(), *commands()}
+    assert found == lines_of("format-1.sha256")
 
 
 def test_the_public_surface_is_the_one_that_was_promised():
-    promised, now = set((DATA / "public.txt").read_text(encoding="utf-8").splitlines()), offered()
+    promised, now = lines_of("public.txt"), offered()
     assert sorted(promised - now) == [], "programs that were written against a release would break"
     assert sorted(now - promised) == [], "if these are meant to stay for good, add them to public.txt"
+
+
+def test_every_function_and_member_that_is_new_since_release_1_is_in_the_manual():
+    pages = " ".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md"))
+    in_code = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", pages, re.DOTALL))))
+    new = lines_of("public.txt") - lines_of("public-1.0.0.txt")
+    names = {line: found[2] for line in new if (found := re.fullmatch(r"(\S+\.)?(\w+)", line))}
+    assert sorted(line for line, name in names.items() if name not in in_code) == []
 
 
 def test_saved_targets_rosters_and_house_rules_give_their_values():

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from oddsmith.sweeps import sweep
     from oddsmith.text.language import set_language
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Column", "Deck", "Distribution", "Done", "Fighter", "OddsmithError", "Result", "Roll", "Rule",
     "RuleWarning", "UnresolvedWarning", "advise", "best_buy", "choose", "compare", "constant", "d", "deck",

@@ -30,8 +30,9 @@ def read_combatants(source: Any) -> list[Any]:
     system, found = find_system(None), []
     defaults = {name: None if each.required else each.default for name, each in system.columns.items()}
     for entry in read_roster(source, system, "party").entries:
-        found.append(system.fighter(**{**defaults, **entry.values, "name": entry.name}))
-        found[-1].prepare()
+        found.append(fighter := system.fighter())
+        vars(fighter).update(defaults, **entry.values, name=entry.name)
+        fighter.prepare()
     return found
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.balance.comparing.readings import as_told
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE
-from oddsmith.output.change_lists import changes_listing
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
 from oddsmith.sweeps import reading
 from oddsmith.sweeps.grid import RESULT_COLUMNS
@@ -43,6 +42,8 @@ def table(
     """A sweep as a pivoted table, with its readings and method. A ranking is taken, too."""
     with language.speaking(lang):
         if "also_moves" in getattr(frame, "columns", ()):
+            from oddsmith.output.change_lists import changes_listing  # it brings the fight engine along
+
             return Table([changes_listing(frame, notes_of(frame))])
         if "largest_change" in getattr(frame, "columns", ()):
             return Table([ranking_listing(frame)])
