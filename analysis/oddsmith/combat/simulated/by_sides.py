@@ -16,6 +16,7 @@ from oddsmith.engine.chance.outcomes import Array
 class BySides:
     def __init__(self, battle: Battle, apart: Apart) -> None:
         self._sides = apart.sides
+        self._marks = [np.vstack([side.up, ~side.stands]).astype(float) for side in apart.sides]
         self._rounds = FixedRounds(battle, apart) if battle.fixed_order else RolledRounds(battle, apart)
 
     def _counts(self, states: Array) -> list[Array]:
@@ -24,9 +25,8 @@ class BySides:
 
     def _tally(self, states: Array) -> Array:
         """In how many trials each fighter stands; and last, how many have ended. Only one side can lose."""
-        both = list(zip(self._sides, self._counts(states), strict=True))
-        ended = sum(counts[side.beaten].sum() for side, counts in both)
-        return np.concatenate([*(side.up @ counts for side, counts in both), [ended]])
+        ours, theirs = (each @ counts for each, counts in zip(self._marks, self._counts(states), strict=True))
+        return np.concatenate([ours[:-1], theirs[:-1], ours[-1:] + theirs[-1:]])
 
     def _going(self, states: Array) -> Array:
         party, foes = self._sides
@@ -58,7 +58,7 @@ class BySides:
         unfinished = self._counts(states.compress(self._going(states), axis=1))[PARTY]
         fates = ours * party.stands - unfinished, ours * ~party.stands, unfinished
         won, lost, unended = map(party.states.weighted, fates)
-        tallies = np.array(history, float)
+        tallies = np.array(history)
         dealt = [(np.arange(len(counts)), counts) for counts in map(np.bincount, rounds.dealt(sums, order))]
         ended = np.diff(tallies[:, -1], prepend=0)
         return Aftermath(won, lost, unended, foes.states.weighted(theirs), ended, tallies[:, :-1], dealt, on)

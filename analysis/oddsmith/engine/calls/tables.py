@@ -9,7 +9,7 @@ import numpy as np
 from oddsmith.engine.chance.outcomes import VALUE, Array, Columns
 from oddsmith.engine.dice.node import Node
 
-_MOST_KEPT = 20_000
+_MOST_KEPT, _FEW_ROWS = 20_000, 32
 
 
 class Cells(np.ndarray[Any, Any]):
@@ -39,7 +39,7 @@ class Table:
         return list(zip(*[each.tolist() for each in self.columns], strict=True)) or [()] * self.size
 
     def row(self, pick: int) -> tuple[Any, ...]:
-        if "rows" in vars(self):
+        if self.size <= _FEW_ROWS or "rows" in vars(self):
             return self.rows[pick]
         return tuple([each.item(pick) for each in self.columns])
 

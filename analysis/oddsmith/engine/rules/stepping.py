@@ -75,6 +75,8 @@ class Stepper:
     ) -> None:
         self._play, self._swept = play or node.play, swept
         self._node, self._cases, self.scope = node, cases, node.entered()
+        are_numbers = cases and all(each.is_a_number for each in cases) and not node.unthrown_lists
+        self._number_dice = list(node.dice) if are_numbers else []
         self._settings = {
             name: common(v) if isinstance(v, Cells) else v
             for name, v in node.settings.items()
@@ -114,6 +116,10 @@ class Stepper:
         given = {self._state_name: shapes.rebuilt(shape, inputs[0][len(self._swept) :]), **self._settings}
         if self._swept:
             given.update(zip(self._swept, inputs[0], strict=False))
+        if self._number_dice:  # the usual case, which is much quicker so
+            for name, row in zip(self._number_dice, inputs[1:], strict=False):
+                given[name] = row[0]
+            return given
         if self._cases:
             return given | self._node.faces(map(call.face_in, self._cases, inputs[1:]))
         return given | self._node.faces(map(call.face, self._node.all_dice)) if self._node.dice else given
