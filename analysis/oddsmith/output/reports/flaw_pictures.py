@@ -60,7 +60,9 @@ def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
     style.finish(ax, "", chart.across, "", [])
     caption = textwrap.fill(language.capitalised(printable(chart.measure)), int(size[0] * 14))
     ax.set_title(caption, loc="left", pad=5, **style.lettering(10.5))
-    if len(lines) > 1 and not chart.bars:
+    if len(lines) == 2 and not chart.bars:  # names on the lines would hide them, in so small a picture
+        style.legend(ax, ax.lines[:2], list(chart.series), loc="best")
+    elif len(lines) > 2 and not chart.bars:
         style.lay_out(ax)
         label_lines(ax, np.array(chart.xs, float), lines, list(chart.series))
     return figure

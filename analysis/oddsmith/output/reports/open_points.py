@@ -58,8 +58,8 @@ def point_blocks(
     if len(blocks) % 2:
         blocks[-1].width = 1.0
     lead = say(
-        "Here the rules can be read in more than one way. What matters most comes first. "
-        "The figures show the case with the largest difference."
+        "Here the rules can be read in more than one way. What matters most comes first, "
+        "with the case that differs most."
     )
     head = Block(say("Open points"), [lead if blocks else say("There are no readings to compare.")])
     head.explained, head.leads_on = (*list(rows)[:most], PLAY), bool(blocks)

@@ -37,12 +37,12 @@ def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
         )
     flawed = {name for each in found for name in (each.finding.rule, *each.finding.also_in)}
     if len(found) == 1:
-        state = say("One thing would be felt at the table.")
+        state = say("One flaw would be felt at the table.")
     else:
-        state = say("{count} things would be felt at the table.", count=_count(len(found)))
+        state = say("{count} flaws would be felt at the table.", count=_count(len(found)))
     rest = ""
     if sound := len(subjects) - len(flawed):
-        rest = say("No flaw was found in {sound} of the {total} rules.", sound=sound, total=len(subjects))
+        rest = say("There is no cause for concern in {sound} of the {total} rules.", sound=sound, total=len(subjects))
     first = found[0]
     worst = say(
         "Look first at “{rule}”: {flaw}.", rule=rule_title(first.finding.rule), flaw=first.flaw.title()
@@ -77,7 +77,7 @@ def _advice(kind: str) -> str:
         case "unbounded":
             return say("Set a limit on what a player may ask for.")
         case "lopsided":
-            return say("Let prices follow worth, or move one job of the best buy to the worst.")
+            return say("Make the best buy cost more, or hand one of its uses to the worst.")
         case "reversal":
             return say("Reword the rule so that each step leads the same way, or accept it as a quirk.")
         case "cliff":
