@@ -32,8 +32,9 @@ if TYPE_CHECKING:
     from oddsmith.errors import OddsmithError, RuleWarning, UnresolvedWarning
     from oddsmith.fights import encounter, fight
     from oddsmith.inputs.editions import edition
+    from oddsmith.output.distribution_plots import plot_distribution, plot_fight
     from oddsmith.output.export import export
-    from oddsmith.output.plots import plot_distribution, plot_fight, plot_heatmap, plot_lines
+    from oddsmith.output.plots import plot_heatmap, plot_lines
     from oddsmith.output.replays import replay
     from oddsmith.output.reports import report
     from oddsmith.output.strategy_plots import plot_strategy
@@ -83,7 +84,8 @@ _HOMES = {
     "inputs.editions": ["edition"],
     "text.language": ["set_language"],
     "output.export": ["export"],
-    "output.plots": ["plot_distribution", "plot_fight", "plot_heatmap", "plot_lines"],
+    "output.distribution_plots": ["plot_distribution", "plot_fight"],
+    "output.plots": ["plot_heatmap", "plot_lines"],
     "output.replays": ["replay"],
     "output.reports": ["report"],
     "output.strategy_plots": ["plot_strategy"],

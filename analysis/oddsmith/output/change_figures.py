@@ -13,8 +13,9 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
 from oddsmith.errors import OddsmithError
-from oddsmith.output import plots, style
+from oddsmith.output import style
 from oddsmith.output.change_lists import changes_in, figures_of, how_ranked
+from oddsmith.output.distribution_plots import binned, mark_outcomes
 from oddsmith.output.figures import NARROW, Size, new_figure
 from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import label
@@ -85,12 +86,12 @@ def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
 def spread_figure(sides: Sequence[Distribution], size: Size) -> Figure:
     """The chance of each outcome."""
     figure, ax = _axes(size)
-    places, chances, width, _ = plots.binned(sides)
+    places, chances, width, _ = binned(sides)
     edges = np.append(places - width / 2, places[-1] + width / 2)
     for bars, stroke in zip(chances, _strokes(), strict=True):
         ax.plot(np.repeat(edges, 2), np.pad(np.repeat(bars, 2), 1), **stroke)
     ax.set_ylim(0)
-    plots.mark_outcomes(ax, sides, places, width)
+    mark_outcomes(ax, sides, places, width)
     _finish(ax, language.term(sides[0].measure), True)
     return figure
 

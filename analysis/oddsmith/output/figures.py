@@ -17,6 +17,7 @@ from oddsmith.engine.results.histograms import EXACTLY, shared_heading, shared_n
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output import plots, style
+from oddsmith.output.distribution_plots import draw_distribution, draw_fight, draw_words
 from oddsmith.output.line_names import LINE_OF_TYPE
 from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
@@ -71,7 +72,7 @@ def sweep_figure(
     if len(measures) > 1 and not reading.swept(rows):
         figure = new_figure(size or style.SIZE, *words)
         chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float), strict=True))
-        plots.draw_words(figure.add_subplot(), chances, "", [])
+        draw_words(figure.add_subplot(), chances, "", [])
         return figure
     panels = plots.panels(rows, measures, x, None)
     if kind is None:
@@ -96,7 +97,7 @@ def sweep_figure(
     else:
         width, height = (6.8, 4.8) if across == 1 else (5.8, 4.4) if kind == "heatmap" else (4.4, 3.3)
     if kind == "lines":
-        height = _height_for(min(len(panels[0].column_values), plots.MOST_LINES), height)
+        height = _height_for(min(len(panels[0].column_values), style.MOST_LINES), height)
     elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
         width = max(width, plots.heatmap_width(panels[0]))
     figure = new_figure((width * across, height * down), *words)
@@ -125,19 +126,19 @@ def distribution_figure(
     width, height = size or (6.8, 4.6)
     words = () if size else (title, shared_notes(distributions))
     figure = new_figure((width, _height_for(len(distributions), height)), *words)
-    plots.draw_distribution(figure.add_subplot(), distributions, names, "", [], chance)
+    draw_distribution(figure.add_subplot(), distributions, names, "", [], chance)
     return figure
 
 
 def fight_figure(result: FightResult, size: Size | None = None) -> Figure:
     if size and size[0] <= NARROW:
         figure = new_figure((size[0], size[1] * 2))
-        plots.draw_fight(figure.subplots(2), result, [])
+        draw_fight(figure.subplots(2), result, [])
         return figure
     figure = (
         new_figure(size) if size else new_figure((10, 4.8), result.summary, provenance_of(result).notes())
     )
-    plots.draw_fight(figure.subplots(1, 2, width_ratios=(2, 3)), result, [])
+    draw_fight(figure.subplots(1, 2, width_ratios=(2, 3)), result, [])
     return figure
 
 

@@ -28,6 +28,7 @@ from oddsmith.text.listings import printable
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
 SIZE = (6.8, 4.2)
+MOST_LINES = 16
 _PAD = 0.05  # inches around a figure
 # The first two come with Matplotlib. The others are tried for what those lack, where they are installed.
 _FALLBACKS = (
@@ -66,7 +67,10 @@ class CellText(Text):
             context.set_linewidth(0)
             context.set_snap(False)
             outline = _outline(self.get_text(), self.get_fontsize())
-            scale, place = Affine2D().scale(renderer.points_to_pixels(1)), Path([self.get_position()])
+            scale, place = (
+                Affine2D().scale(float(np.asarray(renderer.points_to_pixels(1)))),
+                Path([self.get_position()]),
+            )
             renderer.draw_markers(
                 context, outline, scale, place, self.get_transform(), to_rgba(self.get_color())
             )

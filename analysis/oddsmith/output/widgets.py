@@ -14,6 +14,7 @@ from oddsmith.output.stops import is_number, plain
 from oddsmith.sweeps.grid import as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
+from oddsmith.text.listings import listings_of
 
 MOST_STOPS = 10_000
 _AROUND = 6
@@ -86,7 +87,7 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
                 (each for name, each in result.items() if not each.is_event and name != "value"), None
             )
             odds.value = result._repr_html_() + (
-                replace(quantity._listing(), title="", notes=()).html() if quantity else ""
+                replace(listings_of(quantity)[0], title="", notes=()).html() if quantity else ""
             )
 
     for control in controls.values():

@@ -64,3 +64,7 @@ class Result(Obtained, Mapping[str, Distribution]):
             return self[VALUE]._listing()
         rows = [[language.term(measure), distribution._summary()] for measure, distribution in self.items()]
         return Listing(self._heading(), ["", ""], rows, self._provenance.notes(), labels=2)
+
+
+def plotted(result: Result) -> list[Distribution]:
+    return result._plotted()

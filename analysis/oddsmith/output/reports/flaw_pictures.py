@@ -40,7 +40,7 @@ def _bars(ax: Axes, chart: Chart, lines: list[np.ndarray]) -> None:
 def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
     figure = style.new_figure(size)
     ax = figure.add_subplot()
-    lines = [style.drawable(values) for values in chart.series.values()]
+    lines = [style.drawable(np.array(values)) for values in chart.series.values()]
     if chart.bars:
         _bars(ax, chart, lines)
     else:
