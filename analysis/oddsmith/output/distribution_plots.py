@@ -36,6 +36,7 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 
 _MOST_BARS, _MOST_NAMED_BARS = 120, 24
+_SLACK = 1e-9  # a bar's place is an outcome but for rounding
 
 
 def draw_faces(ax: Axes, distributions: Sequence[Distribution], title: str, notes: Sequence[str]) -> Axes:

@@ -22,9 +22,6 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     import pandas as pd
 
-style.MOST_LINES = 16
-_SLACK = 1e-9  # a bar's place is an outcome but for rounding
-_MOST_BARS = 120
 _MOST_FIGURES = 450
 
 

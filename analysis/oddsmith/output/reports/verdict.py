@@ -42,7 +42,9 @@ def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
         state = say("{count} flaws would be felt at the table.", count=_count(len(found)))
     rest = ""
     if sound := len(subjects) - len(flawed):
-        rest = say("There is no cause for concern in {sound} of the {total} rules.", sound=sound, total=len(subjects))
+        rest = say(
+            "There is no cause for concern in {sound} of the {total} rules.", sound=sound, total=len(subjects)
+        )
     first = found[0]
     worst = say(
         "Look first at “{rule}”: {flaw}.", rule=rule_title(first.finding.rule), flaw=first.flaw.title()
