@@ -16,13 +16,14 @@ import numpy as np
 
 from oddsmith.engine.calls.asking import ask, ask_again
 from oddsmith.engine.calls.blame import RuleError, at_line
+from oddsmith.engine.calls.bytecode import Mention
 from oddsmith.engine.calls.call import Interrupt, Negligible, Unfaithful, caution
 from oddsmith.engine.calls.choosing import Choices, Decided, Play, origin_of
 from oddsmith.engine.calls.forking import Batch, ForkingCall, takes_floats, without_needless_forks
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
 from oddsmith.engine.calls.paths import LookedBack, Path, distinct_rows
 from oddsmith.engine.calls.plain import Arguments, Finish, Inconsistent, Inputs, PlainCalls, Tape
-from oddsmith.engine.calls.references import Mention, References
+from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.shapes import Shape, is_ending
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings

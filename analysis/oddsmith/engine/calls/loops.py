@@ -13,12 +13,13 @@ at the top of the function's body is rewritten, and then asks a `Pause` before e
 
 import ast
 import copy
-import dis
 import linecache
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
+
+from oddsmith.engine.calls.bytecode import has_a_loop
 
 PAUSE = "_oddsmith_pause"
 _READ, _WRITTEN = "read", "written"
@@ -145,7 +146,7 @@ def _definition_of(code: CodeType, statements: list[ast.stmt]) -> ast.FunctionDe
 
 def resumable(code: CodeType) -> Resumable | None:
     """None if the function has no such loop, or if its source is not at hand just as it was compiled."""
-    if not any("BACKWARD" in step.opname for step in dis.get_instructions(code)):
+    if not has_a_loop(code):
         return None
     try:
         file = ast.parse("".join(linecache.getlines(code.co_filename))).body

@@ -4,19 +4,19 @@ It tells which rules may be called, which objects might keep state, and whether 
 """
 
 import dataclasses
-import dis
 import functools
 import random
 import sys
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from types import CellType, FunctionType, MethodType, ModuleType
+from typing import Any
 
 import numpy as np
+
+from oddsmith.engine.calls.bytecode import TELLING, Mention, findings_in
 
 ATOMS = (int, float, str, bytes, type(None), range, Fraction, Enum)
 _CONTAINERS = (list, tuple, set, frozenset, deque, dict)
@@ -25,75 +25,9 @@ _OPEN_HANDED = {
     "builtins", "math", "operator", "_operator", "itertools", "functools", "_functools", "collections",
     "_collections", "bisect", "_bisect", "heapq", "_heapq", "dataclasses", "enum", "typing", "fractions",
 }  # fmt: skip
-# These can tell a stand-in from a number, or do something that must happen in every call.
-_TELLING = {
-    "type", "id", "is_", "is_not", "dir", "vars", "hasattr", "callable", "globals", "locals", "eval", "exec",
-    "open", "print", "input", "breakpoint", "__import__",
-}  # fmt: skip
+
 _OWN_CHANCE = ("random", "secrets", "uuid", "numpy.random")
 _MOST_ITEMS = 1000
-
-
-class Mention(NamedTuple):
-    code: CodeType
-    line: int
-    name: str
-
-
-@dataclass(frozen=True)
-class _Code:
-    """Where a function's code first uses each name, and what else it does."""
-
-    names: dict[str, Mention]
-    imports: list[Mention]
-    sees_through: bool
-    uncalled: list[Mention]  # where `.throw` is tested or compared without its brackets
-    read: set[str]  # the names that it uses for more than `name.append(...)`
-    outer: set[str]  # the global ones, as against attributes such as `.throw`
-
-
-def _is_tested(following: list[dis.Instruction]) -> bool:
-    first, *rest = (step.opname for step in following)
-    if first.startswith("LOAD_"):
-        return rest in (["COMPARE_OP"], ["CONTAINS_OP"])
-    return first in ("COMPARE_OP", "TO_BOOL", "UNARY_NOT") or ("JUMP" in first and "_IF_" in first)
-
-
-@functools.lru_cache(maxsize=1024)
-def _read(code: CodeType, _file: str) -> _Code:  # equal code in another file is on other lines
-    names: dict[str, Mention] = {}
-    imports, sees_through, before, read = [], False, None, set[str]()
-    steps, uncalled = list(dis.get_instructions(code)), []
-    for place, step in enumerate(steps):
-        line = (step.positions and step.positions.lineno) or code.co_firstlineno
-        if step.opname == "LOAD_ATTR" and step.argval == "throw" and _is_tested(steps[place + 1 : place + 3]):
-            uncalled.append(Mention(code, line, "throw"))
-        if step.opname == "IMPORT_NAME":
-            imports.append(Mention(code, line, step.argval))
-        elif step.opname.startswith(("LOAD_", "STORE_", "IMPORT_FROM")) and "CONST" not in step.opname:
-            for name in step.argval if isinstance(step.argval, tuple) else [step.argval]:
-                if isinstance(name, str):
-                    names.setdefault(name, Mention(code, line, name))
-        # `is` tells a stand-in from a number, and a handler would catch what only a stand-in raises.
-        is_none = before is not None and before.opname == "LOAD_CONST" and before.argval is None
-        sees_through |= (step.opname == "IS_OP" and not is_none) or step.opname == "PUSH_EXC_INFO"
-        sees_through |= step.opname == "STORE_GLOBAL"
-        sees_through |= step.opname.startswith("LOAD_GLOBAL") and step.argval in _TELLING
-        if before and before.opname.startswith("LOAD_") and step.argval != "append":
-            read.update(
-                before.argval
-                if isinstance(before.argval, tuple)
-                else [before.argval]
-                if isinstance(before.argval, str)
-                else []
-            )
-        before = step
-    outer = {step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
-    for inner in (_read(each, _file) for each in code.co_consts if isinstance(each, CodeType)):
-        names, imports = inner.names | names, imports + inner.imports
-        sees_through, read = sees_through or inner.sees_through, read | inner.read
-        uncalled, outer = uncalled + inner.uncalled, outer | inner.outer
-    return _Code(names, imports, sees_through, uncalled, read, outer)
 
 
 def _home(value: Any) -> str:
@@ -133,7 +67,7 @@ class References:
         self._package = _home(first).partition(".")[0]
         self._waiting: deque[tuple[Any, Mention]] = deque()
         whole = Mention(first.__code__, first.__code__.co_firstlineno, first.__name__)
-        named = _read(first.__code__, first.__code__.co_filename).names
+        named = findings_in(first.__code__).names
         self._waiting += [
             (value, named.get(name, whole._replace(name=name))) for name, value in values.items()
         ]
@@ -184,7 +118,7 @@ class References:
             self.ours.append(value)
         elif _is_chance(value):
             self.opaque, self.own_chance = True, self.own_chance or mention
-        elif package not in _OPEN_HANDED or getattr(value, "__name__", "") in _TELLING:
+        elif package not in _OPEN_HANDED or getattr(value, "__name__", "") in TELLING:
             self.opaque = True
             if isinstance(value, np.ndarray):
                 self.stores.append((value, mention))
@@ -201,7 +135,8 @@ class References:
                 {"__post_init__"} if dataclasses.is_dataclass(value) or issubclass(value, Enum) else None
             )
             for name, member in vars(value).items():
-                if written is None or not name.startswith("_") or name in written or name[-1] != "_":
+                is_special = name.startswith("_") and name.endswith("_")
+                if name != "__annotate_func__" and (written is None or not is_special or name in written):
                     if isinstance(member, ATOMS):
                         self.variables.append((value, mention._replace(name=name)))
                     elif not name.startswith("__") or isinstance(member, FunctionType):
@@ -214,18 +149,14 @@ class References:
 
     def _scan(self, function: FunctionType, given: Container[str] = ()) -> None:
         code = function.__code__
-        read = _read(code, code.co_filename)
+        read = findings_in(code)
         self.helpers.append(function)
         self.names.update(read.names)
         self.uncalled += read.uncalled
         self.opaque |= read.sees_through
-        defaults = dict(
-            zip(
-                reversed(code.co_varnames[: code.co_argcount]),
-                reversed(function.__defaults__ or ()),
-                strict=False,
-            )
-        )
+        positional = code.co_varnames[: code.co_argcount]
+        defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
+        defaults |= function.__kwdefaults__ or {}
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         found: list[tuple[Any, Mention]] = [(sys.modules.get(each.name), each) for each in read.imports]
         self.opaque |= bool(read.imports)
@@ -238,7 +169,7 @@ class References:
                 found.append((contents(cells[name]), mention))
             elif name in code.co_varnames:
                 if name not in given:
-                    found.append(((defaults | (function.__kwdefaults__ or {})).get(name), mention))
+                    found.append((defaults.get(name), mention))
             elif name in read.outer and name in function.__globals__:
                 self.variables.append((function.__globals__, mention))
                 found.append((function.__globals__[name], mention))
@@ -255,10 +186,8 @@ class References:
                 named = [(name, at) for name, at in read.names.items() if name in vars(value)]
                 self.variables += [(vars(value), at) for _, at in named if self._is_users(value)]
                 found += [(vars(value)[name], at) for name, at in named]
-                if not self._is_users(value) and value.__name__.partition(".")[0] not in (
-                    "oddsmith",
-                    *_OPEN_HANDED,
-                ):
+                package = value.__name__.partition(".")[0]
+                if not self._is_users(value) and package not in ("oddsmith", *_OPEN_HANDED):
                     self.opaque = True
                     if value.__name__ == "numpy" and "random" in read.names:  # which loads only on first use
                         self.own_chance = self.own_chance or read.names["random"]

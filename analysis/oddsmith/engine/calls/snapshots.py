@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.references import Mention, References, contents
+from oddsmith.engine.calls.bytecode import Mention
+from oddsmith.engine.calls.references import References, contents
 
 
 def _items(store: Any) -> list[Any]:

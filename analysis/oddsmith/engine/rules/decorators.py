@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.definition import Aim, Declared, Definition
-from oddsmith.engine.rules.parameters import parameters_of
+from oddsmith.engine.rules.parameters import parameters_of, signature_of
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
@@ -114,7 +114,7 @@ def process(
                 say("{rule}: a process takes the state as its first parameter", rule=function.__name__)
             )
         del own[next(iter(own))]
-        for name in inspect.signature(start).parameters if inspect.isfunction(start) else ():
+        for name in signature_of(start).parameters if inspect.isfunction(start) else ():
             if name not in own:
                 raise unknown("parameter", name, own, f"{function.__name__}, start")
         return Rule(

@@ -3,8 +3,10 @@
 import inspect
 import math
 import numbers
+import sys
 import typing
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -329,15 +331,23 @@ def _kind(annotation: Any, default: Any) -> Kind:
     return ANY_NUMBER if isinstance(default, numbers.Real) or annotation is float else Kind()
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """An annotation that cannot be looked up is no reason to refuse a rule."""
+    with suppress(Exception):
+        return inspect.signature(function, eval_str=True)
+    if sys.version_info >= (3, 14):  # which looks annotations up only now
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
 def parameters_of(
     function: Callable[..., Any],
     usual: Mapping[str, Iterable[Any]],
     readings: Mapping[str, Sequence[Any]],
 ) -> dict[str, Parameter]:
-    try:
-        signature = inspect.signature(function, eval_str=True)
-    except Exception:  # an annotation that cannot be looked up is no reason to refuse the rule
-        signature = inspect.signature(function)
+    signature = signature_of(function)
     for name in (*usual, *readings):
         if name not in signature.parameters:
             raise unknown("parameter", name, signature.parameters, function.__name__)

@@ -24,6 +24,7 @@ from oddsmith.engine.chance.graph import Graph
 from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, VALUE, Array
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.parameters import signature_of
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 
@@ -82,7 +83,7 @@ class Stepper:
             for name, v in node.settings.items()
             if name not in swept
         }
-        self._state_name = next(iter(inspect.signature(node.rule.function).parameters))
+        self._state_name = next(iter(signature_of(node.rule.function).parameters))
         values = self._settings | {self._state_name: node.rule.start}
         self._kernel = Kernel(
             self.scope, node.rule.function, _finish, values, False, node.unthrown_lists, self._play
@@ -93,7 +94,7 @@ class Stepper:
 
     def starts(self, luck: Luck, trials: int = 1, swept: Sequence[Array] = ()) -> Results:
         node, start = self._node, self._node.rule.start
-        names = list(inspect.signature(start).parameters) if inspect.isfunction(start) else []
+        names = list(signature_of(start).parameters) if inspect.isfunction(start) else []
         settings = {name: self._settings[name] for name in names if name in self._settings}
 
         def arguments(call: Call, inputs: Inputs) -> dict[str, Any]:
