@@ -10,11 +10,12 @@ from pathlib import Path
 import icepool
 import numpy as np
 
-from oddsmith import sweep
+from oddsmith import OddsmithError, sweep
 from oddsmith.inputs.house_rules import load_house_file
 from timing import duration, in_turns, require, verdict
 
-OWN = load_house_file(Path(__file__).parents[1] / "tests" / "data" / "examples" / "own_rules.py")
+EXAMPLES = Path(__file__).parents[1] / "tests" / "data" / "examples"
+OWN, HANDS = (load_house_file(EXAMPLES / name) for name in ("own_rules.py", "hands.py"))
 HEADER = ["Workload", "oddsmith", "Against", "Its time", "Ratio", "Target", ""]
 
 
@@ -92,7 +93,50 @@ def workloads(tiny):
         )
 
 
+def by_method(method, rule, settings):
+    """Whether the method gives an answer."""
+    try:
+        return len(sweep(rule, method=method, seed=1, **settings)) > 0
+    except OddsmithError:
+        return False
+
+
+def auto_rows(options):
+    """`auto` may cost twice as much as the cheaper method, which is a ratio of 0.5."""
+    cases = [
+        ("chase", OWN.chase, {"goal": 12 if options.tiny else 50}),
+        ("gunfight", OWN.gunfight, {"size": 3, "lp": 10}),
+        ("gunfight", OWN.gunfight, {"size": 4, "lp": 20}),
+        ("widest_set", HANDS.widest_set, {}),
+    ]
+    for name, rule, settings in cases[: 1 if options.tiny else None]:
+        methods = ["auto", "exact", "simulate"]
+        by_method("simulate", OWN.chase, {"goal": 5})  # imports are no part of it
+        calls = [partial(by_method, method, rule, settings) for method in methods]
+        auto, *others = in_turns(calls, options.seconds)
+        require(auto.answer, name)
+        seconds, method = min(
+            (each.seconds, m) for each, m in zip(others, methods[1:], strict=True) if each.answer
+        )
+        label = " ".join([f"`auto`: `{name}`", *(f"{key}={each}" for key, each in settings.items())])
+        ratio = seconds / auto.seconds
+        yield [
+            label,
+            duration(auto.seconds),
+            f"`{method}`",
+            duration(seconds),
+            f"{ratio:.1f}×",
+            "0.5×",
+            verdict(ratio >= 0.5),
+        ]
+
+
 def rows(options):
+    yield from rival_rows(options)
+    yield from auto_rows(options)
+
+
+def rival_rows(options):
     for name, call, against, rival, times, target, agree in workloads(options.tiny):
         call()  # imports are no part of it
         ours, theirs = in_turns([call, rival], options.seconds)

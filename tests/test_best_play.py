@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from naive_play import best_value
 from oddsmith import Done, OddsmithError, UnresolvedWarning, choose, d, edition, process, roll, rule, sweep
+from oddsmith.engine.chance.budget import AFFORDABLE
+from oddsmith.engine.running import simulation
 
 EXAMPLES = Path(__file__).parent / "data" / "examples"
 CASES = [
@@ -258,10 +260,12 @@ def test_a_large_web_of_states_that_recur_is_solved():
     assert mean(wander().exact()) == pytest.approx(0.75, abs=1e-12)
 
 
-def test_too_many_states_are_refused_and_an_aim_that_keeps_growing_is_named():
+def test_too_many_states_are_refused_and_an_aim_that_keeps_growing_is_named(monkeypatch):
+    monkeypatch.setattr(simulation, "AFFORDABLE", AFFORDABLE.with_calls(40_000))
+
     @process(start=0, maximise="score")
     def greed(score):
-        return Done(score=score) if choose(["stop", "more"]) == "stop" else score + d(6).throw()
+        return Done(score=score) if choose(["stop", "more"]) == "stop" else score + d(30).throw()
 
     with pytest.raises(OddsmithError, match=r"too many states for best play.*'score' may have no bound"):
         sweep(greed)

@@ -37,6 +37,7 @@ class Findings:
     uncalled: list[Mention]  # where `.throw` is tested or compared without its brackets
     read: set[str]  # the names that are used for more than `name.append(...)`
     sees_through: bool
+    has_while: bool = False
 
 
 def _is_tested(following: list[dis.Instruction]) -> bool:
@@ -66,8 +67,10 @@ def findings_in(code: CodeType) -> Findings:
 def _findings(code: CodeType, _file: str) -> Findings:
     found = Findings({}, set(), [], [], set(), not IS_KNOWN_PYTHON)
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    heads_of_for = {step.offset - 2 * wide for step in steps if step.opname == "FOR_ITER" for wide in (0, 1)}
     for place, step in enumerate(steps):
         found.sees_through |= _sees_through(steps[place - 1], step)
+        found.has_while |= "BACKWARD" in step.opname and step.argval not in heads_of_for
         if step.opcode not in _WITH_NAMES or step.opname == "MAKE_CELL":
             continue
         line = (step.positions and step.positions.lineno) or code.co_firstlineno
@@ -96,6 +99,7 @@ def _findings(code: CodeType, _file: str) -> Findings:
         found.uncalled += inner.uncalled
         found.read |= inner.read
         found.sees_through |= inner.sees_through
+        found.has_while |= inner.has_while
     return found
 
 

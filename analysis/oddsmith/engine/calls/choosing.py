@@ -132,7 +132,8 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
             )
         )
     listed = _listed(options)
-    if habit is not None and not any(_is_same(habit, each) for each in listed):
+    usual = 0 if habit is None else _place_of(habit, listed)
+    if usual is None:
         raise OddsmithError(
             say(
                 "the habit {habit} is none of the options, {options}",
@@ -143,7 +144,6 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
     if len(listed) == 1:
         return listed[0]
     play, opponent = call.play, bool(opponent)
-    usual = 0 if habit is None else next(at for at, each in enumerate(listed) if _is_same(habit, each))
     if play.by_habit and not opponent:
         return listed[usual]
     if not play.solved:
@@ -153,6 +153,8 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
 
 
 def _listed(options: Iterable[Option]) -> list[Option]:
+    if type(options) is list and 0 < len(options) <= MAX_OPTIONS:
+        return options
     if isinstance(options, str | Roll) or not isinstance(options, Iterable):
         raise OddsmithError(
             say(
@@ -173,10 +175,12 @@ def _listed(options: Iterable[Option]) -> list[Option]:
     return listed
 
 
-def _is_same(habit: Any, option: Any) -> bool:
-    if isinstance(habit, Roll) or isinstance(option, Roll):
-        return repr(habit) == repr(option)
-    return bool(habit == option)
+def _place_of(habit: Any, options: Sequence[Any]) -> int | None:
+    for place, each in enumerate(options):
+        has_a_roll = isinstance(habit, Roll) or isinstance(each, Roll)
+        if repr(habit) == repr(each) if has_a_roll else habit == each:
+            return place
+    return None
 
 
 def _label(option: Any) -> Any:

@@ -140,7 +140,8 @@ def _tells_hands_apart(path: Path) -> bool:
 class Kernel:
     """`values` are the arguments that stay the same. They might hold rules, or state.
 
-    `lists` are the lists of dice among the arguments, as they were given.
+    `lists` are the lists of dice among the arguments, as they were given. `call_cost` is how many ordinary
+    plain calls one of this function's takes as long as.
     """
 
     def __init__(
@@ -153,6 +154,7 @@ class Kernel:
         lists: Mapping[str, Any] | None = None,
         play: Play | None = None,
         calls_rules: bool = False,
+        call_cost: float = 1,
     ) -> None:
         self._scope, self._function, self._finish = scope, function, finish
         self._references = references = References([function], {**values, **dict.fromkeys(lists or ())})
@@ -161,12 +163,26 @@ class Kernel:
         self._forks = not (references.opaque or as_numpy)
         # Plain calls work out a rule that they call for one case at a time, and a path for all at once.
         self._few_cases = _FEW_WITH_RULES if calls_rules else FEW_CALLS
+        self._call_cost = call_cost
         self._forking_function: Any = None
         self._calls_per_case: float | None = None  # as far as has been seen
         self._paths, self._lanes = 0, 0.0
         self._pristine = Snapshot(references)
         caution_about(scope, references)
         self._made: list[tuple[Arguments, Inputs, Tape, Any]] = []
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether a call with arguments that never come about is sure to end, and leaves no trace."""
+        return self._forks and not self._references.may_loop
+
+    def once(self, dice: Dice, inputs: Inputs, arguments: Arguments) -> Any:
+        """The result of a single trial, with none of the checks."""
+        token = running.set(self._plain)
+        try:
+            return next(self._plain.branches(dice, arguments, inputs))[0]
+        finally:
+            running.reset(token)
 
     def results(self, luck: Luck, tables: Sequence[Table], arguments: Arguments) -> Results:
         """With `Odds`, for every combination of the tables' rows; with `Dice`, for one table's rows."""
@@ -259,7 +275,7 @@ class Kernel:
                 before.restore()
                 self._forks = False
                 return False
-        return cases * self._calls_per_case > FEW_CALLS
+        return cases * self._calls_per_case * self._call_cost > FEW_CALLS
 
     @staticmethod
     def _all_cases(luck: Luck, tables: Sequence[Table]) -> Iterator[tuple[tuple[int, ...], Tape, float]]:

@@ -28,6 +28,7 @@ from oddsmith.engine.rolls import Roll, node_of
 
 _MOST_VALUES = 200
 _TAIL = 1e-18
+_CALL_COST = 10  # taking the variables apart and putting them back is most of it
 _WORK_PER_GROUP, _WORK_PER_ROW = 20, 0.02
 
 
@@ -129,7 +130,7 @@ class Rounds:
         rewritten = FunctionType(
             resumable.code, function.__globals__, function.__name__, None, function.__closure__
         )
-        self._kernel = Kernel(scope, rewritten, _finish, fixed)
+        self._kernel = Kernel(scope, rewritten, _finish, fixed, call_cost=_CALL_COST)
         code = function.__code__
         self._unset = dict.fromkeys(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
 

@@ -102,8 +102,8 @@ class PlainCalls(Call):
             question = question._replace(seen=seen._replace(known=seen.known | before))
         choices.loose_edges.append((origin_of(tape, self.owner), choices.situations, self._amount))
         decided = choices.add(question, 1)
-        *others, self._tape = [(*tape, (decided, option)) for option in range(question.options)][::-1]
-        self._waiting += [(other, 1.0) for other in others]
+        self._waiting += [((*tape, (decided, option)), 1.0) for option in range(question.options - 1, 0, -1)]
+        self._tape = (*tape, (decided, 0))
         self._amount = 1.0
 
     def _going_on(self) -> Luck:
@@ -160,7 +160,8 @@ class PlainCalls(Call):
         while waiting:
             self._luck, self._waiting = luck, waiting
             self._tape, self._amount = waiting.pop()
-            luck.spend(1 + max(0, len(self._tape) - _FREE_THROWS) / _FREE_THROWS, len(waiting))
+            throws = len(self._tape)
+            luck.spend(throws / _FREE_THROWS if throws > _FREE_THROWS else 1, len(waiting))
             try:
                 yield self._call(arguments, inputs), self._amount, self._tape
             except Negligible:

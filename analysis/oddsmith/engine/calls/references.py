@@ -60,6 +60,7 @@ class References:
         self.own_chance: Mention | None = None
         self.restless: Mention | None = None  # something that may change unseen, such as a clock
         self.opaque = False  # whether stand-ins could be told from numbers
+        self.may_loop = False  # whether some arguments might keep it going for ever
         self.names: set[str] = set()
         self.uncalled: list[Mention] = []
         self._seen: dict[int, Any] = {}
@@ -125,6 +126,7 @@ class References:
             elif package not in ("numpy", "builtins"):
                 self.restless = self.restless or mention
         elif not isinstance(owner := getattr(value, "__self__", None), ModuleType):
+            self.may_loop |= package == "itertools"
             self._follow([owner], mention)  # as in `draw = cards.pop`
 
     def _visit_users(self, value: Any, mention: Mention) -> None:
@@ -154,6 +156,7 @@ class References:
         self.names.update(read.names)
         self.uncalled += read.uncalled
         self.opaque |= read.sees_through
+        self.may_loop |= read.has_while or "iter" in read.outer
         positional = code.co_varnames[: code.co_argcount]
         defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
         defaults |= function.__kwdefaults__ or {}

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.chains import layers, spans
+from oddsmith.engine.chance.chains import layers, nearness, spans
 from oddsmith.engine.chance.decisions import Decisions
 from oddsmith.engine.chance.graph import ENDLESS
 from oddsmith.engine.chance.outcomes import Array
@@ -60,24 +60,15 @@ def _first_of(is_fit: Array, firsts: Array) -> Array:
 
 
 def _nearness(moves: Any, owners: Array, goals: Array) -> Array:
-    """For each column, when a search back from the goals finds it. Infinite if it never does."""
-    from scipy.sparse import csgraph, csr_array
-
-    size = moves.shape[1]
-    sources = np.concatenate([moves.indices, np.full(len(goals), size, np.int32)])
-    targets = np.concatenate([np.repeat(owners, np.diff(moves.indptr)), goals.astype(np.int32)])
-    backwards = csr_array((np.ones(len(sources)), (sources, targets)), (size + 1, size + 1))
-    order = csgraph.breadth_first_order(backwards, size, return_predecessors=False)
-    found = np.full(size + 1, np.inf)
-    found[order] = np.arange(len(order))
-    return found[:-1]
+    """Of each column to the goals, by these moves of those places."""
+    return nearness(np.repeat(owners, np.diff(moves.indptr)), moves.indices, moves.shape[1], goals)
 
 
 def _ways_out(moves: Any, owners: Array, firsts: Array, goals: Array, is_allowed: Array) -> Array:
     """Each place's first allowed move that may bring it nearer to the goals."""
-    nearness = _nearness(moves[is_allowed], owners[is_allowed], goals)
-    nearest = np.minimum.reduceat(nearness[moves.indices], moves.indptr[:-1])
-    return _first_of(is_allowed & (nearest < nearness[owners]), firsts)
+    near = _nearness(moves[is_allowed], owners[is_allowed], goals)
+    nearest = np.minimum.reduceat(near[moves.indices], moves.indptr[:-1])
+    return _first_of(is_allowed & (nearest < near[owners]), firsts)
 
 
 class _Equations:
@@ -191,9 +182,8 @@ class Solver:
                 inside, size = inside[rows - level.moves.start], len(rows)
                 # Those who come to where play never ends are counted once.
                 leaves = np.isfinite(_nearness(inside, np.arange(size), np.array([size])))[:size]
-                arriving = equations.solve(inside[:, :size].T.multiply(leaves).tocsr(), arriving[:, None])[
-                    :, 0
-                ]
+                onwards = inside[:, :size].T.multiply(leaves).tocsr()
+                arriving = equations.solve(onwards, arriving[:, None])[:, 0]
             counts = moves.indptr[rows + 1] - moves.indptr[rows]
             edges = spans(moves.indptr[rows], counts)
             np.add.at(visits, moves.indices[edges], moves.data[edges] * np.repeat(arriving, counts))

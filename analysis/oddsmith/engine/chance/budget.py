@@ -25,7 +25,7 @@ class Budget:
 
     combinations: int
     calls: int
-    process_calls: int
+
     transitions: int
     states: int
     operations: int
@@ -66,7 +66,6 @@ _AMOUNTS: dict[str, Callable[[str], str]] = {
 AFFORDABLE = Budget(
     4_000_000,
     calls=300_000,
-    process_calls=200_000,
     transitions=2_000_000,
     states=400_000,
     operations=3 * 10**9,
@@ -74,7 +73,6 @@ AFFORDABLE = Budget(
 UTMOST = Budget(
     12_000_000,
     calls=3_000_000,
-    process_calls=450_000,
     transitions=12_000_000,
     states=12_000_000,
     operations=10**11,

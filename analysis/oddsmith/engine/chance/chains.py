@@ -17,7 +17,6 @@ from oddsmith.engine.chance.outcomes import Array
 
 TAIL = 1e-14
 MAX_STEPS = 200_000
-FEW_EDGES = 2000  # SciPy takes longer to import than such a graph takes without it
 
 
 @dataclass(frozen=True)
@@ -102,20 +101,26 @@ class Chain:
         return reach, elapsed / np.where(reach > 0, reach, 1)
 
 
-def _neighbours(sources: Array, targets: Array, nodes: int) -> tuple[Array, Array]:
-    """Where each node's targets begin, and the targets, each once."""
-    if len(sources) <= FEW_EDGES:
-        sources, targets = np.divmod(np.unique(sources.astype(np.int64) * nodes + targets), nodes)
-        return np.searchsorted(sources, np.arange(nodes + 1)), targets
-    from scipy.sparse import csr_array
+def nearness(sources: Array, targets: Array, nodes: int, goals: Array) -> Array:
+    """For each node, when a search back from the goals finds it. Infinite if it never does."""
+    from scipy.sparse import csgraph, csr_array
 
-    edges = csr_array((np.ones(len(sources), bool), (sources, targets)), (nodes, nodes))
-    return edges.indptr, edges.indices
+    # One more node leads back to all the goals.
+    ends = np.concatenate([targets, np.full(len(goals), nodes)], dtype=np.int32)
+    beginnings = np.concatenate([sources, goals], dtype=np.int32)
+    backwards = csr_array((np.ones(len(ends)), (ends, beginnings)), (nodes + 1, nodes + 1))
+    order = csgraph.breadth_first_order(backwards, nodes, return_predecessors=False)
+    found = np.full(nodes + 1, np.inf)
+    found[order] = np.arange(len(order))
+    return found[:-1]
 
 
 def layers(sources: Array, targets: Array, nodes: int) -> Array | None:
     """The longest way to each node. None if some can be returned to."""
-    firsts, onto = _neighbours(sources, targets, nodes)
+    from scipy.sparse import csr_array
+
+    edges = csr_array((np.ones(len(sources), bool), (sources, targets)), (nodes, nodes))
+    firsts, onto = edges.indptr, edges.indices
     counts = np.diff(firsts)
     waiting_for, depths, depth = np.bincount(onto, minlength=nodes), np.full(nodes, -1), 0
     ready = np.flatnonzero(waiting_for == 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.chains import FEW_EDGES, Chain
+from oddsmith.engine.chance.chains import Chain, nearness
 from oddsmith.engine.chance.outcomes import (
     CUT_OFF,
     NEVER_ENDS,
@@ -66,6 +66,11 @@ class Graph:
         return len(self.leaves)
 
     @property
+    def can_end(self) -> bool:
+        """Whether any ending has been found."""
+        return len(self.endings) > len(UNFINISHED)
+
+    @property
     def complete(self) -> bool:
         return self.explored == self.states
 
@@ -114,16 +119,9 @@ class Graph:
         sources, _, targets, _ = self._explored_edges()
         out = self.explored  # one node for all the ways out
         targets = np.where((targets < 0) | (targets > out), out, targets)
-        trapped = np.arange(self.states + 1) < out
-        if len(sources) <= FEW_EDGES:
-            while len(freed := sources[trapped[sources] & ~trapped[targets]]):
-                trapped[freed] = False
-            return trapped[:-1]
-        from scipy.sparse import csgraph, csr_array
-
-        backwards = csr_array((np.ones(len(sources)), (targets, sources)), (out + 1, out + 1))
-        trapped[csgraph.breadth_first_order(backwards, out, return_predecessors=False)] = False
-        return trapped[:-1]
+        trapped = np.zeros(self.states, bool)
+        trapped[:out] = np.isinf(nearness(sources, targets, out + 1, np.array([out])))[:out]
+        return trapped
 
     def chain(self, case_chances: Array) -> Chain:
         """Trapped states lead straight to ENDLESS, and unexplored ones to ABANDONED."""

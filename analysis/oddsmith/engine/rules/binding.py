@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
@@ -50,11 +51,6 @@ class RuleNode(Node):
 
     takes_arrays = False
 
-    @property
-    def play(self) -> Any:
-        """How `choose` is answered in its calls. None if it has no aim."""
-        return None
-
     def __init__(self, rule: Definition, given: Mapping[str, Any], outer: Scope, is_inner: bool) -> None:
         self.rule, self.given, self.outer, self.is_inner = rule, given, outer, is_inner
         if edition := rule.edition or outer.ruleset.edition:
@@ -76,6 +72,11 @@ class RuleNode(Node):
         for die, dice in rule.throws.items():
             if self._ruled[die].origin == "default":
                 self.arguments[die] = self.arguments[dice]
+
+    @property
+    def play(self) -> Play | None:
+        """How `choose` is answered in its calls. None if it has no aim."""
+        return None
 
     def __repr__(self) -> str:
         # Defaults that are shared and the order of keywords stay out of it, since it names the seeded stream.
@@ -155,7 +156,7 @@ class RuleNode(Node):
                 )
 
     def usage(self) -> Usage:
-        return self.outer.run.usage
+        return self.outer.usage
 
     @cached_property
     def dice(self) -> dict[str, ThrownDice]:

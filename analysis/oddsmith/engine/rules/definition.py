@@ -18,17 +18,18 @@ from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE, visible
-from oddsmith.engine.dice.deferred import deferred, pinned
+from oddsmith.engine.dice.deferred import Deferred, deferred, pinned
 from oddsmith.engine.rolls import Roll, node_of, running
 from oddsmith.engine.rules.parameters import REQUIRED, Number, Parameter, Reading, parameters_of, throws_among
 from oddsmith.engine.rules.replacing import fitted, what_matters
-from oddsmith.engine.rules.ruleset import Amendments, Scope
+from oddsmith.engine.rules.ruleset import MOST_NODES, Amendments, Scope
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import unknown
 
 _GAMES = "oddsmith.games."
 _TRIALS_TO_LISTEN = 500
+_SIMPLE = {int, bool, str, type(None), Roll}  # not float, since 0.0 equals -0.0
 
 
 PLAY, BEST, HABIT = "play", "best", "habit"
@@ -114,6 +115,23 @@ class Definition:
         return inspect.Signature(shown)
 
     def __call__(self, /, *values: Any, **named: Any) -> Roll:
+        """A rule that calls this one does so again and again with the same values, and gets the same node."""
+        caller, given = running.get(), (*values, *named.values())
+        if caller is None or not _SIMPLE.issuperset(kinds := tuple(map(type, given))):
+            return self._roll(values, named)
+        rolls = [each for each in given if type(each) is Roll] if Roll in kinds else []
+        if rolls:  # they do not compare
+            given = tuple([node_of(each) if type(each) is Roll else each for each in given])
+        made, key = caller.scope.run.made, (self, caller.scope.ruleset, given, kinds, *named)
+        if (node := made.get(key)) is None:
+            if len(made) > MOST_NODES:
+                made.clear()
+            node = node_of(self._roll(values, named))
+            if not isinstance(node, Deferred):
+                made[key] = node
+        return Roll(node, rolls)
+
+    def _roll(self, values: Sequence[Any], named: Mapping[str, Any]) -> Roll:
         if len(values) > len(self._places):
             raise OddsmithError(
                 say(

@@ -13,24 +13,22 @@ from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.luck import Dice, Odds
 from oddsmith.engine.calls.shapes import Shape, is_ending
 from oddsmith.engine.calls.tables import Source, Table
-from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.chains import TAIL
-from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, ending_columns
-from oddsmith.engine.chance.outcomes import AVERAGED, ROUNDING, UNRESOLVED, Array, Outcomes, column
+from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, Leaves, ending_columns
+from oddsmith.engine.chance.outcomes import AVERAGED, ROUNDING, Array, Outcomes, column
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.composite import product_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.stepping import Stepper, numbered
+from oddsmith.engine.rules.stepping import MAX_DEPTH, Endless, Stepper, endless, numbered
 from oddsmith.errors import OddsmithError, TooLargeError
-from oddsmith.text.language import count, say
 
-_FIRST_EDGES = 10_000
+_FIRST_EDGES, _FIRST_STEPS = 10_000, 250
 # What finding all the states may cost before a simulation goes without them: about 100,000 trials' worth.
 SURVEY = replace(AFFORDABLE, calls=100_000, transitions=500_000)
-_MAX_PLAIN_STEPS = 10_000
-_SCOUTS = 32
+
+_LOOK_OPERATIONS, _LOOK_EDGES = 5 * 10**8, 10**6
 
 
 class ProcessNode(RuleNode):
@@ -50,25 +48,27 @@ class ProcessNode(RuleNode):
                 _require_one_structure(die)
             cases = [Source(node, die.columns) for node, die in zip(self.all_dice, dice, strict=True)]
             chances = product_of([die.probabilities for die in dice])
-        stepper, odds = Stepper(self, cases), Odds(self.scope, budget.with_calls(budget.process_calls))
-        graph, most_edges = stepper.graph(odds), _FIRST_EDGES
+        stepper, odds = Stepper(self, cases), Odds(self.scope, budget)
+        graph, most_edges, most_steps = stepper.graph(odds), _FIRST_EDGES, _FIRST_STEPS
         # The states may be endless in number, so look at more only while it matters.
         while True:
-            refusal = None
+            refusal, is_first_look = None, most_steps == _FIRST_STEPS
             try:
-                stepper.explore(graph, odds, most_edges)
+                stepper.explore(graph, odds, most_edges, most_steps)
             except TooLargeError as error:
                 refusal = error
             budget.spend("combinations", graph.size * chances.shape[1] if cases else 0)
-            worth_a_look = refusal is None or (graph.size < budget.transitions and most_edges < 10**6)
-            if (
-                worth_a_look
-                and (found := endings_of(graph, chances, budget, means_only, stepper.measures)) is not None
-            ):
-                return replace(found, lost=found.lost + stepper.lost + sum(die.lost for die in dice))
+            is_small = graph.size < budget.transitions and most_edges < _LOOK_EDGES
+            if graph.complete or ((is_small or not refusal) and (graph.can_end or graph.trapped().any())):
+                found = endings_of(graph, chances, budget, means_only, stepper.measures)
+                if found is not None:
+                    return replace(found, lost=found.lost + stepper.lost + sum(die.lost for die in dice))
             if refusal:
                 raise refusal
-            most_edges = 8 * graph.size
+            is_suspect = is_first_look and not graph.can_end and not stepper.counts_down
+            if is_suspect and Stepper(self).is_endless(_traps_in(graph), may_circle=True):
+                raise Endless(endless())
+            most_edges, most_steps = max(most_edges, 8 * graph.size), 16 * most_steps
 
     @cached_property
     def _survey(self) -> tuple[Graph | None, Stepper]:
@@ -89,38 +89,25 @@ class ProcessNode(RuleNode):
             graph, stepper = self._survey
             assert graph is not None
             return counted(graph, self._walk.ends(trials, rng, ABANDONED), stepper.measures)
-        if not self._mostly_ends:
-            raise OddsmithError(
-                say(
-                    "{rule} has not ended after {steps} steps and keeps finding new states. Give it a way "
-                    "to end, or keep less in its state",
-                    rule=self.rule.name,
-                    steps=count(_MAX_PLAIN_STEPS),
-                )
-            )
+        if self._is_endless:
+            raise OddsmithError(f"{self.rule.name}: {endless()}")
         return self._play(trials, rng)
 
     @cached_property
-    def _mostly_ends(self) -> bool:
-        """A few trials go first, since a whole block would take too long to show that it does not."""
-        scouts = self._play(_SCOUTS, randomness.generator(0, "scouts", 0))
-        is_cut_off = scouts.columns.get(UNRESOLVED, column(0)) == dict(Graph().endings[ABANDONED])[UNRESOLVED]
-        return bool(scouts.mean(np.broadcast_to(is_cut_off, scouts.weights.shape))[0] < 0.2)
+    def _is_endless(self) -> bool:
+        """A few trials go first, since a whole block would take too long to show it."""
+        return Stepper(self).is_endless(self._traps, may_circle=False)
 
     @cached_property
-    def _traps(self) -> dict[Shape, set[tuple[object, ...]]]:
-        traps = defaultdict(set)
-        if graph := self._survey[0]:
-            for number in np.flatnonzero(graph.trapped()).tolist():
-                traps[graph.shapes[number]].add(graph.leaves[number])
-        return traps
+    def _traps(self) -> dict[Shape, set[Leaves]]:
+        return _traps_in(graph) if (graph := self._survey[0]) else {}
 
     def _play(self, trials: int, rng: Generator) -> Outcomes:
         """Without a graph: the function is called for the trials still going, with their own dice."""
         stepper, dice, endings = Stepper(self), Dice(self.scope, rng), Graph()
         ended: Counter[tuple[int, int]] = Counter()
         batches = stepper.starts(dice, trials).as_batches()
-        for taken in range(_MAX_PLAIN_STEPS + 1):
+        for taken in range(MAX_DEPTH + 1):
             going = defaultdict(list)
             for batch in batches:
                 if is_ending(batch.shape):
@@ -137,7 +124,7 @@ class ProcessNode(RuleNode):
                     free = [row for row in states.rows if row not in traps]
                     ended[ENDLESS, taken] += states.size - len(free)
                     states = Table.of_rows(free)
-                if taken == _MAX_PLAIN_STEPS:
+                if taken == MAX_DEPTH:
                     ended[ABANDONED, taken] += states.size
                 elif states.size:
                     batches += stepper.step(dice, shape, states).as_batches()
@@ -150,6 +137,13 @@ class ProcessNode(RuleNode):
     @property
     def block(self) -> int:
         return BLOCK if self._walk is None else TABULATED_BLOCK
+
+
+def _traps_in(graph: Graph) -> dict[Shape, set[Leaves]]:
+    traps = defaultdict(set)
+    for number in np.flatnonzero(graph.trapped()).tolist():
+        traps[graph.shapes[number]].add(graph.leaves[number])
+    return traps
 
 
 def _one_row_each(batches: list[Batch]) -> Table:
@@ -186,7 +180,11 @@ def endings_of(
     if graph.complete:
         rows, steps, weights, left = chain.push_forward(budget)
     else:  # this may well be for nothing, so it must be quick
-        rows, steps, weights, left = chain.push_forward(replace(budget, operations=5 * 10**8), ABANDONED)
+        try:
+            quick = replace(budget, operations=_LOOK_OPERATIONS)
+            rows, steps, weights, left = chain.push_forward(quick, ABANDONED)
+        except TooLargeError:
+            return None
     left = left + weights[rows == ABANDONED].sum(axis=0)
     rows, steps, weights = (each[rows != ABANDONED] for each in (rows, steps, weights))
     if left.max() < (ROUNDING if graph.complete else 4 * TAIL):

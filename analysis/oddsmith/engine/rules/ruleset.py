@@ -11,7 +11,7 @@ from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.parameters import Kind, Parameter
 from oddsmith.errors import OddsmithError
 
-_MOST_NODES = 10_000
+MOST_NODES = 10_000
 
 
 def argument_key(value: Any) -> Hashable:
@@ -132,6 +132,7 @@ class Run:
 
     usage: Usage = field(default_factory=Usage)
     nodes: dict[Hashable, Node] = field(default_factory=dict)
+    made: dict[Hashable, Node] = field(default_factory=dict)  # by the calls that made them
     called: dict[Any, None] = field(default_factory=dict)  # the definitions of the rules that ran
 
     def __reduce__(self) -> Any:
@@ -150,6 +151,6 @@ class Scope:
     def adopted(self, node: Node) -> Node:
         """The node under this ruleset, or its twin from an earlier call, which has its odds already."""
         node, nodes = node.under(self), self.run.nodes
-        if len(nodes) > _MOST_NODES:
+        if len(nodes) > MOST_NODES:
             nodes.clear()
         return nodes.setdefault(node.key, node)

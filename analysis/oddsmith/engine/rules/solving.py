@@ -22,7 +22,7 @@ from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import STEPS, Array, visible
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.definition import Aim
-from oddsmith.engine.rules.stepping import Stepper, numbered
+from oddsmith.engine.rules.stepping import MAX_DEPTH, Endless, Stepper, numbered
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import unknown
@@ -149,6 +149,11 @@ class Solved:
         return float(self.amounts(value)[0])
 
 
+def _aim_of(node: RuleNode) -> Aim:
+    assert node.rule.aim is not None
+    return node.rule.aim
+
+
 def _words_in(constant: Any) -> Iterator[str]:
     if isinstance(constant, str):
         yield constant
@@ -159,8 +164,7 @@ def _words_in(constant: Any) -> Iterator[str]:
 
 def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
     """What each ending is worth, and what each step is."""
-    aim = node.rule.aim
-    assert aim is not None
+    aim = _aim_of(node)
     if aim.measure == STEPS and node.has_steps:
         return np.zeros(len(graph.endings)), aim.sign
     endings = [dict(each) for each in graph.endings]
@@ -190,8 +194,7 @@ def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
 
 def solved(node: RuleNode, recorder: Recorder) -> Solved:
     """For a graph that is complete."""
-    aim, (payoffs, per_step) = node.rule.aim, _payoffs(node, recorder.graph)
-    assert aim is not None
+    aim, (payoffs, per_step) = _aim_of(node), _payoffs(node, recorder.graph)
     solver = Solver(recorder.graph.decisions())
     found = Solved(aim, recorder, solver, payoffs, per_step, solver.solve(payoffs, per_step))
     if per_step > 0 and math.isinf(found.value):
@@ -207,8 +210,7 @@ def solved(node: RuleNode, recorder: Recorder) -> Solved:
 
 def _solved_in_part(node: RuleNode, recorder: Recorder) -> Solved | None:
     """If it is all the same whether the states not yet seen are far better or far worse than any so far."""
-    aim, graph = node.rule.aim, recorder.graph
-    assert aim is not None
+    aim, graph = _aim_of(node), recorder.graph
     payoffs, per_step = _payoffs(node, graph)
     largest = float(np.abs(payoffs).max()) + abs(per_step) * graph.states + 1
     solver, bounds = Solver(graph.decisions()), []
@@ -226,7 +228,7 @@ def _solved_in_part(node: RuleNode, recorder: Recorder) -> Solved | None:
 
 def solved_process(node: RuleNode, play: Play, budget: Budget) -> Solved:
     stepper = _Stepper(node, play)
-    odds = Odds(node.scope, budget if budget == UTMOST else budget.with_calls(budget.process_calls))
+    odds = Odds(node.scope, budget)
     recorder, graph, peaks = stepper.recorder, stepper.recorder.graph, []
     try:
         stepper.begin(odds)
@@ -244,11 +246,10 @@ def solved_process(node: RuleNode, play: Play, budget: Budget) -> Solved:
 
 def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
     """A process in all its cells at once, or else `SplitGrid`."""
-    assert node.rule.aim is not None
     if node.cells > _CELLS_AT_ONCE:
         raise SplitGrid(np.arange(node.cells) // _CELLS_AT_ONCE)
-    if node.rule.aim.measure != STEPS:
-        stepper, odds = _Stepper(node, play), Odds(node.scope, budget.with_calls(budget.process_calls))
+    if _aim_of(node).measure != STEPS:
+        stepper, odds = _Stepper(node, play), Odds(node.scope, budget)
         with suppress(TooLargeError):
             stepper.begin(odds)
             stepper.explore(stepper.recorder.graph, odds, _EDGES_PER_CELL * node.cells)
@@ -262,10 +263,11 @@ def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
 def too_large(
     node: RuleNode, error: TooLargeError, budget: Budget, states: int = 0, peaks: Sequence[float] = ()
 ) -> NoBestPlayError:
-    aim = node.rule.aim
-    assert aim is not None
+    aim = _aim_of(node)
     sentences = [say("{rule}: too many states for best play.", rule=node.rule.name)]
-    if isinstance(error, OverBudget):
+    if isinstance(error, Endless):
+        sentences.append(say("It keeps finding new ones after {steps} steps.", steps=count(MAX_DEPTH)))
+    elif isinstance(error, OverBudget):
         sentences.append(say("It needs more than the limit of {amount}.", amount=error.amount))
     if states > 1:
         sentences.append(say("It has found {states} states so far.", states=count(states)))
@@ -278,7 +280,7 @@ def too_large(
                 best=word(float(aim.sign * peaks[-1])),
             )
         )
-    if budget != UTMOST:
+    if budget != UTMOST and not isinstance(error, Endless):
         sentences.append(say("Ask for the method 'exact', which goes further."))
     sentences.append(say("Keep less in the state, or simulate it with play=habit"))
     return NoBestPlayError(" ".join(sentences))

@@ -2,8 +2,10 @@
 
 import inspect
 import itertools
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -14,22 +16,40 @@ from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.kernel import Kernel, Results
-from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.luck import Dice, Luck, Odds
 from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import Inputs
 from oddsmith.engine.calls.shapes import Parts, Shape, is_ending
 from oddsmith.engine.calls.tables import Cells, Source, Table
-from oddsmith.engine.chance.budget import common
-from oddsmith.engine.chance.graph import Graph
+from oddsmith.engine.chance import randomness
+from oddsmith.engine.chance.budget import SplitGrid, common
+from oddsmith.engine.chance.graph import Graph, Leaves
 from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, VALUE, Array
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.guessing import guess_for, of_those
 from oddsmith.engine.rules.parameters import signature_of
 from oddsmith.errors import OddsmithError, TooLargeError
-from oddsmith.text.language import say
+from oddsmith.text.language import count, say
 
+# For how many steps new states may turn up, whichever the method.
+MAX_DEPTH = 20_000
 _LANES_AT_ONCE = 1 << 20
+_FAIR_SHARE, _PROBES, _SCOUTS = 1000, 32, 8
+_WORK_PER_GUESS, _STEPS_TO_GUESS = 4000, 4
 _WORK_PER_GROUP, _WORK_PER_STATE = 8, 0.15
+
+
+class Endless(TooLargeError):
+    """New states turn up for longer than `MAX_DEPTH`."""
+
+
+def endless() -> str:
+    return say(
+        "it has not ended after the limit of {steps} steps, and keeps finding new states. "
+        "Give it a way to end, or keep less in its state",
+        steps=count(MAX_DEPTH),
+    )
 
 
 class Done:
@@ -89,6 +109,9 @@ class Stepper:
             self.scope, node.rule.function, _finish, values, False, node.unthrown_lists, self._play
         )
         self._lanes_per_state = 1.0
+        self._guesses = not cases and not node.rule.builds_on and not (self._play and self._play.solved)
+        self.counts_down = False  # whether the last states were found by a guess
+        self.depth = self._reached_by_then = 0  # the steps taken, and the states that so many lead to
         self.measures: dict[str, None] = {}  # in the order in which they were met
         self.lost = 0.0
 
@@ -132,6 +155,26 @@ class Stepper:
             self.measures |= dict.fromkeys(found.measures())
         return found
 
+    def is_endless(self, traps: Mapping[Shape, Container[Leaves]], may_circle: bool) -> bool:
+        """Whether two of a few trials neither end nor are trapped within `MAX_DEPTH`.
+
+        If they `may_circle`, only those count that still find new states in the second half of their way.
+        """
+        dice, lost = Dice(self.scope, randomness.generator(0, "scouts", 0)), 0
+        for _ in range(_SCOUTS):
+            way = list(itertools.islice(self._way(dice, traps), MAX_DEPTH + 1))
+            if len(way) > MAX_DEPTH:
+                lost += not may_circle or not set(way[: MAX_DEPTH // 2]).issuperset(way)
+            if lost == 2:
+                return True
+        return False
+
+    def _way(self, dice: Dice, traps: Mapping[Shape, Container[Leaves]]) -> Iterator[Parts]:
+        ((_, shape, leaves),) = self.starts(dice).rows  # one trial gets one plain call
+        while not is_ending(shape) and leaves not in traps.get(shape, ()):
+            yield shape, leaves
+            shape, leaves = self._kernel.once(dice, [leaves], partial(self._arguments, shape))
+
     def graph(self, odds: Odds) -> Graph:
         """With the first states, and nothing explored."""
         graph = Graph()
@@ -139,20 +182,72 @@ class Stepper:
             graph.starts += zip(numbered(graph, batch).tolist(), batch.weights.tolist(), strict=True)
         return graph
 
-    def explore(self, graph: Graph, odds: Odds, most_edges: float) -> None:
+    def explore(self, graph: Graph, odds: Odds, most_edges: float, most_steps: float = math.inf) -> None:
         """Breadth first, so that each call has as many states as there are to be had."""
-        while not graph.complete and graph.size < most_edges:
-            first = graph.explored
+        while not graph.complete and graph.size < most_edges and self.depth < most_steps:
+            self.counts_down = self._guesses and graph.explored > 0 and self._guessed(graph, odds)
+            if self.counts_down:
+                continue
+            first, edges, work = graph.explored, graph.size, odds.work
+            if first >= self._reached_by_then:
+                self.depth, self._reached_by_then = self.depth + 1, graph.states
+                if self.depth > MAX_DEPTH:
+                    raise Endless(endless())
             last = min(graph.states, first + max(1, int(_LANES_AT_ONCE / self._lanes_per_state)))
-            groups, edges = defaultdict(list), graph.size
-            for number in range(first, last):
-                groups[graph.shapes[number]].append(number)
-            for shape, numbers in groups.items():
+            for shape, numbers in _by_shape(graph, range(first, last)).items():
+                odds.spend(_WORK_PER_GROUP + _WORK_PER_STATE * len(numbers))
                 self._explore(graph, odds, shape, numbers)
-            graph.explored = last
-            odds.spend(_WORK_PER_GROUP * len(groups) + _WORK_PER_STATE * (last - first))
-            self._lanes_per_state = max(self._lanes_per_state, (graph.size - edges) / (last - first))
+            graph.explored, done = last, last - first
+            self._lanes_per_state = max(self._lanes_per_state, (graph.size - edges) / done)
             odds.budget.spend("transitions", graph.size)
+            if done >= _FAIR_SHARE:
+                self._foresee(graph, odds, (odds.work - work) / done, (graph.size - edges) / done)
+
+    def _guessed(self, graph: Graph, odds: Odds) -> bool:
+        """Explore by a guess. It is the last one if the states that cannot be reached might leave a trace."""
+        if not self._kernel.is_harmless or (guess := guess_for(graph)) is None:
+            self._guesses = self.depth < _STEPS_TO_GUESS
+            return False
+        self._guesses, trial = False, Odds(self.scope, odds.budget.with_calls(_WORK_PER_GUESS))
+        before, called = deepcopy(self.scope.usage), len(self.scope.run.called)
+        try:
+            found = self._kernel.results(trial, [guess.states], partial(self._arguments, guess.shape))
+        except (OddsmithError, SplitGrid):
+            found = None
+        if self.scope.usage != before or len(self.scope.run.called) > called:
+            vars(self.scope.usage).update(vars(before))
+            self.scope.run.nodes.clear()  # their rules must say again what they read
+            self.scope.run.made.clear()
+            return False
+        if found is None or found.lost > self.lost or len(found.met) > 1:
+            return False
+        reached = guess.reached(batches := found.as_batches())
+        numbers = np.full(guess.states.size, -1)
+        numbers[reached] = graph.numbers(guess.shape, map(guess.states.row, reached.tolist()), None)
+        kept = Results()
+        kept.batches, graph.explored = of_those(batches, numbers >= graph.explored), graph.states
+        self.record(graph, kept, numbers.tolist())
+        self.measures |= {name: None for each in kept.batches for name in names_in(each.shape) or ()}
+        self._guesses = 8 * len(reached) > guess.states.size
+        odds.spend(_WORK_PER_STATE * len(reached))
+        odds.budget.spend("transitions", graph.size)
+        return True
+
+    def _foresee(self, graph: Graph, odds: Odds, work_each: float, edges_each: float) -> None:
+        """Refuse now, if the states that wait would break the budget. A few of them are tried to be sure."""
+        waiting, budget = range(graph.explored, graph.states), odds.budget
+        if (
+            odds.work + work_each * len(waiting) <= budget.calls
+            and graph.size + edges_each * len(waiting) <= budget.transitions
+        ):
+            return
+        probes, work, edges = waiting[:: 1 + len(waiting) // _PROBES], odds.work, 0
+        for shape, numbers in _by_shape(graph, probes).items():
+            odds.spend(_WORK_PER_GROUP)
+            states = Table.of_rows([graph.leaves[each] for each in numbers])
+            edges += sum(len(each.weights) for each in self.step(odds, shape, states).as_batches())
+        odds.spend(0, len(waiting) * min(work_each, (odds.work - work) / len(probes)))
+        budget.spend("transitions", graph.size + len(waiting) * min(edges_each, edges / len(probes)))
 
     def _explore(self, graph: Graph, odds: Odds, shape: Shape, numbers: list[int]) -> None:
         try:
@@ -186,6 +281,13 @@ class Stepper:
                 owners, targets, chances = _summed(owners, targets, chances)
                 cases = cases[: len(owners)]
             graph.add_edges(sources.take(owners), cases, targets, chances)
+
+
+def _by_shape(graph: Graph, numbers: range) -> dict[Shape, list[int]]:
+    groups = defaultdict(list)
+    for number in numbers:
+        groups[graph.shapes[number]].append(number)
+    return groups
 
 
 def numbered(graph: Graph, batch: Batch) -> Array:
