@@ -38,6 +38,7 @@ class Findings:
     read: set[str]  # the names that are used for more than `name.append(...)`
     sees_through: bool
     has_while: bool = False
+    has_loop: bool = False  # of its own, and not in an inner function
 
 
 def _is_tested(following: list[dis.Instruction]) -> bool:
@@ -70,7 +71,9 @@ def _findings(code: CodeType, _file: str) -> Findings:
     heads_of_for = {step.offset - 2 * wide for step in steps if step.opname == "FOR_ITER" for wide in (0, 1)}
     for place, step in enumerate(steps):
         found.sees_through |= _sees_through(steps[place - 1], step)
-        found.has_while |= "BACKWARD" in step.opname and step.argval not in heads_of_for
+        if "BACKWARD" in step.opname:
+            found.has_loop = IS_KNOWN_PYTHON
+            found.has_while |= step.argval not in heads_of_for
         if step.opcode not in _WITH_NAMES or step.opname == "MAKE_CELL":
             continue
         line = (step.positions and step.positions.lineno) or code.co_firstlineno
@@ -101,7 +104,3 @@ def _findings(code: CodeType, _file: str) -> Findings:
         found.sees_through |= inner.sees_through
         found.has_while |= inner.has_while
     return found
-
-
-def has_a_loop(code: CodeType) -> bool:
-    return IS_KNOWN_PYTHON and any("BACKWARD" in step.opname for step in dis.get_instructions(code))

@@ -6,8 +6,8 @@ included, is left to plain calls of its lanes, and one lane of every path is che
 
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,16 +15,17 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.asking import ask, ask_again
-from oddsmith.engine.calls.blame import RuleError, at_line
-from oddsmith.engine.calls.bytecode import Mention
-from oddsmith.engine.calls.call import Interrupt, Negligible, Unfaithful, caution
-from oddsmith.engine.calls.choosing import Choices, Decided, Play, origin_of
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.call import Interrupt, Negligible, Unfaithful
+from oddsmith.engine.calls.choosing import Choices, Play, origin_of
 from oddsmith.engine.calls.forking import Batch, ForkingCall, takes_floats, without_needless_forks
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
 from oddsmith.engine.calls.paths import LookedBack, Path, distinct_rows
 from oddsmith.engine.calls.plain import Arguments, Finish, Inconsistent, Inputs, PlainCalls, Tape
 from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.shapes import Shape, is_ending
+from oddsmith.engine.calls.results import Results, first_lane, in_order, rank
+from oddsmith.engine.calls.shapes import is_ending
+from oddsmith.engine.calls.slips import caution_about, inconsistency
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Source, Table
@@ -32,94 +33,12 @@ from oddsmith.engine.chance.budget import SplitGrid
 from oddsmith.engine.dice.node import HANDS, SYMBOLS
 from oddsmith.engine.rolls import running
 from oddsmith.errors import TooLargeError
-from oddsmith.text.language import phrase
 
 # A path costs as much as this many plain calls, and a function has several paths.
 _PATH = 40
 FEW_CALLS, _FEW_WITH_RULES = 400, 4
 _PATHS_TO_JUDGE, _CALLS_TO_BLAME = 48, 20_000
 _CALLS_TO_REPEAT, _LEAST_REPEATS = 2000, 32
-
-
-def _draws(mention: Mention) -> str:
-    return phrase(
-        "'{name}' draws random numbers of its own, whose odds cannot be known. Throw a die, "
-        "as in d(20).throw()",
-        name=mention.name,
-    )
-
-
-def _keeps(mention: Mention) -> str:
-    return phrase(
-        "'{name}' keeps something from one call to the next, but the calls are not played in "
-        "order. Make it anew inside the function, or keep it in the state of a @process",
-        name=mention.name,
-    )
-
-
-def _uncalled(mention: Mention) -> str:
-    return phrase(
-        "'{name}' is not called, so nothing is thrown. Write .throw(), with the brackets", name=mention.name
-    )
-
-
-def caution_about(scope: Surroundings, references: References, changed: Mention | None = None) -> None:
-    """The slips that show in a function's code, whether or not they show in its results."""
-    slips = [(references.own_chance, _draws), (changed, _keeps)]
-    slips += [(each, _uncalled) for each in references.uncalled]
-    for mention, slip in slips:
-        if mention:
-            caution(scope, mention.code.co_filename, mention.line, slip(mention))
-
-
-class Results:
-    """Those of plain calls are in `rows`: by the rows of inputs, the shape and the leaves, their weight."""
-
-    def __init__(self, inputs: int = 1) -> None:
-        self.choices = Choices(inputs)
-        self.rows: defaultdict[tuple[tuple[int, ...], Shape, tuple[Any, ...]], float] = defaultdict(float)
-        self.batches: list[Batch] = []
-        self.lost = 0.0
-        # For each list of measures: how early, in the order of plain calls, it was met.
-        self.met: defaultdict[tuple[str, ...], list[Callable[[], list[int]]]] = defaultdict(list)
-
-    def as_batches(self) -> list[Batch]:
-        by_shape = defaultdict(list)
-        for (owners, shape, leaves), weight in self.rows.items():
-            by_shape[shape].append((weight, *owners, *leaves))
-            inputs = len(owners)
-        found = []
-        for shape, rows in by_shape.items():
-            weights, *columns = map(np.array, zip(*rows, strict=True))
-            found.append(Batch(shape, columns[:inputs], columns[inputs:], weights))
-        return self.batches + found
-
-    def measures(self) -> list[str]:
-        """In the order in which plain calls meet them, since the first is the headline."""
-        lists = list(self.met)
-        if len(lists) > 1:
-            lists.sort(key=lambda names: min(rank() for rank in self.met[names]))
-        return list(dict.fromkeys(name for names in lists for name in names))
-
-
-def _rank(picks: Iterable[int], upwards: int) -> list[int]:
-    return [pick if place < upwards else -pick for place, pick in enumerate(picks)]
-
-
-def _in_order(table: Table, picks: Any) -> Any:
-    """Options are met upwards, where throws are met downwards."""
-    return -(picks % table.count) if type(table) is Decided else picks
-
-
-def _first_lane(tables: list[Table], homes: list[Any], picks: list[Any], upwards: int) -> list[int]:
-    picks = list(map(_in_order, tables, picks))
-    rows: dict[Any, Any] = {home: slice(None) for home in homes}
-    found = []
-    for place, (home, each) in enumerate(zip(homes, picks, strict=True)):
-        left = np.arange(len(each))[rows[home]]
-        found.append(int(each[left].min() if place < upwards else each[left].max()))
-        rows[home] = left[each[left] == found[-1]]
-    return _rank(found, upwards)
 
 
 def _any_shows(kind: str, thrown: Iterable[Table]) -> bool:
@@ -202,7 +121,7 @@ class Kernel:
             self._pristine.restore()
             for cache in self._references.caches:
                 cache.cache_clear()
-            raise self._inconsistency(changed) from None
+            raise inconsistency(self._references, changed) from None
         finally:
             running.reset(token)
         found.lost = max(found.lost + self._plain.lost, luck.lost)
@@ -224,20 +143,6 @@ class Kernel:
                 raise Inconsistent
         except RuleError:
             raise Inconsistent from None
-
-    def _inconsistency(self, changed: Mention | None) -> RuleError:
-        references, code = self._references, self._function.__code__
-        if chance := references.own_chance:
-            return RuleError(at_line(chance.code.co_filename, chance.line, _draws(chance)))
-        cached = [
-            Mention(c := each.__wrapped__.__code__, c.co_firstlineno, c.co_name) for each in references.caches
-        ]
-        suspect = (
-            changed
-            or references.restless
-            or next(iter(cached), Mention(code, code.co_firstlineno, code.co_name))
-        )
-        return RuleError(at_line(suspect.code.co_filename, suspect.line, _keeps(suspect)))
 
     def _found(self, luck: Luck, tables: Sequence[Table], arguments: Arguments) -> Results:
         found, cases = Results(tables[0].size), math.prod([table.size for table in tables])
@@ -309,8 +214,8 @@ class Kernel:
                 if shape not in shapes:
                     shapes.add(shape)
                     if is_ending(shape):
-                        picks = [*owners, *(_in_order(*each) for each in tape)]
-                        found.met[shape[1]].append(partial(_rank, picks, len(owners) + plain.opening))
+                        picks = [*owners, *(in_order(*each) for each in tape)]
+                        found.met[shape[1]].append(partial(rank, picks, len(owners) + plain.opening))
         return calls
 
     def _fork(self, luck: Luck, tables: Sequence[Table], arguments: Arguments, found: Results) -> bool:
@@ -382,11 +287,11 @@ class Kernel:
             running.reset(token)
         if not self._agrees(path, arguments, batch):
             return False
-        self._lanes += min(path.lanes, 100 * _PATH)
+        self._lanes += min(path.lanes * self._call_cost, 100 * _PATH)
         found.batches.append(batch)
         if is_ending(batch.shape):
             found.met[batch.shape[1]].append(
-                partial(_first_lane, path.tables, path.homes, path.picks, path.inputs + call.opening)
+                partial(first_lane, path.tables, path.homes, path.picks, path.inputs + call.opening)
             )
         return True
 

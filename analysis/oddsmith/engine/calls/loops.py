@@ -12,14 +12,13 @@ at the top of the function's body is rewritten, and then asks a `Pause` before e
 """
 
 import ast
-import copy
 import linecache
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
-from oddsmith.engine.calls.bytecode import has_a_loop
+from oddsmith.engine.calls.bytecode import findings_in
 
 PAUSE = "_oddsmith_pause"
 _READ, _WRITTEN = "read", "written"
@@ -73,7 +72,7 @@ def _is_read_in(name: str, loop: ast.For | ast.While) -> bool:
 
 def _written(source: str, like: ast.AST) -> Any:
     """A statement of ours, on the line of the user's that it belongs to."""
-    (statement,) = ast.parse(source.replace("pause", PAUSE).replace(f"is_{PAUSE}d", "is_paused")).body
+    (statement,) = ast.parse(source).body
     for each in ast.walk(statement):
         ast.copy_location(each, like)
     return statement
@@ -82,14 +81,11 @@ def _written(source: str, like: ast.AST) -> Any:
 def _rewritten(function: ast.FunctionDef, variables: Sequence[str]) -> list[Loop]:
     body, loops = [], list[Loop]()
     for name in variables:
-        body.append(restoring := _written("if 0 in pause.saved: x = pause.saved[0]", function))
-        restoring.test.left.value = restoring.body[0].value.slice.value = restoring.body[0].targets[0].id = (
-            name
-        )
+        body.append(_written(f"if {name!r} in {PAUSE}.saved: {name} = {PAUSE}.saved[{name!r}]", function))
     for place, each in enumerate(function.body):
         site = len(loops)
         is_loop = isinstance(each, ast.For | ast.While)
-        body.append(guard := _written(f"if pause.site < {site + is_loop}: pass", each))
+        body.append(guard := _written(f"if {PAUSE}.site < {site + is_loop}: pass", each))
         guard.body = [each]
         if isinstance(each, ast.For | ast.While):
             rest = function.body[place + 1 :]
@@ -100,12 +96,14 @@ def _rewritten(function: ast.FunctionDef, variables: Sequence[str]) -> list[Loop
             )
             loops.append(Loop(tuple(needs), is_safe))
             if isinstance(each, ast.For):
-                items = _written(f"pause.items({site}, 0 if pause.site < {site} else None)", each.iter).value
+                items = _written(
+                    f"{PAUSE}.items({site}, 0 if {PAUSE}.site < {site} else None)", each.iter
+                ).value
                 items.args[1].body, each.iter = each.iter, items
             else:
-                test = _written(f"pause.goes_on({site}) and 0", each.test).value
+                test = _written(f"{PAUSE}.goes_on({site}) and 0", each.test).value
                 test.values[1], each.test = each.test, test
-            each.orelse = [_written("if pause.is_paused: return pause", each), *each.orelse]
+            each.orelse = [_written(f"if {PAUSE}.is_paused: return {PAUSE}", each), *each.orelse]
     function.body = body
     function.args.kwonlyargs.append(ast.copy_location(ast.arg(PAUSE), function))
     function.args.kw_defaults.append(None)
@@ -146,7 +144,7 @@ def _definition_of(code: CodeType, statements: list[ast.stmt]) -> ast.FunctionDe
 
 def resumable(code: CodeType) -> Resumable | None:
     """None if the function has no such loop, or if its source is not at hand just as it was compiled."""
-    if not has_a_loop(code):
+    if not findings_in(code).has_loop:
         return None
     try:
         file = ast.parse("".join(linecache.getlines(code.co_filename))).body
@@ -155,10 +153,8 @@ def resumable(code: CodeType) -> Resumable | None:
             return None
         # A notebook compiles each statement by itself, which gives other code than a whole file does.
         alone = [each for each in file if _definition_of(code, [each])]
-        statements = copy.deepcopy(
-            next((each for each in (file, alone) if _compiled(each, code) == code), [])
-        )
-        if (function := _definition_of(code, statements)) is None:
+        statements = next((each for each in (file, alone) if _compiled(each, code) == code), None)
+        if statements is None:
             return None
         loops = _rewritten(function, _variables(function, code))
         rewritten = _compiled(statements, code)

@@ -13,12 +13,13 @@ import numpy as np
 from oddsmith.engine.calls import shapes
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.forking import Batch
-from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.loops import PAUSE, Loop, Resumable
 from oddsmith.engine.calls.luck import Luck, Odds
 from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import MOST_ROLLS, Arguments, Inputs, too_many_rolls
 from oddsmith.engine.calls.references import ATOMS
+from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import Parts, Shape
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Table

@@ -13,8 +13,8 @@ import numpy as np
 
 from oddsmith.engine.calls.blame import blamed
 from oddsmith.engine.calls.call import Call, Row
-from oddsmith.engine.calls.kernel import caution_about
 from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.slips import caution_about
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance.budget import Budget, SplitGrid

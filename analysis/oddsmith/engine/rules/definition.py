@@ -142,7 +142,7 @@ class Definition:
                 )
             )
         given = dict(zip(self._places, values, strict=False))
-        self.listen_for(named, lambda: given | named)
+        self.listen_for(named, lambda: {**given, **named})
         for name, value in named.items():
             if (name := self.parameter(name).name) in given:
                 raise OddsmithError(say("{rule}: {name} is given twice", rule=self.name, name=name))

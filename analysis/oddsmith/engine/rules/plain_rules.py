@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.bytecode import findings_in
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.forking import Batch
-from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice, Luck, NoThrows, Odds
 from oddsmith.engine.calls.pauses import Rounds
 from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import ending
 from oddsmith.engine.calls.tables import Cells, Source, Table
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
@@ -74,14 +76,17 @@ class PlainNode(RuleNode):
         """A function with a loop is run round by round, unless its paths are few anyway."""
         columns = [np.broadcast_to(np.asarray(self.settings[name]), self.cells) for name in self._per_cell]
         cells = Table(columns, trials or self.cells)
-        asks_its_dice = self.unthrown_lists and VALUE in self.rule.function.__code__.co_consts
-        if play is not None or self.as_numpy or asks_its_dice or not self.rule.resumable:
-            return self._kernel(play).results(luck, [cells], self._arguments)
-        if isinstance(luck, Odds):
+        code = self.rule.function.__code__
+        asks_its_dice = self.unthrown_lists and VALUE in code.co_consts
+        may_go_by_rounds = (
+            play is None and not self.as_numpy and not asks_its_dice and findings_in(code).has_loop
+        )
+        if may_go_by_rounds and isinstance(luck, Odds):
             with suppress(TooLargeError):
-                return self._kernel().results(
-                    Odds(self.scope, luck.budget, _FEW_PATHS), [cells], self._arguments
-                )
+                few = Odds(self.scope, luck.budget, _FEW_PATHS)
+                return self._kernel().results(few, [cells], self._arguments)
+        if not may_go_by_rounds or not self.rule.resumable:
+            return self._kernel(play).results(luck, [cells], self._arguments)
         rounds = Rounds(self.entered(), self.rule.function, self.rule.resumable, self._fixed)
         return rounds.results(luck, cells, self._arguments)
 

@@ -11,8 +11,8 @@ from numpy.random import Generator
 
 from oddsmith.engine.calls.choosing import Opposed, Play
 from oddsmith.engine.calls.forking import Batch
-from oddsmith.engine.calls.kernel import Results
 from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.results import Results
 from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
 from oddsmith.engine.chance.graph import ABANDONED, Graph, ending_columns
 from oddsmith.engine.chance.outcomes import (

@@ -11,8 +11,8 @@ import numpy as np
 
 from oddsmith.engine.calls.choosing import Play, Question
 from oddsmith.engine.calls.forking import Batch
-from oddsmith.engine.calls.kernel import Results
 from oddsmith.engine.calls.luck import Luck, Odds
+from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import ENDING, Shape, is_ending
 from oddsmith.engine.calls.tables import Cells, Table
 from oddsmith.engine.chance.best_play import LEAK, Solution, Solver

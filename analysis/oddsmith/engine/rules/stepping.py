@@ -15,10 +15,11 @@ from oddsmith.engine.calls import shapes
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.forking import Batch
-from oddsmith.engine.calls.kernel import Kernel, Results
+from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
 from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import Parts, Shape, is_ending
 from oddsmith.engine.calls.tables import Cells, Source, Table
 from oddsmith.engine.chance import randomness
