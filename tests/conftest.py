@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shlex
+import shutil
 from dataclasses import dataclass
 
 import matplotlib
@@ -27,7 +28,7 @@ settings.register_profile(
 )
 settings.load_profile("fuzz" if "FUZZ" in os.environ else "seeded")
 
-SLOW_FILES = ("test_reports", "test_docs", "test_games", "test_cli")
+SLOW_FILES = ("test_app", "test_reports", "test_docs", "test_games", "test_cli")
 
 
 def pytest_collection_modifyitems(items):
@@ -61,3 +62,15 @@ def cli(capsys, tmp_path, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("no Chromium on PATH")
+    assert chromium, "CI must have Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])

@@ -1,12 +1,9 @@
 """HTML reports, in a real browser."""
 
 import base64
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from oddsmith import OddsmithError, report, sweep
 from oddsmith.games import entaria, storypath
@@ -16,16 +13,6 @@ from support import ROOT
 
 FIGHT = f"kind = 'fight'\nparty = '{ROOT}/examples/party.csv'\nfoes = '{ROOT}/examples/boss.csv'\n"
 POOL = "kind = 'table'\nrule = 'storypath.pool'\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("no Chromium on PATH")
-    assert chromium, "CI must have Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
 
 @pytest.fixture(scope="module")

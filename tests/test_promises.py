@@ -30,8 +30,7 @@ def test_the_package_and_its_metadata_name_one_version():
 
 def test_the_saved_files_are_as_they_were_released():
     found = {
-        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  format-1/{path.name}"
-        for path in SAVED.glob("*.*")
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  format-1/{path.name}" for path in SAVED.glob("*.*")
     }
     assert found == lines_of("format-1.sha256")
 

@@ -34,6 +34,7 @@ class Answer:
     figure: Callable[..., "Figure"] | None = None  # given a size, it is without title and notes
     more_sheets: Callable[[], Mapping[str, "pd.DataFrame"]] = field(default=dict)
     pieces: Callable[[], Iterable["pd.DataFrame"]] | None = None  # of a frame that may be too large to hold
+    gist: "Answer | None" = None  # for a reader who has seen the rest already
     needs_seed: bool = True  # to come out the same again
     met: bool = True  # of balance targets
 

@@ -57,10 +57,12 @@ def _replay(run: Run) -> Answer:
 
 def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
     """A CSV holds one table, so that is the advice."""
+    alone = answer_of(advice, advice.to_frame)
     if as_csv:
-        return answer_of(advice, advice.to_frame)
+        return alone
     return replace(
         answer,
+        gist=alone,
         needs_seed=True,
         listings=lambda: [*answer.listings(), *tables_beside_a_fight(advice)],
         document=lambda: {**answer.document(), "advice": document_of(advice)},

@@ -113,6 +113,7 @@ def _odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
                 yield {"file": _download(found, run)}
                 return
             assert isinstance(found, Answer)
+            found = found.gist or found
             yield _shown(found, request) | {
                 "notices": list(dict.fromkeys(notices)),
                 "files": [_file(*each) for each in asked.files.items()],

@@ -77,7 +77,7 @@ export function diceScreen(signal) {
         changed();
       };
       const row = expressionRow(text, place, typed, removed);
-      row.box.onkeydown = (event) => event.key === "Enter" && (rows[place + 1]?.box.focus() ?? enter(place));
+      row.box.addEventListener("keydown", (event) => event.key === "Enter" && goOnFrom(place));
       return row;
     });
     fill(
@@ -86,8 +86,11 @@ export function diceScreen(signal) {
     );
     more.disabled = rows.length >= limits.expressions;
   }
-  const enter = (place) =>
-    place === rows.length - 1 && dice.expressions[place].trim() && !more.disabled && add("");
+
+  function goOnFrom(place) {
+    if (rows[place + 1]) rows[place + 1].box.focus();
+    else if (dice.expressions[place].trim() && !more.disabled) add("");
+  }
 
   function add(text) {
     if (more.disabled || dice.expressions.at(-1)?.trim() === "") dice.expressions.pop();

@@ -8,6 +8,7 @@ export function el(tag, properties = {}, ...children) {
   for (const [key, value] of Object.entries(properties)) {
     if (value === undefined) continue;
     if (key.includes("-") || key === "role") element.setAttribute(key, value);
+    else if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else element[key] = value;
   }
   return element;

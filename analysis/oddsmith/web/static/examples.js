@@ -16,7 +16,7 @@ const actionScenes = () => ({
   ),
   foes: rows(
     "name count attack reflex constitution lp",
-    ["Bandit", 3, 3, 2, 2, 3],
+    ["Bandit", 2, 3, 2, 2, 3],
     [t("Captain"), 1, 4, 3, 3, 6],
   ),
 });

@@ -12,6 +12,12 @@ import { t } from "./words.js";
 const SIDES = ["party", "foes"];
 const nameOf = (row) => row.name?.trim();
 
+// A replay's rounds come as notes, and its ending last. Here the ending is the headline.
+function asStory(listings) {
+  const rounds = listings.slice(0, -1).map((each) => ({ ...each, notes: [], story: each.notes }));
+  return [{ ...listings.at(-1), notes: [] }, ...rounds, { ...listings.at(-1), title: "" }];
+}
+
 // "Find the LP of the Captain at which the party wins 70%."
 function goalForm(goal, rosters, columns, changed) {
   const named = (side) =>
@@ -97,6 +103,7 @@ export function fightScreen(signal) {
       {
         downloads: view === "odds" ? sheetAndPlot() : { sheet: t("PDF sheet") },
         actions: { balance: takeSolution, replay: anotherFight }[view],
+        arranged: view === "replay" ? asStory : undefined,
         hear: ({ marks }) => marks && grids.forEach((each) => each.mark(marks)),
         unanswered: t("Mend the marked cells, and the odds follow."),
       },

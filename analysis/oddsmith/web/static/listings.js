@@ -62,6 +62,13 @@ function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
   return [ranked.slice(0, unfolded), fold, made.filter((each) => !ranked.includes(each))];
 }
 
+// "Finch strikes Bandit 1: the dice. Bandit 1: LP 3 → 2." The dice in the middle are for whoever checks.
+function blow(text) {
+  const [, deed, dice, effect] = text.match(/^(.+?): (.+?[.])( .*)?$/s) ?? [];
+  if (!deed) return el("p.blow", {}, text);
+  return el("p.blow", {}, `${deed}.`, el("b", {}, effect), " ", el("span.help", {}, dice));
+}
+
 export const notes = (lines) =>
   lines.length > 0 &&
   el(
@@ -77,6 +84,7 @@ export const listing = (found, ranking = {}) =>
     found.title && el("h3", {}, found.title),
     found.rows.length > 0 && table(found),
     paragraphs(found.paragraphs, ranking),
+    found.story?.map(blow),
     notes(found.notes),
   );
 

@@ -111,7 +111,7 @@ export class Panel {
 
   // options: `downloads` as {kind: label}; `hear` for each part; `ranking(answer)` says how numbered
   // paragraphs are shown, and `actions(answer)` adds to the headline; with `notesFirst`, the method stands
-  // above the tables; `unanswered` is said if the form has nothing to answer.
+  // above the tables; `arranged(listings)` puts them in another order; `unanswered` is said if the form has nothing to answer.
   ask(question, options = {}) {
     [this.#question, this.#options] = [structuredClone(question), options];
     clearTimeout(this.#waiting);
@@ -168,7 +168,7 @@ export class Panel {
   }
 
   #show(answer) {
-    const [first, ...rest] = answer.listings;
+    const [first, ...rest] = this.#options.arranged?.(answer.listings) ?? answer.listings;
     const { ranking, actions, notesFirst } = this.#options;
     const last = answer.listings.at(-1);
     const own = (each) => (notesFirst && each === last ? { ...each, notes: [] } : each);

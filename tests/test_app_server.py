@@ -1,0 +1,231 @@
+"""The app's server: whom it answers, what it refuses, and what a bad rule can do to it."""
+
+import base64
+import json
+import re
+import signal
+import socket
+import threading
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import oddsmith
+from oddsmith import OddsmithError
+from oddsmith.inputs.names import built_in_rules
+from oddsmith.inputs.systems import built_in_systems
+from oddsmith.text import language
+from oddsmith.web import work, workers
+from oddsmith.web.questions import QUESTION
+from running_app import running_app
+
+DICE = json.dumps({"ask": "dice", "expressions": ["2d6"]})
+SCENES = {"source": "action_scenes", "name": "action_scenes"}
+HERO = {"name": "Ada", "attack": "3", "reflex": "3", "constitution": "3"}
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    with running_app(tmp_path_factory.mktemp("app")) as running:
+        yield running
+
+
+def answered(files=(), lang="en", **question):
+    """Without a server."""
+    lines = []
+    work.answer(QUESTION.validate_json(json.dumps(question)), lang, files, lines.append)
+    return {key: value for line in lines for key, value in json.loads(line).items()}
+
+
+def uploaded(text):
+    return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 30
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return holds()
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def hanging(app):
+    """The connection that asks a rule which never ends, and the worker that runs it."""
+    (sign := app.folder / "hanging").unlink(missing_ok=True)
+    question = {"ask": "rule", "rule": {"source": "bad.py", "name": "hangs"}, "settings": {"turns": "2"}}
+    connection, pids = app.send("POST", "/ask", json.dumps(question)), []
+    assert eventually(lambda: pids or (sign.exists() and pids.extend(map(int, sign.read_text().split()))))
+    return connection, pids[0]
+
+
+def test_it_listens_on_this_machine_alone(app):
+    sockets = psutil.Process(app.process.pid).net_connections("inet")
+    assert [tuple(each.laddr) for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", app.port)]
+
+
+def test_other_sites_get_no_answer(app):
+    assert app.status("POST", "/ask", DICE, Origin=app.address.rstrip("/")) == 200
+    assert app.status("GET", "/", Host=f"localhost:{app.port}") == 200
+    for headers in (
+        {"Host": f"example.com:{app.port}"},
+        {"Host": f"127.0.0.1.example.com:{app.port}"},
+        {"Origin": "https://example.com"},
+        {"Origin": f"http://127.0.0.1:{app.port + 1}"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "cross-site"},
+    ):
+        assert app.status("POST", "/ask", DICE, **headers) == app.status("GET", "/files", **headers) == 403
+    assert app.status("POST", "/ask", DICE, Content_Type="text/plain") == 415
+    assert app.status("GET", "/", Sec_Fetch_Site="cross-site", Sec_Fetch_Mode="navigate") == 200  # a link
+    assert "default-src 'self'" in app.send("GET", "/").getresponse().getheader("content-security-policy")
+
+
+def test_no_file_is_served_but_the_pages_own(app):
+    for path in ("/house.py", "/../work.py", "/%2e%2e/work.py", "/..%2f..%2f__init__.py"):
+        assert app.status("GET", path) == 404
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("{", 400),
+        ("[" * 100_000, 400),
+        ('{"ask": "dice", "expressions": [6]}', 400),
+        ('{"ask": "dice", "expressions": [], "output": "x.csv"}', 400),
+        (json.dumps({"ask": "dice", "expressions": ["d6"] * 9}), 413),
+        (json.dumps({"ask": "dice", "expressions": ["1" * 2_000_000]}), 413),
+    ],
+    ids=range(6),
+)
+def test_a_question_that_is_malformed_or_too_large_is_refused(app, body, status):
+    assert app.status("POST", "/ask", body) == status
+
+
+def test_a_rule_that_crashes_takes_only_its_worker_with_it(app):
+    rule = {"source": "bad.py", "name": "crashes"}
+    assert "abgestürzt" in app.ask("de", ask="rule", rule=rule, settings={"turns": "2"})["error"]
+    assert app.ask(ask="rule", rule=rule)["listings"]
+
+
+def test_a_rule_that_hangs_holds_up_no_other_and_ends_when_nobody_waits(app):
+    connection, worker = hanging(app)
+    assert app.ask(ask="dice", expressions=["d4"])["listings"][0]["rows"][0][:2] == ["1", "25.00%"]
+    assert not has_ended(worker)
+    connection.close()
+    assert eventually(lambda: has_ended(worker))
+
+
+def test_ctrl_c_ends_the_app_and_its_busy_workers_without_a_word(app):
+    _, worker = hanging(app)
+    family = [each.pid for each in psutil.Process(app.process.pid).children(recursive=True)]
+    app.process.send_signal(signal.SIGINT)
+    assert app.process.wait(30) == 130 and app.process.stderr.read() == b""
+    assert worker in family and eventually(lambda: all(map(has_ended, family)))
+
+
+def test_work_is_ended_at_the_limit_of_time(monkeypatch):
+    class Silent:
+        ended = False
+        send = poll = staticmethod(lambda _: False)
+
+        def end(self):
+            self.ended = True
+
+    worker = Silent()
+    worker.connection = worker
+    monkeypatch.setattr(workers, "_context", lambda: None)
+    monkeypatch.setattr(workers, "_Worker", lambda _: worker)
+    monkeypatch.setattr(workers, "MAX_SECONDS", 0)
+    with pytest.raises(OddsmithError, match="limit of 0 seconds"):
+        workers.Workers().ask((), print, threading.Event())
+    assert worker.ended
+
+
+def test_a_port_in_use_and_a_missing_file_are_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "is in use" in cli(f"app --no-browser --port {taken.getsockname()[1]}").err
+    assert "hause.py: no such file" in cli("app hause.py --no-browser").err
+
+
+def test_nothing_that_the_page_sends_is_run_or_read_as_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("other.py", "entaria.py"):
+        Path(name).write_text("open('ran', 'w')")
+    other, book = {"source": "other.py", "name": "x"}, {"source": "entaria", "name": "check"}
+    fight = {"ask": "fight", "party": [HERO], "foes": [HERO]}
+    toml = 'format = 1\ngame = "{}"\n[rules]\n{}'.format
+    for question in (
+        {"ask": "contents", "source": "other.py"},
+        {"ask": "rule", "rule": other},
+        {"ask": "rule", "rule": book | {"name": "py"}},
+        {"ask": "rule", "rule": book, "edition": {"game": "other.py"}},
+        {"ask": "edition", "view": "review", "edition": {"game": "entaria", "rules": {"fall": other}}},
+        fight | {"system": other},
+        fight | {"system": SCENES | {"name": "other.py"}},
+        fight | {"system": SCENES, "goal": {"who": "Ada", "column": "lp", "percent": "other.py"}},
+        {"ask": "open_edition", "name": "a.toml", "base64": uploaded(toml("other.py", ""))},
+        {"ask": "open_edition", "name": "a.toml", "base64": uploaded(toml("entaria", 'fall = "other.py:x"'))},
+    ):
+        error = answered(**question)["error"]
+        assert "fault of its own" not in error and not Path("ran").exists(), question
+    assert answered(ask="dice", expressions=["other.py", "__import__('other')"]).keys() == {"marks", "names"}
+    assert not Path("ran").exists()
+
+
+def test_too_much_work_is_refused_before_it_starts():
+    check = {"ask": "rule", "rule": {"source": "entaria", "name": "check"}}
+    assert "limit of 2,000" in answered(**check, settings={"attribute": "1..3000"})["error"]
+    assert "limit is 10,000,000 trials" in answered(**check, trials="1e9")["error"]
+    assert "limit of 2,000" in answered(ask="dice", expressions=["d6+x"], settings={"x": "1..3000"})["error"]
+
+
+def test_every_built_in_rule_opens_on_values_that_it_takes():
+    for name, rule in built_in_rules().items():
+        named = dict(zip(("source", "name"), name.split("."), strict=True))
+        form = answered(ask="rule_form", of=named)
+        assert {each["name"] for each in form["fields"]} == set(rule.parameters) - {
+            each.name for each in rule.parameters.values() if each.is_list_of_dice
+        }
+        assert answered(ask="rule", rule=named, settings=form["first_values"]).get("error") is None, name
+
+
+def test_every_built_in_system_has_a_grid_with_a_fighter_that_it_takes():
+    for name in built_in_systems():
+        system = {"source": name.partition(".")[0], "name": name}
+        row = {each["name"]: each["example"] for each in answered(ask="system_form", of=system)["columns"]}
+        found = answered(ask="fight", system=system, party=[row], foes=[row], view="replay")
+        assert found["marks"] == [] and found["listings"], name
+
+
+def test_a_name_is_no_formula_in_a_saved_roster_and_opens_as_it_was():
+    rows = [HERO | {"name": "=1+1", "initiative": "-1"}]
+    saved = answered(lang="de", ask="save_roster", system=SCENES, side="foes", rows=rows)["file"]
+    assert "\n'=1+1;" in base64.b64decode(saved["base64"]).decode()
+    found = answered(ask="open_roster", system=SCENES, **saved)
+    assert [dict(zip(found["columns"], row, strict=True)) for row in found["rows"]] == rows
+
+
+def test_an_opened_edition_is_saved_whole():
+    text = 'format = 1\ngame = "entaria"\nname = "Zwei"\n[settings]\ndice = "2d6"\n"haggle.target" = 12\n'
+    opened = answered(ask="open_edition", name="zwei.toml", base64=uploaded(text))["edition"]
+    saved = answered(ask="save_edition", edition=opened)["file"]
+    assert base64.b64decode(saved["base64"]).decode().split() == text.split()
+    misspelt = answered(ask="open_edition", name="zwei.toml", base64=uploaded(text.replace("dice", "dise")))
+    assert re.match(r"zwei\.toml: .*'dise'", misspelt["error"])
+
+
+def test_every_word_of_the_page_has_its_german():
+    scripts = (Path(oddsmith.__file__).parent / "web/static").glob("*.js")
+    used = {text for each in scripts for text in re.findall(r'\bt\(\s*"([^"]*)"', each.read_text("utf-8"))}
+    german = language.catalogue("de")["app"]
+    assert used ^ german.keys() == set()
+    blanks = re.compile(r"\{\w+\}").findall
+    assert [each for each in used if set(blanks(each)) != set(blanks(german[each]))] == []
