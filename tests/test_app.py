@@ -219,8 +219,8 @@ def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, 
         book.active.append(row)
     book.save(tmp_path / "monster.xlsx")
     foes.set_input_files(tmp_path / "monster.xlsx")
-    expect(page.get_by_role("dialog")).to_contain_text("Es fehlen noch: Name, Might, Guard")
-    for heading, column in {"Kreatur": "name", "Wucht": "might", "Deckung": "guard"}.items():
+    expect(page.get_by_role("dialog")).to_contain_text("Es fehlen noch: Might, Guard")
+    for heading, column in {"Wucht": "might", "Deckung": "guard"}.items():
         page.get_by_label(f"„{heading}“ verwenden als").select_option(column)
     page.get_by_label("Suchen").fill("oger")
     page.get_by_role("checkbox", name="Oger").check()

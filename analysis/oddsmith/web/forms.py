@@ -165,7 +165,7 @@ def system_form(system: System) -> Data:
     return {
         "columns": [_column(each) for each in system.columns.values()],
         "fields": [
-            *(_field(each) | {"group": "parameters"} for each in of_every_fight),
+            *(_field(each) | {"group": "tactics"} for each in of_every_fight),
             *map(_field, system.parameters().values()),
         ],
     }

@@ -93,7 +93,19 @@ def opened(data: bytes, system: System, sheet: int | None) -> dict[str, Any]:
         known = {name: text for name, text in zip(columns, texts, strict=True) if name}
         if not (any(known.values()) and is_commentary(texts, known, headings)):
             rows.append(texts)
-    return {"sheets": names, "sheet": sheet, "header": header, "columns": columns, "rows": rows}
+    all_known = all(columns)
+    if "name" not in columns and rows:  # the first column of words is offered for it
+        wordy = (at for at, text in enumerate(rows[0]) if not columns[at] and text[:1].isalpha())
+        if (at := next(wordy, None)) is not None:
+            columns[at] = "name"
+    return {
+        "sheets": names,
+        "sheet": sheet,
+        "header": header,
+        "columns": columns,
+        "all_known": all_known,
+        "rows": rows,
+    }
 
 
 def _filled(row: Sequence[Any]) -> list[int]:

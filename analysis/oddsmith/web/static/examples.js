@@ -33,7 +33,7 @@ const BUILT_IN = {
   }),
   storypath: () => ({
     party: rows("name pool enhancement resilience stamina", ["Astrid", 9, 1, 4, 4], ["Kofi", 8, 1, 3, 2]),
-    foes: rows("name count pool enhancement defense health", [t("Frost giant"), 1, 11, 2, 3, 7]),
+    foes: rows("name count pool enhancement defense lp", [t("Frost giant"), 1, 11, 2, 3, 7]),
   }),
 };
 

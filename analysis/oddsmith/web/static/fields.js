@@ -107,6 +107,7 @@ export function form(fields, settings, changed, { sweeps = false, edition, open 
     ...strangers.map((name) => ({ name, label: name, group: "others", default: "", options: [], stops: [] })),
   ];
   const titles = {
+    tactics: t("Who strikes when, and whom"),
     constants: t("Numbers and dice of the rulebook"),
     readings: t("Points that the rulebook leaves open"),
     dice: t("Swap a die, or pin its face"),

@@ -129,8 +129,7 @@ export async function openRoster(file, system, columns, signal) {
   const read = (sheet) => ask({ ask: "open_roster", system, ...file, sheet }, { signal });
   const first = file.error ? file : await read(null);
   if (!first.rows) return first;
-  const isPlain =
-    first.columns.every(Boolean) && !missing(columns, first.columns).length && first.sheets.length < 2;
+  const isPlain = first.all_known && !missing(columns, first.columns).length && first.sheets.length < 2;
   if (isPlain && first.rows.length <= FEW_ROWS) return { rows: rostered(first, first.rows) };
   return new Promise((resolve) => {
     const body = el("div.stack");

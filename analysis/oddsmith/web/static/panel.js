@@ -57,6 +57,9 @@ export class Panel {
   #takeAway = el("div.take-away");
   #answer = el("div.answer", {}, this.#headline, this.#figure, this.#tables, this.#takeAway);
   #status = el("p.unseen", { role: "status" });
+  #peek = button("", () => this.element.scrollIntoView({ behavior: "smooth" }), {
+    className: "peek primary",
+  });
   #question = null;
   #options = {};
   #waiting = null;
@@ -67,8 +70,26 @@ export class Panel {
   // The panel's work ends with `signal`.
   constructor(signal, ...head) {
     const working = el("div.working", {}, this.#work.element, this.#download.element);
-    this.element = el("section.card.panel", {}, ...head, working, this.#messages, this.#answer, this.#status);
-    signal.addEventListener("abort", () => this.#halt());
+    this.element = el(
+      "section.card.panel",
+      {},
+      ...head,
+      working,
+      this.#messages,
+      this.#answer,
+      this.#status,
+      this.#peek,
+    );
+    const isBelow = ([{ isIntersecting, boundingClientRect }]) =>
+      !isIntersecting && boundingClientRect.top > 0;
+    const watcher = new IntersectionObserver((seen) => (this.#peek.hidden = !isBelow(seen.slice(-1))), {
+      rootMargin: "0px 0px -120px",
+    });
+    watcher.observe(this.element);
+    signal.addEventListener("abort", () => {
+      watcher.disconnect();
+      this.#halt();
+    });
     const redraw = () => {
       if (this.#plotted && this.#plotted !== JSON.stringify(this.#screen()))
         this.ask(this.#question, this.#options);
@@ -97,6 +118,7 @@ export class Panel {
     this.#answer.classList.add("outdated");
     this.#figure.classList.add("outdated");
     this.#takeAway.inert = true;
+    if (!busy) fill(this.#peek);
     this.element.setAttribute("aria-busy", busy);
   }
 
@@ -133,6 +155,7 @@ export class Panel {
     );
     if (!answer) return;
     if (answer.figure) this.#plotted = JSON.stringify(screen);
+    if (!answer.listings && !answer.error) fill(this.#peek);
     if (!answer.listings && !answer.error) fill(this.#messages, el("p.notice", {}, this.#options.unanswered));
     this.element.setAttribute("aria-busy", false);
   }
@@ -158,6 +181,7 @@ export class Panel {
   #hear(part) {
     this.#options.hear?.(part);
     if (part.error) fill(this.#messages, failure(part.error));
+    if (part.error) fill(this.#peek, `↓ ${part.error}`);
     if (part.listings) this.#show(part);
     if (part.figure || part.no_figure) {
       const src = `data:image/svg+xml,${encodeURIComponent(part.figure)}`;
@@ -190,6 +214,7 @@ export class Panel {
     this.#takeAway.inert = false;
     this.#answer.classList.remove("outdated");
     this.#status.textContent = first.title || t("The answer is ready.");
+    fill(this.#peek, `↓ ${this.#status.textContent}`);
   }
 
   #downloads() {
