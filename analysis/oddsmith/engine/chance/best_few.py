@@ -57,7 +57,7 @@ def window_costs(draw: Draw, scores: Array, start: int, stop: int, budget: Budge
     size, keep, kinds, span = draw.size, stop - start, len(scores), int(np.ptp(scores))
     at_an_end = not draw.cards and (start == 0 or stop == size)
     if at_an_end and keep in (0, 1, size):
-        return kinds, kinds
+        return (3 * STEP + 100 * kinds,) * 2
     reach, sums, steps = min(stop, size - start), keep * span + 1, np.diff(scores)
     by_kind = kinds * (STEP + reach * (sums * (reach / IN_BULK + 4) + size))
     if not at_an_end:

@@ -1,6 +1,7 @@
 """How much an exact answer may cost, and the limits on input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,6 +35,14 @@ class Budget:
     def with_calls(self, calls: int) -> "Budget":
         return replace(self, calls=min(calls, self.calls))
 
+    @contextmanager
+    def share(self, part: float) -> Iterator["Budget"]:
+        """A part of the operations, for one job of several. A refusal names the whole limit."""
+        try:
+            yield replace(self, operations=int(self.operations * part))
+        except OverBudget as error:
+            raise over_budget(error.kind, getattr(self, error.kind)) from None
+
     def spend(self, kind: str, amount: float) -> None:
         limit = getattr(self, kind)
         if amount > limit:
@@ -43,7 +52,7 @@ class Budget:
 class OverBudget(TooLargeError):
     """`amount` is the limit that was passed, with its unit."""
 
-    amount = ""
+    kind = amount = ""
 
 
 def over_budget(kind: str, limit: int) -> OverBudget:
@@ -51,7 +60,7 @@ def over_budget(kind: str, limit: int) -> OverBudget:
     error = OverBudget(
         say("an exact answer needs more than the limit of {amount}; simulate it instead", amount=amount)
     )
-    error.amount = amount
+    error.kind, error.amount = kind, amount
     return error
 
 

@@ -15,6 +15,8 @@ from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes, column, resc
 FLOOR = 1e-150  # products of smaller numbers leave the normal floats, and are slow
 _FFT_FROM = 4 * 10**8
 _FFT_FLOOR = 1e-15
+# In arithmetic operations: a convolution of any length, and each number in one that goes through the FFT.
+_SET_UP, _PER_NUMBER = 40_000, 100
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,15 @@ class Spread:
         if len(kept) == len(self) or kept[-1] - kept[0] + 1 == len(self):
             return self
         return Spread(self.low + int(kept[0]), self.weights[kept[0] : kept[-1] + 1], self.lost + floor)
+
+    def cost_of(self, count: int) -> float:
+        """About the operations that `times` takes."""
+        cost = 0.0
+        while count > 1:  # the tails that are dropped leave about 15 widths of one, times the root
+            length = len(self) * min(count // 2, 15 * count**0.5)
+            products = length**2 / 4 if length**2 < _FFT_FROM else 2 * _PER_NUMBER * length
+            cost, count = cost + (1 + count % 2) * (_SET_UP + products), count // 2
+        return cost
 
     def times(self, count: int, budget: Budget) -> "Spread":
         """The sum of `count` independent copies."""

@@ -19,6 +19,7 @@ from oddsmith.engine.chance.outcomes import Array, Columns, Outcomes, column, re
 
 # In products of a convolution: the cost of listing one pair of rows, and of one step in Python.
 _PER_PAIR, _PER_STEP = 80, 200_000
+_PYTHON_NUMBER = 20  # how many times dearer than one of NumPy's
 _PAIRS_AT_ONCE = 1 << 21
 _FEW_THROWS, _FEW_CODES = 16, 2048
 _DRAWN = "<drawn>"
@@ -77,7 +78,8 @@ class _Sums:
         # Theirs are the lowest digits, which no sign reaches.
         self.packing = Packing({**capped, **bounds, **capped})
         self._planes = math.prod([2 * cap + 1 for cap in caps.values()])
-        self._is_wide = self.packing.dtype is object
+        # Codes past 64 bits are Python's own numbers, of so many words.
+        self._words = self.packing.size.bit_length() // 64 + 1 if self.packing.dtype is object else 0
         self._caps, self._budget, self._work, self.lost = caps, budget, 0.0, 0.0
 
     def of(self, odds: Outcomes) -> _Packed:
@@ -87,12 +89,14 @@ class _Sums:
     def _costs(self, left: _Packed, right: _Packed) -> tuple[float, float]:
         """Of listing all pairs of rows, and of convolutions."""
         dense = left.span * right.span + _PER_STEP // 10 * (self._planes**2 // 10)
-        return _PER_PAIR * len(left.codes) * len(right.codes), math.inf if self._is_wide else dense
+        listing = _PER_PAIR * len(left.codes) * len(right.codes)
+        return (listing * (_PYTHON_NUMBER + self._words), math.inf) if self._words else (listing, dense)
 
     def plus(self, left: _Packed, right: _Packed) -> _Packed:
         listing, dense = self._costs(left, right)
         self._work += (min(listing, dense) + _PER_STEP) / 4
         self._budget.spend("operations", self._work)
+        self._budget.spend("combinations", len(left.codes) * len(right.codes) * self._words / 2)
         found = self._convolved(left, right) if dense <= listing else self._listed(left, right)
         codes, weights = found.codes, found.weights
         if (total := weights.sum()) > 2.0**53 or total < 1:  # ways are exact for as long as they fit

@@ -113,7 +113,7 @@ class Outcomes:
         total = self.weights.sum(axis=0)
         if (
             values.dtype == bool
-            and values.size > 10_000
+            and values.size > max(10_000, 16 * len(self))
             and len(total) == 1
             and total[0] < 2**24
             and not (self.weights % 1).any()

@@ -23,6 +23,8 @@ from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
 MAX_RESULT = 9 * 10**18
+MAX_NESTING = 250
+_PER_COMBINATION = 200  # in arithmetic operations, with the merging of equal results
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -108,6 +110,9 @@ class Calculation(Composite):
 
     def __init__(self, terms: Sequence[Node]) -> None:
         self.terms, self.depth = terms, 1 + max([term.depth for term in terms])
+        if self.depth > MAX_NESTING:
+            raise OddsmithError(say("arithmetic with rolls is limited to {limit} levels", limit=MAX_NESTING))
+        self.costly_parts = sum([term.costly_parts for term in terms])
 
     @property
     def parts(self) -> Sequence[Node]:
@@ -115,6 +120,21 @@ class Calculation(Composite):
 
     def calculated(self, values: list[Array]) -> Array:
         raise NotImplementedError
+
+    def odds_of(self, term: Node, budget: Budget) -> Outcomes:
+        if self.costly_parts <= 2 or term.costly_parts in (0, self.costly_parts):
+            return term.odds(budget)
+        with budget.share(term.costly_parts / self.costly_parts) as share:
+            return term.odds(share)
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        return self._combine([self.odds_of(term, budget) for term in self.terms], budget)
+
+    def _combine(self, parts: list[Outcomes], budget: Budget) -> Outcomes:
+        if self.costly_parts:  # the levels below may each have cost as much
+            combinations = min(math.prod(map(len, parts)), budget.combinations)
+            budget.spend("operations", _PER_COMBINATION * combinations * self.depth)
+        return super()._combine(parts, budget)
 
     def apply(self, parts: list[Columns]) -> Columns:
         values = [term.measure_in(part, VALUE) for term, part in zip(self.terms, parts, strict=True)]
@@ -142,11 +162,11 @@ class Operation(Calculation):
 
     def work_out(self, budget: Budget) -> Outcomes:
         # Term by term, merging as we go, so that the terms' rows never multiply.
-        so_far, work = self.terms[0].odds(budget), 0
+        so_far, work = self.odds_of(self.terms[0], budget), 0
         for term in self.terms[1:]:
             pair = Operation(self.symbol, [self.terms[0], term])
             with self.blame():
-                so_far = pair._paired(so_far, term.odds(budget), budget).merged()
+                so_far = pair._paired(so_far, self.odds_of(term, budget), budget).merged()
             budget.spend("operations", work := work + 1000 * len(so_far))
         return so_far
 

@@ -15,6 +15,8 @@ from oddsmith.engine.dice.node import Node
 class OneOf(Node):
     """One of several rolls, each with its chance. `lost` is the chance of cases that were left out."""
 
+    costly_parts = 1
+
     def __init__(self, cases: Sequence[Node], chances: Sequence[float], lost: float) -> None:
         self.cases, self.chances, self.lost = cases, np.array(chances) / sum(chances), lost
 
@@ -30,11 +32,11 @@ class OneOf(Node):
         return "one of", self.chances.tobytes(), *(each.key for each in self.cases)
 
     def work_out(self, budget: Budget) -> Outcomes:
-        share = replace(budget, operations=budget.operations // len(self.cases))
         parts: list[Outcomes] = []
         rows, lost = 0, self.lost
         for case, chance in zip(self.cases[::-1], self.chances[::-1], strict=True):  # the largest first
-            odds = case.work_out(share)
+            with budget.share(1 / len(self.cases)) as share:
+                odds = case.work_out(share)
             rows += len(odds)
             # The cases still to come are taken to be a quarter of this one's size, so as to refuse early.
             budget.spend("combinations", rows + len(odds) * (len(self.cases) - len(parts) - 1) // 4)

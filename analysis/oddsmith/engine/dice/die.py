@@ -46,6 +46,7 @@ class Die(Node):
 
     def __init__(self, faces: Array, label: str, second_chance: Array | None = None) -> None:
         self.faces, self.label, self.second_chance = faces, label, second_chance
+        self.costly_parts = int(len(faces) >= 1000)
 
     def __repr__(self) -> str:
         return self.label

@@ -44,6 +44,7 @@ class Node:
     has_distinct_rows = False  # whether `work_out` leaves nothing to merge
     shows = NUMBERS
     depth = 0  # of the calculations within it
+    costly_parts = 0  # pools and large dice within it, which share one budget
 
     @property
     def parts(self) -> Sequence["Node"]:

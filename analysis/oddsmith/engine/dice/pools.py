@@ -37,9 +37,10 @@ class Pool(PackedSum):
     """The summed `scores` of `count` dice. If it explodes, each top face adds one more die."""
 
     die: Die
+    costly_parts = 1
 
     def __init__(self, count: Any, die: Die, scores: Array, explodes: bool, label: str) -> None:
-        self.count, self.die, self.scores = checked_count(count), die, scores.astype(np.int64)
+        self.count, self.die, self.scores = checked_count(count), die, scores.astype(np.int64, copy=False)
         self.explodes, self.label = explodes, label
 
     def __repr__(self) -> str:
@@ -59,7 +60,9 @@ class Pool(PackedSum):
         return Spread.of(values.ravel(), chances.ravel(), budget, again ** len(depths))
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return self._one_die(budget).times(self.count, budget).outcomes()
+        one = self._one_die(budget)
+        budget.spend("operations", one.cost_of(self.count))
+        return one.times(self.count, budget).outcomes()
 
     @cached_property
     def codes(self) -> Array:

@@ -43,7 +43,7 @@ class Group(Calculation):
         return np.asarray(total) if self.is_whole else tidied(total)
 
     def work_out(self, budget: Budget) -> Outcomes:
-        odds = [each.odds(budget) for each in self.terms]
+        odds = [self.odds_of(each, budget) for each in self.terms]
         if (math.prod(map(len, odds)) <= TABLE_SIZE and len(odds) < 16) or not self._has_whole_members:
             return self._combine(odds, budget)
         if (cells := max(each.cells for each in odds)) > 1:

@@ -19,9 +19,12 @@ from oddsmith.engine.dice.composite import every_throw, lookup_table
 from oddsmith.engine.dice.node import BLOCK, Node
 from oddsmith.engine.dice.pools import TAIL, Pool
 from oddsmith.engine.modifiers.steps import Keep, window
+from oddsmith.engine.modifiers.windows import LOOP
 
 
 class Kept(Node):
+    costly_parts = 1
+
     def __init__(self, pool: Pool, keep: Keep) -> None:
         self.pool, self.keep = pool, keep
 
@@ -56,13 +59,17 @@ class Kept(Node):
         ways, scores = pool.die.ways, pool.scores
         if pool.explodes:
             ways, scores = ways[:-1], scores[:-1]
-        draw, cases = Draw(pool.count, ways, cards=False), []
-        for tops, chance in enumerate(self._top_chances()):
-            start, stop, kept_tops = map(int, self._window(tops))
-            if chance > FLOOR:
-                cases.append((chance, (start, stop), kept_tops * int(pool.scores[-1])))
+        draw, chances = Draw(pool.count, ways, cards=False), np.array(self._top_chances())
+        budget.spend("operations", work := 4 * LOOP * len(chances))
+        starts, stops, kept_tops = (each.tolist() for each in self._window(np.arange(len(chances))))
+        cases = [
+            (chance, (start, stop), tops * int(pool.scores[-1]))
+            for chance, start, stop, tops in zip(chances.tolist(), starts, stops, kept_tops, strict=True)
+            if chance > FLOOR
+        ]
         slices = {each for _, each, _ in cases}
-        budget.spend("operations", sum(min(window_costs(draw, scores, *each, budget)) for each in slices))
+        for each in slices:
+            budget.spend("operations", work := work + min(window_costs(draw, scores, *each, budget)))
         sums = {each: window_sum(draw, scores, *each, budget) for each in slices}
         lost = TAIL * pool.explodes
         parts = [

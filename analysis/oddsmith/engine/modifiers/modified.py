@@ -125,6 +125,8 @@ def _totals(dice: _Thrown, trials: int) -> Array:
 
 
 class Modified(Node):
+    costly_parts = 1
+
     def __init__(self, handfuls: Sequence[Handful], shared: Sequence[Step]) -> None:
         self.handfuls, self.shared = tuple(handfuls), tuple(shared)
         self._dice = sum(each.count * each.growth for each in handfuls)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.budget import AFFORDABLE, common
+from oddsmith.engine.chance.budget import AFFORDABLE, MAX_SIDES, common
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes
 from oddsmith.engine.dice.arithmetic import ROUNDINGS, Calculation, calculate, function_of
 from oddsmith.engine.dice.dependent import OneOf
@@ -45,9 +45,11 @@ from oddsmith.errors import NotationError, OddsmithError, TooLargeError
 from oddsmith.text.language import count, say
 from oddsmith.text.spelling import unknown
 
-# Where a term's own numbers are rolled: the cases of all such terms, and the faces of one term's dice.
-MAX_CASES = 5000
-MAX_FACES = 4_000_000
+# Of all terms whose own numbers are rolled. A case counts once more for every so many numbers in it.
+MAX_CASES, _NUMBERS_PER_CASE = 5000, 8
+# Of all terms: a die's sides, once for each case and each modifier.
+MAX_FACES = 20_000_000
+_SHORT = 40  # characters
 
 _ARGUMENTS = dict.fromkeys([*ROUNDINGS, "abs", "sqrt"], 1) | {"pow": 2, "clamp": 3, "min": 0, "max": 0}
 _OTHER_MATHS = "sin cos tan asin acos atan atan2 exp log log2 log10 cbrt hypot random mix"
@@ -78,6 +80,15 @@ def _shows_dice(tree: Tree) -> bool:
     return not isinstance(tree, Bracket | Braces) and is_rolled(tree)
 
 
+@dataclass
+class _Built:
+    """What one expression has needed so far. Dice that are written alike are built once."""
+
+    cases: int = 0
+    faces: float = 0
+    terms: dict[tuple[str, bool], Node] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Builder:
     """Within a rounding function, and in a tabletop's dialect, `/` `divides_evenly`."""
@@ -86,7 +97,7 @@ class Builder:
     dialect: Dialect
     values: Mapping[str, Any]
     divides_evenly: bool
-    cases_so_far: list[int] = field(default_factory=list)
+    so_far: _Built = field(default_factory=_Built)
 
     def build(self, tree: Tree) -> Node:
         match tree:
@@ -108,13 +119,16 @@ class Builder:
             case Call():
                 return self._call(tree)
             case Dice():
-                return self._with_margin(self._pool([tree], (), []), tree.modifiers)
+                terms, key = self.so_far.terms, (self.text[tree.at : tree.end], self.divides_evenly)
+                if key not in terms:
+                    terms[key] = self._with_margin(self._pool([tree], (), []), tree.modifiers)
+                return terms[key]
         return self._with_margin(self._braces(tree), tree.modifiers)
 
     def _operate(self, span: Span, symbol: str, left: Node, right: Node) -> Node:
         with pointing(self.text, span):
             if symbol in ("/", "%"):
-                _refuse_zero(right)
+                self._refuse_zero(right)
             rounds = symbol == "/" and not self.divides_evenly
             stays_whole = left.is_whole and right.is_whole and (rounds or symbol in ("+", "-", "*"))
             if stays_whole or symbol not in ("+", "-", "*", "/", "%", "**"):
@@ -124,7 +138,7 @@ class Builder:
                 result = function_of("floor", result) if rounds else result
             if result.depth > 3 * MAX_DEPTH:
                 raise OddsmithError(say("notation is limited to {limit} levels", limit=MAX_DEPTH))
-            return self._placed(_checked(result) if symbol == "**" else result, span)
+            return self._placed(self._checked(result) if symbol == "**" else result, span)
 
     def _placed(self, node: Node, span: Span) -> Node:
         """Some faults show only once the dice are rolled, and must then find their place in the text."""
@@ -163,7 +177,7 @@ class Builder:
             if not wanted:
                 return reduce(lambda left, right: calculate(name, left, right), rolls)
             result = function_of("**" if name == "pow" else name, *rolls)
-            return self._placed(_checked(result) if name in ("pow", "sqrt") else result, call)
+            return self._placed(self._checked(result) if name in ("pow", "sqrt") else result, call)
 
     def _with_margin(self, total: Node, modifiers: Sequence[Modifier]) -> Node:
         for each in [each for each in modifiers if each.kind == "margin"][-1:]:
@@ -248,18 +262,13 @@ class Builder:
                 known[id(tree)] = common(node.value) * 1
             else:
                 rolled[id(tree)] = self._cases(tree, node)
-        if not rolled:
-            return build(lambda tree: known[id(tree)])
         cases = math.prod(map(len, rolled.values()))
         largest = known | {key: float(odds.columns[VALUE].max()) for key, odds in rolled.items()}
-        self.cases_so_far.append(cases)
-        if sum(self.cases_so_far) > MAX_CASES or cases * sum(largest[id(each)] for each in sides) > MAX_FACES:
-            reason = say(
-                "terms whose numbers are rolled are limited to {cases} cases, and {faces} faces in one term",
-                cases=count(MAX_CASES),
-                faces=count(MAX_FACES),
-            )
-            raise fault(self.text, span, reason)
+        # Too many sides on one die are refused when it is made.
+        faces = sum(max(0, min(largest[id(each)], MAX_SIDES)) for each in sides) * max(1, len(numbers) - 1)
+        self._afford(span, cases * (1 + len(numbers) // _NUMBERS_PER_CASE) if rolled else 0, cases * faces)
+        if not rolled:
+            return build(lambda tree: known[id(tree)])
         rows = [
             list(
                 zip((each.columns[VALUE][:, 0] * 1).tolist(), each.probabilities[:, 0].tolist(), strict=True)
@@ -273,6 +282,38 @@ class Builder:
             chances.append(math.prod(chance for _, chance in case))
         return OneOf(nodes, chances, sum(each.lost for each in rolled.values()))
 
+    def _afford(self, span: Span, cases: int, faces: float) -> None:
+        self.so_far.cases += cases
+        self.so_far.faces += faces
+        if self.so_far.cases > MAX_CASES:
+            reason = say(
+                "terms whose numbers are rolled are limited to {cases} cases", cases=count(MAX_CASES)
+            )
+            raise fault(self.text, span, reason)
+        if self.so_far.faces > MAX_FACES:
+            reason = say(
+                "notation is limited to {faces} faces in all, counted anew for each modifier and case",
+                faces=count(MAX_FACES),
+            )
+            raise fault(self.text, span, reason)
+
+    def _peek(self, node: Node) -> Outcomes | None:
+        """Its odds, if they are cheap: a long text has many parts to look at, and so less for each."""
+        with suppress(TooLargeError), AFFORDABLE.share(min(1, _SHORT / len(self.text))) as share:
+            return node.odds(share)
+        return None
+
+    def _checked(self, node: Node) -> Node:
+        """Even a simulation, which might never meet the case, must refuse what has no value."""
+        self._peek(node)
+        return node
+
+    def _refuse_zero(self, divisor: Node) -> None:
+        if (odds := self._peek(divisor)) is not None and not odds.columns[VALUE].all():
+            raise OddsmithError(
+                say("division by zero") if len(odds) == 1 else say("division by zero is possible")
+            )
+
     def _number(self, tree: Tree) -> Node:
         if isinstance(tree, Number) or not any(isinstance(each, np.ndarray) for each in self.values.values()):
             return self.build(tree)
@@ -282,11 +323,10 @@ class Builder:
         return replace(self, values={name: common(self.values[name]) for name in names}).build(tree)
 
     def _cases(self, tree: Tree, node: Node) -> Outcomes:
-        try:
-            return node.odds(AFFORDABLE)
-        except TooLargeError:
+        if (odds := self._peek(node)) is None:
             reason = say("a rolled number is limited to {cases} cases", cases=count(MAX_CASES))
-            raise fault(self.text, tree, reason) from None
+            raise fault(self.text, tree, reason)
+        return odds
 
 
 def _numbers_of(modifiers: Sequence[Modifier]) -> list[Tree]:
@@ -300,19 +340,3 @@ def _lowered(step: Step, bonus: float) -> Step:
     return replace(
         step, when=Condition(tuple((symbol, number - bonus) for symbol, number in step.when.tests))
     )
-
-
-def _checked(node: Node) -> Node:
-    """Even a simulation, which might never meet the case, must refuse what has no value."""
-    with suppress(TooLargeError):
-        node.odds(AFFORDABLE)
-    return node
-
-
-def _refuse_zero(divisor: Node) -> None:
-    with suppress(TooLargeError):
-        odds = divisor.odds(AFFORDABLE)
-        if not odds.columns[VALUE].all():
-            raise OddsmithError(
-                say("division by zero") if len(odds) == 1 else say("division by zero is possible")
-            )
