@@ -76,8 +76,11 @@ class Spread:
         return Spread(self.low + other.low, rescaled(weights), self.lost + other.lost)._trimmed(floor)
 
     def _trimmed(self, floor: float) -> "Spread":
-        kept = np.flatnonzero((self.weights > FLOOR * self.weights.sum(axis=0)).any(axis=1))
-        if len(kept) == len(self) or kept[-1] - kept[0] + 1 == len(self):
+        matters = self.weights > FLOOR * self.weights.sum(axis=0)
+        if matters[0, 0] and matters[-1, 0]:
+            return self
+        kept = np.flatnonzero(matters.any(axis=1))
+        if kept[-1] - kept[0] + 1 == len(self):
             return self
         return Spread(self.low + int(kept[0]), self.weights[kept[0] : kept[-1] + 1], self.lost + floor)
 

@@ -224,8 +224,13 @@ class _Work:
         budget = self._budget
 
         @cache
+        def one_die(lot: int) -> Spread:
+            return self._worth(self._lots[lot], late)
+
+        @cache
         def summed(lot: int, count: int) -> Spread:
-            return self._worth(self._lots[lot], late).times(count, budget)
+            self._spend(one_die(lot).cost_of(count))
+            return one_die(lot).times(count, budget)
 
         @cache
         def worth(face: int, score: int) -> Spread:

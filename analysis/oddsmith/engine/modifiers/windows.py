@@ -66,7 +66,7 @@ def window_work(kinds: Sequence[tuple[Lot, int]], start: int, stop: int) -> floa
     states = min(math.prod(widths), math.comb(places + len(kinds), len(kinds)))
     span = (stop - start) * max((float(np.ptp(lot.scores)) for lot, _ in kinds), default=0)
     rounds = sum(len(lot.faces) * width for (lot, _), width in zip(kinds, widths, strict=True))
-    return rounds * (min(states, 10**30) * (LOOP + span) + 4 * LOOP)
+    return rounds * (min(states, 10**30) * (LOOP + span) + 8 * LOOP)
 
 
 class _Totals:

@@ -100,6 +100,14 @@ class Distribution(Obtained):
     def _mean_of(self, values: Array) -> float:
         return float(self._table.mean(column(values))[0])
 
+    def _between(self, first: float, last: float) -> tuple[float, float, float]:
+        """The chance of a range of outcomes, and its interval. A histogram asks for many, of millions."""
+        outcomes, weights = self._table.columns[VALUE][:, 0], self._table.weights
+        start, stop = outcomes.searchsorted(first), outcomes.searchsorted(last, "right")
+        sides = [weights[:start].sum() + weights[stop:].sum(), weights[start:stop].sum()]
+        event = Outcomes({VALUE: column([False, True])}, column(sides))
+        return Distribution(self.measure, event, self._provenance)._estimate(event.columns[VALUE])
+
     def _estimate(self, values: Array) -> tuple[float, float, float]:
         if self.trials is None:
             return (self._mean_of(values),) * 3
