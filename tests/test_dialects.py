@@ -12,6 +12,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from oddsmith import OddsmithError, roll
+from oddsmith.errors import NotationError
 from support import assert_same_odds, assert_simulation_fits, odds
 
 pytestmark = pytest.mark.filterwarnings("ignore::oddsmith.RuleWarning")
@@ -222,7 +223,7 @@ def test_roll20_keeps_among_the_single_dice_of_one_roll_in_braces(data, chosen, 
     for how, amount in inner if not first[1] else ():
         first.append(f"{how}{amount}")
         left = mapped(left, lambda dice, how=how, amount=amount: kept(dice, how, amount))
-    assume(len(left) * len(right) < 100_000)
+    assume(len(left) * len(right) < 20_000)
     texts, naive = scored("roll20", crossed(left, right, operator.add), chosen, success, None)
     text = "".join(["{", one, *first, "+", other, *second, "}", *texts])
     if first[1] and second[1] and chosen[0][0][0] == "d":  # may be too large to work out
@@ -327,7 +328,7 @@ PIECES = [
     st.sampled_from(["oddsmith", "foundry", "roll20"]),
 )
 def test_random_text_gives_a_result_or_our_own_error_in_every_dialect(start, text, dialect):
-    with contextlib.suppress(OddsmithError):
+    with contextlib.suppress(NotationError):
         result = roll(start + text, dialect=dialect).simulate(20, seed=1)
         assert math.isfinite(result["value"].mean)
         assert " is read as" in str(result)

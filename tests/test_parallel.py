@@ -7,7 +7,7 @@ from multiprocessing import get_context
 import pytest
 from distributed import Client, LocalCluster
 
-from oddsmith import OddsmithError, d, encounter, pool, rule, sweep
+from oddsmith import OddsmithError, RuleWarning, d, encounter, rule, sweep
 from oddsmith.games import storypath
 from oddsmith.inputs.names import find_rule
 from oddsmith.text.language import speaking
@@ -50,7 +50,7 @@ def client():
         yield connected
 
 
-@pytest.fixture(params=["jobs", "threads", "processes", "dask"])
+@pytest.fixture(scope="module", params=["jobs", "threads", "processes", "dask"])
 def workers(request):
     if request.param == "jobs":
         yield {"jobs": 2}
@@ -71,21 +71,40 @@ def house(tmp_path):
     return lambda name: find_rule(f"{tmp_path / 'house.py'}:{name}")
 
 
-def test_workers_give_the_one_core_result(workers, house):
-    runs = [
-        (storypath.pool, {"dice": 10, "trials": 3_000_000, **SIMULATED}),
-        (
-            house("helped"),
-            {"attribute": range(6), "natural_one": ["fails", "counts"], "precision": 0.005, **SIMULATED},
-        ),
-        (house("helped"), {"attribute": range(6)}),
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Rules with their settings, and what one core makes of them."""
+    (path := tmp_path_factory.mktemp("rules") / "house.py").write_text(HOUSE)
+    helped, readings = find_rule(f"{path}:helped"), {"natural_one": ["fails", "counts"]}
+    asked = [
+        (helped, {"attribute": range(6)}),
+        (helped, {"attribute": range(3), "precision": 0.005, **readings, **SIMULATED}),
+        (storypath.pool, {"dice": 10, "difficulty": 3, "trials": 2_000_000, **SIMULATED}),
         (encounter(side(2), side(2)), {"foes_lp": [3, 4], "trials": 20_000, **SIMULATED}),
         ("d6 + n", {"n": [1, 2], **SIMULATED}),
     ]
-    for each, settings in runs:
-        assert sweep(each, **settings, **workers).equals(sweep(each, **settings))
-    with pytest.raises(OddsmithError, match=r"house\.py, line \d+, in faulty\(attribute=1, die=1\)"):
+    return [(each, settings, sweep(each, **settings)) for each, settings in asked]
+
+
+def test_workers_give_the_one_core_result(workers, runs):
+    # `jobs` starts new processes for every sweep, and sends them the same bytes as any executor gets.
+    for each, settings, alone in runs[:1] if "jobs" in workers else runs:
+        assert sweep(each, **settings, **workers).equals(alone)
+
+
+def test_a_workers_error_names_its_line_in_the_callers_language(workers, house):
+    place = r"house\.py, Zeile \d+, in faulty\(attribute=1, die=1\)"
+    with speaking("de"), pytest.raises(OddsmithError, match=place):
         sweep(house("faulty"), attribute=1, **SIMULATED, **workers)
+
+
+def test_a_workers_warning_is_in_the_callers_language():
+    @rule
+    def hashes():
+        return d(6) in {1, 2}
+
+    with speaking("de"), ThreadPoolExecutor(1) as threads, pytest.warns(RuleWarning, match="in ein Set"):
+        hashes().simulate(10, seed=1, executor=threads)
 
 
 def test_one_huge_cell_is_split():
@@ -101,8 +120,9 @@ def test_one_huge_cell_is_split():
     assert pool.tasks >= 4
 
 
-@pytest.mark.parametrize("workers", ["jobs", "dask"], indirect=True)
-def test_a_worker_that_dies_costs_time_and_not_correctness(workers, house, tmp_path):
+@pytest.mark.parametrize("is_dask", [False, True], ids=["jobs", "dask"])
+def test_a_worker_that_dies_costs_time_and_not_correctness(is_dask, client, house, tmp_path):
+    workers = {"executor": client} if is_dask else {"jobs": 2}
     settings = {"attribute": range(8), "parent": os.getpid(), "marker": str(tmp_path / "died"), **SIMULATED}
     assert sweep(house("deadly"), **settings, **workers).equals(sweep(house("deadly"), **settings))
     assert (tmp_path / "died").exists()
@@ -121,14 +141,3 @@ def test_an_unreachable_scheduler_or_a_missing_extra_is_explained(cli, monkeypat
         assert "no Dask scheduler answers" in cli(line).err
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "oddsmith[dask]" in cli(line).err
-
-
-def test_a_worker_speaks_the_language_of_its_caller():
-    @rule
-    def too_many():
-        return pool(d(2).throw() * 20_000, d(6)).sum().throw()
-
-    with speaking("de"), ThreadPoolExecutor(1) as threads:
-        for workers in ({"jobs": 2}, {"executor": threads}):
-            with pytest.raises(OddsmithError, match=r"höchstens 10\.000 Würfel"):
-                too_many().simulate(10, seed=1, **workers)

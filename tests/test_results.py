@@ -12,6 +12,7 @@ from matplotlib import pyplot
 
 import oddsmith
 from oddsmith import OddsmithError, d, explore, export, fight, roll, rule, sweep, table
+from oddsmith.engine.rolls import obtain
 from oddsmith.games import action_scenes, entaria
 from oddsmith.inputs.names import built_in_rules
 from support import ROSTERS
@@ -193,7 +194,15 @@ def test_exports_keep_numbers_numbers_and_text_text(tmp_path):
 
 
 @pytest.mark.parametrize("found", built_in_rules().values(), ids=lambda each: each.name)
-def test_every_control_of_explore_works(found):
+def test_every_control_of_explore_works(found, monkeypatch):
+    known = {}
+
+    def obtain_once(node, effort):  # each control is put back, which asks for the first odds again
+        if node.key not in known:
+            known[node.key] = obtain(node, effort)
+        return known[node.key]
+
+    monkeypatch.setattr("oddsmith.output.widgets.obtain", obtain_once)
     *controls, odds = explore(found).children
     for control in controls:
         before = control.value

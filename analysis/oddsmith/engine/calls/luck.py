@@ -82,6 +82,13 @@ class Odds:
         self.spend(1, source.size)
         return source, [(pick, amount * chance) for pick, chance in source.options]
 
+    def ends(self, node: Node, amount: float) -> tuple[Source, Options]:
+        """The first and the last of those shares, for a call that will not come back for the others."""
+        source = self.source(node)
+        self.spend(1, source.size)
+        assert source.chances is not None
+        return source, [(pick, amount * source.chances.item(pick)) for pick in (0, source.size - 1)]
+
     def per_case(self, roll: Deferred, cases: Sequence[Array]) -> tuple[Source, Array] | None:
         """The outcomes for each case of its stand-ins, one case after the other, and how many each has.
 

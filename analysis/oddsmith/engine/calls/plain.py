@@ -6,7 +6,6 @@ on, and the other outcomes wait, each with a tape of its own.
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -61,7 +60,7 @@ class PlainCalls(Call):
         self._waiting: list[tuple[Tape, float]] = []
         self._position, self._amount = 0, 1.0
         self.opening = 0  # how many throws went into the arguments
-        self._has_begun = False
+        self._has_begun = self._is_probing = False
         self.lost = 0.0
         self.choices, self.owner = Choices(1), 0  # where choices are noted, and the row that is being called
         super().__init__(scope)
@@ -118,7 +117,8 @@ class PlainCalls(Call):
     def _branch(self, node: Node) -> None:
         luck = self._going_on()
         try:
-            source, options = luck.split(node, self._amount)
+            split = luck.ends if self._is_probing and isinstance(luck, Odds) else luck.split
+            source, options = split(node, self._amount)
         except Exception as error:
             raise Interrupt(error) from None
         # The order decides which measure is met first: arguments go upwards, and later throws downwards.
@@ -170,10 +170,14 @@ class PlainCalls(Call):
     def first_tape(self, luck: Luck, arguments: Arguments, inputs: Inputs) -> Tape | None:
         """The throws of one call. None if it got lost in a far tail, before its last throw."""
         self._luck, self._waiting, self._tape, self._amount = luck, [], (), 1.0
-        with suppress(Negligible):
+        self._is_probing = True
+        try:
             self._call(arguments, inputs)
-            return self._tape
-        return None
+        except Negligible:
+            return None
+        finally:
+            self._is_probing = False
+        return self._tape
 
     def again(self, arguments: Arguments, inputs: Inputs, tape: Tape) -> Any:
         """The result for throws that are all known."""
