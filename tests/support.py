@@ -2,6 +2,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from oddsmith.inputs.rosters import read_roster
@@ -34,7 +35,10 @@ def assert_simulation_fits(simulated, exact):
                 abs(ours.mean - truth.mean)
                 <= (5 * truth.std + 1e-6) / math.sqrt(ours.trials) + 3 / ours.trials
             ), name
-        gap = max(abs(ours.at_most(each) - truth.at_most(each)) for each in ours.outcomes[:300])
+        below = np.append(0, truth.probabilities.cumsum())[
+            truth.outcomes.searchsorted(ours.outcomes, "right")
+        ]
+        gap = np.abs(ours.probabilities.cumsum() - below).max()
         assert gap < 2.7 / math.sqrt(ours.trials), name
 
 

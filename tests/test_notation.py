@@ -145,10 +145,12 @@ PIECES = [
     "2d4",
     "999999",
 ]
+# st.text would first spend seconds on its tables of Unicode.
+CHARACTERS = (st.integers(0, 127) | st.integers(0, 0x10FFFF)).map(chr)
 
 
 @pytest.mark.filterwarnings("ignore::oddsmith.RuleWarning")
-@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=20))
+@given((st.lists(st.sampled_from(PIECES), max_size=12) | st.lists(CHARACTERS, max_size=20)).map("".join))
 @example("d6r<7")
 @example("d2r1!")
 @example("(" * 50 + "d4" + "*d2+d2)" * 50)

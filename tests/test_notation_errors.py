@@ -80,7 +80,7 @@ def test_dice_that_are_written_alike_count_once_towards_the_limit_and_are_thrown
     [
         ("roll20", "(d1000)d2kh2!=2"),
         ("roll20", "1d10000kh!=2>8f=8"),
-        (None, "+".join(f"({9000 + n}d99 > 9)" for n in range(100))),
+        (None, "+".join(f"({9000 + n}d99 > 999)" for n in range(100))),
         (None, "+".join(f"(d1999 * d{1999 - n} > 9)" for n in range(90))),
     ],
     ids=range(4),
@@ -96,11 +96,11 @@ def test_a_refusal_of_one_part_names_the_whole_limit():
 
 def test_arithmetic_is_refused_before_it_outgrows_the_stack():
     deep = d(6)
-    for _ in range(250):
+    for _ in range(200):
         deep = deep * -1
     assert deep.exact()["value"].mean == 3.5
     assert 1 < deep.simulate(50, seed=1)["value"].mean < 6
-    with pytest.raises(OddsmithError, match="250 levels"):
+    with pytest.raises(OddsmithError, match="200 levels"):
         deep * -1
 
 

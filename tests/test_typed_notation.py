@@ -209,7 +209,7 @@ def test_typed_notation_gives_what_icepool_gives_for_its_meaning_and_no_warning(
         ("foundry", "d6" + "r" * 50, "20 modifiers"),
         ("foundry", "d6" + "xo" * 19, "4 modifiers that explode"),
         ("foundry", "d(d1000000)", "5,000 cases"),
-        ("foundry", "+".join(["d(d1000)"] * 200), "5,000 cases"),
+        ("foundry", "+".join(f"d(d{1000 - n})" for n in range(6)), "5,000 cases"),
         ("oddsmith", "{" * 51 + "1" + "}" * 51, "50 levels"),
         ("oddsmith", "6d10cs>=8cf1", "write f"),
         ("oddsmith", "2d6 x 2", r"to multiply, write \*"),

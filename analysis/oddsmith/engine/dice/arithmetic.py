@@ -23,7 +23,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
 MAX_RESULT = 9 * 10**18
-MAX_NESTING = 250
+MAX_NESTING = 200
 _PER_COMBINATION = 200  # in arithmetic operations, with the merging of equal results
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
