@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 from oddsmith import d, plot_distribution, plot_lines, roll, rule, sweep, table
 from oddsmith.games import entaria, storypath
-from oddsmith.output import figures
+from oddsmith.output import figures, style
 from oddsmith.text import language
 
 ON_LETTER = (4.1, 2.45)
@@ -27,7 +27,7 @@ def overlaps(figure):
     return [(a, b) for (a, one), (b, other) in itertools.combinations(boxes, 2) if one.overlaps(other)]
 
 
-@pytest.mark.parametrize(("lang", "size"), [("en", ON_LETTER), ("de", ON_LETTER), ("de", figures.PHONE)])
+@pytest.mark.parametrize(("lang", "size"), [("en", ON_LETTER), ("de", ON_LETTER), ("de", style.PHONE)])
 def test_the_storypath_plots_names_stand_apart(lang, size):
     with language.speaking(lang, in_print=True):
         for measure, lines in (("success", {"difficulty": range(1, 5)}), ("botch", {"target": [7, 8]})):

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 from pypdf import PdfReader
 
-from oddsmith import roll, strategy, sweep
+from oddsmith import deck, roll, strategy, sweep
 from oddsmith.balance.strategies.strategy import plan_of
 from oddsmith.engine.results.histograms import histogram
 from oddsmith.games import entaria
@@ -22,9 +22,15 @@ from oddsmith.output.tables import sweep_listings
 from oddsmith.text.listings import Listing
 
 CHECKS = sweep(entaria.check, attribute=range(1, 13), wm=range(-6, 7), measure="success")
+DICE = [roll(each).exact()["value"] for each in ("d6", "d6+d2")]
+CARDS = deck([f"{name} of the Pentacles" for name in ("Knight", "Queen", "Magician")])
 DRAWINGS = {
     "heat map": lambda size: figures.sweep_figure(CHECKS, None, None, None, size),
     "lines": lambda size: figures.sweep_figure(CHECKS[CHECKS["wm"] % 4 == 0], None, None, None, size),
+    "long names": lambda size: figures.distribution_figure(
+        DICE, ["a long name for these dice, " * 2] * 2, size
+    ),
+    "hands": lambda size: figures.distribution_figure([CARDS.deal(2).exact()["value"]], [""], size),
     "strategy": lambda size: strategy_figure(plan_of(strategy(entaria.evening, checks=3)), size),
 }
 
@@ -52,6 +58,7 @@ def test_a_figure_on_a_dark_phone_is_whole_legible_and_has_no_background(kind):
     )
     assert "#ffffff" not in svg and contrast(figure.axes[0].xaxis.label.get_color(), "#16181d") > 7
     assert all(contrast(line.get_color(), "#16181d") > 4.5 for line in figure.axes[0].lines)
+    assert figure.axes[0].get_position().width > 0.3
     drawn = figure.get_tightbbox()
     assert (drawn.min >= 0).all() and (drawn.max <= figure.get_size_inches()).all()
 

@@ -29,7 +29,7 @@ from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.engine.results.result import plotted
 from oddsmith.errors import OddsmithError
 from oddsmith.output import style
-from oddsmith.output.line_names import label_lines
+from oddsmith.output.line_names import LINE_OF_TYPE, label_lines
 from oddsmith.output.palettes import palette
 from oddsmith.output.words import words_among
 from oddsmith.text import language
@@ -63,9 +63,14 @@ def draw_chances(
     rows, errors = np.arange(len(names)), np.abs(np.array(interval) - chances) if interval else None
     ax.barh(rows, chances, 0.8, color=palette().lines[0], xerr=errors, ecolor=palette().ink)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    names = [textwrap.shorten(each, 48, placeholder=" …") for each in names]
-    style.ticks(ax, "y", rows.tolist(), names, most=_MOST_NAMED_BARS)
-    style.numbered(ax, "x", percent=True)
+    names, is_narrow = (
+        [textwrap.shorten(each, 64, placeholder=" …") for each in names],
+        style.is_on_a_phone(ax),
+    )
+    style.ticks(ax, "y", rows.tolist(), names, most=_MOST_NAMED_BARS, wrap=32 if is_narrow else 48)
+    style.numbered(ax, "x", percent=True, most=3 if is_narrow else 6)
+    lines = max(each.get_text().count("\n") + 1 for each in ax.get_yticklabels())
+    style.make_room(ax, len(rows) * (lines * LINE_OF_TYPE + 2) - ax.bbox.height / ax.figure.dpi * 72)
     style.lay_out(ax)  # the names take their share of the width before the title is wrapped
     style.finish(ax, title, say("chance"), "", notes)
     ax.grid(False)

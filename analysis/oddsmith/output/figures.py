@@ -21,6 +21,7 @@ from oddsmith.output.distribution_plots import draw_distribution, draw_fight, dr
 from oddsmith.output.line_names import LINE_OF_TYPE
 from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
+from oddsmith.output.style import PHONE
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -33,7 +34,6 @@ MOST_PANELS = 24
 _FEW_LINES = 6
 Size = tuple[float, float]
 Drawing = Callable[[Size], Figure]
-PHONE = (3.9, 3.0)  # inches; on a screen 360 px wide, a point of this is more than a pixel
 NARROW = 4.3  # up to this width, a figure's panels stand one above the other
 _PIXELS_PER_POINT = 1.23  # the smallest labels have 9 points, and so 11 pixels
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib takes two settings of SVG only from its global state

@@ -9,11 +9,12 @@ from matplotlib.lines import Line2D
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.output.palettes import palette
-from oddsmith.output.style import legend, lettering, points_wide, stroke
+from oddsmith.output.style import is_on_a_phone, legend, lettering, make_room, points_wide, stroke
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 
 LINE_OF_TYPE = 13.5  # the points that a line's name takes, with the gap around it
+_MOST_BESIDE = 0.45  # of the plot's width; on a phone, longer names stand above it
 _KEY = 28  # the points that a legend's sample of a line takes
 
 
@@ -41,11 +42,16 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
     wide = ax.bbox.width / ax.figure.dpi * 72 * (np.ptp(xs) or 1) / np.ptp(ax.get_xlim())
     line_height = LINE_OF_TYPE / tall
     crowded = (np.diff(np.sort(ends)) < line_height / 3).any()
-    widths = [(points_wide(text) + 8) / wide for text in texts] if crowded else []
+    widths = [(points_wide(text) + 8) / wide for text in texts]
     spots = _spots_on_lines(heights, widths, line_height) if crowded else None
+    keys = [Line2D([], [], **stroke(place, len(xs))) for place in drawn]
     if crowded and not spots and _corner_is_free(heights, max(widths) + _KEY / wide, line_height):
-        keys = [Line2D([], [], **stroke(place, len(xs))) for place in drawn]
         legend(ax, keys, texts, loc="upper right", borderaxespad=0)
+        return
+    if not spots and max(widths, default=0) > _MOST_BESIDE and is_on_a_phone(ax) and not ax.get_title("left"):
+        texts = [textwrap.fill(text, 40) for text in texts]
+        make_room(ax, sum(text.count("\n") + 1 for text in texts) * LINE_OF_TYPE * 1.1)
+        legend(ax, keys, texts, loc="lower left", bbox_to_anchor=(0, 1.02), borderaxespad=0)
         return
     texts = texts if spots else [textwrap.fill(text, 24) for text in texts]
     levels = _spread(ends, line_height * np.array([text.count("\n") + 1 for text in texts]))

@@ -28,6 +28,7 @@ from oddsmith.text.listings import printable
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
 SIZE = (6.8, 4.2)
+PHONE = (3.9, 3.0)  # inches; on a screen 360 px wide, a point of this is more than a pixel
 MOST_LINES = 16
 _PAD = 0.05  # inches around a figure
 # The first two come with Matplotlib. The others are tried for what those lack, where they are installed.
@@ -48,7 +49,13 @@ _FAMILY = [
 
 def lettering(size: float = 11, colour: str = "") -> dict[str, Any]:
     """Without parse_math, two dollar signs in a user's title would start a formula."""
-    return {"fontfamily": _FAMILY, "fontsize": size, "color": colour or palette().ink, "parse_math": False}
+    return {
+        "fontfamily": _FAMILY,
+        "fontsize": size,
+        "color": colour or palette().ink,
+        "linespacing": 1.0,
+        "parse_math": False,
+    }
 
 
 @lru_cache(maxsize=4096)
@@ -105,6 +112,22 @@ def new_figure(size: tuple[float, float]) -> Figure:
     return Figure(size, layout=_Layout())
 
 
+def is_on_a_phone(ax: Axes) -> bool:
+    """Alone in a narrow figure of our own, which can grow downwards."""
+    figure = ax.figure.figure
+    return (
+        isinstance(figure.get_layout_engine(), _Layout)
+        and len(figure.axes) == 1
+        and figure.get_figwidth() <= PHONE[0]
+    )
+
+
+def make_room(ax: Axes, points: float) -> None:
+    """Let a figure of our own grow in height. A user's stays as it is."""
+    if isinstance((figure := ax.figure.figure).get_layout_engine(), _Layout) and points > 0:
+        figure.set_figheight(figure.get_figheight() + points / 72)
+
+
 def drawable(values: Array) -> Array:
     """With gaps in place of infinite values."""
     return np.where(np.isfinite(values), values, np.nan)
@@ -122,7 +145,7 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], size: floa
     font = {"family": _FAMILY, "size": size}
     found = ax.legend(handles, [" "] * len(names), frameon=False, prop=font, **place)
     for text, name in zip(found.get_texts(), names, strict=True):  # given at once, "_a" would be dropped
-        text.set(text=printable(name), **lettering(size))
+        text.set(text="\n".join(map(printable, name.splitlines())), **lettering(size))
 
 
 def axes_for(ax: Axes | None) -> Axes:
@@ -133,11 +156,12 @@ def axes_for(ax: Axes | None) -> Axes:
     return ax
 
 
-def ticks(ax: Axes, axis: str, places: Sequence[float], labels: Sequence[str], most: int = 16) -> None:
+def ticks(
+    ax: Axes, axis: str, places: Sequence[float], labels: Sequence[str], most: int = 16, wrap: int = 0
+) -> None:
     every = -(-len(places) // most)
-    getattr(ax, f"{axis}axis").set_ticks(
-        places[::every], list(map(printable, labels[::every])), **lettering(10)
-    )
+    texts = [textwrap.fill(printable(each), wrap) if wrap else printable(each) for each in labels[::every]]
+    getattr(ax, f"{axis}axis").set_ticks(places[::every], texts, **lettering(10))
 
 
 def numbered(ax: Axes, axis: str, percent: bool = False, whole: bool = False, most: int = 7) -> None:

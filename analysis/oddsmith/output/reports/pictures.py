@@ -16,12 +16,12 @@ _ENLARGED = 1.12  # a plot is drawn larger than it is printed, so that its 9 pt 
 
 def picture(draw: "Drawing", width: float, height: float, on_screen: bool) -> Block:
     """`width` is in points on the page, and `height` in inches."""
-    from oddsmith.output import figures
+    from oddsmith.output import figures, style
 
     figure = draw((width / 72 * _ENLARGED, height))
     block = Block(svg=figures.rendered(figure, "svg").decode())
     if on_screen and figure.get_figwidth() > figures.NARROW:
-        figure = draw(figures.PHONE)
+        figure = draw(style.PHONE)
         block.phone_svg = figures.rendered(figure, "svg").decode()
     block.phone_width = figure.get_figwidth() * 72
     return block
