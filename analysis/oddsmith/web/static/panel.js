@@ -155,8 +155,7 @@ export class Panel {
     );
     if (!answer) return;
     if (answer.figure) this.#plotted = JSON.stringify(screen);
-    if (!answer.listings && !answer.error) fill(this.#peek);
-    if (!answer.listings && !answer.error) fill(this.#messages, el("p.notice", {}, this.#options.unanswered));
+    if (!answer.listings && !answer.error) this.#complain(el("p.notice", {}, this.#options.unanswered));
     this.element.setAttribute("aria-busy", false);
   }
 
@@ -178,10 +177,14 @@ export class Panel {
     again.focus();
   }
 
+  #complain(message) {
+    fill(this.#messages, message);
+    fill(this.#peek, `↓ ${message.textContent}`);
+  }
+
   #hear(part) {
     this.#options.hear?.(part);
-    if (part.error) fill(this.#messages, failure(part.error));
-    if (part.error) fill(this.#peek, `↓ ${part.error}`);
+    if (part.error) this.#complain(failure(part.error));
     if (part.listings) this.#show(part);
     if (part.figure || part.no_figure) {
       const src = `data:image/svg+xml,${encodeURIComponent(part.figure)}`;
