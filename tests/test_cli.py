@@ -2,6 +2,7 @@ import errno
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -11,10 +12,11 @@ import pytest
 
 from oddsmith.inputs.names import built_in_rules
 from oddsmith.inputs.words import values_of
+from pages import text_of
 from support import ROOT, ROSTERS
 
 COMMAND = [sys.executable, "-m", "oddsmith"]
-FIGHT = f"fight '{ROSTERS / 'party.csv'}' '{ROSTERS / 'foes.csv'}'"
+FIGHT = f"fight '{ROSTERS / 'party.csv'}' '{ROSTERS / 'foes.csv'}' --method simulate --trials 500"
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's pipes, terminals or devices")
 
 
@@ -91,6 +93,28 @@ def test_odds_in_json(cli):
     ]
 
 
+@pytest.mark.parametrize(("chance", "row"), [("at-least", "9 27.8% 33.3%"), ("at-most", "9 83.3% 75.0%")])
+def test_rolls_side_by_side_show_the_chance_of_at_least_or_at_most(cli, chance, row):
+    lines = re.sub("[█-▏]", "", cli(f"odds 2d6 d12 --chance {chance}").out).splitlines()
+    assert row.split() in map(str.split, lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "printed"),
+    [
+        ("table entaria.check attribute=6,7", "58.3"),
+        ("solve entaria.check attribute=7 --for wm --target 75%", "75.0%"),
+        ("review entaria.check", "Dead zone"),
+        ("strategy entaria.aim --sheet", "Exact"),
+        (f"{FIGHT} --replay", "Round 1"),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_an_answer_can_be_printed_as_a_page(cli, tmp_path, line, printed):
+    assert cli(line, "-o", "page.pdf", "--paper", "letter").err == ""
+    assert printed in "".join(text_of(tmp_path / "page.pdf"))
+
+
 def test_rules_tells_all_about_every_rule(cli):
     listed = cli("rules --format json").json["rules"]
     assert [each["rule"] for each in listed] == list(built_in_rules())
@@ -137,7 +161,7 @@ TABLES = [
     "compare entaria.opposed naturals=totals,outrank",
     "compare entaria.check entaria.two_rolls wm=0,1",
     "solve entaria.check attribute=7 --for wm --target 75%",
-    "solve action_scenes.duel --best-buy",
+    "solve action_scenes.duel lp=2 foe_lp=2 --best-buy",
     f"verify '{ROOT / 'examples' / 'balance.toml'}'",
 ]
 
@@ -172,6 +196,8 @@ PLOTS = [
     f"{FIGHT} foes.reflex=30 party.reflex=30",
     f"{FIGHT} foes.count=1..3",
     "compare entaria.check entaria.two_rolls wm=-6..6",
+    "compare action_scenes --versus negate_at=14 --measure damage",
+    "odds 2d6 d12 --chance at-most",
 ]
 
 
@@ -214,6 +240,10 @@ def test_a_plot_follows_its_files_ending_and_repeats_to_the_byte(cli, tmp_path, 
         ("table entaria.check -o nowhere/a.csv", "no folder 'nowhere'"),
         ("table entaria.check -o a.png", "file ending"),
         ("tabel", "tabel"),
+        ("table", "Missing argument"),
+        ("table entaria.check --seed drei", "--seed"),
+        ("verify a.toml b.toml", "b.toml"),
+        ("odds 2d6 --chance at-last", "Did you mean 'at-least'"),
         ("plot entaria.check", "-o odds.png"),
         ("odds 2d6 --sed 1", "Did you mean '--seed'"),
         ("odds d6+ew wm=1", "unknown name 'wm'"),
@@ -228,9 +258,13 @@ def test_a_plot_follows_its_files_ending_and_repeats_to_the_byte(cli, tmp_path, 
     ],
     ids=lambda value: value[-30:],
 )
-def test_bad_input_gets_a_short_message_and_exit_2(cli, line, message):
+def test_bad_input_gets_a_short_message_in_either_language_and_exit_2(cli, line, message):
     ran = cli(line)
     assert (ran.status, ran.out) == (2, "") and message in ran.err and len(ran.err.splitlines()) <= 2
+    if "--lang" not in line:
+        german = cli(line, "--lang", "de")
+        assert german.status == 2 and german.err != ran.err
+        assert not re.search(r"\b(the|is|must|not|no|of|and|unknown|mean)\b", german.err, re.I), german.err
 
 
 def test_a_full_disk_leaves_the_old_file_whole(cli, tmp_path, monkeypatch):

@@ -175,7 +175,6 @@ def test_no_error_or_warning_holds_english_that_is_never_translated():
     found = [
         f"{path.relative_to(PACKAGE)}:{line}: {text}"
         for path, nodes in source_nodes().items()
-        if path.parent.name != "cli"
         for line, text in unsaid(nodes)
     ]
     assert found == []

@@ -141,7 +141,7 @@ def odds(
     Bounds:    2d6min3  2d6max5       Also:       + - * / min max floor ceil round >= == !=
 
     \b
-    oddsmith odds 2d6 1d12
+    oddsmith odds 2d6 1d12 --chance at-least
     oddsmith odds "1w12 + ew >= 13" ew=1..12
     oddsmith odds "/r 6d10!>9>8" --dialect roll20
     oddsmith odds 3d6 4d6kh3 -o stats.png
@@ -173,6 +173,7 @@ def fight(
     \b
     oddsmith fight party.csv foes.xlsx -o encounter.pdf
     oddsmith fight party.csv boss.csv Oger.lp=6..30 -o boss.png
+    oddsmith fight party.csv "bestiary.xlsx#3 Goblin,Ork,reflex=RK"   # some rows; RK is the reflex
     oddsmith fight band.csv titans.csv --rules storypath --advise
     """
 
