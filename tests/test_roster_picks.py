@@ -51,7 +51,7 @@ def test_what_is_said_after_the_path_replaces_a_column_of_the_table(table):
 
 def test_a_picked_row_keeps_its_own_count_unless_one_is_given():
     path, system = DATA / "examples" / "monsters.csv", find_system(DATA / "examples" / "skirmish.py")
-    spider, troll = read_roster(f"{path}#Spider,5 Troll,damage=max(d1,2)", system).entries
+    spider, troll = read_roster(f"{path}#Spider,5 Troll,damage=max(d1,min(2,3))", system).entries
     assert (spider.count, troll.count, odds(troll.values["damage"].exact())) == (2, 5, {2: 1})
 
 

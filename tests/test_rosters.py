@@ -132,6 +132,7 @@ def test_all_bad_cells_are_listed_together(read):
         (CLEAN + "Total,1,2,3,4\n", "row of totals"),
         (CLEAN + "Goblin,3,3,3,3\n" * 999, "limit of 1,000 fighters"),
         ("name,count,attack,reflex,constitution\nA,600,1,1,1\nB,401,1,1,1\n", "limit of 1,000 fighters"),
+        (CLEAN.replace("lp", "lp" + ",x" * 1020), "limit of 1,024 columns"),
         (CLEAN + "\n" * 10_000_000, "limit of 10 MB"),
     ],
     ids=lambda value: str(value)[-24:].strip(),

@@ -269,7 +269,7 @@ def read_edition_file(path: str | os.PathLike[str]) -> Any:
     from oddsmith.inputs.toml_files import read_toml, validated
 
     table = read_toml(path)
-    if (game := table.get("game")) in names.game_names():
+    if (game := str(table.get("game"))) in names.game_names():
         for key in table.keys() - EditionFile.model_fields.keys():
             if key in _settings_of(names.game(game)):
                 raise OddsmithError(say("{path}: '{key}' belongs under [settings]", path=path, key=key))

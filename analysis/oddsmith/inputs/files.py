@@ -69,7 +69,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         folder = Path(path).parent
         close = nearest(Path(path).name, (each.name for each in folder.glob("*")), 0.75)
         message = say("{path}: no such file.", path=path)
-        if close:
+        if not os.fspath(path).isprintable():  # in TOML and in Python, "rules\new.py" holds a line break
+            message += " " + say("Write / in place of each backslash.")
+        elif close:
             message += " " + say("Did you mean '{name}'?", name=folder / close)
         raise OddsmithError(message) from None
     except IsADirectoryError:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.inputs.sheets import Sheet, is_blank
+from oddsmith.inputs.sheets import MAX_COLUMNS, Sheet, is_blank
 from oddsmith.text.language import catalogue, say
 from oddsmith.text.spelling import nearest
 
@@ -102,7 +102,7 @@ class Headings:
 
     def score(self, cells: Sequence[Any]) -> int:
         """How much a row looks like the header."""
-        return len({self.column_of(cell) for cell in cells[:1024]} - {None})
+        return len({self.column_of(cell) for cell in cells[:MAX_COLUMNS]} - {None})
 
     def _meant(self, heading: Any, absent: set[str]) -> str | None:
         """The absent column that an unknown heading is probably a slip for."""

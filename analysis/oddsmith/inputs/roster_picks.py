@@ -13,8 +13,8 @@ from typing import Any
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import name_in
 from oddsmith.inputs.roster_columns import Headings, plain
-from oddsmith.inputs.sheets import Row, Sheet, UnclosedQuote, is_blank, path_and_picks, read_sheet
-from oddsmith.text.language import say
+from oddsmith.inputs.sheets import MAX_COLUMNS, Row, Sheet, UnclosedQuote, is_blank, path_and_picks, read_sheet
+from oddsmith.text.language import count, say
 from oddsmith.text.spelling import nearest, unknown
 
 _COUNTED = re.compile(r"([0-9]{1,9})(?: ?[x×*] | ?[×*]|x| ) *(.+)")
@@ -26,9 +26,13 @@ def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
     named = {plain(each.partition("=")[2]) for each in path_and_picks(source)[1] if "=" in each}
 
     def score(cells: Sequence[Any]) -> int:
-        return headings.score(cells) + (len(named & set(map(plain, cells[:1024]))) if named else 0)
+        return headings.score(cells) + (len(named & set(map(plain, cells[:MAX_COLUMNS]))) if named else 0)
 
     sheet = read_sheet(source, score, label)
+    if len(sheet.titles) > MAX_COLUMNS:
+        raise OddsmithError(
+            say("{place}: has more than the limit of {limit} columns", place=sheet.place, limit=count(MAX_COLUMNS))
+        )
     if given := [each.split("=", 1) for each in sheet.picks if "=" in each]:
         sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
     if wanted := [each for each in sheet.picks if "=" not in each]:
@@ -110,19 +114,19 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
         if isinstance(row[0], UnclosedQuote):
             raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
         if own["name"] < len(row):
-            by_name.setdefault(plain(name_in(row[own["name"]])), []).append((number, row))
+            by_name.setdefault(plain(cell if type(cell := row[own["name"]]) is str else name_in(cell)), []).append((number, row))
     by_name.pop("", None)
     rows = []
     for name in wanted:
-        count = None
+        heads = None
         if plain(name) not in by_name and (counted := _COUNTED.fullmatch(name)):
-            count, name = counted.groups()
+            heads, name = counted.groups()
         number, row = _row_named(name, by_name, own["name"], sheet)
         cells = [*row, *[None] * (len(header) - len(row))]
         if "count" not in own:
-            cells.insert(len(header), count)
-        elif count is not None:
-            cells[own["count"]] = count
+            cells.insert(len(header), heads)
+        elif heads is not None:
+            cells[own["count"]] = heads
         rows.append((number, cells))
     header = header if "count" in own else [*header, "count"]
     return replace(sheet, header=(line, header), rows=iter(rows), is_chosen=True)

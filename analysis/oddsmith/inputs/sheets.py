@@ -14,6 +14,7 @@ from typing import Any, cast
 
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.files import MAX_BYTES, WITH_PICKS, NoTextError, decoded, read_bytes
+from oddsmith.inputs.words import split_at_commas
 from oddsmith.text.language import count, say
 from oddsmith.text.spelling import nearest, unknown
 
@@ -21,7 +22,7 @@ Row = tuple[int, Sequence[Any]]
 # How much a row looks like the header that is being sought.
 HeaderScore = Callable[[Sequence[Any]], float]
 _HEADER_WITHIN = 100
-_MOST_COLUMNS = 1024
+MAX_COLUMNS = 1024
 _SEPARATORS = ",;\t|"
 _END = "\uffff"
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\]\s*$|\{\s*\}\s*$)')
@@ -96,8 +97,7 @@ def path_and_picks(source: Any) -> tuple[Any, list[str]]:
 
 
 def _parts(text: str) -> list[str]:
-    # A comma inside brackets belongs to dice notation, as in max(d6,d8).
-    return [part for each in re.findall(r"(?:\([^()]*\)|[^,#])+", text) if (part := each.strip())]
+    return [part for each in text.split("#") for part in split_at_commas(each) if part]
 
 
 def read_sheet(source: Any, score: HeaderScore, label: str) -> Sheet:
@@ -273,12 +273,12 @@ def _sheet_rows(archive: zipfile.ZipFile, values: Any, formulas: Any, stale: boo
     for number, (results, written) in enumerate(zip(values.values, formulas.rows, strict=True), 1):
         if not results:
             continue
-        cells = list(results[:_MOST_COLUMNS])
-        for place, cell in enumerate(written[:_MOST_COLUMNS]):
+        cells = list(results[:MAX_COLUMNS])
+        for place, cell in enumerate(written[:MAX_COLUMNS]):
             formula = getattr(cell.value, "text", cell.value) if cell.data_type == "f" else None
             if formula and hasattr(cell.value, "ref"):
                 left, _, right, bottom = cast(tuple[int, ...], range_boundaries(cell.value.ref))
-                arrays |= dict.fromkeys(range(left - 1, min(right, _MOST_COLUMNS)), (bottom, formula))
+                arrays |= dict.fromkeys(range(left - 1, min(right, MAX_COLUMNS)), (bottom, formula))
             elif stale and place in arrays and number <= arrays[place][0]:
                 formula = arrays[place][1]
             if (
@@ -288,7 +288,7 @@ def _sheet_rows(archive: zipfile.ZipFile, values: Any, formulas: Any, stale: boo
             ):
                 cells[place] = UncalculatedFormula(formula)
         for place, top, bottom in tall:
-            if top <= number <= bottom and place < _MOST_COLUMNS and not all(map(is_blank, results)):
+            if top <= number <= bottom and place < MAX_COLUMNS and not all(map(is_blank, results)):
                 cells += [None] * (place + 1 - len(cells))
                 cells[place] = above[place] = cells[place] if number == top else above.get(place)
         yield number, cells

@@ -43,6 +43,19 @@ def _range(name: str, text: str, ends: Sequence[str]) -> Sequence[Any]:
     return np.round(float(first) + float(step) * np.arange(length), digits)  # type: ignore[return-value]
 
 
+def split_at_commas(text: str) -> list[str]:
+    """A comma inside brackets belongs to dice notation, as in max(d6,d8)."""
+    items: list[list[str]] = []
+    depth = 0
+    for piece in text.split(","):
+        if depth > 0:
+            items[-1].append(piece)
+        else:
+            items.append([piece])
+        depth = max(0, depth + sum(map(piece.count, "({")) - sum(map(piece.count, ")}")))
+    return [",".join(pieces).strip() for pieces in items]
+
+
 def values_of(name: str, text: str) -> Any:
     """One value, or a sequence of them."""
     if not text:
@@ -55,8 +68,7 @@ def values_of(name: str, text: str) -> Any:
                 limit=count(_MOST_LETTERS),
             )
         )
-    # A comma inside brackets belongs to dice notation, as in max(d6,d8).
-    items = [item.strip() for item in (re.split(r",(?![^()]*\))", text) if ")" in text else text.split(","))]
+    items = split_at_commas(text)
     if not all(items):
         raise OddsmithError(say("{name}: {text} has an empty value", name=name, text=quoted(text)))
     parts: list[Sequence[Any]] = []
