@@ -13,7 +13,15 @@ from typing import Any
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import name_in
 from oddsmith.inputs.roster_columns import Headings, plain
-from oddsmith.inputs.sheets import MAX_COLUMNS, Row, Sheet, UnclosedQuote, is_blank, path_and_picks, read_sheet
+from oddsmith.inputs.sheets import (
+    MAX_COLUMNS,
+    Row,
+    Sheet,
+    UnclosedQuote,
+    is_blank,
+    path_and_picks,
+    read_sheet,
+)
 from oddsmith.text.language import count, say
 from oddsmith.text.spelling import nearest, unknown
 
@@ -31,7 +39,11 @@ def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
     sheet = read_sheet(source, score, label)
     if len(sheet.titles) > MAX_COLUMNS:
         raise OddsmithError(
-            say("{place}: has more than the limit of {limit} columns", place=sheet.place, limit=count(MAX_COLUMNS))
+            say(
+                "{place}: has more than the limit of {limit} columns",
+                place=sheet.place,
+                limit=count(MAX_COLUMNS),
+            )
         )
     if given := [each.split("=", 1) for each in sheet.picks if "=" in each]:
         sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
@@ -114,7 +126,9 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
         if isinstance(row[0], UnclosedQuote):
             raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
         if own["name"] < len(row):
-            by_name.setdefault(plain(cell if type(cell := row[own["name"]]) is str else name_in(cell)), []).append((number, row))
+            by_name.setdefault(
+                plain(cell if type(cell := row[own["name"]]) is str else name_in(cell)), []
+            ).append((number, row))
     by_name.pop("", None)
     rows = []
     for name in wanted:

@@ -107,7 +107,9 @@ def validated(model: type[Model], table: Any, place: str) -> Model:
         try:
             return model.model_validate(table)
         except RecursionError:
-            raise OddsmithError(say("is not valid TOML: it is nested too deeply, or has a huge number")) from None
+            raise OddsmithError(
+                say("is not valid TOML: it is nested too deeply, or has a huge number")
+            ) from None
         except ValidationError as error:
             # A misspelt key also leaves the right one missing, and is the more useful of the two.
             fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
