@@ -130,12 +130,17 @@ def test_entarias_flaws_come_out_of_the_command_and_an_inherited_one_only_once(c
 
 
 def test_the_other_games_flaws_come_out_of_the_command(cli):
-    assert ("reversal", "pool", "botch", {"dice": [1, 2]}) in found_in(cli, "storypath")
+    assert ("reversal", "pool", "botch", {"dice": [1, 2]}) in found_in(cli, "storypath.pool")
     assert ("impossible", "health_save", "negated", {"constitution": [1, 4]}) in found_in(
-        cli, "action_scenes"
+        cli, "action_scenes.health_save"
     )
     (finding,) = review(action_scenes.duel)
     assert all(part in finding.message for part in ("Dexterity", "attack and reflex", "constitution", "55%"))
+
+
+def test_two_sides_whose_parameters_multiply_past_the_limit_are_refused():
+    with pytest.raises(OddsmithError, match="limited to 10,000,000 cells, not 25,000,000"):
+        compare("d6 + a", "d6 + b", a=range(5000), b=range(5000))
 
 
 def test_a_review_that_is_too_large_says_what_to_narrow():
@@ -152,7 +157,8 @@ def test_readings_are_ranked_by_their_largest_change():
         for each in ("none", "required")
     ]
     assert first["largest_change"] == pytest.approx(odds[0] - odds[1]) == pytest.approx(55 / 144)
-    assert rank_readings(storypath)["largest_change"].is_monotonic_decreasing
+    assert len(sizes := rank_readings([storypath.pool, entaria.jump])["largest_change"]) > 2
+    assert sizes.is_monotonic_decreasing
 
 
 def test_two_rules_or_two_settings_side_by_side():

@@ -122,6 +122,7 @@ def test_a_replaced_rule_moves_those_that_call_it(tmp_path):
     [
         ([entaria], {}, "nothing to compare"),
         ([entaria, storypath], {}, "two games"),
+        ([entaria], {"versus": {"target": 3}, "attribute": range(5_000_000)}, "past the limit of 200,000"),
         ([entaria], {"versus": {"tagret": 3}}, "Did you mean 'target'"),
         ([entaria], {"versus": {"target": 3}, "target": 4}, "cannot be set for both"),
         ([entaria], {"versus": {"first_aid_lp": 3}, "measure": "lp_heald"}, "Did you mean 'lp_healed'"),

@@ -146,6 +146,16 @@ def test_a_fix_says_what_else_it_moves():
     assert pickle.loads(pickle.dumps(found)) == found
 
 
+def test_a_difference_is_told_as_a_lead():
+    @rule(usual={"lock": range(1, 13), **SKILLS})
+    def opening(lock, skill):
+        return {"success": d(6).throw() + skill >= lock + 1}
+
+    messages = " ".join(each.message for each in review(opening))
+    assert "Until lock leads skill by 1, the chance of “success” stays at 100%" in messages
+    assert "Once lock leads skill by 6" in messages
+
+
 def test_what_feeds_two_parameters_is_weighed_as_one_purchase():
     @rule(bought=("aim", "dodge", "grit"), feeds={"agility": ("aim", "dodge")})
     def brawl(aim=3, dodge=3, grit=3):

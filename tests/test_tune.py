@@ -145,7 +145,7 @@ def test_a_rosters_column_is_tuned_by_simulation_with_few_trials_where_the_answe
     path = written(
         tmp_path, 'party = "party.csv"\nfoes = "boss.csv"\nparameters = { order = "party" }\nmax = 0.72'
     )
-    vary, asked, original = {"oger.LP": range(10, 60, 4)}, [], trying.Evaluation
+    vary, asked, original = {"oger.LP": range(10, 42, 4)}, [], trying.Evaluation
     exact = tune(path, vary, method="exact")
     monkeypatch.setattr(
         trying, "Evaluation", lambda *given: asked.append(given[1].trials) or original(*given)

@@ -35,7 +35,7 @@ class Subject:
         self.rule, self.effort = rule, effort
         grid = Grid(rule, {**rule.typical(), **given})
         named = {rule.parameter(name).name for name in given}
-        _check_size(rule, {axis.parameter.name: axis.given for axis in grid.axes}, effort)
+        check_size(rule, {axis.parameter.name: axis.given for axis in grid.axes}, effort)
         self.given = {
             axis.parameter.name: [axis.at(place) for place in range(len(axis.given))]
             for axis in grid.axes
@@ -53,7 +53,7 @@ class Subject:
         self.required = {name: list(each.usual) for name, each in free.items() if each.required}
         self.uncrossed: list[str] = []  # what a review stepped through at the centre alone
         # For values far from the usual ones, which must cost little and leave no trace in the account.
-        self.far_out = Surfaces(rule, Effort("auto", 1))
+        self.remote = Surfaces(rule, Effort("auto", 1))
         self._known: dict[str, Surface] = {}
         self._twins: dict[Hashable, Subject] = {}
 
@@ -118,7 +118,7 @@ class Subject:
 
     def _completed(self, axes: Region) -> Region:
         region = {**axes, **{name: [value] for name, value in self.at_centre().items() if name not in axes}}
-        _check_size(self.rule, region, self.effort)
+        check_size(self.rule, region, self.effort)
         return region
 
     def surface(self, axes: Region) -> Surface:
@@ -134,7 +134,7 @@ class Subject:
                 self.surfaces.work_out(list(map(self._completed, regions)))
 
 
-def _check_size(rule: Definition, region: Region, effort: Effort) -> None:
+def check_size(rule: Definition, region: Region, effort: Effort) -> None:
     quick = rule.node_type.takes_arrays and effort.method != "simulate"
     if cells(region) > (limit := MAX_CELLS if quick else MAX_SLOW_CELLS):
         widest = sorted(region, key=lambda name: -len(region[name]))[:2]

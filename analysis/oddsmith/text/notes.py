@@ -1,6 +1,6 @@
 """The notes under a result: how it was obtained, under which readings, and what was left unresolved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from oddsmith.text import language
@@ -68,3 +68,12 @@ def merge_readings(known: dict[str, Any], more: Mapping[str, Any]) -> None:
 
 def heading(rule: str, parameters: Mapping[str, Any]) -> str:
     return f"{language.title(rule)} ({language.settings(parameters)})" if parameters else language.title(rule)
+
+
+def in_every_language(notes: Callable[[], list[str]]) -> dict[str, list[str]]:
+    """For a DataFrame, which may be shown later in any of them."""
+    found = {}
+    for lang in language.LANGUAGES:
+        with language.speaking(lang):
+            found[lang] = notes()
+    return found

@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from oddsmith import progress
-from oddsmith.balance.advising.variations import AS_IT_STANDS, Variation, Variations, one_more, rows_of
+from oddsmith.balance.advising.variations import (
+    AS_IT_STANDS,
+    WEIGHING_UP,
+    Variation,
+    Variations,
+    one_more,
+    rows_of,
+)
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.engine import Roll
@@ -67,7 +74,7 @@ class Advice(Shown):
     weights: by column, what one more point for the whole party adds to the chance.
     """
 
-    @progress.leading("Weighing up")
+    @progress.leading(WEIGHING_UP)
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], effort: Effort) -> None:
         node = one_fight(rule, settings)
         party, *foes = rows_of(node)
@@ -184,13 +191,12 @@ class Advice(Shown):
             "As things stand, the party wins {win} of the time. Without one of its characters:",
             win=language.estimate(*win, True),
         )
-        return [
-            self._table(title, say("without"), absent),
-            *self._targets_listing(),
-            *[self._table(say("What one more point is worth, for everyone on that side:"), "", points)]
-            * bool(points),
-            Listing("", [], [], self._method()),
-        ]
+        tables = [self._table(title, say("without"), absent), *self._targets_listing()]
+        if points:
+            tables.append(
+                self._table(say("What one more point is worth, for everyone on that side:"), "", points)
+            )
+        return [*tables, Listing("", [], [], self._method())]
 
 
 def tables_beside_a_fight(advice: Advice) -> list[Listing]:

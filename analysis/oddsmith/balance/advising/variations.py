@@ -19,8 +19,10 @@ from oddsmith.engine.chance.intervals import Z, chance_intervals, mean_interval
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import TooLargeError
+from oddsmith.text.language import phrase
 
 _TRIALS_AT_ONCE = 500_000
+WEIGHING_UP = phrase("Weighing up")
 
 
 @dataclass(frozen=True)
@@ -146,7 +148,7 @@ class Variations:
             total = len(self._found) + len(new) + to_come
             for variation, wins in workers.run(tasks):
                 self._found[variation] = wins
-                progress.announce("Weighing up", len(self._found) / total)
+                progress.announce(WEIGHING_UP, len(self._found) / total)
 
     def trials(self, variation: Variation) -> int:
         return 0 if isinstance(self._found[variation], float) else self.effort.trials

@@ -17,7 +17,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.names import is_collection
 from oddsmith.sweeps import reading, run_sweep
-from oddsmith.sweeps.grid import RESULT_COLUMNS, as_rule
+from oddsmith.sweeps.grid import MAX_CELLS, RESULT_COLUMNS, as_rule, too_many_cells
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings
 
@@ -110,6 +110,15 @@ def _names(
     return names
 
 
+def _check_size(first: "pd.DataFrame", second: "pd.DataFrame", shared: Sequence[str]) -> None:
+    """Each value of a parameter that only one side has meets each of those that only the other has."""
+    if (size := len(first) * len(second)) > MAX_CELLS:
+        if shared:
+            size //= len(first.drop_duplicates(shared))
+        if size > MAX_CELLS:
+            raise too_many_cells(size)
+
+
 def side_by_side(
     sides: Sequence[tuple[Definition, Mapping[str, Any]]],
     parameters: Mapping[str, Any],
@@ -148,6 +157,7 @@ def side_by_side(
             )
     # A value that `versus` replaces is part of the first side's name.
     replaced = [name for name in keys[0] if name in sides[1][1] and first[name].nunique() == 1]
+    _check_size(first, second, on)
     both = first.drop(columns=replaced).merge(
         second, "inner" if on else "cross", on or None, suffixes=("<1", "<2")
     )

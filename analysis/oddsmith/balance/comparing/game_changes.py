@@ -10,19 +10,21 @@ from oddsmith import progress
 from oddsmith.balance.comparing.rule_change import Change, Pair
 from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, spelt, under
 from oddsmith.balance.ranges import NoRangeError
-from oddsmith.balance.subjects import Subject, assumptions_of, method_of, shared_out
+from oddsmith.balance.subjects import Subject, assumptions_of, check_size, method_of, shared_out
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition
 from oddsmith.sweeps.grid import listed
 from oddsmith.text import language
-from oddsmith.text.language import say
-from oddsmith.text.notes import merge_readings, reading_notes, simulation_note
+from oddsmith.text.language import phrase, say
+from oddsmith.text.notes import in_every_language, merge_readings, reading_notes, simulation_note
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_COMPARING = phrase("Comparing")
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,10 @@ class Changes:
         notes = [say("Exact.")]
         if simulated := [name for name, pair in self.pairs.items() if pair.simulated]:
             trials = {each for subject in subjects for each in subject.trials}
-            notes = [
-                say("Exact, but for {rules}.", rules=language.listed(map(language.title, simulated))),
-                simulation_note(min(trials), max(trials), subjects[0].effort.seed),
-            ][len(simulated) == len(self.pairs) :]
+            notes = [simulation_note(min(trials), max(trials), subjects[0].effort.seed)]
+            if len(simulated) < len(self.pairs):
+                rules = language.listed(map(language.title, simulated))
+                notes.insert(0, say("Exact, but for {rules}.", rules=rules))
         if guessed := dict.fromkeys(name for pair in self.pairs.values() for name in pair.ranges.guessed):
             names = language.listed(map(language.term, guessed))
             notes.append(say("The ranges of {names} are guessed.", names=names))
@@ -73,10 +75,7 @@ class Changes:
         import pandas as pd
 
         frame = pd.DataFrame(map(asdict, self.moved), columns=[each.name for each in fields(Change)])
-        frame.attrs.update(self.rest(), notes={})
-        for lang in language.LANGUAGES:
-            with language.speaking(lang):
-                frame.attrs["notes"][lang] = self.notes()
+        frame.attrs.update(self.rest(), notes=in_every_language(self.notes))
         return frame
 
     def rest(self) -> dict[str, Any]:
@@ -113,7 +112,7 @@ def _is_reached(rule: Definition, by: list[Difference]) -> bool:
     )
 
 
-@progress.leading("Comparing")
+@progress.leading(_COMPARING)
 def changes_between(
     before: Edition,
     after: Edition,
@@ -132,16 +131,14 @@ def changes_between(
     old = [under(before, rule) for rule in rules]
     known: dict[str, None] = {}
     for done, (rule, share) in enumerate(zip(old, shared_out(old, given), strict=True)):
-        progress.announce("Comparing", done / len(old))
+        progress.announce(_COMPARING, done / len(old))
         new = under(after, rules[done])
         reached = _is_reached(new, found.differences) or _is_reached(rule, found.differences)
+        for name, each in share.items():
+            check_size(rule, {name: listed(name, each)}, effort)
+        values = {name: np.asarray(listed(name, each), object).tolist() for name, each in share.items()}
         try:
-            pair = Pair(
-                rule,
-                new,
-                {name: np.asarray(listed(name, v), object).tolist() for name, v in share.items()},
-                effort,
-            )
+            pair = Pair(rule, new, values, effort)
         except NoRangeError as error:
             if reached:
                 found.skipped[rule.name] = error.parameter

@@ -11,7 +11,8 @@ from oddsmith.engine import Choice
 from oddsmith.engine.chance.intervals import difference_margins
 from oddsmith.engine.rules.definition import PLAY
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.text import language
+from oddsmith.text.language import phrase
+from oddsmith.text.notes import in_every_language
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _RANKING = [
     "where",
     "at_most",
 ]
+_COMPARING = phrase("Comparing")
 
 
 def rank_readings(
@@ -136,7 +138,7 @@ def as_told(ranked: "pd.DataFrame") -> list[dict[Any, Any]]:
     return sorted(ranked.to_dict("records"), key=lambda row: (not row["largest_change"], not row["event"]))
 
 
-@progress.leading("Comparing")
+@progress.leading(_COMPARING)
 def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.DataFrame":
     import pandas as pd
 
@@ -149,15 +151,12 @@ def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.Data
     telling = [each for each in subjects if not each.rule.aim or set(each.rule.readings) - known_readings]
     changes: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for done, subject in enumerate(telling := telling or list(subjects)):
-        progress.announce("Comparing", done / len(telling))
+        progress.announce(_COMPARING, done / len(telling))
         for row in (row for name in subject.rule.readings for row in _changes(subject, name, measure)):
             changes.setdefault((row["reading"], str(row["alternative"])), []).append(row)
     rows = sorted(
         map(_weightiest, changes.values()), key=lambda row: (-row["largest_change"], -row["at_most"])
     )
     frame = pd.DataFrame(rows, columns=_RANKING)
-    frame.attrs = {"notes": {}}
-    for lang in language.LANGUAGES:
-        with language.speaking(lang):
-            frame.attrs["notes"][lang] = account(subjects)
+    frame.attrs["notes"] = in_every_language(lambda: account(subjects))
     return frame

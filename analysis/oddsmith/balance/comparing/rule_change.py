@@ -59,7 +59,8 @@ class Curve:
 
 def _coarse(region: Region, most: int) -> dict[str, list[Any]]:
     """With fewer values of each number, until it has few enough cells or only their ends."""
-    for kept in range(max(map(len, region.values()), default=2), 1, -1):
+    longest = max(map(len, region.values()), default=2)
+    for kept in range(min(longest, max(most, 2)), 1, -1):
         coarse = {name: spread(v, kept) if are_numbers(v) else list(v) for name, v in region.items()}
         if cells(coarse) <= most or kept == 2:
             return coarse

@@ -85,7 +85,7 @@ def _cures(flaw: Flaw, before: Sequence[Flaw], name: str, is_thorough: bool, eno
         if not is_thorough and all(_left(flaw, each) >= hopeful for each in (tries[0], tries[-1])):
             continue
         cured = (place for place, each in enumerate(tries) if _left(flaw, each) <= enough)
-        for place, _ in zip(cured, range(_MOST_REVIEWS), strict=False):
+        for place in itertools.islice(cured, _MOST_REVIEWS):
             if _holds(flaw, before, tries[place]):
                 yield Cure(name, plain(way[place]), place + 1, tries[place])
                 break
@@ -132,9 +132,8 @@ def cure_for(flaw: Flaw, before: Sequence[Flaw], subjects: Sequence[Subject]) ->
     for name in parameters:
         foundations = sum(name in each.own for each in subject.rule.builds_on)
         by_reach.setdefault((len(_readers(subject, name, subjects)), bool(foundations)), []).append(name)
-    if (
-        subject.rule.aim and subject.rule.builds_on
-    ):  # each try solves a game, so keep to the rule's own settings
+    # Each try solves a game, so keep to the rule's own settings.
+    if subject.rule.aim and subject.rule.builds_on:
         by_reach = {reach: names for reach, names in by_reach.items() if not reach[1]}
     with warnings.catch_warnings(action="ignore"):  # they would be about settings that nobody has made
         # A lesser outcome need not be in everyone's reach: failing that, half the stretch will do.
@@ -147,7 +146,7 @@ def cure_for(flaw: Flaw, before: Sequence[Flaw], subjects: Sequence[Subject]) ->
 
 def _largest_move(subject: Subject, cure: Cure, but: str | None) -> tuple[tuple[bool, float], str] | None:
     """Along the rule's first parameter. Chances count before averages."""
-    axis = dict(list(subject.ranges.items())[: not is_a_game(subject)])
+    axis = {} if is_a_game(subject) else dict(itertools.islice(subject.ranges.items(), 1))
     changed, moves = subject.under({cure.name: cure.fixed.centre(cure.name)}), []
     before, after = subject.surface(axis), changed.surface(axis)
     for name, old in before.measures.items():

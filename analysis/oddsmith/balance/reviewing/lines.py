@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Scale:
     def key(self) -> str:
         return " ".join(f"{'+' if sign > 0 else '-'} {name}" for name, sign in self.shown.items())[2:]
 
-    @property
+    @cached_property
     def xs(self) -> list[Any]:
         return self.steps if self.of_words else [step + self.offset for step in self.steps]
 
@@ -61,7 +62,11 @@ class Scale:
         """How much of usual play these values are."""
         if self.of_words:
             return len(xs) / len(self.steps)
-        return sum(self.ways[x] for x in xs) / self.ways.total()
+        return sum(self.ways[x] for x in xs) / self._all_ways
+
+    @cached_property
+    def _all_ways(self) -> int:
+        return self.ways.total()
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Line:
     def xs(self) -> list[Any]:
         return self.scale.xs
 
-    @property
+    @cached_property
     def size(self) -> float:
         """What a change is measured against: a probability of 1, or a quantity's largest value."""
         largest = float(np.abs(self.values[np.isfinite(self.values)]).max(initial=self.least_size))

@@ -12,9 +12,10 @@ from oddsmith.balance.reviewing.weighing import flaws_of
 from oddsmith.balance.subjects import Subject, account, method_of, readings_of, subjects_of
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.text.language import phrase, say
 
 _FINDING = 0.8  # of the work; the rest goes into fixes
+_REVIEWING = phrase("Reviewing")
 
 
 def review(
@@ -60,19 +61,19 @@ def review_subjects(subjects: Sequence[Subject]) -> Findings:
     return Findings([each.finding for each in found], notes, how)
 
 
-@progress.leading("Reviewing")
+@progress.leading(_REVIEWING)
 def reviewed(subjects: Sequence[Subject]) -> list[Reviewed]:
     found: dict[Subject, list[Flaw]] = {}
     # Foundations first, so that a flaw is laid at the door of the rule that it comes from.
     for subject in sorted(subjects, key=lambda each: len(each.rule.builds_on)):
-        progress.announce("Reviewing", _FINDING * len(found) / len(subjects))
+        progress.announce(_REVIEWING, _FINDING * len(found) / len(subjects))
         found[subject] = flaws_of(subject)
     flaws = _told_once([each for own in found.values() for each in own])
     flaws.sort(key=lambda each: (each.minor, -round(each.weight, 9), subjects.index(each.subject)))
     told = []
     for place, each in enumerate(flaws):
         minor = each.minor or place >= MOST_SHOWN
-        progress.announce("Reviewing", _FINDING + (1 - _FINDING) * min(place / MOST_SHOWN, 1))
+        progress.announce(_REVIEWING, _FINDING + (1 - _FINDING) * min(place / MOST_SHOWN, 1))
         cure = None if minor else cure_for(each, found[each.subject], subjects)
         fix = fix_of(each, cure, subjects) if cure else None
         what = each.kind, each.subject.rule.name, each.measure, each.parameter, each.where, each.message()

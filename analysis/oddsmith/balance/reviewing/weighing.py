@@ -46,7 +46,8 @@ def flaws_of(subject: Subject, far_out: bool = True) -> list[Flaw]:
     told: list[Flaw] = []
     for each in sorted(flaws, key=lambda each: -round(each.weight, 9)):
         each.minor = each.minor or any(_repeats(each, other) for other in told)
-        told += [each] * (not each.minor)
+        if not each.minor:
+            told.append(each)
     return flaws
 
 
@@ -142,7 +143,7 @@ def _is_capped_by_another(flaw: Stretch) -> bool:
                 zones = stretches_of("dead_zone", moved)
                 # At the other's value it is the lower or the higher of two. Elsewhere it may be a real cap.
                 follows = any(line.xs[zone[side]] == edge + step for zone in zones)
-                if follows and (edge == value or name in flaw.parameter.split("_")):  # type: ignore[union-attr]
+                if follows and (edge == value or name in line.scale.parameter.split("_")):
                     return True
     return False
 

@@ -40,9 +40,8 @@ def find_best_buy(
 
     for stage in range(STAGES + 1):
         (subject,) = subjects_of(rule, settings, replace(effort, trials=effort.trials * 4**stage))
-        if len(names := among or subject.rule.declared.bought or on_offer(subject)) < 2 or isinstance(
-            names, str
-        ):
+        names = among or subject.rule.declared.bought or on_offer(subject)
+        if len(names) < 2 or isinstance(names, str):
             raise OddsmithError(
                 say("{rule}: name two or more parameters to choose among", rule=subject.rule.name)
             )
@@ -78,10 +77,10 @@ def find_best_buy(
         ]
         for each in options
     ]
-    held = [say("Starting from {settings}.", settings=language.settings(subject.at_centre()))] * bool(
-        subject.at_centre()
-    )
-    listing = Listing(message, ["", language.term(name), ""], lines, [*held, *account([subject])])
+    notes = account([subject])
+    if centre := subject.at_centre():
+        notes.insert(0, say("Starting from {settings}.", settings=language.settings(centre)))
+    listing = Listing(message, ["", language.term(name), ""], lines, notes)
     how = {"measure": name, "rule": subject.rule.name, "readings": subject.readings, **method_of([subject])}
     solution = raised_by(subject, best.parameter)
     return Solution(solution, best.value, True, clear, rows[1:], message, pd.DataFrame(rows), listing, how)

@@ -18,9 +18,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith import progress
+from oddsmith.balance.ranges import spread
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.running.simulation import Effort
+from oddsmith.text.language import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +38,7 @@ _SURE = 3.5 / Z
 _ROUNDING = 1e-9
 # From the table so far to the target, and how far off that may be.
 Goal = Callable[["pd.DataFrame"], tuple[float, float]]
-
-
-def _evenly(places: Sequence[int], count: int) -> list[int]:
-    return [places[at] for at in np.linspace(0, len(places) - 1, count).round().astype(int)]
+_SOLVING = phrase("Solving")
 
 
 class Trail:
@@ -57,7 +56,7 @@ class Trail:
         self._frames.append(self._measure(list(places), effort).set_axis(list(places)))
         self.thorough.update(places if thorough else ())
         # There is no telling how many looks it takes, but the answer and its neighbours get the full work.
-        progress.announce("Solving", len(self.thorough) / (max(len(self.thorough), FEW) + 1))
+        progress.announce(_SOLVING, len(self.thorough) / (max(len(self.thorough), FEW) + 1))
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -75,7 +74,7 @@ class Trail:
         }
         return rows
 
-    @progress.leading("Solving")
+    @progress.leading(_SOLVING)
     def search(self, effort: Effort, goal: Goal) -> None:
         """Leave every value that may be the nearest with the full work."""
         if not (self._is_in_order and self._closed_in(effort, goal)):
@@ -104,7 +103,7 @@ class Trail:
 
     def _closed_in(self, effort: Effort, goal: Goal) -> bool:
         """Whether two neighbours were found with the target between them, in a measure that never turned."""
-        self._glance(_evenly(range(len(self.candidates)), _PROBES), effort, _PROBE_TRIALS)
+        self._glance(spread(range(len(self.candidates)), _PROBES), effort, _PROBE_TRIALS)
         while True:
             (values, least, most), (target, _) = self._bounds(), goal(self.table)
             rises = (np.maximum.accumulate(least) <= most + _ROUNDING).all()
@@ -128,18 +127,18 @@ class Trail:
         live = list(range(len(self.candidates)))
         trials = min(_FIRST_LOOK, effort.trials)
         while trials <= effort.trials and len(live) > FEW:
-            self._glance(self._spread(live), effort, trials)
+            self._glance(self._thinned(live), effort, trials)
             live, before = self._still_live(live, *goal(self.table)), len(live)
             if before <= AT_ONCE or 2 * len(live) > before:
                 trials *= 4
-        while waiting := [place for place in self._spread(live) if place not in self.thorough]:
+        while waiting := [place for place in self._thinned(live) if place not in self.thorough]:
             self.look(waiting, effort)
             live, before = self._still_live(live, *goal(self.table)), len(live)
             if len(live) > AT_ONCE and 2 * len(live) > before:  # a plateau, which more values do not resolve
                 break
 
-    def _spread(self, live: list[int]) -> list[int]:
-        return _evenly(live, AT_ONCE) if len(live) > AT_ONCE and self._is_in_order else live
+    def _thinned(self, live: list[int]) -> list[int]:
+        return spread(live, AT_ONCE) if len(live) > AT_ONCE and self._is_in_order else live
 
     def _still_live(self, live: list[int], target: float, slack: float) -> list[int]:
         rows, (values, least, most) = self.table, self._bounds()

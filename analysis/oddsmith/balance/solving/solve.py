@@ -299,14 +299,5 @@ def _solution(trail: Trail, name: str, verdict: _Verdict, target: float) -> Solu
     ]
     how = {key: rows[best][key] for key in ("measure", "low", "high", "method", "trials")}
     how |= {"target": target, **{key: frame.attrs[key] for key in ("rule", "readings", "seed")}}
-    return Solution(
-        {name: rows[best][name]},
-        rows[best]["value"],
-        reached,
-        clear,
-        neighbours,
-        message,
-        frame,
-        listing,
-        how,
-    )
+    solution, value = {name: rows[best][name]}, rows[best]["value"]
+    return Solution(solution, value, reached, clear, neighbours, message, frame, listing, how)

@@ -17,17 +17,18 @@ from oddsmith.engine.rules.solving import Solved
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning
 from oddsmith.sweeps.grid import Grid
-from oddsmith.text.language import say
+from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     pass
+_SOLVING = phrase("Finding best play")
 
 
 class BestPlay:
     """A rule's choices, solved. With several values of a setting, its figures are means over them."""
 
-    @progress.leading("Finding best play")
+    @progress.leading(_SOLVING)
     def __init__(
         self, grid: Grid, effort: Effort, where: Mapping[str, Any], scope: Scope | None = None
     ) -> None:
@@ -43,7 +44,7 @@ class BestPlay:
             for opponent, block in blocks_of(solved, cell, self.settings(cell, swept=True)):
                 seen = block.seen
                 blocks.setdefault((opponent, seen.code.co_filename, seen.line), []).append(block)
-            progress.announce("Finding best play", (cell + 1) / grid.size)
+            progress.announce(_SOLVING, (cell + 1) / grid.size)
         visits = [each.solver.visits(each.solution.picks) for each in self.cells]
         found = (situations_of(blocks[key], key[0], self.cells, visits) for key in sorted(blocks))
         self._tables = [each for each in found if each]

@@ -14,6 +14,7 @@ from oddsmith.sweeps.grid import Grid, as_rule
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
+from oddsmith.text.notes import in_every_language
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,10 +61,7 @@ class Strategy(Shown):
             parts.append(pd.DataFrame(columns | {"mistake_costs": found.stakes} | worths))
         frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_OWN_COLUMNS)
         frame = frame[list(dict.fromkeys([*_OWN_COLUMNS[:2], *known, *frame.columns]))].infer_objects()
-        frame.attrs["notes"] = {}
-        for lang in language.LANGUAGES:
-            with language.speaking(lang):
-                frame.attrs["notes"][lang] = self._notes()
+        frame.attrs["notes"] = in_every_language(self._notes)
         return frame
 
     def to_frame(self) -> "pd.DataFrame":

@@ -50,22 +50,22 @@ class _Target(Entry):
     @property
     def limits(self) -> tuple[float, float]:
         """The least and the most that pass. Rounding error decides no verdict."""
-        lows = [-math.inf, *_moved(self.min, -_ROUNDING), *_moved(self.above, 0, math.inf)]
-        highs = [math.inf, *_moved(self.max, _ROUNDING), *_moved(self.below, 0, -math.inf)]
+        lows, highs = [-math.inf], [math.inf]
+        for bounds, inwards, closed, strict in (
+            (lows, 1, self.min, self.above),
+            (highs, -1, self.max, self.below),
+        ):
+            if closed is not None:
+                bounds.append(_moved(closed, -inwards))
+            if strict is not None and strict in (0, 1):  # exact where they hold, so any distance counts
+                bounds.append(math.nextafter(strict, inwards * math.inf))
+            elif strict is not None:
+                bounds.append(_moved(strict, inwards))
         return max(lows), min(highs)
 
 
-def _moved(bound: float | None, slack: float, inwards: float | None = None) -> list[float]:
-    if bound is None:
-        return []
-    if inwards is None:
-        return [bound + slack * max(1, abs(bound))]
-    # 0 and 1 are exact where they hold, so any distance from them counts.
-    return [
-        math.nextafter(bound, inwards)
-        if bound in (0, 1)
-        else bound + math.copysign(_ROUNDING, inwards) * max(1, abs(bound))
-    ]
+def _moved(bound: float, sign: int) -> float:
+    return bound + sign * _ROUNDING * max(1, abs(bound))
 
 
 class _File(Seeded):

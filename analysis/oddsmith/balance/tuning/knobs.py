@@ -52,9 +52,8 @@ def _found_in(goal: Goal, name: str) -> tuple[str, Parameter] | None:
     short, _, setting = name.rpartition(".")
     for each in (rule, *rule.builds_on):
         if short and each.name.rpartition(".")[2] == short and setting in each.parameters:
-            return each.name, each.of_edition(rule.edition).parameters[
-                setting
-            ] if rule.edition else each.parameters[setting]
+            amended = each.of_edition(rule.edition) if rule.edition else each
+            return each.name, amended.parameters[setting]
         if name in each.own:
             return "", rule.parameters.get(name, each.own[name])
     return None
@@ -79,11 +78,9 @@ def _are_the_same(first: Any, second: Any, are_dice: bool) -> bool:
     if are_dice:  # d12 is 1W12
         with suppress(OddsmithError):
             return bool(_odds_of(first) == _odds_of(second))
-    return (
-        repr(first) == repr(second)
-        if isinstance(first, Roll) or isinstance(second, Roll)
-        else bool(first == second)
-    )
+    if isinstance(first, Roll) or isinstance(second, Roll):
+        return repr(first) == repr(second)
+    return bool(first == second)
 
 
 def _steps(values: Sequence[Any], now: Any, place: int | None) -> list[int]:
@@ -96,7 +93,7 @@ def _steps(values: Sequence[Any], now: Any, place: int | None) -> list[int]:
     return list(range(1, len(values) + 1))
 
 
-def _takes(parameter: Parameter, name: str, value: Any) -> OddsmithError | None:
+def _refusal(parameter: Parameter, name: str, value: Any) -> OddsmithError | None:
     try:
         parameter.kind.convert(name, value)
     except OddsmithError as error:
@@ -124,14 +121,14 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
     )
     # Two games may mean different things by one name, so it is for the targets that take all its values.
     refusals = {
-        at: next(filter(None, (_takes(p, name, v) for v in values)), None) for at, (_, p) in found.items()
+        at: next(filter(None, (_refusal(p, name, v) for v in values)), None) for at, (_, p) in found.items()
     }
     if all(refusals.values()):
         raise next(each for each in refusals.values() if each)
     free = {
         at: (scope, parameter)
         for at, (scope, parameter) in found.items()
-        if not refusals[at] and parameter.name not in map(_spelt(goals[at].rule), goals[at].target.parameters)
+        if not refusals[at] and not _sets_itself(goals[at], parameter)
     }
     if not free:
         raise OddsmithError(
@@ -150,8 +147,8 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
     return Knob(name, now, [values[at] for at in order], [steps[at] for at in order], readers)
 
 
-def _spelt(rule: Definition) -> Any:
-    return lambda name: rule.parameter(name).name
+def _sets_itself(goal: Goal, parameter: Parameter) -> bool:
+    return any(goal.rule.parameter(name).name == parameter.name for name in goal.target.parameters)
 
 
 def knobs_for(vary: Mapping[str, Any], goals: Sequence[Goal]) -> list[Knob]:

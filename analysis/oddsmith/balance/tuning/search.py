@@ -12,10 +12,12 @@ from oddsmith import progress
 from oddsmith.balance.tuning.knobs import Knob
 from oddsmith.balance.tuning.trying import MAX_WORK, OutOfWork, Trials
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.text.language import phrase
 
 MOST_ALTERNATIVES = 3
 MAX_CANDIDATES = 5_000_000
 _PER_CANDIDATE = 1 / 5000
+_TUNING = phrase("Tuning")
 
 
 @dataclass(frozen=True, order=True)
@@ -60,7 +62,7 @@ class Search:
             self._trials.work += _PER_CANDIDATE * len(some) * self._goals
             if self._trials.work > self._trials.most_work:
                 raise OutOfWork
-            progress.announce("Tuning", self._trials.work / self._trials.most_work)
+            progress.announce(_TUNING, self._trials.work / self._trials.most_work)
             yield (
                 np.column_stack(np.unravel_index(some, shape)) if chosen else np.zeros((1, 0), int),
                 steps[some],
@@ -80,7 +82,7 @@ class Search:
                 if self._holds(candidate := Candidate((len(chosen), far), chosen, tuple(row))):
                     yield candidate
 
-    @progress.leading("Tuning")
+    @progress.leading(_TUNING)
     def run(self) -> Found:
         found, rest = Found(), dict[tuple[int, ...], Iterator[Candidate]]()
         try:

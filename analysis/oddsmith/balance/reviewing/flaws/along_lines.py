@@ -1,6 +1,6 @@
 """The flaws that show along a rule's lines. One that parallel lines share is told once."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,9 +26,9 @@ _TELLING = 3
 
 
 def stretch_of(kind: str, subject: Subject, line: Line, first: int, last: int, trend: int = 0) -> Stretch:
-    xs, scale = list(map(plain, line.xs)), line.scale
-    ends = first == 0, last == len(xs) - 1
-    edges = (None if ends[0] else repr(xs[first]), None if ends[1] else repr(xs[last]))
+    scale, start, end = line.scale, plain(line.xs[first]), plain(line.xs[last])
+    ends = first == 0, last == len(line.xs) - 1
+    edges = (None if ends[0] else repr(start), None if ends[1] else repr(end))
     levels = tuple(np.round(line.values[[first, last]], 9).tolist())
     marks: set[Hashable] = {(kind, edges, scale.parameter if kind in ("reversal", "cliff") else None)}
     if kind != "impossible" and levels != (0, 0):
@@ -46,7 +46,7 @@ def stretch_of(kind: str, subject: Subject, line: Line, first: int, last: int, t
         subject,
         None if kind == "endless" else line.measure,
         scale.parameter,
-        {scale.key: [xs[first], xs[last]], **{name: plain(v) for name, v in line.context.items()}},
+        {scale.key: [start, end], **{name: plain(v) for name, v in line.context.items()}},
         kind if kind == "endless" else (kind, side, scale.parameter, line.measure),
         min(size, 1),
         scale.share(line.xs[first : last + 1]),
@@ -97,15 +97,17 @@ def _on_parallel(subject: Subject, lines: Sequence[Line]) -> Iterator[Stretch]:
     for line in lines:
         alike.setdefault(line.values.round(12).tobytes() + line.unresolved.tobytes(), []).append(line)
     told: dict[Hashable, Stretch] = {}
-    met = Counter[Hashable]()
+    met = defaultdict[Hashable, float](float)
     for line, *same in alike.values():
+        if not of_words and not line.unresolved.any() and (line.values == line.values[0]).all():
+            continue
         line = replace(line, least_size=lines[0].size)  # a large part of next to nothing is no flaw
         for kind in kinds:
             for first, last in stretches_of(kind, line, trend):
                 if kind == "dead_zone" and not line.headline and line.event and not line.values[first]:
                     continue  # it is told as impossible
                 found = stretch_of(kind, subject, line, first, last, trend)
-                met[found.key] += found.share * (1 + len(same))  # type: ignore[assignment]
+                met[found.key] += found.share * (1 + len(same))
                 known = told.setdefault(found.key, found)
                 if not known.line.central and found.size * found.share > known.size * known.share + 1e-9:
                     told[found.key] = found

@@ -68,6 +68,8 @@ class Lopsided(Flaw):
     def outcome(self, fixed: Subject) -> str:
         event, gains = _weighed(fixed)[1], self._gains(fixed).values()
         least, most = (language.change(pick(gains), event) for pick in (min, max))
+        if least == most:
+            return say("every buy then brings {gain}", gain=most)
         return say("the worst buy then brings {least}, and the best {most}", least=least, most=most)
 
     def chart(self, fixed: Subject | None) -> Chart:

@@ -116,11 +116,12 @@ class Offer:
             return ["never_pays"]
         if self.is_amount or (len(self.options) > 2 and are_numbers(self.options)):
             # Some amount is always the best, and that is a flaw only at either end
-            return {0: ["never_pays"], len(self.options) - 1: ["always_pays"]}.get(self.always, [])  # type: ignore[arg-type]
+            ends: dict[int | None, list[str]] = {0: ["never_pays"], len(self.options) - 1: ["always_pays"]}
+            return ends.get(self.always, [])
         if self.always is None:
             return ["never_pays"] if self.never else []
         # Of two options, the first is mostly to leave it.
-        both = ["always_pays", "never_pays"][: 1 + bool(self.never)]
+        both = ["always_pays", "never_pays"] if self.never else ["always_pays"]
         return both[::-1] if (self.always, len(self.options)) == (0, 2) else both
 
 
@@ -168,17 +169,8 @@ def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Of
         for values in itertools.product(*list(surface.axes.values())[:-1])
     ]
     event = surfaces[0].measures[gains[0]].event
-    yield Offer(
-        name,
-        0,
-        list(map(plain, options)),
-        gains[0],
-        event,
-        sign,
-        sign * table("values"),
-        table("noise"),
-        cases,
-    )
+    worths = sign * table("values")
+    yield Offer(name, 0, list(map(plain, options)), gains[0], event, sign, worths, table("noise"), cases)
 
 
 def _games(others: dict[str, list[Any]]) -> list[dict[str, Any]]:
@@ -323,15 +315,8 @@ class NoChoice(Flaw):
             best = (offer.losses <= _SAME * offer.stakes).sum(axis=0) / (~np.isnan(offer.losses)).sum(axis=0)
             marked = offer.never if self.kind == "never_pays" else [offer.always or 0]
             label = say("how often it is as good as any")
-            return Chart(
-                term(offer.parameter or say("option")),
-                label,
-                True,
-                offer.options,
-                {"": best},
-                marked,
-                bars=True,
-            )
+            across = term(offer.parameter or say("option"))
+            return Chart(across, label, True, offer.options, {"": best}, marked, bars=True)
         values = offer.sign * offer.worths[0]
         order = spread(np.argsort(offer.worths[0].mean(axis=1), kind="stable").tolist(), _MOST_LINES)
         differing = [

@@ -35,8 +35,10 @@ def stretches_of(kind: str, line: Line, trend: int = 0) -> list[tuple[int, int]]
             against = line_shapes.reversal(values, noise, trend)
             return [against] if against and np.ptp(values[list(against)]) >= _TRIFLE * line.size else []
     at = line_shapes.cliff(np.array(line.xs), values, noise, alone_counts=line.headline)
-    is_steep = at is not None and abs(values[at + 1] - values[at]) >= _NOTICEABLE * line.size
-    return [(at, at + 1)] if is_steep and at is not None else []
+    if at is None:
+        return []
+    is_steep = abs(values[at + 1] - values[at]) >= _NOTICEABLE * line.size
+    return [(at, at + 1)] if is_steep else []
 
 
 def label_of(scale: Scale, in_full: bool = True) -> str:
@@ -75,6 +77,9 @@ class Stretch(Flaw):
                 return say(
                     "once {ahead} leads {behind} by {lead}", ahead=ahead, behind=behind, lead=word(lead)
                 )
+            return say(
+                "until {ahead} leads {behind} by {lead}", ahead=behind, behind=ahead, lead=word(1 - lead)
+            )
         if self.first == self.last:
             return say("at {value}", value=self._value(self.first))
         if self.ends == (True, False):
@@ -138,8 +143,11 @@ class Stretch(Flaw):
         line, context = self.line, held(self.line.context)
         subject, figures = what(line.measure, line.event), self._figures(line)
         if self.kind == "endless":
-            chance = language.percent(float(line.unresolved[self.first : self.last + 1].max()))
-            why = say("with a chance of up to {chance}, the table keeps rolling for good", chance=chance)
+            chances = line.unresolved[self.first : self.last + 1]
+            most = language.percent(float(chances.max()))
+            why = say("with a chance of up to {chance}, the table keeps rolling for good", chance=most)
+            if chances.min() > 1 - ROUNDING:
+                why = say("no roll ends it there, so the table keeps rolling for good")
             return sentences(self.title() + context, why, self._how_common())
         if self.kind == "impossible":
             return sentences(self.title() + context, say("no roll is enough there"), self._how_common())

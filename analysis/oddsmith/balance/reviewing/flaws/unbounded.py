@@ -22,7 +22,7 @@ _FAR = (10**3, 10**4, 10**5, 10**6)
 def _gain(subject: Subject, line: Line, value: int) -> float:
     pinned = {name: values[0] for name, values in subject.given.items() if len(values) == 1}
     settings = subject.at_centre() | line.context | pinned | {line.scale.parameter: value}
-    found = subject.far_out.exactly({name: [each] for name, each in settings.items()})
+    found = subject.remote.exactly({name: [each] for name, each in settings.items()})
     return float(found[line.measure]) if found else np.nan
 
 
