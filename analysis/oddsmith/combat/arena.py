@@ -4,8 +4,9 @@ This is the one place that says which hook is called when. A subclass says what 
 outcome for each column, or splits each column into all its outcomes.
 """
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,10 @@ from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.combat.targeting import AIM
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.errors import OddsmithError
 
 _BLASTING = -1
+_COLUMNS_PER_STATE = 32
 
 
 class Fallen(NamedTuple):
@@ -97,6 +100,15 @@ class Arena(Board):
     def _powers(self, codes: Array) -> Array:
         return self.tables.powers.number(codes[:, None])
 
+    def _foregone(self, ask: Callable[[str, Array], Array], name: str, columns: Array) -> Any:
+        """The answer, if the actor gives the same in all its states. Those are fewer than the columns."""
+        if isinstance(self.actor, int) and len(columns) > _COLUMNS_PER_STATE * len(self.tables.states):
+            with suppress(OddsmithError):  # perhaps in a state in which it is never asked
+                answers = ask(name, self.tables.standing_namesakes(self.states[self.actor, columns[0]]))
+                if (answers == answers[0]).all():
+                    return answers[0]
+        return None
+
     def _still_acting(self, columns: Array) -> Array:
         if not self.has_news:
             return columns
@@ -126,6 +138,8 @@ class Arena(Board):
 
     def _help(self, asks: str, does: str, columns: Array) -> Array:
         """The columns in which the actor helped no one."""
+        if self._foregone(self.tables.may_help, asks, columns) == 0:
+            return columns
         places, allies = self._needs(asks, columns)
         if not len(places):
             return columns
@@ -223,8 +237,11 @@ class Arena(Board):
             self._blast()
 
     def _strike(self, columns: Array) -> None:
-        fewest = most = 1
-        if self.tables.has("strikes"):
+        count = (
+            self._foregone(self.tables.sure_answers, "strikes", columns) if self.tables.has("strikes") else 1
+        )
+        fewest = most = int(count or 0)
+        if count is None:
             fell = self.call("strikes", columns)
             columns, counts = fell.columns, fell.results
             fewest, most = int(max(counts.min(), 0)), int(max(counts.max(), 0))

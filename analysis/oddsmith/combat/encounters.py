@@ -16,7 +16,6 @@ from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import changed, lined_up
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.rosters import Roster
-from oddsmith.combat.sides import ENTANGLING
 from oddsmith.combat.simulated.engine import SimulatedEngine
 from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
@@ -335,9 +334,7 @@ class FightNode(RuleNode):
 
     @property
     def block(self) -> int:
-        # A trial by sides is two numbers, so more of them fit into the processor's cache.
-        most = 1 << 18 if self.rule.system.hooks.keys().isdisjoint(ENTANGLING) else 1 << 17
-        return min(most, (1 << 21) // max(len(battle.fighters) for battle in self.battles))
+        return min(1 << 18, (1 << 21) // max(len(battle.fighters) for battle in self.battles))
 
     def strike_odds(self, attacker: int, victim: int) -> dict[int, float]:
         """The chance of each amount of LP that one strike takes, with both as they start the last fight."""

@@ -17,7 +17,7 @@ from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
-ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts", "need", "unleash")
+_ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts", "need", "unleash")
 _FEW_LP, _GUESSES = 16, 256
 
 
@@ -203,7 +203,7 @@ class Apart:
 
 def apart(tables: Tables, battle: Battle, party: Condition, most: int, deepest: int) -> Apart | None:
     """None if it does not come apart. A side may have `most` states, `deepest` strikes from the start."""
-    if tables.has(*ENTANGLING) or any(each.name == AIM for each in battle.policies):
+    if tables.has(*_ENTANGLING) or any(each.name == AIM for each in battle.policies):
         return None
     try:
         return Apart(tables, battle, party, most, deepest)

@@ -127,9 +127,11 @@ class PairIndex:
         """As `get`; but `find` is given a place for each distinct pair that is missing, and has its value."""
         found = self.get(first, second)
         if len(found) and found.min() == MISSING:
-            gaps = self.gaps(first, second, found)
-            self.put(first[gaps], second if isinstance(second, int) else second[gaps], find(gaps))
-            return self.get(first, second)
+            places = np.flatnonzero(found == MISSING)
+            first, second = first[places], second if isinstance(second, int) else second[places]
+            gaps = self.gaps(first, second, found[places])
+            self.put(first[gaps], second if isinstance(second, int) else second[gaps], find(places[gaps]))
+            found[places] = self.get(first, second)
         return found
 
     def put(self, first: Array, second: Any, values: Array) -> None:

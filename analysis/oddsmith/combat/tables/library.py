@@ -107,6 +107,17 @@ class Tables:
             lambda gaps: self.number(self.states.rows[states[gaps]] + self._changes.rows[changes[gaps]]),
         )
 
+    def standing_namesakes(self, state: int) -> Array:
+        """The states so far that a fighter in this one may be in while it stands."""
+        names = self.states.rows[:, self.cast.place_of["name"]]
+        return np.flatnonzero((names == names[state]) & ~self.is_out)
+
+    def sure_answers(self, name: str, states: Array) -> Array:
+        """What a hook returns, or NaN where it throws dice or changes something."""
+        entries, outcomes = self.hook(name).entries(states), self.hook(name).outcomes
+        is_sure = (outcomes.lengths.array[entries] == 1) & ~outcomes.is_busy.array[entries]
+        return np.where(is_sure, outcomes.answers.array[entries], np.nan)
+
     def may_help(self, name: str, states: Array) -> Array:
         """One who has no help to give does not look at the ally, and then has none for anyone."""
 
