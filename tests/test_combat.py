@@ -314,6 +314,23 @@ def test_an_error_in_a_state_that_never_comes_about_is_none():
     assert fight(*pair(40), rules=Even, order="party")["rounds"].mean == 20
 
 
+def test_a_fighter_is_not_blamed_for_a_question_that_it_is_never_asked():
+    class Fleeting(Fighter):
+        """It has 2 LP only between two turns of its own."""
+
+        def start_turn(self, scene):
+            self.lp = 3
+
+        def strikes(self):
+            return 1 // (self.lp - 2)
+
+        def strike(self, foe):
+            foe.lp -= d([1, 3]).throw()
+
+    result = fight(*pair(), rules=Fleeting, order="party", method="simulate", trials=20_000, seed=1)
+    assert result["win"].mean == pytest.approx(2 / 3, abs=0.015)
+
+
 def test_a_text_may_be_as_long_as_its_limit_and_no_longer():
     class Noted(Brawler):
         note: str = ""
@@ -370,7 +387,7 @@ def test_a_fight_that_gets_nowhere_while_a_field_grows_is_cut_off():
         blows: int = 0
 
         def strike(self, foe):
-            self.blows += 1
+            self.blows += self.in_party
 
     with pytest.warns(UnresolvedWarning, match="not followed to an end"):
         result = fight(*pair(), rules=Counting, order="party", method="simulate", trials=5000, seed=1)
