@@ -17,7 +17,7 @@ _TYPE = Type(character=4.5, padding=4.0)  # Libertinus Serif at 8.5 pt
 
 
 def check_size(blocks: Sequence[Block]) -> None:
-    """Typst takes 30 kB for each cell, and ends the process when memory runs out."""
+    """Typst takes up to 30 kB for each cell, and ends the process when memory runs out."""
     tables = [panel.cells for block in blocks for panel in block.panels]
     tables += [block.ledger.rows for block in blocks if block.ledger]
     if sum(len(row) + 1 for table in tables for row in table) > MAX_CELLS:
