@@ -48,7 +48,8 @@ def test_simulation_fits_the_exact_result(rule):
 @pytest.mark.filterwarnings("ignore::oddsmith.UnresolvedWarning")
 def test_a_grid_as_arrays_equals_its_cells_one_by_one(rule):
     numbers = {n: p.usual for n, p in rule.own.items() if not p.is_of_the_game and len(p.usual) > 2}
-    ranges = {name: [values[1], values[-1]] for name, values in list(numbers.items())[:3]}
+    swept = list(numbers.items())[: 1 if rule.aim else 3]  # best play is found cell by cell, and slowly
+    ranges = {name: [values[1], values[-1]] for name, values in swept}
     frame = sweep(rule, **rule.typical() | ranges).set_index([*ranges, "measure"])["value"]
     for values in itertools.product(*ranges.values()):
         for name, found in rule(**rule.typical() | dict(zip(ranges, values, strict=True))).exact().items():
