@@ -1,5 +1,6 @@
 """Processes that count down, that are too large, or that never end."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 
 from oddsmith import Done, OddsmithError, UnresolvedWarning, d, process, rule, sweep
 from oddsmith.engine import assume
+from oddsmith.engine.chance.budget import UTMOST
 from oddsmith.engine.rules import stepping
+from oddsmith.engine.running import simulation
 from oddsmith.text.language import speaking
 
 
@@ -95,13 +98,16 @@ def test_a_process_that_circles_among_many_states_is_unresolved_and_not_refused(
         assert circle().exact().unresolved == pytest.approx(1)
 
 
-def test_a_process_with_too_many_transitions_is_refused_before_they_are_listed():
+def test_a_process_with_too_many_transitions_is_refused_before_they_are_listed(monkeypatch):
+    monkeypatch.setattr(simulation, "UTMOST", replace(UTMOST, transitions=100_000))
+
     @process(start=(0, 0))
     def wide(state):
         a, b = state
-        return (a * 100 + d(100).throw(), b + 1) if b < 4 else Done(a % 2)
+        assert state != (7, 3), "the 64,000 states of the third step are being gone through"
+        return a * 40 + d(40).throw() - 1, b + 1
 
-    with pytest.raises(OddsmithError, match="12,000,000 transitions"):
+    with pytest.raises(OddsmithError, match="100,000 transitions"):
         wide().exact()
 
 

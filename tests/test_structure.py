@@ -9,6 +9,13 @@ import pytest
 import oddsmith
 
 
+def statements_in(node):
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for each in getattr(node, block, ()):
+            yield each
+            yield from statements_in(each)
+
+
 def imports_in(package):
     """For each file, the files that it names in an import."""
     files = {
@@ -17,7 +24,7 @@ def imports_in(package):
     }
     found = {name: set() for name in files}
     for name, path in files.items():
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in statements_in(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 found[name] |= {each.name for each in node.names}
             elif isinstance(node, ast.ImportFrom):

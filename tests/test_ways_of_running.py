@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 from naive import enumerated
 from oddsmith import Done, OddsmithError, d, process, roll, rule, sweep
-from oddsmith.engine.calls import kernel, paths
+from oddsmith.engine.calls import kernel, paths, pauses
 from oddsmith.engine.rules import plain_rules, processes
 from oddsmith.games import entaria
 from support import assert_same_odds, assert_simulation_fits, odds
@@ -346,7 +346,9 @@ def test_an_if_in_a_loop_does_not_double_the_work_in_every_round():
     assert_simulation_fits(volley(9).simulate(5000, seed=1), volley(9).exact())
 
 
-def test_a_loop_that_never_ends_is_an_error():
+def test_a_loop_that_never_ends_is_an_error(monkeypatch):
+    monkeypatch.setattr(pauses, "MOST_ROLLS", 100)
+
     @rule
     def restless():
         while d(6).throw():
