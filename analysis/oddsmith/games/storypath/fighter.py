@@ -21,6 +21,9 @@ Ambush = Annotated[
 ]
 AmbushDice = Annotated[int, constant(6, "The pool of each who lies in ambush.", low=0, high=100)]
 AlertDice = Annotated[int, constant(6, "The pool of each who walks into an ambush.", low=0, high=100)]
+# Outside the class, where from Python 3.14 `range` in an annotation would be the field.
+Stamina = Annotated[int, Number(range(1, 6), low=0, high=100)]
+HardArmour = Annotated[int, Number(range(3), low=0, high=2)]
 
 # Bruised, Injured and Maimed, and the injury that takes a hero out.
 HERO_LP = 4
@@ -36,9 +39,9 @@ class Scion(Fighter, name="storypath", ties="party"):
     defense: Small | None = None
     resilience: Annotated[Pool, Column("Widerstand", "Resilienz", "Verteidigungspool")] | None = None
     lp: Annotated[int, Column("Health", "Gesundheit")] | None = None  # type: ignore[assignment]
-    stamina: Annotated[int, Number(range(1, 6), low=0, high=100)] | None = None
+    stamina: Stamina | None = None
     armour: Annotated[Small, Column("soft armour", "soft armor", "weiche Rüstung")] = 0
-    hard_armour: Annotated[int, Number(range(3), low=0, high=2)] = 0
+    hard_armour: HardArmour = 0
     initiative: Pool = 3
     target: Annotated[int, Number((7, 8), low=2, high=10), Column("target number")] | None = None
     range: Literal["close", "far"] = "close"
