@@ -314,6 +314,26 @@ def test_an_error_in_a_state_that_never_comes_about_is_none():
     assert fight(*pair(40), rules=Even, order="party")["rounds"].mean == 20
 
 
+@pytest.mark.parametrize(("order", "blows"), [("party", 3), ("roll", 1)])
+@pytest.mark.parametrize("dice", [("1d2", "1d3", "1d2"), ("1d4", "2d3", "1d12"), ("2d20", "1d6", "3d6")])
+def test_strikes_with_few_outcomes_or_many_deal_what_they_should(dice, order, blows):
+    class Armed(Fighter):
+        weapon: Roll
+        blows: int
+
+        def strikes(self):
+            return self.blows
+
+        def strike(self, foe):
+            foe.lp = max(0, foe.lp - self.weapon.throw() + 1)
+
+    rows = pd.DataFrame({"name": list("ABC"), "lp": [9, 7, 40], "weapon": dice, "blows": [1, blows, blows]})
+    fights = encounter(rows[:2], rows[2:], rules=Armed)(order=order)
+    exact, sampled = fights.exact(), fights.simulate(20_000, seed=1)
+    assert_simulation_fits(sampled, exact)
+    assert sampled.characters["dealt"].tolist() == pytest.approx(exact.characters["dealt"].tolist(), rel=0.02)
+
+
 def test_a_fighter_is_not_blamed_for_a_question_that_it_is_never_asked():
     class Fleeting(Fighter):
         """It has 2 LP only between two turns of its own."""

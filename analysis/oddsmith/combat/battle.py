@@ -60,7 +60,7 @@ class Battle:
 
     def fates(self, up: Array) -> tuple[Array, Array, Array]:
         """Per column of all fighters: whether the party has won, has lost, or neither."""
-        ours, theirs = (up[each.start : each.stop].any(axis=0) for each in self.sides)
+        ours, theirs = (np.asarray(up[each.start : each.stop].any(axis=0)) for each in self.sides)
         return ours & ~theirs, ~ours, ours & theirs
 
     def fresh(self, tables: Tables, side: int) -> "Condition":

@@ -51,7 +51,7 @@ def _victims(tables: Tables, policy: Policy, states: Array, opposites: Array) ->
     if policy.name == "random":
         kinds, sources, victims = np.nonzero(np.broadcast_to(up.T, (len(opposites), *up.T.shape)))
         return kinds, sources, victims, 1 / up.sum(axis=0)[sources]
-    kinds, sources = up.any(axis=0)[None].repeat(len(opposites), axis=0).nonzero()
+    kinds, sources = up.any(axis=0, keepdims=True).repeat(len(opposites), axis=0).nonzero()
     victims = policy.first_choice(up, tables.lp.take(states) if policy.name == "weakest" else None)[sources]
     if policy.name == "paired":
         opposite = opposites[kinds]

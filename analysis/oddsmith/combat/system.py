@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from oddsmith.combat.fields import Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
+from oddsmith.engine.calls.blame import line_of
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
 from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading, parameters_of
@@ -35,9 +36,7 @@ _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
 
 def _place(function: FunctionType) -> str:
-    return say(
-        "{file}, line {line}", file=function.__code__.co_filename, line=function.__code__.co_firstlineno
-    )
+    return line_of(function.__code__.co_filename, function.__code__.co_firstlineno)
 
 
 def _names_in(code: CodeType) -> set[str]:

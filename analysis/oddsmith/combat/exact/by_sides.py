@@ -125,6 +125,25 @@ class _Survey:
         return self._party @ (chances @ self._foes_fates), self._foes @ (self._party_fates @ chances).T
 
 
+def _dealt(strikes: list[_Strike], visits: Array, fighters: int) -> Array:
+    """Every round is the same, so all of them deal what one would from the sum of their tables."""
+    dealt = np.zeros(fighters)
+    for strike in strikes:
+        dealt[strike.attacker] += strike.dealt(visits)
+        visits = strike(visits)
+    return dealt
+
+
+def _history(surveys: list[Array], held: list[Array], battle: Battle) -> tuple[Array, Array]:
+    """By round: what ended in it, and who stands after it. Fights that are `held` go on for ever."""
+    sums = np.array(surveys)
+    standing = sums[..., _STANDS] + sums[..., _BEATEN].cumsum(axis=0)
+    if held:
+        standing += np.array(held)[..., _STANDS]
+    members = [place + _MEMBERS * (1 + each.side) for place, each in enumerate(battle.fighters)]
+    return sums[:, _BEATEN].sum(axis=1) + sums[:, _STANDS, _BEATEN], standing[:, members]
+
+
 def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> Aftermath:
     (party, foes), whole = apart.sides, apart.sides[PARTY].states.weight
     work.budget.spend("states", party.size * count_orders(battle) * foes.size)
@@ -134,7 +153,8 @@ def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> 
     steps, cost = _steps(strikes, table.shape), 4 * table.size * sum(apart.strikes) + CALL_COST * len(strikes)
     going = (party.stands[:, None] & foes.stands)[:, None]
     # The sum over all rounds. Fights are cleared away when they end, so it has those that did just once.
-    visits = np.zeros_like(table, order="F" if steps is strikes and strikes and strikes[-1].victims else "C")
+    is_turned = steps is strikes and bool(strikes) and strikes[-1].victims == FOES  # as a round leaves it
+    visits = np.zeros_like(table, order="F" if is_turned else "C")
     goes_on, held = np.ones_like(visits) * going, np.zeros_like(table)
     history, holds, patience = [], [], Patience(whole, is_exact=True)
     for number in itertools.count():
@@ -142,7 +162,7 @@ def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> 
             held += table * stuck[:, None]
             table *= ~stuck[:, None]
             holds.append(np.concatenate(survey(held)))
-        history.extend(surveyed := survey(table))
+        history.append(np.concatenate(surveyed := survey(table)))
         visits += table
         table *= goes_on
         if patience.wants_a_look(number, left := surveyed[PARTY].item(_STANDS, _STANDS)):
@@ -153,21 +173,11 @@ def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> 
         for step in steps:
             table = step(table)
 
-    # Every round is the same, so what all have dealt is what one deals to their sum.
-    dealt, struck = np.zeros(len(battle.fighters)), (visits - table) * going
-    for strike in strikes:
-        dealt[strike.attacker] += strike.dealt(struck)
-        struck = strike(struck)
     cut_off = 0.0 if left <= TAIL * whole else left
     over, unfinished = (visits * ~going).sum(axis=1), (held + table if cut_off else held).sum(axis=1)
     fates = over.sum(axis=1) * party.stands, over.sum(axis=1) * ~party.stands, unfinished.sum(axis=1)
     won, lost, unended = map(party.states.weighted, fates)
-    sums = np.concatenate(history).reshape(number + 1, -1, 2)
-    standing = sums[..., _STANDS] + sums[..., _BEATEN].cumsum(axis=0)
-    standing += np.array(holds)[..., _STANDS] if holds else 0
-    members = np.arange(len(battle.fighters)) + _MEMBERS * (
-        1 + np.array([each.side for each in battle.fighters])
-    )
-    ended = sums[:, _BEATEN].sum(axis=1) + sums[:, _STANDS, _BEATEN]
     theirs = foes.states.weighted((over + unfinished).sum(axis=0))
-    return Aftermath(won, lost, unended, theirs, ended, standing[:, members], dealt, cut_off, left - cut_off)
+    ended, standing = _history(history, holds, battle)
+    dealt = _dealt(strikes, (visits - table) * going, len(battle.fighters))
+    return Aftermath(won, lost, unended, theirs, ended, standing, dealt, cut_off, left - cut_off)

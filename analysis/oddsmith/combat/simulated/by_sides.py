@@ -37,7 +37,8 @@ class BySides:
         rounds, (party, foes) = self._rounds, self._sides
         states, sums = np.zeros((2, trials), rounds.whole), np.zeros((rounds.sums, trials), rounds.whole)
         order = np.zeros((0, trials), np.int16) if order is None else order
-        done, cleared, history, patience = list[list[Array]](), 0, [], Patience(trials)
+        done, history, patience = list[list[Array]](), [], Patience(trials)
+        cleared = self._tally(states[:, :0])
         for number in itertools.count():
             history.append(cleared + self._tally(states))
             on = trials - int(history[-1][-1])
@@ -51,7 +52,7 @@ class BySides:
                 over, kept = np.flatnonzero(~going), np.flatnonzero(going)
                 done.append([each.take(over, axis=1) for each in (states, sums, order)])
                 states, sums, order = (each.take(kept, axis=1) for each in (states, sums, order))
-                cleared = cleared + self._tally(done[-1][0])
+                cleared += self._tally(done[-1][0])
             rounds.play(states, sums, order, rng)
         states, sums, order = map(np.hstack, zip(*done, [states, sums, order], strict=True))
         ours, theirs = self._counts(states)

@@ -64,7 +64,7 @@ class _Throw:
     def draw(self, trials: int, rng: Generator) -> Array:
         """A word's high half nearly always settles the byte, and the low half is drawn only where not."""
         if trials < _FEW_TRIALS:  # fewer steps are quicker then
-            return self._bytes.take(self._bounds.searchsorted(random_words(trials, rng), "right"))
+            return at(self._bytes, self._bounds.searchsorted(random_words(trials, rng), "right"))
         high = random_words(trials, rng, np.uint16)
         found = at(self._by_high, high)
         unsettled = np.flatnonzero(found == 0)

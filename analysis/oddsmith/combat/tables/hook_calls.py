@@ -3,7 +3,6 @@
 A case is a row of codes: those of each operand (a fighter, the scene, a power), one after the other.
 """
 
-import linecache
 import numbers
 import sys
 import traceback
@@ -20,7 +19,7 @@ import numpy as np
 from oddsmith.combat.system import HOOKS, QUESTIONS, System
 from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes, unbounded
 from oddsmith.combat.tables.watched import SCENE, WatchedScene, made, watched_fighter
-from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.blame import RuleError, at_line
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
@@ -278,12 +277,9 @@ class HookCalls:
         files = {each.__code__.co_filename for each in self._reached.values() if hasattr(each, "__code__")}
         files = {each for each in files if not each.startswith(_PACKAGE)}
         if not files and not isinstance(error, _DiceRefused):  # a system of ours
-            is_for_the_user = isinstance(error, OddsmithError) and self._given
-            return (
-                OddsmithError(f"{self._given[self.operands.count(FIGHTER) - 1]!r}: {cause}")
-                if is_for_the_user
-                else error
-            )
+            if isinstance(error, OddsmithError) and self._given:
+                return OddsmithError(f"{self._given[self.operands.count(FIGHTER) - 1]!r}: {cause}")
+            return error
         code = self.function.__code__
         places = ((frame.f_code.co_filename, line) for frame, line in frames)
         file, line = next(
@@ -294,12 +290,4 @@ class HookCalls:
             for name, kind, each in zip(self._parameters, self.operands, self._given, strict=False)
             if kind == FIGHTER
         )
-        text = linecache.getline(file, line).strip()
-        message = say(
-            "{file}, line {line}, in {call}: {cause}",
-            file=file,
-            line=line,
-            call=f"{self.name}({shown})",
-            cause=cause,
-        )
-        return RuleError(f"{message}\n    {text}" if text else message)
+        return RuleError(at_line(file, line, cause, f"{self.name}({shown})"))

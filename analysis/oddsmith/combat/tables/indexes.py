@@ -112,7 +112,7 @@ class PairIndex:
             return np.asarray(first.astype(np.intp) << 32 | second)
         if self._table.shape[1] == 1:
             return first
-        key = first * self._table.shape[1]
+        key: Array = first * self._table.shape[1]
         key += second
         return key
 

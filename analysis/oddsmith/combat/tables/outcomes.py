@@ -51,28 +51,33 @@ class Entries:
             columns.append(self._changes.number(change) if change.any() else change[:, 0])
         return np.stack([*columns, found.blind], axis=1)
 
+    def _merged(self, found: Found, cases: int) -> Found:
+        """Case by case, with equal outcomes as one, and weights that are chances."""
+        if len(found.cases) == cases:  # no dice
+            kept, chances = found.cases.argsort(), np.ones(cases)
+            blind = found.blind[kept]
+        else:
+            # The LP decide first, so that the same word means much the same luck under other values.
+            is_lp = np.array(found.places, int) % self._width == self._lp
+            keys = np.vstack([found.changes.T, -found.changes.T[is_lp], found.results, found.cases])
+            keys = keys[:, (order := np.lexsort(keys))]
+            firsts = np.flatnonzero(np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)))
+            kept, chances = order[firsts], np.add.reduceat(found.weights[order], firsts)
+            chances /= np.bincount(found.cases[kept], chances)[found.cases[kept]]
+            blind = np.logical_and.reduceat(found.blind[order], firsts)
+        owners, changes, results = (each[kept] for each in (found.cases, found.changes, found.results))
+        return Found(owners, found.places, changes, results, blind, chances, found.read)
+
     def add(self, found: Found, cases: Array) -> Array:
         """Each case's entry."""
-        lp = [
-            -found.changes[:, at] for at, place in enumerate(found.places) if place % self._width == self._lp
-        ]
-        # The LP decide first, so that the same word means much the same luck under other values.
-        keys = np.stack([*found.changes.T, *lp, found.results, found.cases])
-        order = np.lexsort(keys)
-        keys = keys[:, order]
-        firsts = np.flatnonzero(np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)))
-        kept, weights = order[firsts], np.add.reduceat(found.weights[order], firsts)
-        blind = np.logical_and.reduceat(found.blind[order], firsts)
-        owners = found.cases[kept]
-        chances = weights / np.bincount(owners, weights)[owners]
-        merged = Found(owners, found.places, found.changes[kept], found.results[kept], blind, chances, set())
-        described = self._described(merged, cases)
+        found = self._merged(found, len(cases))
+        described, chances = self._described(found, cases), found.weights
         # Chances that differ by rounding alone are the same.
         fractions, exponents = np.frexp(chances)
         looks = row_keys(
             np.column_stack([described, np.rint(fractions * 2.0**44).astype(np.int64), exponents])
         )
-        lengths = np.bincount(owners)
+        lengths = np.bincount(found.cases)
         starts, known, before = np.cumsum(lengths) - lengths, self._known, len(self._known)
         if before + len(cases) > MAX_ENTRIES or len(self.chances) + len(chances) > MAX_OUTCOMES:
             raise TooLargeError(
