@@ -28,7 +28,8 @@ from oddsmith.sweeps.grid import Grid
 from oddsmith.text.spelling import unknown
 
 # Enough to repay a batch's set-up, and few enough for its arrays to stay small.
-_BATCH = 8192
+# A plain function's calls for one batch must also fit the budget.
+_BATCH, _ARRAY_BATCH = 2048, 8192
 
 
 def _exact(
@@ -119,7 +120,8 @@ class Evaluation:
         with self.effort.workers() as workers:
             # Array rules finish a million cells before a worker has started.
             workers.parallel &= grid.rule.node_type is not ArrayNode and grid.size > 1
-            size = max(1, min(_BATCH, grid.size // 64)) if workers.parallel else _BATCH
+            most = _ARRAY_BATCH if grid.rule.node_type is ArrayNode else _BATCH
+            size = max(1, min(most, grid.size // 64)) if workers.parallel else most
             tasks = (
                 (None, partial(progress.as_part, partial(task, group), done / grid.size, 1 / grid.size))
                 for group in _grouped(grid.batches(size), size if workers.parallel else 1)

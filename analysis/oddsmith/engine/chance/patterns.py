@@ -82,7 +82,7 @@ def longest_run(draw: Draw, values: Array, budget: Budget) -> tuple[Array, Array
     shorter, longer, is_thin = lengths[:-1], lengths[1:], draw.has_thin_tails
     state = np.zeros((len(lengths), len(lengths), size + 1))
     state[0, 0, 0] = 1
-    for share, gap in zip(shares, np.diff(values, prepend=values[0]).tolist(), strict=True):
+    for share, gap in zip(shares, [0, *(values[1:] - values[:-1]).tolist()], strict=True):
         broken = state.sum(axis=1)
         if gap > 1:
             state[:, 0], state[:, 1:] = broken, 0

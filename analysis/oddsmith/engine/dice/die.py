@@ -88,4 +88,6 @@ def numbered(sides: int) -> Die:
                 sides=sides,
             )
         )
-    return Die(np.arange(1, sides + 1), f"d{sides}")
+    die = Die(np.arange(1, sides + 1), f"d{sides}")
+    die.has_distinct_rows = True  # which spares a merge in every answer
+    return die

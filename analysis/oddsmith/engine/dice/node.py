@@ -78,7 +78,9 @@ class Node:
         return {}
 
     def marginals(self, budget: Budget) -> Marginals:
-        return self.odds(budget).marginals()
+        odds = self.odds(budget)
+        is_merged = list(odds.columns) == [VALUE] and not self.has_distinct_rows
+        return {VALUE: odds} if is_merged else odds.marginals()
 
     def odds_for_means(self, budget: Budget) -> Outcomes:
         """Any table with the right means, which may be cheaper than the distribution."""
