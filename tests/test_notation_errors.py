@@ -63,8 +63,9 @@ def test_a_mistake_keeps_its_mark_when_it_is_located_and_pickled():
         ("d1000000" + "r1" * 21, "20,000,000 faces"),
         ("(d30)d1000000", "20,000,000 faces"),
         ("(d1000)d6" + "kh9" * 40, "5,000 cases"),
+        ("d6" + "k(d20)" * 300, "5,000 cases"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_notation_that_would_be_dear_to_build_is_refused(text, reason):
     assert reason in error_of(text).reason

@@ -262,7 +262,7 @@ class Builder:
                 known[id(tree)] = common(node.value) * 1
             else:
                 rolled[id(tree)] = self._cases(tree, node)
-        cases = math.prod(map(len, rolled.values()))
+        cases = min(math.prod(map(len, rolled.values())), MAX_CASES + 1)
         largest = known | {key: float(odds.columns[VALUE].max()) for key, odds in rolled.items()}
         # Too many sides on one die are refused when it is made.
         faces = sum(max(0, min(largest[id(each)], MAX_SIDES)) for each in sides) * max(1, len(numbers) - 1)
