@@ -60,7 +60,7 @@ class Kept(Node):
         if pool.explodes:
             ways, scores = ways[:-1], scores[:-1]
         draw, chances = Draw(pool.count, ways, cards=False), np.array(self._top_chances())
-        budget.spend("operations", work := 4 * LOOP * len(chances))
+        budget.spend("operations", work := 4.0 * LOOP * len(chances))
         starts, stops, kept_tops = (each.tolist() for each in self._window(np.arange(len(chances))))
         cases = [
             (chance, (start, stop), tops * int(pool.scores[-1]))

@@ -67,4 +67,4 @@ class Result(Obtained, Mapping[str, Distribution]):
 
 
 def plotted(result: Result) -> list[Distribution]:
-    return result._plotted()
+    return list(result._plotted())
