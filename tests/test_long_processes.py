@@ -74,6 +74,18 @@ def test_a_countdown_may_be_longer_than_new_states_may_turn_up(monkeypatch):
     assert sweep(countdown, method="exact")["value"].tolist() == [1, 12_001]
 
 
+def test_a_count_upwards_may_be_ten_times_as_long(monkeypatch):
+    monkeypatch.setattr(stepping, "MAX_DEPTH", 300)
+
+    @process(start=0)
+    def count(done, goal):
+        return done + 1 if done < goal else Done(over=True)
+
+    assert count(2900).exact()["steps"].mean == 2901
+    with pytest.raises(OddsmithError, match="limit of 3,000 steps"):
+        count(3100).exact()
+
+
 def test_an_endless_walk_is_refused_for_not_ending_in_either_language(monkeypatch):
     monkeypatch.setattr(stepping, "MAX_DEPTH", 2000)
 

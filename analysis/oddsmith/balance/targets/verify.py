@@ -180,7 +180,7 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
         chosen = load_edition(folder / file.edition) if file.edition and edition is None else None
     chosen = chosen if edition is None else editions.edition(edition)
     for number, table in enumerate(file.target, 1):
-        target = validated(_Target, table, place := entry_place(path, "target", number, table))
+        target = validated(_Target, table, place := entry_place(path, say("target"), number, table))
         with located(place):
             if target.limits == (-math.inf, math.inf):
                 raise OddsmithError(say("needs a bound: min, max, above or below"))

@@ -66,6 +66,7 @@ class ProcessNode(RuleNode):
             if refusal:
                 raise refusal
             is_suspect = is_first_look and not graph.can_end and not stepper.counts_down
+            is_suspect = is_suspect and not stepper.is_in_single_file(graph)
             if is_suspect and Stepper(self).is_endless(_traps_in(graph), may_circle=True):
                 raise Endless(endless())
             most_edges, most_steps = max(most_edges, 8 * graph.size), 16 * most_steps

@@ -35,6 +35,7 @@ from oddsmith.text.language import count, say
 
 # For how many steps new states may turn up, whichever the method.
 MAX_DEPTH = 20_000
+_LONGER_IN_SINGLE_FILE = 10  # one new state a step costs little, and is how a long count goes
 _LANES_AT_ONCE = 1 << 20
 _FAIR_SHARE, _PROBES, _SCOUTS = 1000, 32, 8
 _WORK_PER_GUESS, _STEPS_TO_GUESS = 4000, 4
@@ -45,11 +46,11 @@ class Endless(TooLargeError):
     """New states turn up for longer than `MAX_DEPTH`."""
 
 
-def endless() -> str:
+def endless(steps: int = 0) -> str:
     return say(
         "it has not ended after the limit of {steps} steps, and keeps finding new states. "
         "Give it a way to end, or keep less in its state",
-        steps=count(MAX_DEPTH),
+        steps=count(steps or MAX_DEPTH),
     )
 
 
@@ -176,6 +177,9 @@ class Stepper:
             yield shape, leaves
             shape, leaves = self._kernel.once(dice, [leaves], partial(self._arguments, shape))
 
+    def is_in_single_file(self, graph: Graph) -> bool:
+        return graph.states <= self.depth + 1
+
     def graph(self, odds: Odds) -> Graph:
         """With the first states, and nothing explored."""
         graph = Graph()
@@ -192,8 +196,9 @@ class Stepper:
             first, edges, work = graph.explored, graph.size, odds.work
             if first >= self._reached_by_then:
                 self.depth, self._reached_by_then = self.depth + 1, graph.states
-                if self.depth > MAX_DEPTH:
-                    raise Endless(endless())
+                most = MAX_DEPTH * (_LONGER_IN_SINGLE_FILE if self.is_in_single_file(graph) else 1)
+                if self.depth > most:
+                    raise Endless(endless(most))
             last = min(graph.states, first + max(1, int(_LANES_AT_ONCE / self._lanes_per_state)))
             for shape, numbers in _by_shape(graph, range(first, last)).items():
                 odds.spend(_WORK_PER_GROUP + _WORK_PER_STATE * len(numbers))

@@ -65,7 +65,7 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
             chosen = edition(folder / head.edition)
     written = []
     for number, table in enumerate(head.section, 1):
-        section = _section(table, place := entry_place(source, "section", number, table))
+        section = _section(table, place := entry_place(source, say("section"), number, table))
         with located(place):
             written.append((place, section, [under(chosen, each) for each in section.definitions(folder)]))
     force, sections = Recipe(head, folder, written, chosen, True).force, []
