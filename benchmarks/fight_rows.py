@@ -89,18 +89,17 @@ def by_hand(party, foes, order, trials):
     return wins / trials
 
 
-def workloads():
+def workloads(tiny):
     """Name, rosters, order, trials, the plain loop's trials, and the target."""
     rosters = [pd.read_csv(EXAMPLES / name) for name in ("heroes.csv", "monsters.csv")]
     armies = [
         each.assign(count=5 * each.get("count", pd.Series(1, each.index)).fillna(1)) for each in rosters
     ]
-    giants = [each.assign(lp=10 * each["lp"]) for each in rosters]
     yield "`Skirmisher`", rosters, "party", 100_000, 3000, 10
-    yield "`Skirmisher`", rosters, "party", 1_000_000, 3000, 40
+    if not tiny:
+        yield "`Skirmisher`", rosters, "party", 1_000_000, 3000, 40
     yield "with rolled initiative", rosters, "roll", 100_000, 3000, None
     yield "20 against 20", armies, "party", 100_000, 300, None
-    yield "with ten times the LP", giants, "party", 100_000, 300, None
 
 
 def ours(rosters, order, trials):
@@ -109,11 +108,19 @@ def ours(rosters, order, trials):
     ].mean
 
 
+def with_more_lp(times, trials):
+    """The mean number of rounds."""
+    rosters = [pd.read_csv(EXAMPLES / name) for name in ("heroes.csv", "monsters.csv")]
+    giants = [each.assign(lp=times * each["lp"]) for each in rosters]
+    found = fight(*giants, rules=SKIRMISHER, order="party", method="simulate", trials=trials, seed=1)
+    return found["rounds"].mean
+
+
 def rows(options):
-    for name, rosters, order, trials, few, target in workloads():
+    for name, rosters, order, trials, few, target in workloads(options.tiny):
         trials, few = (200, 30) if options.tiny else (trials, few)
         call = partial(ours, rosters, order, trials)
-        megabytes = peak_megabytes(call)
+        megabytes = 0 if options.tiny else peak_megabytes(call)  # tracing is slow
         timing, plain = in_turns(
             [call, partial(by_hand, *map(plain_values, rosters), order, few)], options.seconds
         )

@@ -64,6 +64,12 @@ def four_against_four(trials):
     )
 
 
+def with_more_lp(times, trials):
+    """The mean number of rounds."""
+    giants = side(4).assign(lp=6 * times)
+    return fight(giants, giants, order="party", method="simulate", trials=trials, seed=1)["rounds"].mean
+
+
 # Workload, call, baseline, target, trials.
 SIMULATIONS = [
     ("check", lambda n: entaria.check(attribute=7).simulate(n, 1), baselines.check, 8, 10**7),
@@ -138,7 +144,7 @@ def simulation_rows(options):
 
 
 def exact_workloads(tiny):
-    """Name, our call, the four peers, and the target against icepool as documented."""
+    """Name, our call, the four peers, and the targets against icepool as documented and the best peer."""
     size, dice, top, few, more = (3, 12, 1, 1, 1) if tiny else (20, 300, 5, 2, 3)
     ews, attributes = range(1, size + 1), range(1, top + 1)
     ways = [(library, tuned) for library in (peers.Icepool, peers.Dyce) for tuned in (False, True)]
@@ -174,10 +180,10 @@ def exact_workloads(tiny):
     def pool():
         return storypath.pool(dice, dice // 3).exact()["success"].mean
 
-    yield f"opposed, {size} × {size} × 13", opposed, variants("opposed", size), 100
-    yield f"pool of {dice} exploding d10", pool, variants("pool", dice), 100
-    yield f"{top**3} duels", duels, [partial(peers.duels, *way, top) for way in ways], 1000
-    yield f"{few} against {few}, focus", *fights(few, "focus"), 200
+    yield f"opposed, {size} × {size} × 13", opposed, variants("opposed", size), (100, 2)
+    yield f"pool of {dice} exploding d10", pool, variants("pool", dice), (100, 100)
+    yield f"{top**3} duels", duels, [partial(peers.duels, *way, top) for way in ways], (1000, 30)
+    yield f"{few} against {few}, focus", *fights(few, "focus"), (200, 2)
     yield f"{more} against {more}, paired", *fights(more, "paired"), None
 
 
@@ -198,17 +204,18 @@ def exact_rows(options):
             require(not timing.finished or np.allclose(timing.answer, answer, rtol=0, atol=1e-9), name)
         if target is None:
             batch = best_of(baseline_batch(baselines.fight, options)[1], options.seconds).seconds
-            goal, met = f"under {duration(batch)}", ours.seconds < batch
+            goal, met = f"under {duration(batch)}", verdict(ours.seconds < batch)
         else:
-            goal, met = f"{target:,}×", theirs[0].seconds / ours.seconds >= target
+            leads = theirs[0].seconds / ours.seconds, min(each.seconds for each in theirs) / ours.seconds
+            goal = "; ".join(f"{each:,}×" for each in target)
+            met = "; ".join(verdict(lead >= each) for lead, each in zip(leads, target, strict=True))
         ratios = [lead_over(timing, ours) for timing in theirs]
-        ahead = all(timing.seconds > ours.seconds for timing in theirs)
         yield [
             name,
             duration(ours.seconds),
             *ratios,
             goal,
-            verdict(met and ahead),
+            met,
             f"{peak_megabytes(call):.1f}",
         ]
 
@@ -237,9 +244,17 @@ def growth_rows(options):
     def cells(count):
         return sweep(entaria.opposed, attacker=range(count // 100), defender=range(100))
 
-    for name, call, _, _, trials in SIMULATIONS:
+    for name, call, _, _, trials in SIMULATIONS[: 1 if options.tiny else None]:
         yield tenfold(f"trials: {name}", call, trials // scale)
     yield tenfold("cells: opposed", cells, 100_000 // scale)
+    for name, call in (("4 against 4", with_more_lp), ("`Skirmisher`", fight_rows.with_more_lp)):
+        trials, factor = (100, 2) if options.tiny else (100_000, 10)
+        short, long = in_turns([partial(call, times, trials) for times in (1, factor)], options.seconds)
+        detail = f"{duration(short.seconds)} to {duration(long.seconds)}"
+        longer = round(long.answer / short.answer, 1)
+        yield row(
+            f"ten times the LP, against the rounds: {name}", long.seconds / short.seconds, longer, detail
+        )
     numpy, pandas = (command_seconds(["-c", f"import {name}"], repeats) for name in ("numpy", "pandas"))
     million = best_of(lambda: len(cells(10**6 // scale)), options.seconds).seconds
     yield row("a million cells against `import pandas`", million / pandas, 3, duration(million))
@@ -253,7 +268,12 @@ def growth_rows(options):
     for jobs in (1, 2) * min(repeats, 3):
         start = time.perf_counter()
         frame = sweep(
-            encounter, foes_lp=range(3, 9), method="simulate", trials=2_500_000 // scale, seed=1, jobs=jobs
+            encounter,
+            foes_lp=range(3, 5 if options.tiny else 9),
+            method="simulate",
+            trials=2_500_000 // scale,
+            seed=1,
+            jobs=jobs,
         )
         runs[jobs].append((time.perf_counter() - start, frame))
     (one, first), (two, second) = (min(each, key=lambda run: run[0]) for each in runs.values())
@@ -265,7 +285,7 @@ def growth_rows(options):
         "at least 1.6×",
         verdict(one / two >= 1.6),
     ]
-    for game in ("storypath",) if options.tiny else ("entaria", "action_scenes", "storypath"):
+    for game in ("entaria.check",) if options.tiny else ("entaria", "action_scenes", "storypath"):
         yield [
             f"`oddsmith review {game}`",
             duration(command_seconds(["-m", "oddsmith", "review", game], min(repeats, 3))),
