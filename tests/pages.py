@@ -5,7 +5,7 @@ from unittest import mock
 
 from pypdf import PdfReader
 
-from oddsmith.output.reports import sections
+from oddsmith.output.reports.blocks import sections
 
 _known = {}
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from oddsmith import OddsmithError, export, sweep, table
 from oddsmith.games import entaria
-from oddsmith.output.csv_text import csv_pieces
+from oddsmith.output.exports.csv_text import csv_pieces
 from oddsmith.sweeps import frames
 
 

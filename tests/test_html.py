@@ -7,7 +7,7 @@ import pytest
 
 from oddsmith import OddsmithError, report, sweep
 from oddsmith.games import entaria, storypath
-from oddsmith.output.reports.recipe_files import built_in_recipes
+from oddsmith.output.reports.recipes.files import built_in_recipes
 from pages import printed, recipe_in, text_of
 from support import ROOT
 

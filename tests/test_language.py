@@ -20,7 +20,7 @@ from oddsmith.games.action_scenes import fighter
 from oddsmith.inputs.names import built_in_rules, game, game_names
 from oddsmith.inputs.systems import built_in_systems
 from oddsmith.output.reports.document import paragraphs_of
-from oddsmith.output.reports.recipe_files import built_in_recipes
+from oddsmith.output.reports.recipes.files import built_in_recipes
 from oddsmith.text import language
 
 GERMAN = language.catalogue("de")

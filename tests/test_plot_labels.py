@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 from oddsmith import d, plot_distribution, plot_lines, roll, rule, sweep, table
 from oddsmith.games import entaria, storypath
-from oddsmith.output import figures, style
+from oddsmith.output.plots import figures, style
 from oddsmith.text import language
 
 ON_LETTER = (4.1, 2.45)

@@ -8,7 +8,7 @@ from pypdf import PdfReader
 
 from oddsmith import OddsmithError, report, sweep
 from oddsmith.games import action_scenes, entaria, storypath
-from oddsmith.output.reports import listings_page
+from oddsmith.output.reports.pages import listings_page
 from oddsmith.text.listings import Listing
 from pages import numbers_once, printed, recipe_in, text_of
 from support import ROOT
@@ -147,7 +147,7 @@ def test_a_table_that_is_too_large_splits_with_its_headers_repeated(recipe, tmp_
 def test_a_recipe_error_is_placed_before_any_work_and_leaves_the_output_alone(
     recipe, tmp_path, monkeypatch, body, message
 ):
-    monkeypatch.setattr("oddsmith.output.reports.blocks_of", None)
+    monkeypatch.setattr("oddsmith.output.reports.report.blocks_of", None)
     (tmp_path / "old.pdf").write_text("old")
     with pytest.raises(OddsmithError, match=f"mine.toml, section 2: .*{message}"):
         report(

@@ -15,9 +15,9 @@ from oddsmith import deck, roll, strategy, sweep
 from oddsmith.balance.strategies.strategy import plan_of
 from oddsmith.engine.results.histograms import histogram
 from oddsmith.games import entaria
-from oddsmith.output import figures
-from oddsmith.output.reports import listings_page
-from oddsmith.output.strategy_plots import strategy_figure
+from oddsmith.output.plots import figures
+from oddsmith.output.plots.strategies import strategy_figure
+from oddsmith.output.reports.pages import listings_page
 from oddsmith.output.tables import sweep_listings
 from oddsmith.text.listings import Listing
 

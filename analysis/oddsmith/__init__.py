@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from oddsmith.errors import OddsmithError, RuleWarning, UnresolvedWarning
     from oddsmith.fights import encounter, fight
     from oddsmith.inputs.editions import edition
-    from oddsmith.output.distribution_plots import plot_distribution, plot_fight
-    from oddsmith.output.export import export
-    from oddsmith.output.plots import plot_heatmap, plot_lines
+    from oddsmith.output.exports.export import export
+    from oddsmith.output.plots.distributions import plot_distribution, plot_fight
+    from oddsmith.output.plots.strategies import plot_strategy
+    from oddsmith.output.plots.sweeps import plot_heatmap, plot_lines
     from oddsmith.output.replays import replay
-    from oddsmith.output.reports import report
-    from oddsmith.output.strategy_plots import plot_strategy
+    from oddsmith.output.reports.report import report
     from oddsmith.output.tables import table
     from oddsmith.output.widgets import explore
     from oddsmith.sweeps import sweep
@@ -83,12 +83,12 @@ _HOMES = {
     "fights": ["encounter", "fight"],
     "inputs.editions": ["edition"],
     "text.language": ["set_language"],
-    "output.export": ["export"],
-    "output.distribution_plots": ["plot_distribution", "plot_fight"],
-    "output.plots": ["plot_heatmap", "plot_lines"],
+    "output.exports.export": ["export"],
+    "output.plots.distributions": ["plot_distribution", "plot_fight"],
+    "output.plots.sweeps": ["plot_heatmap", "plot_lines"],
     "output.replays": ["replay"],
-    "output.reports": ["report"],
-    "output.strategy_plots": ["plot_strategy"],
+    "output.reports.report": ["report"],
+    "output.plots.strategies": ["plot_strategy"],
     "output.tables": ["table"],
     "output.widgets": ["explore"],
     "sweeps": ["sweep"],

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.output import export
-from oddsmith.output.csv_text import csv_pieces
-from oddsmith.output.workbooks import as_xlsx
+from oddsmith.output.exports.csv_text import csv_pieces
+from oddsmith.output.exports.export import as_json
+from oddsmith.output.exports.workbooks import as_xlsx
 from oddsmith.text import language
 from oddsmith.text.listings import Listing, Shown, document_of, listings_of, notes_for
 
@@ -40,13 +40,13 @@ class Answer:
 
     def content(self, form: str) -> Content:
         if form in PICTURES:
-            from oddsmith.output.figures import rendered
+            from oddsmith.output.plots.figures import rendered
 
             assert self.figure is not None
             with language.speaking(None, in_print=True):
                 return rendered(self.figure(), form)
         if form == "json":
-            return export.as_json(self.document())
+            return as_json(self.document())
         if form == "csv":
             return csv_pieces(self.pieces() if self.pieces else [self.frame()], language.current() == "de")
         if form == "xlsx":
@@ -55,7 +55,7 @@ class Answer:
 
     def page(self, paper: str | None) -> bytes:
         """Its tables and its figure as a PDF to print."""
-        from oddsmith.output.reports import listings_page
+        from oddsmith.output.reports.pages import listings_page
 
         with language.speaking(None, in_print=True):
             first, *rest = self.listings()

@@ -23,7 +23,7 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from oddsmith.output.figures import Size
+    from oddsmith.output.plots.figures import Size
 
 
 def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:
@@ -42,12 +42,12 @@ def _changes(run: Run, given: dict[str, Any], others: dict[str, Any]) -> Answer 
     before, after = two_editions(run.edition or game, None, others)
     found = changes_between(before, after, given, run.effort, run.request.one_measure, own_rules(game))
     if run.format in ("pdf", "html"):
-        from oddsmith.output.reports import changes_page
+        from oddsmith.output.reports.pages import changes_page
 
         return changes_page(found, run.request.paper, run.format)
 
     def figure(size: "Size | None" = None) -> "Figure":
-        from oddsmith.output.change_figures import ranking_figure
+        from oddsmith.output.plots.changes import ranking_figure
 
         return ranking_figure(found.to_frame(), found.notes(), size)
 

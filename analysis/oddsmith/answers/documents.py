@@ -11,7 +11,7 @@ from oddsmith.text.spelling import unknown
 
 
 def report(run: Run) -> bytes:
-    from oddsmith.output.reports import report_content
+    from oddsmith.output.reports.report import report_content
 
     run.expect(["pdf", "html"])
     asked = run.request
@@ -33,7 +33,7 @@ def _check_edition_is_of(game: str, run: Run) -> None:
 
 
 def recipe(run: Run) -> bytes:
-    from oddsmith.output.reports.recipe_files import built_in_recipes
+    from oddsmith.output.reports.recipes.files import built_in_recipes
 
     if (game := run.request.names[0]) not in built_in_recipes():
         raise unknown("game", game, built_in_recipes())

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from oddsmith.output.figures import Size
+    from oddsmith.output.plots.figures import Size
 
 
 def _encounter(run: Run) -> tuple[Encounter, dict[str, Any]]:
@@ -88,9 +88,9 @@ def fight(run: Run) -> Answer | bytes:
     if as_sheet:
         _one_value_each(rule, settings, say("an encounter sheet"))
     if as_sheet or paper:
-        from oddsmith.output import reports
+        from oddsmith.output.reports import pages
 
-        paper = reports.checked_paper(paper or "a4")
+        paper = pages.checked_paper(paper or "a4")
     advice = None
     if advise:
         effort = replace(run.effort, trials=run.trials or ADVICE_TRIALS)
@@ -99,7 +99,7 @@ def fight(run: Run) -> Answer | bytes:
     if as_sheet:
         with speaking(None, in_print=True):
             tables = tables_beside_a_fight(advice) if advice else ()
-        return reports.encounter_sheet(results, paper or "a4", run.format, tables)
+        return pages.encounter_sheet(results, paper or "a4", run.format, tables)
     frame, last = tidy(found), results[-1]
     answer = sweep_answer(frame, measures)
 
@@ -128,7 +128,7 @@ def fight(run: Run) -> Answer | bytes:
         return [replace(table, title=last.summary, notes=()), replace(per_character, notes=table.notes)]
 
     def figure(size: "Size | None" = None) -> "Figure":
-        from oddsmith.output.figures import fight_figure
+        from oddsmith.output.plots.figures import fight_figure
 
         return fight_figure(last, size)
 

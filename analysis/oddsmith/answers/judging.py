@@ -23,7 +23,7 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from oddsmith.output.figures import Size
+    from oddsmith.output.plots.figures import Size
 
 
 def review(run: Run) -> Answer:
@@ -72,7 +72,7 @@ def strategy(run: Run) -> Answer:
     found = find_strategy(rule, settings, run.effort, settings_of(run.request.where))
 
     def figure(size: "Size | None" = None) -> "Figure":
-        from oddsmith.output.strategy_plots import strategy_figure
+        from oddsmith.output.plots.strategies import strategy_figure
 
         return strategy_figure(found, size)
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from oddsmith.output.figures import Size
+    from oddsmith.output.plots.figures import Size
 
 Cells = Sequence[tuple[dict[str, Any], Distribution]]
 
@@ -42,7 +42,7 @@ def sweep_answer(
     x: str | None = None,
 ) -> Answer:
     def figure(size: "Size | None" = None) -> "Figure":
-        from oddsmith.output.figures import sweep_figure
+        from oddsmith.output.plots.figures import sweep_figure
 
         return sweep_figure(frame, measures[0] if measures else None, kind, x, size)
 
@@ -99,7 +99,7 @@ def distribution_answer(cells: Cells, chance: str = histogram.EXACTLY) -> Answer
         return records[0] if len(records) == 1 else {"distributions": records}
 
     def figure(size: "Size | None" = None) -> "Figure":
-        from oddsmith.output.figures import distribution_figure
+        from oddsmith.output.plots.figures import distribution_figure
 
         return distribution_figure(found, histogram.short_names(found), size, chance)
 
@@ -137,7 +137,7 @@ def table(run: Run) -> Answer:
 
     def figure(size: "Size | None" = None) -> "Figure":
         """One cell has no curve. It has a distribution, as in `plot`."""
-        from oddsmith.output.figures import distribution_figure
+        from oddsmith.output.plots.figures import distribution_figure
 
         ((_, whole),) = distributions(rule, settings, run.effort, measures[0] if measures else None)
         return distribution_figure([whole], histogram.short_names([whole]), size)

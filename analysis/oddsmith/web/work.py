@@ -16,8 +16,8 @@ from oddsmith.answers.request import Request
 from oddsmith.answers.run import Limits, Run
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.inputs.files import given_files
-from oddsmith.output.export import as_json
-from oddsmith.output.figures import on_screen
+from oddsmith.output.exports.export import as_json
+from oddsmith.output.plots.figures import on_screen
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Bar, Listing

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith.errors import OddsmithError
-from oddsmith.output.csv_text import csv_pieces
+from oddsmith.output.exports.csv_text import csv_pieces
+from oddsmith.output.exports.workbooks import as_xlsx
 from oddsmith.output.files import Destination, write_whole
 from oddsmith.output.tables import notes_of
-from oddsmith.output.workbooks import as_xlsx
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown

@@ -8,8 +8,8 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.reviewing.fixes import is_searched
 from oddsmith.balance.reviewing.review import Reviewed, reviewed
 from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
+from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
-from oddsmith.output.reports.pictures import picture
 from oddsmith.text import language
 from oddsmith.text.counts import joined
 from oddsmith.text.language import say
@@ -90,7 +90,7 @@ def _advice(kind: str) -> str:
 
 
 def _finding(number: int, each: Reviewed, width: float, on_screen: bool) -> list[Block]:
-    from oddsmith.output.reports.flaw_pictures import flaw_figure
+    from oddsmith.output.plots.flaws import flaw_figure
 
     finding, chart = each.finding, each.chart()
     text = Block(f"{number}. {rule_title(finding.rule)}: {each.flaw.title()}", [finding.message])

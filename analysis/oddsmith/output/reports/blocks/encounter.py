@@ -7,9 +7,9 @@ from oddsmith.combat.battle import SIDES, Member
 from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.combat.system import System
 from oddsmith.engine.results.provenance import provenance_of
+from oddsmith.output.reports.blocks.pictures import picture
+from oddsmith.output.reports.blocks.strikes import all_values, kinds_of, strikes_block
 from oddsmith.output.reports.document import Block, Panel, rounded
-from oddsmith.output.reports.pictures import picture
-from oddsmith.output.reports.strikes import all_values, kinds_of, strikes_block
 from oddsmith.text import language
 from oddsmith.text.language import capitalised, say, term
 from oddsmith.text.notes import unresolved_notes
@@ -72,7 +72,7 @@ def _characters(result: FightResult) -> list[Panel]:
 
 def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: bool) -> list[Block]:
     """`results` are those after each fight of a row."""
-    from oddsmith.output.figures import fight_figure
+    from oddsmith.output.plots.figures import fight_figure
 
     last, how = results[-1], provenance_of(results[-1])
     tiles = [(figure, capitalised(term(name))) for figure, name in zip(_measures(last), last, strict=True)]

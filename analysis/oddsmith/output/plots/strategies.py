@@ -17,10 +17,10 @@ from oddsmith.balance.strategies.plans import Plan
 from oddsmith.balance.strategies.situations import Situations
 from oddsmith.balance.strategies.strategy import Strategy, plan_of
 from oddsmith.errors import OddsmithError
-from oddsmith.output import style
-from oddsmith.output.figures import NARROW, Size
-from oddsmith.output.line_names import label_lines
-from oddsmith.output.palettes import palette
+from oddsmith.output.plots import style
+from oddsmith.output.plots.figures import NARROW, Size
+from oddsmith.output.plots.line_names import label_lines
+from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.language import say
 

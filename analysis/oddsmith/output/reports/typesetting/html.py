@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from oddsmith.output.reports.document import Part
-from oddsmith.output.reports.paper import Type, pieces, rooms
+from oddsmith.output.reports.typesetting.paper import Type, pieces, rooms
 from oddsmith.text import language
 from oddsmith.text.language import say
 

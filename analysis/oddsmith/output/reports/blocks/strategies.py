@@ -4,15 +4,15 @@ from functools import partial
 
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.plans import Plan
+from oddsmith.output.reports.blocks.listings import listing_block
+from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
-from oddsmith.output.reports.listings import listing_block
-from oddsmith.output.reports.pictures import picture
 from oddsmith.text.language import say
 
 
 def _block(plan: Plan, decision: Decision, style: str | None, size: tuple[float, float, bool]) -> Block:
     if style == "plot" or (style is None and decision.lines is None):
-        from oddsmith.output.strategy_plots import decision_figure
+        from oddsmith.output.plots.strategies import decision_figure
 
         block = picture(partial(decision_figure, plan, decision), *size)
     else:

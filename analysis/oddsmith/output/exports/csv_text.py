@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.output.cells import flat
+from oddsmith.output.exports.cells import flat
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -28,9 +28,9 @@ from oddsmith.engine.results.histograms import (
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.engine.results.result import plotted
 from oddsmith.errors import OddsmithError
-from oddsmith.output import style
-from oddsmith.output.line_names import LINE_OF_TYPE, label_lines
-from oddsmith.output.palettes import palette
+from oddsmith.output.plots import style
+from oddsmith.output.plots.line_names import LINE_OF_TYPE, label_lines
+from oddsmith.output.plots.palettes import palette
 from oddsmith.output.words import words_among
 from oddsmith.text import language
 from oddsmith.text.language import say

@@ -13,12 +13,12 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
 from oddsmith.errors import OddsmithError
-from oddsmith.output import style
 from oddsmith.output.change_lists import changes_in, figures_of, how_ranked
-from oddsmith.output.distribution_plots import binned, mark_outcomes
-from oddsmith.output.figures import NARROW, Size, new_figure
-from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import label
+from oddsmith.output.plots import style
+from oddsmith.output.plots.distributions import binned, mark_outcomes
+from oddsmith.output.plots.figures import NARROW, Size, new_figure
+from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable

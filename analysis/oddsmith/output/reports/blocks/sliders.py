@@ -9,9 +9,9 @@ from oddsmith.engine import Roll
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.output.pivots import MEASURE, label
-from oddsmith.output.reports.blanks import is_named_in
 from oddsmith.output.reports.document import Slider
-from oddsmith.output.reports.recipe import TableSection
+from oddsmith.output.reports.recipes.blanks import is_named_in
+from oddsmith.output.reports.recipes.kinds import TableSection
 from oddsmith.output.stops import with_stop
 from oddsmith.sweeps import reading
 from oddsmith.sweeps.grid import listed

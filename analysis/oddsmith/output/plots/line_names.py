@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.output.palettes import palette
-from oddsmith.output.style import is_on_a_phone, legend, lettering, make_room, points_wide, stroke
+from oddsmith.output.plots.palettes import palette
+from oddsmith.output.plots.style import is_on_a_phone, legend, lettering, make_room, points_wide, stroke
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 

@@ -11,12 +11,12 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
-from oddsmith.output.reports.blanks import BLANK, LONGEST_FORMULA, InForce
-from oddsmith.output.reports.recipe import KINDS, Head, Section
+from oddsmith.output.reports.recipes.blanks import BLANK, LONGEST_FORMULA, InForce
+from oddsmith.output.reports.recipes.kinds import KINDS, Head, Section
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
-BUILT_IN = Path(__file__).with_name("recipes")
+BUILT_IN = Path(__file__).parent
 MAX_SECTIONS, MAX_FORMULAS = 500, 50
 
 

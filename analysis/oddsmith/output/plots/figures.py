@@ -16,12 +16,13 @@ from oddsmith.engine import Distribution
 from oddsmith.engine.results.histograms import EXACTLY, shared_heading, shared_notes
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
-from oddsmith.output import plots, style
-from oddsmith.output.distribution_plots import draw_distribution, draw_fight, draw_words
-from oddsmith.output.line_names import LINE_OF_TYPE
-from oddsmith.output.palettes import DARK, LIGHT, drawing_in, palette
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
-from oddsmith.output.style import PHONE
+from oddsmith.output.plots import style
+from oddsmith.output.plots import sweeps as plots
+from oddsmith.output.plots.distributions import draw_distribution, draw_fight, draw_words
+from oddsmith.output.plots.line_names import LINE_OF_TYPE
+from oddsmith.output.plots.palettes import DARK, LIGHT, drawing_in, palette
+from oddsmith.output.plots.style import PHONE
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.language import say

@@ -8,9 +8,9 @@ from oddsmith.balance.differences import in_words, rule_title, spelt
 from oddsmith.balance.reviewing.flaws.flaw import held, sentences, what
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.rules.definition import PLAY
+from oddsmith.output.reports.blocks.verdict import accounted
 from oddsmith.output.reports.document import Block
-from oddsmith.output.reports.recipe import Point
-from oddsmith.output.reports.verdict import accounted
+from oddsmith.output.reports.recipes.kinds import Point
 from oddsmith.output.tables import ranking_cells
 from oddsmith.text import language
 from oddsmith.text.language import say

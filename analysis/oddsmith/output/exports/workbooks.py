@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.output.cells import flat
+from oddsmith.output.exports.cells import flat
 from oddsmith.output.files import cause_of
 from oddsmith.text.language import count, say
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from oddsmith.errors import OddsmithError
 from oddsmith.output.reports.document import Block, Part
-from oddsmith.output.reports.fonts import needs_system_fonts
-from oddsmith.output.reports.paper import GUTTER, MARGIN, Type, column_widths, pieces, rooms
+from oddsmith.output.reports.typesetting.fonts import needs_system_fonts
+from oddsmith.output.reports.typesetting.paper import GUTTER, MARGIN, Type, column_widths, pieces, rooms
 from oddsmith.text import language
 from oddsmith.text.language import say
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 
 from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.errors import OddsmithError
-from oddsmith.output import style
-from oddsmith.output.line_names import label_lines
-from oddsmith.output.palettes import palette
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
+from oddsmith.output.plots import style
+from oddsmith.output.plots.line_names import label_lines
+from oddsmith.output.plots.palettes import palette
 from oddsmith.output.words import words_in
 from oddsmith.sweeps import reading
 from oddsmith.text import language

@@ -14,8 +14,8 @@ from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.names import find_rules, notation_in
 from oddsmith.inputs.toml_files import Names, Settings, Strict
-from oddsmith.output.reports.blanks import InForce, has_blank
 from oddsmith.output.reports.document import paragraphs_of
+from oddsmith.output.reports.recipes.blanks import InForce, has_blank
 from oddsmith.output.stops import plain
 from oddsmith.sweeps.grid import Grid, listed
 from oddsmith.text.counts import joined

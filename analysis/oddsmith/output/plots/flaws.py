@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from oddsmith.balance.reviewing.flaws.flaw import Chart
-from oddsmith.output import figures, style
-from oddsmith.output.line_names import label_lines
-from oddsmith.output.palettes import palette
+from oddsmith.output.plots import figures, style
+from oddsmith.output.plots.line_names import label_lines
+from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 

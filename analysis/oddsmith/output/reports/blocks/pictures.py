@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oddsmith.output.reports.document import Block
 
 if TYPE_CHECKING:
-    from oddsmith.output.figures import Drawing
+    from oddsmith.output.plots.figures import Drawing
 
 PLOT_HEIGHT = {"a4": 2.7, "letter": 2.45}  # inches; Letter is the shorter page
 _ENLARGED = 1.12  # a plot is drawn larger than it is printed, so that its 9 pt notes come out at 8
@@ -16,7 +16,7 @@ _ENLARGED = 1.12  # a plot is drawn larger than it is printed, so that its 9 pt 
 
 def picture(draw: "Drawing", width: float, height: float, on_screen: bool) -> Block:
     """`width` is in points on the page, and `height` in inches."""
-    from oddsmith.output import figures, style
+    from oddsmith.output.plots import figures, style
 
     figure = draw((width / 72 * _ENLARGED, height))
     block = Block(svg=figures.rendered(figure, "svg").decode())

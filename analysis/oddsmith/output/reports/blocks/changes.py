@@ -10,9 +10,9 @@ from oddsmith.balance.comparing.rule_change import Change
 from oddsmith.balance.differences import game_title, rule_title
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.output.change_lists import figures_of, how_ranked, rest_of, what_moves, where_of
+from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block, Ledger, Part
-from oddsmith.output.reports.paper import GUTTER, TEXT_WIDTH
-from oddsmith.output.reports.pictures import picture
+from oddsmith.output.reports.typesetting.paper import GUTTER, TEXT_WIDTH
 from oddsmith.text.language import capitalised, say
 
 LARGE = 0.2
@@ -54,7 +54,7 @@ def _ranking(moved: list[tuple[str, Change]]) -> Block:
 
 
 def _picture(changes: Changes, rules: str, change: Change, paper: str) -> Block:
-    from oddsmith.output.change_figures import curve_figure, spread_figure
+    from oddsmith.output.plots.changes import curve_figure, spread_figure
 
     pair = changes.pairs[change.rule]
     if change.at_least is None and (curve := pair.curve(change)):

@@ -14,17 +14,18 @@ from oddsmith.errors import OddsmithError, RuleWarning, quoted
 from oddsmith.fights import fought
 from oddsmith.inputs.characters import read_characters, read_combatants
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
-from oddsmith.output.reports import recipe, sliders
-from oddsmith.output.reports.blanks import InForce
+from oddsmith.output.reports.blocks import sliders
+from oddsmith.output.reports.blocks.encounter import fight_blocks
+from oddsmith.output.reports.blocks.open_points import point_blocks
+from oddsmith.output.reports.blocks.panels import joined, panel_of
+from oddsmith.output.reports.blocks.pictures import PLOT_HEIGHT, picture
+from oddsmith.output.reports.blocks.strategies import strategy_blocks
+from oddsmith.output.reports.blocks.verdict import finding_blocks
 from oddsmith.output.reports.document import Block, Panel, first_paragraph
-from oddsmith.output.reports.encounter import fight_blocks
-from oddsmith.output.reports.open_points import point_blocks
-from oddsmith.output.reports.panels import joined, panel_of
-from oddsmith.output.reports.paper import TEXT_WIDTH
-from oddsmith.output.reports.pictures import PLOT_HEIGHT, picture
-from oddsmith.output.reports.recipe_files import Recipe
-from oddsmith.output.reports.strategies import strategy_blocks
-from oddsmith.output.reports.verdict import finding_blocks
+from oddsmith.output.reports.recipes import kinds
+from oddsmith.output.reports.recipes.blanks import InForce
+from oddsmith.output.reports.recipes.files import Recipe
+from oddsmith.output.reports.typesetting.paper import TEXT_WIDTH
 from oddsmith.sweeps import distributions, reading, run_sweep
 from oddsmith.text import language
 from oddsmith.text.counts import counted
@@ -61,24 +62,24 @@ class Context:
             return ""
         return self.translated(text)
 
-    def in_force(self, entry: recipe.Section | recipe.Sweep, rules: Sequence[Definition]) -> InForce:
+    def in_force(self, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> InForce:
         return entry.in_force(self.source.force.first(rules))
 
-    def label(self, text: str, entry: recipe.Section | recipe.Sweep, rules: Sequence[Definition]) -> str:
+    def label(self, text: str, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> str:
         force = self.in_force(entry, rules)
         return force.worded(self.wording(text, force, rules))
 
-    def words_of(self, section: recipe.Section, rules: Sequence[Definition]) -> list[str]:
+    def words_of(self, section: kinds.Section, rules: Sequence[Definition]) -> list[str]:
         """Its title, and then its paragraphs."""
         force = self.in_force(section, rules)
         return _described(section, rules).words(force, lambda text: self.wording(text, force, rules))
 
 
-def _described(section: recipe.Section, rules: Sequence[Definition]) -> recipe.Section:
+def _described(section: kinds.Section, rules: Sequence[Definition]) -> kinds.Section:
     """What a recipe says of a rule does not hold for the house rule that replaces it."""
-    if isinstance(section, recipe.Sweep) and rules[0].source:
+    if isinstance(section, kinds.Sweep) and rules[0].source:
         own = first_paragraph(rules[0].__doc__)
-        return section.model_copy(update={"text": [recipe.Sentence(text=f"{say('A house rule.')} {own}")]})
+        return section.model_copy(update={"text": [kinds.Sentence(text=f"{say('A house rule.')} {own}")]})
     return section
 
 
@@ -100,7 +101,7 @@ def _held_note(frame: "pd.DataFrame") -> list[str]:
 
 
 def _table_block(
-    section: recipe.TableSection,
+    section: kinds.TableSection,
     frame: "pd.DataFrame",
     measures: Sequence[str],
     title: str,
@@ -117,7 +118,7 @@ def _table_block(
     return _accounted(block, [frame])
 
 
-def _table(section: recipe.TableSection, rule: Definition, context: Context) -> Block:
+def _table(section: kinds.TableSection, rule: Definition, context: Context) -> Block:
     tracks = sliders.tracks_of(section, rule)
     start = tuple(track.start for track in tracks)
     positions = list(itertools.product(*(track.stops for track in tracks)))
@@ -187,7 +188,7 @@ def _note_what_slides(variants: Sequence[Block]) -> None:
 
 
 def _line(
-    line: recipe.Line, rule: Definition, more: dict[str, Any], effort: Effort
+    line: kinds.Line, rule: Definition, more: dict[str, Any], effort: Effort
 ) -> tuple["pd.DataFrame", Panel]:
     """One measure along the one swept parameter."""
     measure, frame = reading.one_measure(
@@ -197,7 +198,7 @@ def _line(
     return frame, panel_of(pivot, frame, names_measure=False)
 
 
-def _strip(section: recipe.StripSection, rules: list[Definition], context: Context) -> Block:
+def _strip(section: kinds.StripSection, rules: list[Definition], context: Context) -> Block:
     frames, lines = zip(
         *(_line(row, rule, {}, context.effort) for row, rule in zip(section.row, rules, strict=True)),
         strict=True,
@@ -216,7 +217,7 @@ def _strip(section: recipe.StripSection, rules: list[Definition], context: Conte
     return _accounted(Block(panels=[panel]), frames)
 
 
-def _party(section: recipe.PartySection, rules: list[Definition], context: Context) -> Block:
+def _party(section: kinds.PartySection, rules: list[Definition], context: Context) -> Block:
     traits: dict[str, list[int | None]] = {}
     if any(column.trait == "*" for column in section.column):
         names, traits = read_characters(context.party)
@@ -245,8 +246,9 @@ def _party(section: recipe.PartySection, rules: list[Definition], context: Conte
     return _accounted(Block(panels=[replace(panel, shaded=[])]), frames)
 
 
-def _plot(section: recipe.PlotSection, rule: Definition, context: Context) -> Block:
-    from oddsmith.output import figures, plots
+def _plot(section: kinds.PlotSection, rule: Definition, context: Context) -> Block:
+    from oddsmith.output.plots import figures
+    from oddsmith.output.plots import sweeps as plots
 
     whole = run_sweep(rule, section.parameters, context.effort, section.measure)
     measures, frame = plots.shown_measures(whole, section.measure)
@@ -265,7 +267,7 @@ def _plot(section: recipe.PlotSection, rule: Definition, context: Context) -> Bl
     return _accounted(block, [frame])
 
 
-def _judging(section: recipe.JudgingSection, rules: list[Definition], context: Context) -> list[Block]:
+def _judging(section: kinds.JudgingSection, rules: list[Definition], context: Context) -> list[Block]:
     subjects = section.subjects(rules, context.effort)
     if section.kind == "findings":
         return finding_blocks(subjects, section.most, TEXT_WIDTH[context.paper], context.on_screen)
@@ -274,35 +276,35 @@ def _judging(section: recipe.JudgingSection, rules: list[Definition], context: C
     )
 
 
-def _untitled(section: recipe.Section, rules: list[Definition], context: Context) -> list[Block]:
+def _untitled(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
     """The first block's title is a fallback, for a section that has none."""
     match section:
-        case recipe.StripSection():
+        case kinds.StripSection():
             return [_strip(section, rules, context)]
-        case recipe.PartySection():
+        case kinds.PartySection():
             return [] if context.party is None else [_party(section, rules, context)]
-        case recipe.PlotSection():
+        case kinds.PlotSection():
             return [_plot(section, rules[0], context)]
-        case recipe.JudgingSection():
+        case kinds.JudgingSection():
             return _judging(section, rules, context)
-        case recipe.StrategySection():
+        case kinds.StrategySection():
             plan = find_strategy(rules[0], section.parameters, context.effort, section.where)
             size = TEXT_WIDTH[context.paper] * section.width, PLOT_HEIGHT[context.paper], context.on_screen
             return strategy_blocks(plan, section.style, size)
-        case recipe.FightSection():
+        case kinds.FightSection():
             results = fought(rules[0], section.parameters, context.effort)[1]
             return fight_blocks(results, TEXT_WIDTH[context.paper], context.on_screen)
     return [Block()]
 
 
-def blocks_of(section: recipe.Section, rules: list[Definition], context: Context) -> list[Block]:
-    if isinstance(section, recipe.TableSection):  # its words follow its sliders
+def blocks_of(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
+    if isinstance(section, kinds.TableSection):  # its words follow its sliders
         return [replace(_table(section, rules[0], context), width=section.width)]
     blocks = _untitled(section, rules, context)
     if blocks:
         title, *text = context.words_of(section, rules)
         text = list(filter(None, text))
-        if isinstance(section, recipe.StrategySection):  # what it found goes on from the section's own words
+        if isinstance(section, kinds.StrategySection):  # what it found goes on from the section's own words
             found = blocks[0].paragraphs
             text = [*text[:-1], " ".join([*text[-1:], found[0]]), *found[1:]]
         width = section.width if len(blocks) == 1 else 1.0

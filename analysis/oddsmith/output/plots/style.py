@@ -21,7 +21,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import Affine2D, Bbox
 
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.output.palettes import palette
+from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
 from oddsmith.text.listings import printable
 

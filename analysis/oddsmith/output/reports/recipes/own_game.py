@@ -14,7 +14,8 @@ from oddsmith.errors import OddsmithError, RuleWarning, located
 from oddsmith.inputs.editions import Edition, book_of
 from oddsmith.output.pivots import MEASURE
 from oddsmith.output.reports.document import first_paragraph
-from oddsmith.output.reports.recipe import (
+from oddsmith.output.reports.recipes.files import Recipe
+from oddsmith.output.reports.recipes.kinds import (
     Head,
     JudgingSection,
     PlotSection,
@@ -23,7 +24,6 @@ from oddsmith.output.reports.recipe import (
     TableSection,
     TextSection,
 )
-from oddsmith.output.reports.recipe_files import Recipe
 from oddsmith.text import language
 from oddsmith.text.language import say
 

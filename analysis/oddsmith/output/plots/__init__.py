@@ -1,0 +1,1 @@
+"""Everything that is drawn. Importing any file in here loads Matplotlib."""
