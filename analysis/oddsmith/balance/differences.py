@@ -1,31 +1,17 @@
 """What an edition sets differently, in words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oddsmith.engine import Roll
+from oddsmith.balance.wording import in_words, spelt
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, applied, book_of, edition, fits
 from oddsmith.inputs.names import rules_by_name, rules_of
 from oddsmith.text import language
 from oddsmith.text.language import say
-
-
-def spelt(value: Any) -> str:
-    """A value as one would type it, the same for `1d10`, `W10` and `d(10)`."""
-    text = repr(value) if isinstance(value, Roll) else str(value)
-    text = re.sub(r"(?<![^\W\d])[dDwW](?=[0-9%])", "d", text)
-    return re.sub(r"(?<![\w.])1d(?=[0-9%])", "d", text)
-
-
-def in_words(value: Any) -> str:
-    if isinstance(value, bool):
-        return language.word("yes" if value else "no")
-    return language.word(spelt(value) if isinstance(value, str | Roll) else value)
 
 
 def rule_title(name: str) -> str:
@@ -54,10 +40,9 @@ class Difference:
 
     def sides(self) -> tuple[str, str]:
         if not self.setting:
-            before, after = (
-                say("house rule") if each else say("book") for each in (*self.before, self.after)
-            )
-            return before, f"{after} ({Path(self.after).name})" if self.after else after
+            book, house_rule = say("book"), say("house rule")
+            after = f"{house_rule} ({Path(self.after).name})" if self.after else book
+            return house_rule if self.before[0] else book, after
         return " / ".join(map(in_words, self.before)) or "–", in_words(self.after)
 
 
@@ -101,20 +86,20 @@ def differences(before: Edition, after: Edition) -> list[Difference]:
     for key in after.settings | before.settings:
         short, _, name = key.rpartition(".")
         readers = [short] if short else [each for each in new if f"{each}.{name}" not in after.settings]
-        pairs = [
-            (
-                (old[each] if old[each].takes(name) else new[each].book).parameter(name),
-                new[each].parameter(name),
-            )
-            for each in readers
-            if new[each].takes(name) and (old[each].takes(name) or new[each].book.takes(name))
-        ]
-        if changed := [(was, now) for was, now in pairs if spelt(was.default) != spelt(now.default)]:
+        changed = []
+        for each in readers:
+            earlier = old[each] if old[each].takes(name) else new[each].book
+            if earlier.takes(name) and new[each].takes(name):
+                was, now = earlier.parameter(name), new[each].parameter(name)
+                if spelt(was.default) != spelt(now.default):
+                    changed.append((was, now))
+        if changed:
             values = {spelt(was.default): was.default for was, _ in changed if not was.required}
-            now = changed[0][1]
-            found.append(Difference(name, short and new[short].name, list(values.values()), now.default))
+            rule = new[short].name if short else ""
+            found.append(Difference(name, rule, list(values.values()), changed[0][1].default))
     for short in after.replaced | before.replaced:
-        if (source := before.replaced.get(short, "")) != (other := after.replaced.get(short, "")):
+        source, other = before.replaced.get(short, ""), after.replaced.get(short, "")
+        if source != other:
             found.append(Difference("", new[short].name, [source], other))
     return found
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from oddsmith.balance.ranges import only
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.surfaces import Sampled
 from oddsmith.errors import OddsmithError
@@ -11,17 +12,19 @@ from oddsmith.text.spelling import unknown
 
 
 class Purchase(NamedTuple):
-    parameter: str
-    value: float
-    low: float
-    high: float
-    noise: float
+    """`gain` is how far the point moves the measure, either way."""
 
-    @classmethod
-    def of(cls, parameter: str, found: Sampled) -> "Purchase":
-        value, noise = found.values.item(), found.noise.item()
-        low, high = (found.low.item(), found.high.item()) if noise else (value, value)
-        return cls(parameter, value, low, high, noise)
+    parameter: str
+    after: Sampled
+    gain: float
+
+
+class Purchases(NamedTuple):
+    """A measure as it is at the `start`, and after each purchase, the best first."""
+
+    measure: str
+    start: Sampled
+    options: list[Purchase]
 
 
 def on_offer(subject: Subject) -> list[str]:
@@ -47,24 +50,15 @@ def raised_by(subject: Subject, bought: str) -> dict[str, Any]:
     return raised
 
 
-def purchases(
-    subject: Subject, names: Sequence[str], measure: str | None
-) -> tuple[str, bool, Purchase, list[Purchase]]:
-    """The measure, whether it is an event, and its value now and after each purchase, the best first."""
+def purchases(subject: Subject, names: Sequence[str], measure: str | None = None) -> Purchases:
     now = subject.surface({}).measures
     measure = measure or next((name for name in subject.rule.declared.gains if name in now), next(iter(now)))
     if measure not in now:
         raise unknown("measure", measure, now, subject.rule.name)
-    start, options = Purchase.of("", now[measure]), []
+    options = []
     for name in names:
         raised = raised_by(subject, name)
-        after = subject.surface({each: [value] for each, value in raised.items()}).measures[measure]
-        options.append(
-            Purchase.of(name if name in subject.rule.declared.feeds else next(iter(raised)), after)
-        )
-    return (
-        measure,
-        now[measure].event,
-        start,
-        sorted(options, key=lambda each: -abs(each.value - start.value)),
-    )
+        after = subject.surface(only(raised)).measures[measure]
+        bought = name if name in subject.rule.declared.feeds else next(iter(raised))
+        options.append(Purchase(bought, after, abs(after.values.item() - now[measure].values.item())))
+    return Purchases(measure, now[measure], sorted(options, key=lambda each: -each.gain))

@@ -1,5 +1,6 @@
 """The values at which to look at a rule: its usual ones, and a guess for numbers that have none."""
 
+import itertools
 import math
 import re
 import warnings
@@ -30,10 +31,13 @@ SLOW_TRIALS = 10_000
 _MODIFIER = re.compile(r"(^|_)(wm|mod|modifier|bonus)$")
 
 
+Region = Mapping[str, Sequence[Any]]  # the values of each parameter, taken in every combination
+
+
 class NoRangeError(OddsmithError):
     """A parameter needs a value, and nothing tells which."""
 
-    def __init__(self, message: str, parameter: str = "") -> None:
+    def __init__(self, message: str, parameter: str) -> None:
         super().__init__(message)
         self.parameter = parameter
 
@@ -62,6 +66,24 @@ class Ranges:
         return replace(effort, trials=SLOW_TRIALS) if is_default and not self.quick else effort
 
 
+def cells(region: Region) -> int:
+    return math.prod(map(len, region.values()))
+
+
+def combinations(region: Region) -> list[dict[str, Any]]:
+    return [dict(zip(region, values, strict=True)) for values in itertools.product(*region.values())]
+
+
+def only(settings: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The region of this one cell."""
+    return {name: [value] for name, value in settings.items()}
+
+
+def either_side(values: Sequence[Any], start: Any) -> list[list[Any]]:
+    """Of ascending values, the lower ones and the higher ones, each leading away from `start`."""
+    return [[each for each in reversed(values) if each < start], [each for each in values if each > start]]
+
+
 def middle(values: Sequence[Any]) -> Any:
     return values[len(values) // 2]
 
@@ -85,7 +107,7 @@ def spread(values: Sequence[Any], most: int) -> list[Any]:
     return [values[place] for place in places.tolist()]
 
 
-def ranges_of(rule: Definition, given: Mapping[str, Sequence[Any]] | None = None) -> Ranges:
+def ranges_of(rule: Definition, given: Region | None = None) -> Ranges:
     """What is `given` counts as needed."""
     given = given or {}
     free = {
@@ -151,15 +173,11 @@ def _tried(rule: Definition, values: Mapping[str, Any]) -> dict[str, tuple[bool,
         return {}
 
 
-def _is_modifier(parameter: Parameter) -> bool:
-    return bool(_MODIFIER.search(parameter.name))
-
-
 def _first_guess(parameter: Parameter) -> Sequence[Any]:
     kind = parameter.kind
     if isinstance(kind, Number) and kind.high - kind.low <= _TOPS[-1]:
         return thinned(range(math.ceil(kind.low), math.floor(kind.high) + 1), _MOST_GUESSED)
-    return range(-3, 8) if _is_modifier(parameter) else range(1, _TOPS[0] + 1)
+    return range(-3, 8) if _MODIFIER.search(parameter.name) else range(1, _TOPS[0] + 1)
 
 
 def _guess_needed(rule: Definition, parameter: Parameter, centre: Mapping[str, Any]) -> list[Any]:
@@ -197,7 +215,7 @@ def _guess_optional(rule: Definition, parameter: Parameter, centre: Mapping[str,
         values = (
             sorted({round(default * part / 4, 10) for part in range(2, 7)}) if default else [0.0, 0.5, 1.0]
         )
-    elif _is_modifier(parameter) or default < 0:
+    elif _MODIFIER.search(parameter.name) or default < 0:
         values = range(default - 3, default + 4)
     elif default <= 6:
         values = range(min(default, 1), max(2 * default, 5) + 1)
@@ -213,9 +231,6 @@ def _working(rule: Definition, name: str, values: Sequence[Any], centre: Mapping
     """Those around the value at the centre, as far as the rule takes them and stays quick."""
     start = centre.get(name, rule.own[name].default)
     kept = [start]
-    for side in ([each for each in values if each < start][::-1], [each for each in values if each > start]):
-        for value in side:
-            if not _tried(rule, {**centre, name: value}):
-                break
-            kept.append(value)
+    for side in either_side(values, start):
+        kept += itertools.takewhile(lambda value: _tried(rule, {**centre, name: value}), side)
     return sorted(kept)

@@ -1,15 +1,15 @@
 """Which rules a tool looks at, and where in their parameters."""
 
 import copy
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 from typing import Any
 
-from oddsmith.balance.ranges import are_numbers
-from oddsmith.balance.surfaces import Region, Surface, Surfaces
+from oddsmith.balance.ranges import Region, are_numbers, cells, middle, only
+from oddsmith.balance.surfaces import Surface, Surfaces
+from oddsmith.balance.wording import method_note
 from oddsmith.engine import Number
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.rules.definition import Definition
@@ -21,7 +21,7 @@ from oddsmith.inputs.names import rules_of
 from oddsmith.sweeps.grid import Grid, as_rule
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.notes import reading_notes, simulation_note
+from oddsmith.text.notes import reading_notes
 from oddsmith.text.spelling import unknown
 
 MAX_CELLS = 200_000
@@ -73,13 +73,21 @@ class Subject:
         tried = [name for name in read if name not in self.given and isinstance(read[name], list)]
         return read | {name: read[name][0] for name in tried}
 
+    @property
+    def pinned(self) -> dict[str, Any]:
+        """What was given one value."""
+        return {name: values[0] for name, values in self.given.items() if len(values) == 1}
+
+    @property
+    def swept(self) -> dict[str, list[Any]]:
+        """What was given several values."""
+        return {name: values for name, values in self.given.items() if len(values) > 1}
+
     @cached_property
     def ranges(self) -> dict[str, list[Any]]:
         """Every number that can be stepped through, in the rule's own order."""
-        readings = self.rule.readings
-        stepped = {
-            n: sorted(set(v)) for n, v in self.given.items() if are_numbers(v) and n not in readings
-        } | self.usual
+        given = {n: v for n, v in self.given.items() if are_numbers(v) and n not in self.rule.readings}
+        stepped = {name: sorted(set(values)) for name, values in given.items()} | self.usual
         return {name: stepped[name] for name in self.rule.parameters if name in stepped}
 
     @cached_property
@@ -95,9 +103,10 @@ class Subject:
 
     def under(self, settings: Mapping[str, Any]) -> "Subject":
         """The same, with some constants or readings set. What it reads is not noted here."""
-        if (key := (*settings, argument_key(list(settings.values())))) not in self._twins:
+        key = (*settings, argument_key(list(settings.values())))
+        if key not in self._twins:
             self._twins[key] = twin = copy.copy(self)
-            twin.given = self.given | {name: [value] for name, value in settings.items()}
+            twin.given = self.given | only(settings)
             twin.surfaces, twin._known, twin._twins = Surfaces(self.rule, self.effort), {}, {}
         return self._twins[key]
 
@@ -106,8 +115,8 @@ class Subject:
         each = self.rule.parameters[name]
         values = self.given.get(name)
         if values is None:
-            return each.usual[len(each.usual) // 2] if each.required else each.default
-        return each.default if repr(each.default) in map(repr, values) else values[len(values) // 2]
+            return middle(each.usual) if each.required else each.default
+        return each.default if repr(each.default) in map(repr, values) else middle(values)
 
     def at_centre(self) -> dict[str, Any]:
         return {name: self.centre(name) for name in (*self.required, *self.given)}
@@ -117,7 +126,7 @@ class Subject:
         return not isinstance(kind, Number) or bool(kind.allows(value))
 
     def _completed(self, axes: Region) -> Region:
-        region = {**axes, **{name: [value] for name, value in self.at_centre().items() if name not in axes}}
+        region = {**axes, **only({name: each for name, each in self.at_centre().items() if name not in axes})}
         check_size(self.rule, region, self.effort)
         return region
 
@@ -154,10 +163,6 @@ def check_size(rule: Definition, region: Region, effort: Effort) -> None:
         )
 
 
-def cells(axes: Mapping[str, Sequence[Any]]) -> int:
-    return math.prod(map(len, axes.values()))
-
-
 def shared_out(rules: Sequence[Definition], given: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Each rule's share of the settings. One that no rule has is an error."""
     shares: list[dict[str, Any]] = [{} for _ in rules]
@@ -188,18 +193,18 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
 
 def account(subjects: Sequence[Subject]) -> list[str]:
     """How all their numbers were obtained."""
-    trials = {each for subject in subjects for each in subject.trials}
-    method = simulation_note(min(trials), max(trials), subjects[0].effort.seed) if trials else say("Exact.")
+    method = method_note(trials_of(subjects), subjects[0].effort.seed)
     return [method, *reading_notes(readings_of(subjects), assumptions_of(subjects))]
 
 
+def trials_of(subjects: Sequence[Subject]) -> set[int]:
+    return {each for subject in subjects for each in subject.trials}
+
+
 def method_of(subjects: Sequence[Subject]) -> dict[str, Any]:
-    trials = max(max(subject.trials, default=0) for subject in subjects)
-    return {
-        "method": "simulate" if trials else "exact",
-        "trials": trials,
-        "seed": subjects[0].effort.seed if trials else None,
-    }
+    if trials := trials_of(subjects):
+        return {"method": "simulate", "trials": max(trials), "seed": subjects[0].effort.seed}
+    return {"method": "exact", "trials": 0, "seed": None}
 
 
 def readings_of(subjects: Sequence[Subject]) -> dict[str, Any]:

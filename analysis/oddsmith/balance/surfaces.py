@@ -5,7 +5,7 @@ regions in one sweep, since a sweep's fixed cost is that of hundreds of cells.
 """
 
 import itertools
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance import memory
+from oddsmith.balance.ranges import Region
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
@@ -27,7 +28,7 @@ from oddsmith.sweeps.grid import Axis, Grid
 
 # Thousands of steps are looked at, so one must stand five standard errors clear of the noise.
 SURE = 5 / Z
-Region = Mapping[str, Sequence[Any]]
+
 # For each parameter, the place of its value among those seen so far.
 Cell = tuple[int, ...]
 
@@ -45,6 +46,30 @@ class Sampled:
     def noise(self) -> Array:
         """How far off a value can credibly be: 0 where it is exact."""
         return np.asarray(SURE * (self.high - self.low) / 2)
+
+    @cached_property
+    def finite(self) -> Array:
+        """The values, with 0 for those that are infinite."""
+        return np.where(np.isfinite(self.values), self.values, 0.0)
+
+    def reshaped(self, reshape: Callable[[Array], Array]) -> "Sampled":
+        return Sampled(reshape(self.values), reshape(self.low), reshape(self.high), self.event)
+
+
+def moved(old: Sampled, new: Sampled, scale: float, rounding: float) -> Array:
+    """Each change as a share of `scale`: 0 if it is not clear of the noise, and 1 to or from infinity."""
+    gap = np.abs(new.finite - old.finite)
+    share = np.where(gap > np.hypot(old.noise, new.noise) + rounding, gap / scale, 0.0)
+    return np.where(np.isfinite(old.values) == np.isfinite(new.values), share, 1.0)
+
+
+def widened(values: Array, low: Array, high: Array, times: float) -> tuple[Array, Array]:
+    """The ends of intervals that are so many times as wide. An infinite value is both its ends."""
+    with np.errstate(invalid="ignore"):
+        least, most = (
+            np.where(np.isfinite(values), values + times * (end - values), values) for end in (low, high)
+        )
+    return least, most
 
 
 @dataclass(frozen=True)
@@ -126,7 +151,8 @@ class Surfaces:
 
     def _place(self, name: str, value: Any) -> int:
         places, values = self._places.setdefault(name, {}), self._values.setdefault(name, [])
-        if (place := places.setdefault(argument_key(value), len(values))) == len(values):
+        place = places.setdefault(argument_key(value), len(values))
+        if place == len(values):
             values.append(value)
             if isinstance(value, Roll) and node_of(value).rules:  # a die that may be a house rule
                 self.identity = None
@@ -176,11 +202,9 @@ class Surfaces:
         names, (key,) = self._cells(cell)
         self._fill(names, [key])
         sweep, place = self._known[names][key]
-        return (
-            {}
-            if sweep.trials[place]
-            else {name: float(each[0, place]) for name, each in sweep.measures.items()}
-        )
+        if sweep.trials[place]:
+            return {}
+        return {name: float(each[0, place]) for name, each in sweep.measures.items()}
 
     def over(self, region: Region, shown: Region) -> Surface:
         """`shown` are its first axes. The others have one value each."""
@@ -196,9 +220,8 @@ class Surfaces:
             unresolved[here] = sweep.unresolved[there]
             for name, found in sweep.measures.items():  # a measure that a cell lacks is 0 there
                 numbers.setdefault(name, np.zeros((3, len(cells))))[:, here] = found[:, there]
-        measures = {
-            name: Sampled(values, low, high, all(sweep.is_event.get(name, True) for sweep in parts))
-            for name, found in numbers.items()
-            for values, low, high in [[each.reshape(shape) for each in found]]
-        }
+        measures = {}
+        for name, found in numbers.items():
+            values, low, high = (each.reshape(shape) for each in found)
+            measures[name] = Sampled(values, low, high, all(each.is_event.get(name, True) for each in parts))
         return Surface({name: list(v) for name, v in shown.items()}, measures, unresolved.reshape(shape))

@@ -2,18 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith import progress
 from oddsmith.balance.advising.variations import (
     AS_IT_STANDS,
     WEIGHING_UP,
+    Estimate,
     Variation,
     Variations,
     one_more,
     rows_of,
 )
+from oddsmith.balance.wording import method_note, too_close
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.engine import Roll
@@ -23,7 +26,7 @@ from oddsmith.fights import one_fight, read_encounter
 from oddsmith.text import language
 from oddsmith.text.language import say, term
 from oddsmith.text.listings import Listing, Shown
-from oddsmith.text.notes import reading_notes, simulation_note
+from oddsmith.text.notes import reading_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,11 +61,15 @@ def _orders(node: FightNode, tried: Variations) -> tuple[list[Variation], bool]:
 
 
 def _points(change: float, digits: int = 1) -> str:
-    return "+" * (round(change * 100, digits) > 0) + language.number(change * 100, digits)
+    sign = "+" if round(change * 100, digits) > 0 else ""
+    return sign + language.number(change * 100, digits)
 
 
-def _span(low: str, high: str) -> str:
-    return say("{low} to {high}", low=low, high=high)
+def _span(found: Estimate, shown: Callable[[float], str]) -> str:
+    """Its interval, unless it is exact."""
+    return (
+        say("{low} to {high}", low=shown(found.low), high=shown(found.high)) if found.low < found.high else ""
+    )
 
 
 class Advice(Shown):
@@ -88,9 +95,8 @@ class Advice(Shown):
             for name, field in rule.system.columns.items()
             if field.type in (int, Roll) and name != "count" and one_more(node, side, name)
         ]
-        self._tried = tried = Variations(
-            rule, {rule.parameter(n).name: v for n, v in settings.items()}, effort
-        )
+        named = {rule.parameter(name).name: value for name, value in settings.items()}
+        self._tried = tried = Variations(rule, named, effort)
         tried.fight([*self._absent, *self._points], to_come=min(math.factorial(kinds_of_foe), _MOST_ORDERS))
         self._orders, self._all_orders = _orders(node, tried)
         self._points.sort(key=lambda each: (each.side, -round(abs(tried.change(each).value), 12)))
@@ -108,14 +114,8 @@ class Advice(Shown):
         asked += [("without", m.name, each) for each, members in self._absent.items() for m in members]
         asked += [("targets", ">".join(each.targets), each) for each in self._orders]
         asked += [("weights", f"{SIDES[each.side]}.{each.column}", each) for each in self._points]
-        columns = ("win", "low", "high", "change", "change_low", "change_high")
         return [
-            {"question": question, "answer": answer}
-            | dict(zip(columns, (*self._tried.win(each), *self._tried.change(each)), strict=True))
-            | {
-                "method": "simulate" if self._tried.trials(each) else "exact",
-                "trials": self._tried.trials(each),
-            }
+            {"question": question, "answer": answer, **self._tried.record(each)}
             for question, answer, each in asked
         ]
 
@@ -124,25 +124,22 @@ class Advice(Shown):
         import pandas as pd
 
         frame = pd.DataFrame(self._rows())
-        frame.attrs = {"readings": self._usage.named(), "seed": self._seed}
+        frame.attrs = {"readings": self._usage.named(), "seed": self._tried.seed}
         return frame
-
-    @property
-    def _seed(self) -> int | None:
-        return self._tried.effort.seed if any(row["trials"] for row in self._rows()) else None
 
     def _document(self) -> dict[str, Any]:
         answers = {name: getattr(self, name) for name in ("win", "without", "targets", "weights")}
-        return answers | {"all_orders_tried": self._all_orders, "seed": self._seed, "intervals": self._rows()}
+        return answers | {
+            "all_orders_tried": self._all_orders,
+            "seed": self._tried.seed,
+            "intervals": self._rows(),
+        }
 
     def _table(self, title: str, corner: str, rows: Sequence[tuple[str, Variation]]) -> Listing:
         def cells(each: Variation) -> list[str]:
             win, change = self._tried.win(each), self._tried.change(each)
-            digits = 1 + (change.high - change.low < 0.002)
-            spans = (
-                _span(*(language.percent(end) for end in win[1:])) * (win.low < win.high),
-                _span(*(_points(end, digits) for end in change[1:])) * (change.low < change.high),
-            )
+            digits = 2 if change.high - change.low < 0.002 else 1
+            spans = _span(win, language.percent), _span(change, partial(_points, digits=digits))
             return [language.estimate(*win, True), spans[0], _points(change.value), spans[1]]
 
         lines = [[label, *cells(each)] for label, each in rows]
@@ -157,7 +154,7 @@ class Advice(Shown):
         title = say("The best order in which to strike is {order}.", order=" > ".join(best.targets))
         lead = self._tried.change(best, second)
         if lead.low < lead.high and lead.low <= 0:
-            title += " " + say("It is too close to call against {other}.", other=" > ".join(second.targets))
+            title += " " + too_close(" > ".join(second.targets))
         if not self._all_orders:
             title += " " + say(
                 "That is the best of the {count} orders that were tried.", count=len(self._orders)
@@ -166,19 +163,17 @@ class Advice(Shown):
         return [self._table(title, term("targeting"), rows)]
 
     def _method(self) -> list[str]:
-        if self._seed is None:
+        if self._tried.seed is None:
             return [say("Exact.")]
-        return [
-            simulation_note(trials := self._tried.effort.trials, trials, self._seed),
-            say("Each change is measured on the same dice. A figure without an interval is exact."),
-        ]
+        same_dice = say("Each change is measured on the same dice. A figure without an interval is exact.")
+        return [method_note([self._tried.effort.trials], self._tried.seed), same_dice]
 
     def _notes(self) -> list[str]:
         return [*self._method(), *reading_notes(self._usage.named(), tuple(self._usage.assumptions))]
 
     def _listings(self) -> list[Listing]:
         with language.speaking(self._lang):
-            return [*self._tables()[:-1], Listing("", [], [], self._notes())]
+            return [*self._tables(), Listing("", [], [], self._notes())]
 
     def _tables(self) -> list[Listing]:
         win = self._tried.win(AS_IT_STANDS)
@@ -193,15 +188,14 @@ class Advice(Shown):
         )
         tables = [self._table(title, say("without"), absent), *self._targets_listing()]
         if points:
-            tables.append(
-                self._table(say("What one more point is worth, for everyone on that side:"), "", points)
-            )
-        return [*tables, Listing("", [], [], self._method())]
+            title = say("What one more point is worth, for everyone on that side:")
+            tables.append(self._table(title, "", points))
+        return tables
 
 
 def tables_beside_a_fight(advice: Advice) -> list[Listing]:
     """Without the readings, which the fight's own account names. The last has the notes on the method."""
-    return advice._tables()
+    return [*advice._tables(), Listing("", [], [], advice._method())]
 
 
 def advise(

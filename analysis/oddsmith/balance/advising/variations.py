@@ -73,8 +73,10 @@ def one_more(node: FightNode, side: int, column: str) -> FightNode | None:
         ]
 
     def raised(entry: Entry, now: Any, if_given: Any) -> Any:
-        if now is None or field.type is Roll:
-            return None if now is None else entry.values.get(column, now) + 1
+        if now is None:
+            return None
+        if field.type is Roll:
+            return entry.values.get(column, now) + 1
         # What `prepare` derives, it may also add to once it is given.
         value = entry.values.get(column, now - (if_given - now)) + 1
         return value if not isinstance(field.kind, Number) or field.kind.allows(value) else None
@@ -152,6 +154,18 @@ class Variations:
 
     def trials(self, variation: Variation) -> int:
         return 0 if isinstance(self._found[variation], float) else self.effort.trials
+
+    @property
+    def seed(self) -> int | None:
+        return self.effort.seed if any(map(self.trials, self._found)) else None
+
+    def record(self, variation: Variation) -> dict[str, Any]:
+        columns, trials = (
+            ("win", "low", "high", "change", "change_low", "change_high"),
+            self.trials(variation),
+        )
+        figures = dict(zip(columns, (*self.win(variation), *self.change(variation)), strict=True))
+        return figures | {"method": "simulate" if trials else "exact", "trials": trials}
 
     def win(self, variation: Variation) -> Estimate:
         if isinstance(found := self._found[variation], float):

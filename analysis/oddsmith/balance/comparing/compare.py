@@ -1,6 +1,6 @@
 """`compare`: two rules side by side, or a game and its edition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -47,9 +47,8 @@ def compare(
     An edition alone is compared with its game.
     """
     if _is_game(first):
-        before, after = two_editions(
-            edition(first), None if second is None else edition(second), versus or {}
-        )
+        other_game = None if second is None else edition(second)
+        before, after = two_editions(edition(first), other_game, versus or {})
         effort = Effort.checked(method, trials, seed)
         return changes_between(before, after, parameters, effort, measure).to_frame()
     (rule, settings), (other, its_settings) = as_rule(first), as_rule(first if second is None else second)
@@ -86,9 +85,7 @@ def _names(
     """What tells the two apart: the rule, the settings, or both."""
     (rule, settings), (other, its_settings) = sides
     differing = [
-        name
-        for name in {**settings, **its_settings}
-        if repr(settings.get(name)) != repr(its_settings.get(name))
+        n for n in {**settings, **its_settings} if repr(settings.get(n)) != repr(its_settings.get(n))
     ]
     if labels is None and rule.name == other.name and rule.edition is not other.edition:
         labels = [
@@ -97,9 +94,7 @@ def _names(
     names, labels = [], labels or [rule.name, other.name]
     for (each, own), label in zip(sides, labels, strict=True):
         values = {n: own.get(n, shared.get(n, each.parameter(n).default)) for n in differing if each.takes(n)}
-        shown = ", ".join(
-            f"{name}={'as given' if value is None else value}" for name, value in values.items()
-        )
+        shown = ", ".join(f"{name}={say('as given') if v is None else v}" for name, v in values.items())
         names.append(shown if labels[0] == labels[1] else f"{label} {shown}".strip())
     if names[0] == names[1]:
         if rule is other:
@@ -112,11 +107,49 @@ def _names(
 
 def _check_size(first: "pd.DataFrame", second: "pd.DataFrame", shared: Sequence[str]) -> None:
     """Each value of a parameter that only one side has meets each of those that only the other has."""
-    if (size := len(first) * len(second)) > MAX_CELLS:
-        if shared:
-            size //= len(first.drop_duplicates(shared))
-        if size > MAX_CELLS:
-            raise too_many_cells(size)
+    size = len(first) * len(second)
+    if size > MAX_CELLS and shared:
+        size //= len(first.drop_duplicates(shared))
+    if size > MAX_CELLS:
+        raise too_many_cells(size)
+
+
+def _paired(
+    first: "pd.DataFrame", second: "pd.DataFrame", replaced: Collection[str]
+) -> tuple["pd.DataFrame", "pd.DataFrame", "pd.DataFrame"]:
+    """The parameters of both, and row for row each side's results. The second has `replaced` some values."""
+    import pandas as pd
+
+    names = reading.parameters(first)
+    shared = [name for name in names if name in second]
+    for name in shared:
+        if pd.api.types.is_numeric_dtype(first[name]) != pd.api.types.is_numeric_dtype(second[name]):
+            raise OddsmithError(
+                say("{name} is a number on one side only, so the two cannot share its values", name=name)
+            )
+    _check_size(first, second, shared)
+    # A value that is replaced is part of the first side's name.
+    first = first.drop(columns=[name for name in names if name in replaced and first[name].nunique() == 1])
+    both = first.merge(second, "inner" if shared else "cross", shared or None, suffixes=("<1", "<2"))
+    one, two = (
+        both[[f"{name}<{n}" for name in RESULT_COLUMNS]].set_axis(RESULT_COLUMNS, axis=1) for n in (1, 2)
+    )
+    return both[[name for name in both.columns if "<" not in name]], one, two.assign(measure=one["measure"])
+
+
+def _difference(one: "pd.DataFrame", two: "pd.DataFrame") -> "pd.DataFrame":
+    with np.errstate(invalid="ignore"):
+        value = two["value"] - one["value"]
+    down, up = difference_margins(*((each["value"], each["low"], each["high"]) for each in (one, two)))
+    trials = np.maximum(one["trials"], two["trials"])
+    return one.assign(
+        value=value,
+        low=value - down,
+        high=value + up,
+        trials=trials,
+        method=np.where(trials > 0, "simulate", "exact"),
+        unresolved=np.maximum(one["unresolved"], two["unresolved"]),
+    )
 
 
 def side_by_side(
@@ -129,58 +162,28 @@ def side_by_side(
     """`labels` stand in for the rules' names."""
     import pandas as pd
 
-    rules = [rule for rule, _ in sides]
     usual = {
-        n: p.usual
+        name: each.usual
         for rule, own in sides
-        for n, p in rule.own.items()
-        if p.required and p.usual and n not in own
+        for name, each in rule.own.items()
+        if each.required and each.usual and name not in own and name not in parameters
     }
-    shares = shared_out(
-        rules, {name: each for name, each in usual.items() if name not in parameters} | dict(parameters)
-    )
+    shares = shared_out([rule for rule, _ in sides], usual | dict(parameters))
     frames = [
         run_sweep(rule, share | dict(own), effort) for (rule, own), share in zip(sides, shares, strict=True)
     ]
     common = [name for name in reading.measures(frames[0]) if name in reading.measures(frames[1])]
-    first, second = (reading.one_measure(frame, measure or next(iter(common), None))[1] for frame in frames)
-    keys = [
-        [name for name in reading.parameters(frame) if name not in own]
+    first, second = (
+        reading.one_measure(frame, measure or next(iter(common), None))[1].drop(
+            columns=list(own), errors="ignore"
+        )
         for frame, (_, own) in zip(frames, sides, strict=True)
-    ]
-    first, second = (frame[[*its, *RESULT_COLUMNS]] for frame, its in zip((first, second), keys, strict=True))
-    on = [name for name in keys[0] if name in keys[1]]
-    for name in on:
-        if pd.api.types.is_numeric_dtype(first[name]) != pd.api.types.is_numeric_dtype(second[name]):
-            raise OddsmithError(
-                say("{name} is a number on one side only, so the two cannot share its values", name=name)
-            )
-    # A value that `versus` replaces is part of the first side's name.
-    replaced = [name for name in keys[0] if name in sides[1][1] and first[name].nunique() == 1]
-    _check_size(first, second, on)
-    both = first.drop(columns=replaced).merge(
-        second, "inner" if on else "cross", on or None, suffixes=("<1", "<2")
     )
-    axes = both[[name for name in both.columns if "<" not in name]]
-    one, two = (
-        both[[f"{name}<{n}" for name in RESULT_COLUMNS]].set_axis(RESULT_COLUMNS, axis=1) for n in (1, 2)
-    )
-    two["measure"] = one["measure"]
-    with np.errstate(invalid="ignore"):
-        value = two["value"] - one["value"]
-    down, up = difference_margins(*((each["value"], each["low"], each["high"]) for each in (one, two)))
-    trials = np.maximum(one["trials"], two["trials"])
-    difference = one.assign(value=value, low=value - down, high=value + up, trials=trials).assign(
-        method=np.where(trials > 0, "simulate", "exact"),
-        unresolved=np.maximum(one["unresolved"], two["unresolved"]),
-    )
-    variants = zip(
-        [*_names(sides, parameters, labels), reading.DIFFERENCE], (one, two, difference), strict=True
-    )
-    frame = pd.concat(
-        [pd.concat([axes.assign(**{reading.VARIANT: n}), rows], axis=1) for n, rows in variants],
-        ignore_index=True,
-    )
+    axes, one, two = _paired(first, second, replaced=sides[1][1])
+    names = [*_names(sides, parameters, labels), reading.DIFFERENCE]
+    variants = zip(names, (one, two, _difference(one, two)), strict=True)
+    parts = [pd.concat([axes.assign(**{reading.VARIANT: name}), rows], axis=1) for name, rows in variants]
+    frame = pd.concat(parts, ignore_index=True)
     a, b = (each.attrs for each in frames)
     readings = dict(a["readings"])
     merge_readings(readings, b["readings"])

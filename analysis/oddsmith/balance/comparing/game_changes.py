@@ -8,9 +8,10 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.comparing.rule_change import Change, Pair
-from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, spelt, under
+from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, under
 from oddsmith.balance.ranges import NoRangeError
-from oddsmith.balance.subjects import Subject, assumptions_of, check_size, method_of, shared_out
+from oddsmith.balance.subjects import Subject, assumptions_of, check_size, method_of, shared_out, trials_of
+from oddsmith.balance.wording import method_note, spelt
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
@@ -18,7 +19,7 @@ from oddsmith.inputs.editions import Edition
 from oddsmith.sweeps.grid import listed
 from oddsmith.text import language
 from oddsmith.text.language import phrase, say
-from oddsmith.text.notes import in_every_language, merge_readings, reading_notes, simulation_note
+from oddsmith.text.notes import in_every_language, merge_readings, reading_notes
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
@@ -57,14 +58,10 @@ class Changes:
 
     def notes(self) -> list[str]:
         """How the figures were obtained."""
-        subjects = self._subjects
-        notes = [say("Exact.")]
-        if simulated := [name for name, pair in self.pairs.items() if pair.simulated]:
-            trials = {each for subject in subjects for each in subject.trials}
-            notes = [simulation_note(min(trials), max(trials), subjects[0].effort.seed)]
-            if len(simulated) < len(self.pairs):
-                rules = language.listed(map(language.title, simulated))
-                notes.insert(0, say("Exact, but for {rules}.", rules=rules))
+        notes = [method_note(trials_of(self._subjects), method_of(self._subjects)["seed"])]
+        simulated = [language.title(name) for name, pair in self.pairs.items() if pair.simulated]
+        if 0 < len(simulated) < len(self.pairs):
+            notes.insert(0, say("Exact, but for {rules}.", rules=language.listed(simulated)))
         if guessed := dict.fromkeys(name for pair in self.pairs.values() for name in pair.ranges.guessed):
             names = language.listed(map(language.term, guessed))
             notes.append(say("The ranges of {names} are guessed.", names=names))
@@ -99,8 +96,7 @@ class Changes:
         }
 
     def document(self) -> dict[str, Any]:
-        how = method_of(self._subjects) if self.pairs else {"method": "exact", "trials": 0, "seed": None}
-        return {"changes": list(map(asdict, self.moved)), **self.rest(), **how}
+        return {"changes": list(map(asdict, self.moved)), **self.rest(), **method_of(self._subjects)}
 
 
 def _is_reached(rule: Definition, by: list[Difference]) -> bool:
@@ -127,7 +123,8 @@ def changes_between(
         raise OddsmithError(
             say("{name} is what the two sides differ in, so it cannot be set for both", name=both[0])
         )
-    check_fits(after, rules := rules or own_rules(after), "compare")
+    rules = rules or own_rules(after)
+    check_fits(after, rules, "compare")
     old = [under(before, rule) for rule in rules]
     known: dict[str, None] = {}
     for done, (rule, share) in enumerate(zip(old, shared_out(old, given), strict=True)):
@@ -151,11 +148,12 @@ def changes_between(
             found.unchanged.append(rule.name)
             continue
         found.pairs[rule.name] = pair
-        change = pair.change(measure, thorough=reached)
-        if change:
+        if change := pair.change(measure, thorough=reached):
             found.moved.append(change)
+        elif pair.simulated and reached:
+            found.undecided.append(rule.name)
         else:
-            (found.undecided if pair.simulated and reached else found.unchanged).append(rule.name)
+            found.unchanged.append(rule.name)
     known |= dict.fromkeys(name for pair in found.pairs.values() for name in pair.measures())
     if measure is not None and measure not in known:
         raise unknown("measure", measure, known)

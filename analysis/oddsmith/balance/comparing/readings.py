@@ -1,14 +1,18 @@
 """A rule's readings, ranked by how much they matter."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.balance.subjects import Subject, account, cells, subjects_of
+from oddsmith.balance.ranges import cells
+from oddsmith.balance.subjects import Subject, account, subjects_of
+from oddsmith.balance.surfaces import Sampled, moved
 from oddsmith.engine import Choice
 from oddsmith.engine.chance.intervals import difference_margins
+from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import PLAY
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.text.language import phrase
@@ -53,18 +57,14 @@ def rank_readings(
     return ranking(subjects_of(rules, ranges, Effort.checked(method, trials, seed)), measure)
 
 
-def _regions(subject: Subject) -> Iterator[dict[str, list[Any]]]:
+def _regions(subject: Subject) -> list[dict[str, list[Any]]]:
     """The user's ranges. Without any, the usual ones: all together if that is small, else one at a time."""
-    given = {
-        name: values
-        for name, values in subject.given.items()
-        if len(values) > 1 and name not in subject.rule.readings
-    }
-    whole = given | subject.required
-    if given or cells(whole) <= _WHOLE_GRID:
-        yield whole
-    if not given:
-        yield from ({n: v} for n, v in subject.usual.items() if n not in whole or cells(whole) > _WHOLE_GRID)
+    given = {name: values for name, values in subject.swept.items() if name not in subject.rule.readings}
+    if given:
+        return [given | subject.required]
+    if cells(subject.required) > _WHOLE_GRID:
+        return [{name: values} for name, values in subject.usual.items()]
+    return [subject.required, *({n: v} for n, v in subject.usual.items() if n not in subject.required)]
 
 
 def _situations(subject: Subject) -> Iterator[dict[str, list[Any]]]:
@@ -86,41 +86,41 @@ def _changes_in(
     regions: Iterable[dict[str, list[Any]]], subject: Subject, name: str, measure: str | None
 ) -> Iterator[dict[str, Any]]:
     base = subject.centre(name)
-    others = [option for option in subject.given.get(name, [])[1:] if option != base] or [
-        option for option in subject.rule.readings[name] if option != base
-    ]
+    others = [option for option in subject.given.get(name, [])[1:] if option != base]
+    others = others or [option for option in subject.rule.readings[name] if option != base]
     regions = list(regions) if others else []
     subject.expect([*regions, *({name: [other], **region} for region in regions for other in others)])
-    for region in regions:
-        before = subject.surface(region)
-        for other in others:
-            after = subject.surface({name: [other], **region})
-            for key, old in before.measures.items():
-                if key not in after.measures or measure not in (None, key):
-                    continue
-                new = after.measures[key]
-                finite = np.isfinite(old.values) & np.isfinite(new.values[0])
-                a, b = np.where(finite, old.values, 0), np.where(finite, new.values[0], 0)
-                size = 1 if old.event else max(np.abs(a).max(), np.abs(b).max()) or 1
-                moved = np.where(
-                    np.abs(b - a) > np.hypot(old.noise, new.noise[0]) + 1e-11, np.abs(b - a) / size, 0
-                )
-                moved = np.where(np.isfinite(old.values) == np.isfinite(new.values[0]), moved, 1)
-                down, up = difference_margins((a, old.low, old.high), (b, new.low[0], new.high[0]))
-                possible = np.where(finite & (down + up > 0), np.maximum(b - a + up, a - b + down) / size, 0)
-                place = np.unravel_index(np.round(moved, 12).argmax(), moved.shape)
-                yield {
-                    "reading": name,
-                    "alternative": other,
-                    "rule": subject.rule.name,
-                    "measure": key,
-                    "largest_change": float(moved[place]),
-                    "before": float(old.values[place]),
-                    "after": float(new.values[0][place]),
-                    "event": old.event,
-                    "where": {n: subject.centre(n) for n in subject.required} | before.at(place),
-                    "at_most": float(np.maximum(moved, possible).max()),
-                }
+    centre = {each: subject.centre(each) for each in subject.required}
+    for region, other in itertools.product(regions, others):
+        before, after = subject.surface(region), subject.surface({name: [other], **region})
+        for key, old in before.measures.items():
+            if key not in after.measures or measure not in (None, key):
+                continue
+            new = after.measures[key].reshaped(lambda numbers: numbers[0])
+            seen, possible = _shares(old, new)
+            place = np.unravel_index(np.round(seen, 12).argmax(), seen.shape)
+            yield {
+                "reading": name,
+                "alternative": other,
+                "rule": subject.rule.name,
+                "measure": key,
+                "largest_change": float(seen[place]),
+                "before": float(old.values[place]),
+                "after": float(new.values[place]),
+                "event": old.event,
+                "where": centre | before.at(place),
+                "at_most": float(np.maximum(seen, possible).max()),
+            }
+
+
+def _shares(old: Sampled, new: Sampled) -> tuple[Array, Array]:
+    """The change in each cell as a share of the measure's size: what is seen, and what is possible."""
+    finite = np.isfinite(old.values) & np.isfinite(new.values)
+    a, b = np.where(finite, old.values, 0), np.where(finite, new.values, 0)
+    size = 1 if old.event else max(np.abs(a).max(), np.abs(b).max()) or 1
+    down, up = difference_margins((a, old.low, old.high), (b, new.low, new.high))
+    possible = np.where(finite & (down + up > 0), np.maximum(b - a + up, a - b + down) / size, 0)
+    return moved(old, new, size, rounding=1e-11), possible
 
 
 def _weightiest(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -150,7 +150,8 @@ def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.Data
     known_readings = {PLAY, *(name for each in subjects if not each.rule.aim for name in each.rule.readings)}
     telling = [each for each in subjects if not each.rule.aim or set(each.rule.readings) - known_readings]
     changes: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for done, subject in enumerate(telling := telling or list(subjects)):
+    telling = telling or list(subjects)
+    for done, subject in enumerate(telling):
         progress.announce(_COMPARING, done / len(telling))
         for row in (row for name in subject.rule.readings for row in _changes(subject, name, measure)):
             changes.setdefault((row["reading"], str(row["alternative"])), []).append(row)

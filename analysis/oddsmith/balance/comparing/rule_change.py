@@ -10,13 +10,14 @@ away from the middle: they explode where the best meets the worst, which would d
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.ranges import are_numbers, ranges_of, spread
-from oddsmith.balance.subjects import Subject, cells
-from oddsmith.balance.surfaces import Region, Sampled
+from oddsmith.balance.ranges import Region, are_numbers, cells, only, ranges_of, spread
+from oddsmith.balance.subjects import Subject
+from oddsmith.balance.surfaces import Sampled, moved
 from oddsmith.engine import Distribution
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import Definition
@@ -60,15 +61,31 @@ class Curve:
 def _coarse(region: Region, most: int) -> dict[str, list[Any]]:
     """With fewer values of each number, until it has few enough cells or only their ends."""
     longest = max(map(len, region.values()), default=2)
-    for kept in range(min(longest, max(most, 2)), 1, -1):
+    for kept in range(max(2, min(longest, most)), 1, -1):
         coarse = {name: spread(v, kept) if are_numbers(v) else list(v) for name, v in region.items()}
-        if cells(coarse) <= most or kept == 2:
-            return coarse
-    return {name: list(values) for name, values in region.items()}
+        if cells(coarse) <= most:
+            break
+    return coarse
 
 
-def _finite(values: Array) -> Array:
-    return np.where(np.isfinite(values), values, 0.0)
+def _taken(rule: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A rule that replaces another may do without some of its parameters."""
+    return {name: value for name, value in values.items() if rule.takes(name)}
+
+
+def _stretched(values: Array, lacking: list[int], shape: tuple[int, ...]) -> Array:
+    """The same all along the axes that they lack."""
+    return np.broadcast_to(np.expand_dims(values, lacking), shape)
+
+
+def _at_least(found: Distribution, outcomes: Array) -> Array:
+    tails = np.append(np.cumsum(found.probabilities[::-1])[::-1], 0)
+    return tails[np.searchsorted(found.outcomes, outcomes - _ROUNDING)]
+
+
+def _size(change: Change) -> float:
+    """Rounding decides no rank."""
+    return round(change.largest_change, 9)
 
 
 class Pair:
@@ -77,15 +94,8 @@ class Pair:
     def __init__(self, before: Definition, after: Definition, given: Region, effort: Effort) -> None:
         self.name, self.ranges, self._given = before.name, ranges_of(before, given), set(given)
         effort = self.ranges.fitted(effort)
-        self.sides = [
-            Subject(rule, self._taken(rule, self.ranges.centre), effort) for rule in (before, after)
-        ]
+        self.sides = [Subject(rule, _taken(rule, self.ranges.centre), effort) for rule in (before, after)]
         self._seen: list[Seen] = []
-
-    @staticmethod
-    def _taken(rule: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
-        """A rule that replaces another may do without some of its parameters."""
-        return {name: value for name, value in values.items() if rule.takes(name)}
 
     def _open(self, ranges: Region) -> dict[str, Sequence[Any]]:
         """Without what the edition sets, since a value in the call would hide that."""
@@ -103,16 +113,11 @@ class Pair:
     def _measures(self, region: Region) -> dict[str, tuple[Sampled, Sampled]]:
         shape, sides = tuple(map(len, region.values())), []
         for side in self.sides:
-            own = self._taken(side.rule, region)
-            held = [len(values) if name in own else 1 for name, values in region.items()]
-
-            def whole(values: Array, held: list[int] = held) -> Array:
-                return np.broadcast_to(values.reshape(held), shape)
-
-            measures = side.surface(own).measures.items()
-            sides.append(
-                {n: Sampled(whole(m.values), whole(m.low), whole(m.high), m.event) for n, m in measures}
+            own = _taken(side.rule, region)
+            whole = partial(
+                _stretched, lacking=[at for at, n in enumerate(region) if n not in own], shape=shape
             )
+            sides.append({name: each.reshaped(whole) for name, each in side.surface(own).measures.items()})
         zeros = np.zeros(shape)  # a measure that one side lacks is 0 there, as in a sweep
         found = {}
         for name, either in (sides[0] | sides[1]).items():
@@ -122,23 +127,21 @@ class Pair:
 
     def _look(self, *regions: Region) -> None:
         for side in self.sides:
-            side.expect(self._taken(side.rule, region) for region in regions)
+            side.expect(_taken(side.rule, region) for region in regions)
         self._seen += [(region, self._measures(region)) for region in regions]
-
-    @staticmethod
-    def _line(through: Mapping[str, Any], name: str, values: Sequence[Any]) -> Region:
-        return {other: [value] for other, value in through.items()} | {name: values}
 
     def change(self, measure: str | None, thorough: bool) -> Change | None:
         """The largest in ordinary situations. If `thorough`: else in rarer ones, or in the spread."""
         needed, numbers = self.ranges.needed, self._open(self.ranges.numbers)
-        lines = [self._line(self.ranges.centre, name, values) for name, values in (needed | numbers).items()]
-        self._look(coarse := _coarse(needed, _MOST_CELLS), *lines)
+        lines = [only(self.ranges.centre) | {name: values} for name, values in (needed | numbers).items()]
+        coarse = _coarse(needed, _MOST_CELLS)
+        self._look(coarse, *lines)
         ordinary = self._seen[1:] or self._seen[:]
         for name, values in needed.items():
             if len(coarse[name]) < len(values) and (found := self._largest(measure, ordinary)):
-                self._look(self._line(found.where, name, values))
-        if (found := self._largest(measure, ordinary) or self._largest(measure)) or not thorough:
+                self._look(only(found.where) | {name: values})
+        found = self._largest(measure, ordinary) or self._largest(measure)
+        if found or not thorough:
             return found
         if words := self._open(self.ranges.words):
             self._look_at_each(words, coarse)
@@ -160,33 +163,24 @@ class Pair:
 
     def _largest(self, wanted: str | None, for_means: Sequence[Seen] = ()) -> Change | None:
         """Means count only in the regions `for_means`, if there are any."""
-        found = [
-            max(peaks, key=lambda each: round(each.largest_change, 9))
-            for name in self.measures()
-            if wanted in (None, name) and (peaks := list(self._peaks(name, for_means or self._seen)))
-        ]
-        moved = sorted(
-            (each for each in found if each.largest_change), key=lambda e: -round(e.largest_change, 9)
-        )
-        return replace(moved[0], also_moves=[each.measure for each in moved[1:]]) if moved else None
+        names = [name for name in self.measures() if wanted in (None, name)]
+        peaks = (max(self._peaks(name, for_means or self._seen), key=_size, default=None) for name in names)
+        found = sorted((each for each in peaks if each and each.largest_change), key=_size, reverse=True)
+        return replace(found[0], also_moves=[each.measure for each in found[1:]]) if found else None
 
     def _peaks(self, measure: str, for_means: Sequence[Seen]) -> Iterator[Change]:
         """The largest change in each region. Of equal ones, that nearest to the region's middle."""
         event = all(side.event for _, measures in self._seen for side in measures.get(measure, ()))
-        seen = [
-            (region, *each[measure])
-            for region, each in (self._seen if event else for_means)
-            if measure in each
-        ]
+        counted = self._seen if event else for_means
+        seen = [(region, *each[measure]) for region, each in counted if measure in each]
         if not seen:
             return
-        values = np.concatenate([_finite(side.values).ravel() for _, *sides in seen for side in sides])
+        values = np.concatenate([side.finite.ravel() for _, *sides in seen for side in sides])
         scale = 1.0 if event else float(values.max(initial=0) - values.min(initial=0)) or 1.0
         for region, old, new in seen:
-            gap = np.abs(_finite(new.values) - _finite(old.values))
-            size = np.where(gap > np.hypot(old.noise, new.noise) + _ROUNDING * scale, gap / scale, 0.0)
-            size = np.where(np.isfinite(old.values) == np.isfinite(new.values), size, 1.0)
-            places = np.argwhere(size >= size.max() - _ROUNDING * (size.max() > 2 * _ROUNDING))
+            size = moved(old, new, scale, _ROUNDING * scale)
+            slack = _ROUNDING if size.max() > 2 * _ROUNDING else 0
+            places = np.argwhere(size >= size.max() - slack)
             place = tuple(places[np.square(places - np.array(size.shape) // 2).sum(axis=1).argmin()])
             where = {name: options[at] for (name, options), at in zip(region.items(), place, strict=True)}
             figures = round(float(size[place]), 12), float(old.values[place]), float(new.values[place])
@@ -203,7 +197,7 @@ class Pair:
 
     def distributions(self, where: Mapping[str, Any], measure: str) -> list[Distribution]:
         return [
-            distributions(side.rule, self._taken(side.rule, where), side.effort, measure)[0][1]
+            distributions(side.rule, _taken(side.rule, where), side.effort, measure)[0][1]
             for side in self.sides
         ]
 
@@ -218,16 +212,11 @@ class Pair:
             for measure in quantities:
                 old, new = self.distributions(where, measure)
                 outcomes = np.union1d(old.outcomes, new.outcomes)
-                before, after = (
-                    np.append(np.cumsum(each.probabilities[::-1])[::-1], 0)[
-                        np.searchsorted(each.outcomes, outcomes - _ROUNDING)
-                    ]
-                    for each in (old, new)
-                )
+                before, after = _at_least(old, outcomes), _at_least(new, outcomes)
                 at = np.abs(after - before).round(9).argmax()
                 figures = float(abs(after[at] - before[at])), float(before[at]), float(after[at])
                 found.append(Change(self.name, measure, *figures, True, where, outcomes[at].item()))
-        best = max(found, key=lambda each: round(each.largest_change, 9), default=None)
+        best = max(found, key=_size, default=None)
         return best if best and best.largest_change > _ROUNDING else None
 
     def curve(self, change: Change) -> Curve | None:
@@ -237,16 +226,15 @@ class Pair:
         def rank(name: str) -> tuple[bool, bool]:
             """A mean is drawn along the value that left the middle, to stay out of the corners."""
             left_the_middle = change.where.get(name) != self.ranges.centre.get(name)
-            return not (name in change.where if change.event else left_the_middle), not are_numbers(
-                ranges[name]
-            )
+            is_telling = name in change.where if change.event else left_the_middle
+            return not is_telling, not are_numbers(ranges[name])
 
         for name in sorted(ranges, key=rank):
             if len(ranges[name]) > 1:
                 values = sorted(ranges[name]) if are_numbers(ranges[name]) else list(ranges[name])
-                sides = self._measures(self._line(change.where, name, values)).get(change.measure, ())
-                lines = [Sampled(s.values.ravel(), s.low.ravel(), s.high.ravel(), s.event) for s in sides]
-                if any(np.ptp(_finite(line.values)) > _ROUNDING for line in lines):
+                sides = self._measures(only(change.where) | {name: values}).get(change.measure, ())
+                lines = [each.reshaped(np.ravel) for each in sides]
+                if any(np.ptp(line.finite) > _ROUNDING for line in lines):
                     marked = change.where.get(name, self.sides[0].rule.parameter(name).default)
                     return Curve(name, values, lines[0], lines[1], marked)
         return None

@@ -1,7 +1,7 @@
 """What a review finds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.text import language
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SHOWN = 8
-_COLUMNS = ("kind", "rule", "measure", "parameter", "where", "message", "also_in", "minor", "fix")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Finding:
     fix: Fix | None = None
 
     def _paragraph(self, number: int) -> str:
-        kind = language.capitalised(language.term(self.kind)) + f", {say('minor')}" * self.minor
+        kind = language.capitalised(language.term(self.kind)) + (f", {say('minor')}" if self.minor else "")
         text = f"{number}. {kind} ({language.title(self.rule)}): {self.message}"
         if self.also_in:
             text += " " + say("Also in: {rules}.", rules=language.listed(map(language.title, self.also_in)))
@@ -55,7 +54,7 @@ class Findings(Shown, list[Finding]):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(list(map(asdict, self)), columns=_COLUMNS)
+        return pd.DataFrame(list(map(asdict, self)), columns=[each.name for each in fields(Finding)])
 
     def _listings(self) -> list[Listing]:
         return findings_listings(self, with_minor=False, how="to_frame()")

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.differences import in_words, spelt
+from oddsmith.balance.ranges import either_side
 from oddsmith.balance.reviewing.findings import Fix
-from oddsmith.balance.reviewing.flaws.flaw import Flaw, held, plain, sentences, what
+from oddsmith.balance.reviewing.flaws.flaw import Flaw
 from oddsmith.balance.reviewing.lines import is_a_game, is_slow
 from oddsmith.balance.reviewing.weighing import flaws_of
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import held, in_quotes, in_words, plain, sentences, spelt, what
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Number
 from oddsmith.engine.rules.definition import PLAY
@@ -44,7 +45,8 @@ def _ways(parameter: Parameter, now: Any) -> list[list[Any]]:
         if kind.whole:  # on to twice as far as is usual, unless only some values are, as with a die's sides
             is_run = bool((np.diff(usual) == 1).all())
             reach = 2 * max([3, *(abs(each - now) for each in usual)])
-            usual += range(now - reach, now + reach + 1) if reach <= _FEW_VALUES and is_run else []
+            if is_run and reach <= _FEW_VALUES:
+                usual += range(now - reach, now + reach + 1)
         else:
             usual += [round(now * times, 12) for times in (2.5, 3, 4, 5, 10)]
         if now > 0 and min(usual, default=0) < 0 <= min(parameter.usual, default=0):
@@ -53,8 +55,7 @@ def _ways(parameter: Parameter, now: Any) -> list[list[Any]]:
     elif parameter.is_dice and str(plain(now)).isdigit():
         now = int(plain(now))
     if all(type(each) in (int, float) for each in (now, *usual)):
-        values = sorted(set(usual))
-        return [[each for each in values if each < now][::-1], [each for each in values if each > now]]
+        return either_side(sorted(set(usual)), now)
     return [[each] for each in usual if spelt(each) != spelt(now)]
 
 
@@ -97,13 +98,16 @@ def _readers(subject: Subject, name: str, subjects: Sequence[Subject]) -> list[S
     return [each for each, theirs in kinds if theirs and theirs.kind.shared_as == shared]
 
 
+def _is_inherited(subject: Subject, name: str) -> bool:
+    return any(name in each.own for each in subject.rule.builds_on)
+
+
 def _is_the_games_die(subject: Subject, name: str, subjects: Sequence[Subject]) -> bool:
     """To throw another die in all rules makes another game, and is no fix for one of them."""
     parameter = subject.rule.parameters[name]
     if not parameter.is_dice or str(plain(parameter.default)).isdigit():  # a fixed amount, such as of healing
         return False
-    is_inherited = any(name in each.own for each in subject.rule.builds_on)
-    return is_inherited or len(_readers(subject, name, subjects)) > _FEW_READERS
+    return _is_inherited(subject, name) or len(_readers(subject, name, subjects)) > _FEW_READERS
 
 
 def is_searched(flaw: Flaw) -> bool:
@@ -123,18 +127,16 @@ def cure_for(flaw: Flaw, before: Sequence[Flaw], subjects: Sequence[Subject]) ->
         for name, each in subject.rule.parameters.items()
         if each.is_of_the_game
         and name != PLAY
-        and len(subject.given.get(name, [0])) == 1
+        and name not in subject.swept
         and not _is_the_games_die(subject, name, subjects)
     }
     values = sum(len(way) for name, each in parameters.items() for way in _ways(each, subject.centre(name)))
     is_thorough = values <= _FEW_VALUES and not (is_slow(subject) and subject.rule.builds_on)
-    by_reach: dict[tuple[int, int], list[str]] = {}
+    by_reach: dict[tuple[int, bool], list[str]] = {}
     for name in parameters:
-        foundations = sum(name in each.own for each in subject.rule.builds_on)
-        by_reach.setdefault((len(_readers(subject, name, subjects)), bool(foundations)), []).append(name)
-    # Each try solves a game, so keep to the rule's own settings.
-    if subject.rule.aim and subject.rule.builds_on:
-        by_reach = {reach: names for reach, names in by_reach.items() if not reach[1]}
+        is_inherited = _is_inherited(subject, name)
+        if not (is_inherited and subject.rule.aim):  # each try solves a game, so keep to its own settings
+            by_reach.setdefault((len(_readers(subject, name, subjects)), is_inherited), []).append(name)
     with warnings.catch_warnings(action="ignore"):  # they would be about settings that nobody has made
         # A lesser outcome need not be in everyone's reach: failing that, half the stretch will do.
         may_stay = [0, flaw.left_in(subject) / 2] if flaw.kind == "impossible" and not flaw.headline else [0]
@@ -170,7 +172,8 @@ def _largest_move(subject: Subject, cure: Cure, but: str | None) -> tuple[tuple[
 
 def _side_effects(flaw: Flaw, cure: Cure, subjects: Sequence[Subject]) -> list[str]:
     moved, refused = {}, []
-    for each in (readers := _readers(flaw.subject, cure.name, subjects)):
+    readers = _readers(flaw.subject, cure.name, subjects)
+    for each in readers:
         try:
             if move := _largest_move(each, cure, None):
                 moved[language.title(each.rule.name)] = move
@@ -195,8 +198,8 @@ def _side_effects(flaw: Flaw, cure: Cure, subjects: Sequence[Subject]) -> list[s
 
 
 def fix_of(flaw: Flaw, cure: Cure, subjects: Sequence[Subject]) -> Fix:
-    name = cure.name if language.as_typed() else say("“{word}”", word=language.term(cure.name))
-    old, new = (_shown(each) for each in (plain(flaw.subject.centre(cure.name)), cure.value))
+    name = cure.name if language.as_typed() else in_quotes(language.term(cure.name))
+    old, new = _shown(flaw.subject.centre(cure.name)), _shown(cure.value)
     with warnings.catch_warnings(action="ignore"):
         told = [flaw.outcome(cure.fixed), *_side_effects(flaw, cure, subjects)]
     change = say("change {name} from {old} to {new}", name=name, old=old, new=new)
@@ -205,4 +208,4 @@ def fix_of(flaw: Flaw, cure: Cure, subjects: Sequence[Subject]) -> Fix:
 
 def _shown(value: Any) -> str:
     text = in_words(value)
-    return text if language.as_typed() or any(map(str.isdigit, text)) else say("“{word}”", word=text)
+    return text if language.as_typed() or any(map(str.isdigit, text)) else in_quotes(text)

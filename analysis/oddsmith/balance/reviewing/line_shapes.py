@@ -47,16 +47,15 @@ def dead_zones(values: Array, noise: Array, fewest_moves: int = 1) -> list[tuple
     return zones
 
 
-def signs_of(values: Array, noise: Array) -> Array:
-    """For each step 1 if it surely rises, -1 if it surely falls, and else 0."""
+def clear_steps(values: Array, noise: Array) -> Array:
+    """Each step, or 0 where it is in doubt."""
     steps, doubt = steps_of(values, noise)
-    return np.where(np.abs(steps) > doubt, np.sign(steps), 0)
+    return np.where(np.abs(steps) > doubt, steps, 0.0)
 
 
 def reversal(values: Array, noise: Array, trend: int = 0) -> tuple[int, int] | None:
     """The stretch that goes furthest against the `trend`, or else the way that the line mostly goes."""
-    steps, doubt = steps_of(values, noise)
-    clear = np.where(np.abs(steps) > doubt, steps, 0.0)
+    clear = clear_steps(values, noise)
     trend = trend or np.sign(np.sign(clear).sum()) or np.sign(clear.sum()) or 1
     if not (clear * trend < 0).any():
         return None

@@ -4,7 +4,6 @@ Numbers that only count through their sum or difference, as an attribute and its
 by trial and stepped through as one, over all that they can add up to.
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.ranges import spread
-from oddsmith.balance.subjects import Subject, cells
+from oddsmith.balance.ranges import cells, combinations, only, spread
+from oddsmith.balance.reviewing import line_shapes
+from oddsmith.balance.subjects import Subject
 from oddsmith.balance.surfaces import Surface
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError
@@ -62,11 +62,23 @@ class Scale:
         """How much of usual play these values are."""
         if self.of_words:
             return len(xs) / len(self.steps)
-        return sum(self.ways[x] for x in xs) / self._all_ways
+        return sum(self.ways[x] for x in xs) / self.ways.total()
 
-    @cached_property
-    def _all_ways(self) -> int:
-        return self.ways.total()
+    def take_in(self, subject: Subject, name: str, sign: int) -> None:
+        """From now on it stands for the sum with that parameter, too."""
+        values, centre = subject.ranges[name], subject.centre(name)
+        shifts = [sign * (value - centre) for value in values]
+        reach = range(int(self.steps[0] + min(shifts)), int(self.steps[-1] + max(shifts)) + 1)
+        self.steps = [step for step in reach if subject.allows(self.parameter, step)]
+        self.signs[name] = sign
+        self.offset += sign * centre
+        ways, self.ways = self.ways, Counter()
+        for value in values:
+            self.ways.update({x + sign * value: count for x, count in ways.items()})
+        is_a_pair = len(self.signs) == 2
+        self.sum_name = getattr(subject.rule.parameters[name].kind, "sum_name", "") if is_a_pair else ""
+        if not is_a_pair and centre == 0:
+            self.hidden.add(name)
 
 
 @dataclass(frozen=True)
@@ -94,12 +106,26 @@ class Line:
         largest = float(np.abs(self.values[np.isfinite(self.values)]).max(initial=self.least_size))
         return 1 if self.event else largest or 1
 
+    @cached_property
+    def directions(self) -> Array:
+        """For each step 1 if it surely rises, -1 if it surely falls, and else 0."""
+        return np.sign(line_shapes.clear_steps(self.values, self.noise))
+
+    @property
+    def step_sizes(self) -> Array:
+        return np.abs(line_shapes.steps_of(self.values, self.noise)[0])
+
+    def ends_of(self, first: int, last: int) -> tuple[bool, bool]:
+        """Whether that stretch reaches the line's start, and its end."""
+        return first == 0, last == len(self.xs) - 1
+
+    def surface(self, subject: Subject, **changed: Any) -> Surface:
+        """All measures along the line, under other settings or through other values."""
+        through = only(self.context | subject.pinned | changed)
+        return subject.surface(through | {self.scale.parameter: self.scale.steps})
+
     def redrawn(self, subject: Subject, **changed: Any) -> "Line":
-        """The same line of the rule under other settings, or through other values."""
-        pinned = {name: values[0] for name, values in subject.given.items() if len(values) == 1}
-        context = self.context | pinned | changed
-        axes = {name: [value] for name, value in context.items()} | {self.scale.parameter: self.scale.steps}
-        surface = subject.surface(axes)
+        surface = self.surface(subject, **changed)
         found, nothing = surface.measures.get(self.measure), np.zeros(len(self.scale.steps))
         values, noise = (found.values.ravel(), found.noise.ravel()) if found else (nothing, nothing)
         return replace(self, values=values, noise=noise, unresolved=surface.unresolved.ravel())
@@ -124,6 +150,10 @@ def _most_cells(subject: Subject) -> int:
     return _WHOLE_SLOW_GRID if is_slow(subject) else _WHOLE_GRID
 
 
+def _are_equal(first: Array, second: Array) -> bool:
+    return np.allclose(first, second, rtol=1e-9, atol=1e-12)
+
+
 def _signs_at_the_centre(subject: Subject, first: str, second: str) -> list[int]:
     """Those with which the lines of the two through the centre are one and the same."""
     try:
@@ -134,96 +164,77 @@ def _signs_at_the_centre(subject: Subject, first: str, second: str) -> list[int]
 
     def agree(sign: int) -> bool:
         _, here, there = np.intersect1d(steps, sign * other_steps, return_indices=True)
-        return all(
-            np.allclose(lines[0][name].values[here], lines[1][name].values[there], 1e-9, 1e-12)
-            for name in lines[0].keys() & lines[1].keys()
-        )
+        shared = lines[0].keys() & lines[1].keys()
+        return all(_are_equal(lines[0][name].values[here], lines[1][name].values[there]) for name in shared)
 
     return list(filter(agree, (1, -1)))
+
+
+def _fits(surface: Surface, sign: int) -> bool:
+    """Whether it is exact, and the same all along each diagonal: where the sum, or the difference, is."""
+    tables = (each.values[:, ::sign] for each in surface.measures.values())
+    is_exact = not any(each.noise.any() for each in surface.measures.values())
+    return is_exact and all(_are_equal(table[1:, :-1], table[:-1, 1:]) for table in tables)
 
 
 def _relation(subject: Subject, first: str, second: str) -> int:
     """1 if the rule depends on the sum of the two alone, -1 if on their difference, else 0."""
     ranges = subject.ranges
-    if not all(
-        np.array_equal(np.diff(ranges[name]), np.ones(len(ranges[name]) - 1)) for name in (first, second)
-    ):
-        return 0
-
-    if not (signs := _signs_at_the_centre(subject, first, second)):
+    go_by_ones = all((np.diff(ranges[name]) == 1).all() for name in (first, second))
+    if not go_by_ones or not (signs := _signs_at_the_centre(subject, first, second)):
         return 0
 
     def near(name: str, count: int) -> list[Any]:
         centre = ranges[name].index(subject.centre(name)) if subject.centre(name) in ranges[name] else 0
         return ranges[name][max(centre - 1, 0) :][:count]
 
-    def fitting(surface: Surface) -> list[int]:
-        tables = [each.values for each in surface.measures.values()]
-        if any(each.noise.any() for each in surface.measures.values()):
-            return []
-        return [
-            sign
-            for sign in signs
-            if all(np.allclose(t[:, ::sign][1:, :-1], t[:, ::sign][:-1, 1:], 1e-9, 1e-12) for t in tables)
-        ]
-
-    middle = {first: ranges[first], second: near(second, 3)}
-    if is_slow(subject):
-        middle = {name: near(name, 2) for name in (first, second)}
+    slow = is_slow(subject)
+    middle = {first: near(first, 2) if slow else ranges[first], second: near(second, 2 if slow else 3)}
     # It must hold far from the centre, too, or a flaw in a corner would be hidden in the sum.
-    rows = [ranges[first][:2], ranges[first][-2:]] if is_slow(subject) else [ranges[first]]
+    rows = [ranges[first][:2], ranges[first][-2:]] if slow else [ranges[first]]
     corners = [
         {first: row, second: ends} for row in rows for ends in (ranges[second][:2], ranges[second][-2:])
     ]
     subject.expect([middle, *corners])
-    signs = fitting(subject.surface(middle))
+    signs = [sign for sign in signs if _fits(subject.surface(middle), sign)]
     along = subject.surface({first: ranges[first]} if is_slow(subject) else middle).measures.values()
-    if not signs or all(np.allclose(each.values[1:], each.values[:-1], 1e-9, 1e-12) for each in along):
+    if not signs or all(_are_equal(each.values[1:], each.values[:-1]) for each in along):
         return 0
     with suppress(OddsmithError):
-        if any(signs[0] not in fitting(subject.surface(each)) for each in corners):
+        if not all(_fits(subject.surface(each), signs[0]) for each in corners):
             return 0
     return signs[0]
 
 
 def scales_of(subject: Subject) -> list[Scale]:
-    ranges, parameters = subject.ranges, subject.rule.parameters
     scales: list[Scale] = []
-    subject.surface({})
-    tries = not subject.trials  # trial needs exact numbers
+    subject.surface({})  # which shows whether it is simulated
+    is_exact = not subject.trials
     if not is_a_game(subject):
-        subject.expect({name: values} for name, values in (ranges | subject.words).items())
-    for name, values in ranges.items():
-        for scale in scales if tries and (values[0] < 0 or not is_a_game(subject)) else ():
+        subject.expect({name: values} for name, values in (subject.ranges | subject.words).items())
+    for name, values in subject.ranges.items():
+        # A sum shows only in exact numbers. A game is costly, so only its modifiers are tried.
+        may_add_up = is_exact and (values[0] < 0 or not is_a_game(subject))
+        for scale in scales if may_add_up else ():
             if sign := _relation(subject, scale.parameter, name):
-                centre = subject.centre(name)
-                shifts = [sign * (value - centre) for value in values]
-                reach = range(int(scale.steps[0] + min(shifts)), int(scale.steps[-1] + max(shifts)) + 1)
-                scale.steps = [step for step in reach if subject.allows(scale.parameter, step)]
-                scale.signs[name] = sign
-                scale.offset += sign * centre
-                ways, scale.ways = scale.ways, Counter()
-                for value in values:
-                    scale.ways.update({x + sign * value: count for x, count in ways.items()})
-                if len(scale.signs) > 2 and centre == 0:
-                    scale.hidden.add(name)
-                scale.sum_name = (
-                    getattr(parameters[name].kind, "sum_name", "") if len(scale.signs) == 2 else ""
-                )
+                scale.take_in(subject, name, sign)
                 break
         else:
             scales.append(Scale({name: 1}, list(values), ways=Counter(values)))
     return scales + [Scale({name: 1}, values, of_words=True) for name, values in subject.words.items()]
 
 
+def _place_of(centre: Any, values: Sequence[Any]) -> float:
+    """Or else their middle. Rolls are told apart by their notation."""
+    shown = list(map(repr, values))
+    return shown.index(repr(centre)) if repr(centre) in shown else (len(shown) - 1) / 2
+
+
 def _cut(subject: Subject, scale: Scale, axes: Mapping[str, list[Any]], central: bool) -> Iterator[Line]:
     """The lines along one of the axes, those nearest to the centre first."""
     surface, others = subject.surface(axes), {n: v for n, v in axes.items() if n != scale.parameter}
     along = list(axes).index(scale.parameter)
-    middle = [
-        shown.index(centre) if (centre := repr(subject.centre(name))) in shown else (len(shown) - 1) / 2
-        for name, shown in ((name, list(map(repr, values))) for name, values in others.items())
-    ]
+    middle = [_place_of(subject.centre(name), values) for name, values in others.items()]
     places = sorted(
         np.ndindex(*map(len, others.values())),
         key=lambda at: sum(abs(one - other) for one, other in zip(at, middle, strict=True)),
@@ -249,7 +260,7 @@ def regions_around(subject: Subject, others: Mapping[str, list[Any]], steps: int
     return [{name: spread(values, most)} for name, values in others.items()]
 
 
-def crossed(subject: Subject, scales: Sequence[Scale]) -> Sequence[Scale]:
+def _crossed(subject: Subject, scales: Sequence[Scale]) -> Sequence[Scale]:
     """Those that are also drawn at each other's far values: all, or as many of the first as stays quick."""
     limit = _most_cells(subject)
     for count in range(len(scales), 1, -1):
@@ -260,20 +271,17 @@ def crossed(subject: Subject, scales: Sequence[Scale]) -> Sequence[Scale]:
 
 def lines_of(subject: Subject, scales: Sequence[Scale], far_out: bool = True) -> Iterator[Line]:
     """For each scale, the line through the centre first, and then those further out."""
-    values, far = subject.ranges | subject.words, crossed(subject, scales)
+    values, far = subject.ranges | subject.words, _crossed(subject, scales)
     subject.uncrossed = [each.parameter for each in scales[len(far) :]]
     planned: list[tuple[Scale, dict[str, list[Any]], bool]] = []
     for scale in scales:
-        given = {n: v for n, v in subject.given.items() if len(v) > 1 and n not in scale.signs}
+        given = {n: v for n, v in subject.swept.items() if n not in scale.signs}
         line = {scale.parameter: scale.steps}
         planned.append((scale, given | line, True))
-        others = {
-            each.parameter: values[each.parameter]
-            for each in far
-            if each is not scale and scale in far and each.parameter not in given
-        }
-        for region in regions_around(subject, others, len(scale.steps)) if far_out else ():
-            planned.append((scale, region | line, False))
+        if far_out and scale in far:
+            names = [each.parameter for each in far if each is not scale and each.parameter not in given]
+            regions = regions_around(subject, {name: values[name] for name in names}, len(scale.steps))
+            planned += [(scale, region | line, False) for region in regions]
     subject.expect(axes for _, axes, _ in planned)
     for scale, axes, central in planned:
         try:
@@ -281,8 +289,6 @@ def lines_of(subject: Subject, scales: Sequence[Scale], far_out: bool = True) ->
         except OddsmithError:  # a rule may refuse some combinations, such as more LP than full LP
             if central:
                 raise
-            *names, _ = axes
-            for at in itertools.product(*(axes[name] for name in names)):
+            for at in combinations({name: axes[name] for name in axes if name != scale.parameter}):
                 with suppress(OddsmithError):
-                    one = {name: [value] for name, value in zip(names, at, strict=True)}
-                    yield from _cut(subject, scale, axes | one, central)
+                    yield from _cut(subject, scale, axes | only(at), central)

@@ -95,11 +95,9 @@ def _told_once(flaws: Sequence[Flaw]) -> list[Flaw]:
 
 
 def _comes_from(flaw: Flaw, other: Flaw) -> bool:
-    if (
-        flaw.subject is other.subject
-        or not flaw.marks & other.marks
-        or (other.minor and not flaw.minor and flaw.kind == "endless")
-    ):
+    if flaw.subject is other.subject or not flaw.marks & other.marks:
+        return False
+    if flaw.kind == "endless" and other.minor and not flaw.minor:
         return False
     # By name, since a rule under an edition builds on the book's.
     ours, theirs = ({each.name for each in one.subject.rule.builds_on} for one in (flaw, other))

@@ -4,12 +4,11 @@ A flaw is minor if it restates the rule, repeats another, or lies outside usual 
 look at numbers alone, so they hold for any rule.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from oddsmith.balance.reviewing import line_shapes
 from oddsmith.balance.reviewing.flaws.along_lines import flaws_along
 from oddsmith.balance.reviewing.flaws.flaw import Flaw
 from oddsmith.balance.reviewing.flaws.lopsided import lopsided
@@ -17,7 +16,7 @@ from oddsmith.balance.reviewing.flaws.never import endless_further_out, througho
 from oddsmith.balance.reviewing.flaws.no_choice import NoChoice, choices_of
 from oddsmith.balance.reviewing.flaws.stretch import Stretch, stretches_of
 from oddsmith.balance.reviewing.flaws.unbounded import unbounded
-from oddsmith.balance.reviewing.lines import Line, lines_of, scales_of
+from oddsmith.balance.reviewing.lines import lines_of, scales_of
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError
@@ -33,7 +32,7 @@ def flaws_of(subject: Subject, far_out: bool = True) -> list[Flaw]:
     scales = scales_of(subject)
     lines = list(lines_of(subject, scales, far_out))
     found: list[Flaw | None] = [*flaws_along(subject, lines)]
-    central = {(line.scale.parameter, line.measure): line for line in reversed(lines)}
+    central = {(line.scale.parameter, line.measure): line for line in reversed(lines)}  # the first of each
     for line in reversed([each for each in central.values() if not each.scale.of_words]):
         found.append(unbounded(subject, line))
         if line.headline and not any(each and each.kind == "endless" for each in found):
@@ -57,16 +56,14 @@ def _is_rare(flaw: Stretch) -> bool:
         if not flaw.headline:
             # Among many parameters, a lesser outcome is often meant for the extremes of some.
             return flaw.share < _MOSTLY or len(flaw.subject.ranges) > _FEW
-        own = line.scale.share(line.xs[flaw.first : flaw.last + 1])
         # With everything else against it or for it, any roll comes to rest at the end of its scale.
-        return own < _COMMON or (
-            not line.central and any(flaw.ends) and _is_spent(flaw) and flaw.share < _MOSTLY
-        )
+        is_at_rest = not line.central and any(flaw.ends) and _is_spent(flaw) and flaw.share < _MOSTLY
+        return flaw.own_share < _COMMON or is_at_rest
     if flaw.kind == "endless":
         return not flaw.share
     move = np.ptp(line.values[[flaw.first, flaw.last]]) / line.size
     if flaw.kind == "cliff" and not line.central:
-        is_alone = np.count_nonzero(line_shapes.signs_of(line.values, line.noise)) == 1 and any(flaw.ends)
+        is_alone = np.count_nonzero(line.directions) == 1 and any(flaw.ends)
         if len(set(np.diff(line.xs).round(9))) > 1:  # between uneven steps, rounding alone makes one steep
             return True
         return bool(move < _HIGH or is_alone or not flaw.headline or _fades(line.values[flaw.first :][:3]))
@@ -97,20 +94,21 @@ def _restates(flaw: Stretch, flaws: Sequence[Flaw]) -> bool:
         return True  # best play has switched to another option
     if line.scale.of_words:
         return False
-    if _is_a_gate(line, flaw):
+    if _is_a_gate(flaw):
         return True
     if flaw.kind == "cliff" and line.event and flaw.first == 0 and line.values[0] == 1:
         return True  # the easiest case needs no roll
     if flaw.kind == "cliff":  # one of a flight of stairs, as where a figure is rounded
-        steps = np.abs(line_shapes.steps_of(line.values, line.noise)[0])
+        steps = line.step_sizes
         return bool(np.count_nonzero(steps > steps[flaw.first] * _MOSTLY) > 2)
     if flaw.kind == "reversal":
         return not flaw.headline and _is_a_middle_outcome(flaw)
     return flaw.kind == "dead_zone" and _is_capped_by_another(flaw)
 
 
-def _is_a_gate(line: Line, flaw: Stretch) -> bool:
+def _is_a_gate(flaw: Stretch) -> bool:
     """Nothing at 0, as in "no healing at 0 LP", and the step or the plain that follows from it."""
+    line = flaw.line
     is_gate = len(line.scale.signs) == 1 and line.xs[0] == 0 and line.values[0] == 0 and line.values[1] != 0
     return is_gate and (flaw.last <= 1 or (flaw.first == 1 and flaw.kind == "dead_zone"))
 
@@ -118,12 +116,10 @@ def _is_a_gate(line: Line, flaw: Stretch) -> bool:
 def _is_a_middle_outcome(flaw: Stretch) -> bool:
     """A partial success first takes from the failures and then gives way to the successes: a smooth hill."""
     line = flaw.line
-    signs = line_shapes.signs_of(line.values, line.noise)
-    signs = signs[signs != 0]
+    signs = line.directions[line.directions != 0]
     if signs[0] < 0 or np.count_nonzero(np.diff(signs)) != 1:
         return False
-    at = {name: [value] for name, value in line.context.items()} | {line.scale.parameter: line.scale.steps}
-    events = [each.values.ravel() for each in flaw.subject.surface(at).measures.values() if each.event]
+    events = [each.values.ravel() for each in line.surface(flaw.subject).measures.values() if each.event]
     is_one_of_three = line.event and len(events) > 2 and np.allclose(np.sum(events, axis=0), 1, atol=0.01)
     return bool(is_one_of_three or flaw.last - flaw.first > 1)
 
@@ -133,8 +129,8 @@ def _is_capped_by_another(flaw: Stretch) -> bool:
     subject, line = flaw.subject, flaw.line
     if len(line.scale.signs) > 1 or sum(flaw.ends) != 1:
         return False
-    side = int(flaw.ends[0])
-    edge = line.xs[(flaw.first, flaw.last)[side]]
+    side = 1 if flaw.ends[0] else 0  # the end of the stretch that lies within the line
+    edge = line.xs[flaw.last if side else flaw.first]
     for name, values in subject.ranges.items():
         value = line.context.get(name, subject.centre(name))
         for step in (1, -1) if name != flaw.parameter else ():
@@ -152,23 +148,19 @@ def _repeats(flaw: Flaw, other: Flaw) -> bool:
     """Whether it says again what a weightier flaw of the same rule has said."""
     if {flaw.kind, other.kind} == {"unbounded", "always_pays"}:
         return flaw.parameter == other.parameter
-    if (
-        not isinstance(flaw, Stretch)
-        or not isinstance(other, Stretch)
-        or "endless" in (flaw.kind, other.kind)
-    ):
+    if not (isinstance(flaw, Stretch) and isinstance(other, Stretch)) or "endless" in (flaw.kind, other.kind):
         return False
     if flaw.parameter != other.parameter:
         return _seen_across(flaw, other) or _seen_across(other, flaw) or flaw.numbers == other.numbers
     if -1 in flaw.line.scale.signs.values() and flaw.kind == other.kind and flaw.ends == other.ends[::-1]:
         return True  # the same lead, for the other side
     overlap = min(flaw.last, other.last) - max(flaw.first, other.first)
-    is_one_step = np.count_nonzero(line_shapes.signs_of(flaw.line.values, flaw.line.noise)) == 1
+    is_one_step = np.count_nonzero(flaw.line.directions) == 1
     return overlap > 0 or (overlap == 0 and (is_one_step or flaw.first == flaw.last))
 
 
 def _seen_across(flaw: Stretch, other: Stretch) -> bool:
     """Whether its line runs through the other's stretch, and so meets the same spot from the side."""
-    at: Hashable = flaw.line.context.get(str(other.parameter))
+    at = flaw.line.context.get(str(other.parameter))
     alike = flaw.kind == other.kind or not flaw.line.central
     return alike and repr(at) in map(repr, other.line.scale.steps[other.first : other.last + 1])

@@ -8,6 +8,7 @@ from oddsmith.balance.purchases import on_offer, purchases, raised_by
 from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES, Solution
 from oddsmith.balance.subjects import account, method_of, subjects_of
 from oddsmith.balance.surfaces import SURE
+from oddsmith.balance.wording import too_close
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
@@ -45,42 +46,38 @@ def find_best_buy(
             raise OddsmithError(
                 say("{rule}: name two or more parameters to choose among", rule=subject.rule.name)
             )
-        if several := [name for name, values in subject.given.items() if len(values) > 1]:
-            raise OddsmithError(say("{name} takes one value here", name=several[0]))
-        name, event, start, options = purchases(subject, names, measure)
+        if subject.swept:
+            raise OddsmithError(say("{name} takes one value here", name=next(iter(subject.swept))))
+        name, start, options = purchases(subject, names, measure)
         best, second = options[:2]
-        lead = abs(best.value - start.value) - abs(second.value - start.value)
-        if clear := lead >= (best.noise + second.noise) * CLEAR / SURE:
+        lead = best.gain - second.gain
+        clear = lead >= (best.after.noise.item() + second.after.noise.item()) * CLEAR / SURE
+        if clear:
             break
-    figures = {"start": language.figure(start.value, event), "value": language.figure(best.value, event)}
     message = say(
         "The best buy is {best}: one point takes “{measure}” from {start} to {value}.",
         best=language.term(best.parameter),
         measure=language.term(name),
-        **figures,
+        start=language.figure(start.values.item(), start.event),
+        value=language.figure(best.after.values.item(), start.event),
     )
     if not clear:
-        message += " " + say(
-            "It is too close to call against {other}.", other=language.term(second.parameter)
-        )
+        message += " " + too_close(language.term(second.parameter))
     elif lead < 1e-9:
         message += " " + say("A point of {other} is worth as much.", other=language.term(second.parameter))
-    rows = [
-        {"parameter": each.parameter, "value": each.value, "low": each.low, "high": each.high}
-        for each in options
-    ]
-    lines = [
-        [
-            language.settings(raised_by(subject, each.parameter)),
-            language.figure(each.value, event),
-            language.interval(each.low, each.high, event) * bool(each.noise),
-        ]
-        for each in options
-    ]
+    rows, lines = [], []
+    for bought, after, _ in options:
+        value = after.values.item()
+        low, high = (after.low.item(), after.high.item()) if after.noise.item() else (value, value)
+        rows.append({"parameter": bought, "value": value, "low": low, "high": high})
+        interval = language.interval(low, high, start.event) if low < high else ""
+        lines.append(
+            [language.settings(raised_by(subject, bought)), language.figure(value, start.event), interval]
+        )
     notes = account([subject])
     if centre := subject.at_centre():
         notes.insert(0, say("Starting from {settings}.", settings=language.settings(centre)))
     listing = Listing(message, ["", language.term(name), ""], lines, notes)
     how = {"measure": name, "rule": subject.rule.name, "readings": subject.readings, **method_of([subject])}
-    solution = raised_by(subject, best.parameter)
-    return Solution(solution, best.value, True, clear, rows[1:], message, pd.DataFrame(rows), listing, how)
+    solution, value = raised_by(subject, best.parameter), best.after.values.item()
+    return Solution(solution, value, True, clear, rows[1:], message, pd.DataFrame(rows), listing, how)

@@ -19,6 +19,7 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.ranges import spread
+from oddsmith.balance.surfaces import widened
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.running.simulation import Effort
@@ -81,10 +82,13 @@ class Trail:
             self._weed_out(effort, goal)
 
     def _glance(self, places: Iterable[int], effort: Effort, trials: int) -> None:
-        if new := [place for place in dict.fromkeys(places) if place not in self.thorough]:
-            self.look(
-                new, replace(effort, method="simulate", trials=min(trials, effort.trials)), thorough=False
-            )
+        few = replace(effort, method="simulate", trials=min(trials, effort.trials))
+        if new := self.waiting(places):
+            self.look(new, few, thorough=False)
+
+    def waiting(self, places: Iterable[int]) -> list[int]:
+        """Those that have not had the full work."""
+        return [place for place in places if place not in self.thorough]
 
     @cached_property
     def _is_in_order(self) -> bool:
@@ -94,12 +98,7 @@ class Trail:
     def _bounds(self) -> tuple[Array, Array, Array]:
         """Each value so far, and the least and the most that it can credibly be."""
         values, low, high = (self.table[name].to_numpy() for name in ("value", "low", "high"))
-        with np.errstate(invalid="ignore"):  # a fight that never ends has infinitely many rounds
-            return (
-                values,
-                values - _SURE * np.nan_to_num(values - low),
-                values + _SURE * np.nan_to_num(high - values),
-            )
+        return values, *widened(values, low, high, _SURE)
 
     def _closed_in(self, effort: Effort, goal: Goal) -> bool:
         """Whether two neighbours were found with the target between them, in a measure that never turned."""
@@ -118,7 +117,7 @@ class Trail:
             elif last - first > 1:
                 share = (target - values[at]) / (values[at + 1] - values[at])
                 self.look([first + min(max(1, round(share * (last - first))), last - first - 1)], effort)
-            elif waiting := [place for place in (first, last) if place not in self.thorough]:
+            elif waiting := self.waiting([first, last]):
                 self.look(waiting, effort)
             else:
                 return True
@@ -131,14 +130,14 @@ class Trail:
             live, before = self._still_live(live, *goal(self.table)), len(live)
             if before <= AT_ONCE or 2 * len(live) > before:
                 trials *= 4
-        while waiting := [place for place in self._thinned(live) if place not in self.thorough]:
+        while waiting := self.waiting(self._thinned(live)):
             self.look(waiting, effort)
             live, before = self._still_live(live, *goal(self.table)), len(live)
             if len(live) > AT_ONCE and 2 * len(live) > before:  # a plateau, which more values do not resolve
                 break
 
     def _thinned(self, live: list[int]) -> list[int]:
-        return spread(live, AT_ONCE) if len(live) > AT_ONCE and self._is_in_order else live
+        return spread(live, AT_ONCE) if self._is_in_order else live
 
     def _still_live(self, live: list[int], target: float, slack: float) -> list[int]:
         rows, (values, least, most) = self.table, self._bounds()

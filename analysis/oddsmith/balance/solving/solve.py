@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from oddsmith.balance.solving.search import AT_ONCE, FEW, Trail
+from oddsmith.balance.wording import too_close
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
@@ -88,21 +89,20 @@ def solve(
 
 
 def _searched(rule: Definition, vary: str | Mapping[str, Any]) -> tuple[str, Sequence[Any]]:
-    if not isinstance(vary, str) and (not isinstance(vary, Mapping) or len(vary) != 1):
+    if isinstance(vary, Mapping) and len(vary) == 1:
+        ((name, values),) = vary.items()
+        name = rule.parameter(name).name
+        return name, listed(name, values)
+    if not isinstance(vary, str):
         raise OddsmithError(
             say("solve varies one parameter: give its name, or {example}", example="{name: values}")
         )
-    parameter = rule.parameter(vary if isinstance(vary, str) else next(iter(vary)))
-    values = parameter.usual if isinstance(vary, str) else next(iter(vary.values()))
-    if isinstance(vary, str) and not values:
+    name, usual = rule.parameter(vary).name, rule.parameter(vary).usual
+    if not usual:
         raise OddsmithError(
-            say(
-                "{rule}: {name} has no usual range; give one, such as 1..12",
-                rule=rule.name,
-                name=parameter.name,
-            )
+            say("{rule}: {name} has no usual range; give one, such as 1..12", rule=rule.name, name=name)
         )
-    return parameter.name, listed(parameter.name, values)
+    return name, listed(name, usual)
 
 
 def _nearest(distance: Array, values: Array) -> int:
@@ -171,7 +171,7 @@ def find_solution(
         verdict = _judged(frame, *aim(frame))
         best = frame.index[verdict.best]
         around = range(max(best - 1, 0), min(best + 2, len(candidates)))
-        if waiting := [place for place in around if place not in trail.thorough]:
+        if waiting := trail.waiting(around):
             trail.look(waiting, effort)
         elif verdict.clear or stage == STAGES:
             return _solution(trail, name, verdict, aim(frame)[0])
@@ -207,12 +207,11 @@ def _judged(frame: "pd.DataFrame", target: float, slack: float) -> _Verdict:
 
 def _target(goal: Any, measure: str, event: bool, effort: Effort) -> tuple[float, float]:
     """The goal as a number, and how far off that may be."""
+    slack = 0.0
     if isinstance(goal, Roll):
         result = obtain(node_of(goal), effort)
         found = result[measure if measure in result else next(iter(result))]
         goal, slack = found.mean, CLEAR * (found.interval[1] - found.interval[0]) / 2
-    else:
-        slack = 0.0
     if not isinstance(goal, numbers.Real) or not math.isfinite(goal):
         raise OddsmithError(
             say(
@@ -232,7 +231,8 @@ def _target(goal: Any, measure: str, event: bool, effort: Effort) -> tuple[float
 
 def _search_notes(trail: Trail, table: "pd.DataFrame") -> list[str]:
     notes = []
-    if len(glanced := table[~table.index.isin(trail.thorough)]):
+    glanced = table[~table.index.isin(trail.thorough)]
+    if len(glanced):
         notes.append(
             say(
                 "Ruled out by a short simulation: {count} more values, with at least {trials} trials each "
@@ -276,16 +276,17 @@ def _solution(trail: Trail, name: str, verdict: _Verdict, target: float) -> Solu
         message = say("{setting} comes nearest to {target}, with “{measure}” at {value}.", **words)
     if not clear and runner_up is not None:
         other = language.settings({name: frame[name].iloc[runner_up : runner_up + 1].tolist()[0]})
-        message += " " + say("It is too close to call against {other}.", other=other)
+        message += " " + too_close(other)
     elif not clear:
         message += " " + say("Whether the target is within reach is too close to call.")
-    message = message if message.startswith(name.partition(".")[0] + ":") else language.capitalised(message)
+    if not message.startswith(name.partition(".")[0] + ":"):  # a fighter's name stays as it is spelt
+        message = language.capitalised(message)
     lines = [
         [
             language.word(row[name]),
             shown[at],
-            language.interval(row["low"], row["high"], event) * bool(row["trials"]),
-            "<" * (at == best),
+            language.interval(row["low"], row["high"], event) if row["trials"] else "",
+            "<" if at == best else "",
         ]
         for at, row in rows.items()
     ]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.situations import Block, blocks_of, situations_of
+from oddsmith.balance.wording import typed
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.played import PlayedNode
@@ -20,13 +21,11 @@ from oddsmith.sweeps.grid import Grid
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import unknown
 
-if TYPE_CHECKING:
-    pass
 _SOLVING = phrase("Finding best play")
 
 
 class BestPlay:
-    """A rule's choices, solved. With several values of a setting, its figures are means over them."""
+    """A rule's choices, solved. `Strategy` says what its figures mean."""
 
     @progress.leading(_SOLVING)
     def __init__(
@@ -49,6 +48,10 @@ class BestPlay:
         found = (situations_of(blocks[key], key[0], self.cells, visits) for key in sorted(blocks))
         self._tables = [each for each in found if each]
         self.decisions = list(self._narrowed())
+        self.aim, self.is_event = self.cells[0].aim.measure, all(each.is_event for each in self.cells)
+        self.value = float(np.mean([each.value for each in self.cells]))
+        self.within = max(each.solution.within for each in self.cells)
+        self.readings, self.assumptions = self.usage.named(), tuple(self.usage.assumptions)
         for caution in self.usage.cautions:
             warn(caution, RuleWarning)
 
@@ -75,52 +78,16 @@ class BestPlay:
             elif is_kept.any():
                 yield Decision(found.of(np.flatnonzero(is_kept)), None, self.cells)
         if not is_met:
-            raise OddsmithError(
-                say(
-                    "{rule}: no choice is made where {values}",
-                    rule=self.grid.rule.name,
-                    values=_typed(self.where),
-                )
-            )
-
-    @property
-    def aim(self) -> str:
-        """The measure that the player wants most or least of."""
-        return self.cells[0].aim.measure
-
-    @property
-    def value(self) -> float:
-        """The aim's mean or chance under best play."""
-        return float(np.mean([each.value for each in self.cells]))
-
-    @property
-    def within(self) -> float:
-        """How far at most `value` is from that of perfect play, beyond rounding."""
-        return max(each.solution.within for each in self.cells)
+            rule, values = self.grid.rule.name, typed(self.where)
+            raise OddsmithError(say("{rule}: no choice is made where {values}", rule=rule, values=values))
 
     @cached_property
     def habit_value(self) -> float | None:
-        """The aim with `play="habit"`. None if that leads beyond the states that best play needs."""
         values = []
         for cell, solved in enumerate(self.cells):
             own = [(p, p.cells == cell) for found, p in self._tables if not found.opponent]
             places = np.concatenate([np.zeros(0, int), *(p.places[rows] for p, rows in own)])
             habits = np.concatenate([np.zeros(0, int), *(p.habits[rows] for p, rows in own)])
             values.append(solved.value_if(places, habits))
-        return None if np.isnan(mean := float(np.mean(values))) else mean
-
-    @property
-    def readings(self) -> dict[str, Any]:
-        return self.usage.named()
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        return tuple(self.usage.assumptions)
-
-    @property
-    def is_event(self) -> bool:
-        return all(each.is_event for each in self.cells)
-
-
-def _typed(settings: Mapping[str, Any]) -> str:
-    return " ".join(f"{name}={value}" for name, value in settings.items())
+        mean = float(np.mean(values))
+        return None if np.isnan(mean) else mean

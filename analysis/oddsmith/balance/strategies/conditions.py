@@ -9,7 +9,7 @@ import numpy as np
 from oddsmith.balance.strategies.situations import Situations, Variable
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.text.language import field_value, say
 
 # For some variables, which of their values are let through.
 Conditions: TypeAlias = Mapping[str, Array]
@@ -111,13 +111,16 @@ def _gini(sums: Array) -> Array:
     return np.asarray(total - (sums**2).sum(axis=-1) / np.maximum(total, 1e-300))
 
 
-def whole_truth(found: Situations) -> tuple[list[Line] | None, list[str]]:
+def short_table(found: Situations) -> tuple[list[Line] | None, list[str]]:
     """Lines that give a best option everywhere, if few will do; and the variables, the most telling first."""
-    weights = found.is_best * (1.0 * ~found.is_best.all(axis=1) / found.is_best.sum(axis=1))[:, None]
+    # A situation counts once, shared among its best options, unless all options are as good.
+    counts = np.where(found.is_best.all(axis=1), 0, 1 / found.is_best.sum(axis=1))
     telling, lines = dict.fromkeys(found.known, 0.0), None
-    for leaves, split in _grown(
-        found, weights, _gini, lambda rows: bool(found.is_best[rows].all(axis=0).any())
-    ):
+
+    def has_one_best(rows: Array) -> bool:
+        return bool(found.is_best[rows].all(axis=0).any())
+
+    for leaves, split in _grown(found, found.is_best * counts[:, None], _gini, has_one_best):
         if split is None:
             fits = [found.is_best[each.rows].all(axis=0) for each in leaves]
             if all(each.any() for each in fits):
@@ -148,23 +151,17 @@ def rough_rules(found: Situations, most: int) -> Iterator[tuple[list[Line], floa
             return
 
 
-def value_text(value: object) -> str:
-    if isinstance(value, bool):
-        return language.word("yes" if value else "no")
-    return "–" if value is None else language.word(value)
-
-
 def name_text(name: str) -> str:
     kind, _, number = name.partition(" ")
+    if number and kind == "throw":
+        return say("throw {number}", number=number)
     if number:
-        return (
-            say("throw {number}", number=number) if kind == "throw" else say("choice {number}", number=number)
-        )
+        return say("choice {number}", number=number)
     return language.term(name) if name.isidentifier() else name
 
 
 def _condition_text(name: str, variable: Variable, is_let: Array) -> str:
-    values, name = [value_text(each) for each in variable.values], name_text(name)
+    values, name = [field_value(each) for each in variable.values], name_text(name)
     first, last = np.flatnonzero(is_let)[[0, -1]].tolist()
     if first == last:
         return f"{name} = {values[first]}"
@@ -176,11 +173,8 @@ def _condition_text(name: str, variable: Variable, is_let: Array) -> str:
 
 
 def conditions_text(found: Situations, conditions: Conditions) -> str:
-    parts = [
-        _condition_text(name, each, conditions[name])
-        for name, each in found.known.items()
-        if name in conditions
-    ]
+    names = [name for name in found.known if name in conditions]
+    parts = [_condition_text(name, found.known[name], conditions[name]) for name in names]
     return f" {say('and')} ".join(parts)
 
 
@@ -188,25 +182,19 @@ def option_text(found: Situations, option: int) -> str:
     label = found.options[option]
     if isinstance(label, str) and not label.startswith("#"):
         return language.word(label)
-    return f"{language.term(found.name)} {value_text(label)}" if found.name else value_text(label)
+    return f"{language.term(found.name)} {field_value(label)}" if found.name else field_value(label)
 
 
 def sentence(found: Situations, lines: Sequence[Line]) -> str:
     """As in "spend if stake ≥ 2; otherwise keep"."""
+    last = option_text(found, lines[-1].option)
+    if len(lines) == 1:
+        return say("always {option}", option=last)
     when: dict[int, list[str]] = {}
     for line in lines[:-1]:
         when.setdefault(line.option, []).append(conditions_text(found, line.conditions))
     parts = [
-        say(
-            "{option} if {conditions}",
-            option=option_text(found, option),
-            conditions=say(", or if ").join(each),
-        )
-        for option, each in when.items()
+        say("{option} if {conditions}", option=option_text(found, at), conditions=say(", or if ").join(each))
+        for at, each in when.items()
     ]
-    last = option_text(found, lines[-1].option)
-    return (
-        "; ".join([*parts, say("otherwise {option}", option=last)])
-        if parts
-        else say("always {option}", option=last)
-    )
+    return "; ".join([*parts, say("otherwise {option}", option=last)])

@@ -40,7 +40,7 @@ class Decision:
 
     @cached_property
     def _told(self) -> tuple[list[Line] | None, list[str]]:
-        return conditions.whole_truth(self.situations)
+        return conditions.short_table(self.situations)
 
     @property
     def lines(self) -> list[Line] | None:
@@ -79,14 +79,13 @@ class Decision:
             return None
         rough = list(conditions.rough_rules(found, _CASES))
         allowed = max(_OF_THE_GAIN * rough[0][1], _OF_THE_AIM * scale)
-        for lines in [lines for lines, about in rough if about <= allowed] + [rough[:2][-1][0]]:
+        near = [lines for lines, about in rough if about <= allowed]
+        simple, _ = rough[min(1, len(rough) - 1)]  # of two cases, if there is such a one
+        for lines in [*near, simple]:
             if any(np.isnan(found.worths[each.rows, each.option]).any() for each in lines):
                 continue  # it names an option that is not on offer
-            if (loss := self._loss(lines)) >= -_ROUNDING * (1 + scale):  # or else it gains by never ending
-                is_near, loss = loss <= 1.5 * allowed, loss if loss > _ROUNDING * scale else 0.0
-                return (
-                    Thumb(found, lines, loss, is_near)
-                    if is_near or loss < _OF_ANY_USE * rough[0][1]
-                    else None
-                )
+            loss = self._loss(lines)
+            if loss >= -_ROUNDING * (1 + scale):  # or else it gains by never ending
+                thumb = Thumb(found, lines, loss if loss > _ROUNDING * scale else 0.0, loss <= 1.5 * allowed)
+                return thumb if thumb.is_near or thumb.loss < _OF_ANY_USE * rough[0][1] else None
         return None

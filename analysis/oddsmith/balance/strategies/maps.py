@@ -1,15 +1,16 @@
 """Where a choice flips, over the two variables that tell most."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.balance.strategies.conditions import name_text, option_text, value_text
+from oddsmith.balance.strategies.conditions import name_text, option_text
 from oddsmith.balance.strategies.situations import Situations, groups_of
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.text.language import field_value, say
 from oddsmith.text.listings import Listing
 
 _MOST_SHOWN = 13
@@ -20,8 +21,8 @@ def deciding(found: Situations, order: Sequence[str]) -> list[str]:
     """Those of the variables without which the best option cannot be told, in the same order."""
     kept = list(order)
     for name in reversed(order):
-        groups, count = groups_of([found.known[each] for each in kept if each != name], len(found))
-        misses = np.column_stack([np.bincount(groups, ~each, count) for each in found.is_best.T])
+        groups, _ = groups_of([found.known[each] for each in kept if each != name], len(found))
+        misses = np.column_stack([np.bincount(groups, ~each) for each in found.is_best.T])
         if not misses.min(axis=1).any():
             kept.remove(name)
     return kept
@@ -58,11 +59,8 @@ class Map:
     def _text(self, row: int, column: int) -> str:
         if (cell := int(self.cells[row, column])) < 0:
             return "" if cell == NOWHERE else say("never")
-        if self.flips_at:
-            text = value_text(self.found.known[self.flips_at].values[cell])
-        else:
-            text = value_text(self.found.options[cell])
-        return text + "*" * bool(self.is_mixed[row, column])
+        values = self.found.known[self.flips_at].values if self.flips_at else self.found.options
+        return field_value(values[cell]) + ("*" if self.is_mixed[row, column] else "")
 
     def _bands(self, name: str | None, axis: int, most: int) -> tuple[dict[int, str], bool]:
         """Some rows or columns with their labels, and whether that is all. Like neighbours share one."""
@@ -70,19 +68,23 @@ class Map:
             return {0: ""}, True
         variable, marks = self.found.known[name], np.moveaxis(2 * self.cells + self.is_mixed, axis, 0)
         is_new = np.append(True, (marks[1:] != marks[:-1]).any(axis=1) | (not variable.is_number))
-        firsts, labels = np.flatnonzero(is_new).tolist(), [value_text(each) for each in variable.values]
+        firsts, labels = np.flatnonzero(is_new).tolist(), [field_value(each) for each in variable.values]
         if len(firsts) > most:
-            return {each: labels[each] for each in range(0, len(labels), -(-len(labels) // most))}, False
+            return {
+                each: labels[each] for each in range(0, len(labels), math.ceil(len(labels) / most))
+            }, False
         ends = zip(firsts, [*firsts[1:], len(labels)], strict=True)
         return {a: labels[a] if b == a + 1 else f"{labels[a]}..{labels[b - 1]}" for a, b in ends}, True
 
     def listing(self) -> Listing:
-        longest = 4 if self.flips_at else max(len(value_text(each)) for each in self.found.options)
+        longest = 4 if self.flips_at else max(len(field_value(each)) for each in self.found.options)
         rows, all_rows = self._bands(self.down, 0, _MOST_SHOWN)
         columns, all_columns = self._bands(self.across, 1, max(4, min(_MOST_SHOWN, 66 // (longest + 2))))
         corner = " \\ ".join(name_text(each) for each in (self.down, self.across) if each)
         body = [[label, *(self._text(row, each) for each in columns)] for row, label in rows.items()]
-        notes = [f"* {language.capitalised(self.caveat())}."] * any("*" in "".join(each) for each in body)
+        notes = []
+        if self.is_mixed[np.ix_(list(rows), list(columns))].any():
+            notes.append(f"* {language.capitalised(self.caveat())}.")
         if not (all_rows and all_columns):
             notes.append(say("Not all values are shown. A plot and an export have them all."))
         return Listing(f"{language.capitalised(self.title())}:", [corner, *columns.values()], body, notes)
@@ -97,7 +99,8 @@ def map_of(found: Situations, names: Sequence[str]) -> Map:
     size, weights = shape[0] * shape[1], found.visits + 1e-30
     misses = np.column_stack([np.bincount(slots, ~each, size) for each in found.is_best.T])
     often = np.column_stack([np.bincount(slots, weights * each, size) for each in found.is_best.T])
-    cells = np.where(is_mixed := misses.min(axis=1) > 0, often.argmax(axis=1), misses.argmin(axis=1))
+    is_mixed = misses.min(axis=1) > 0
+    cells = np.where(is_mixed, often.argmax(axis=1), misses.argmin(axis=1))
     cells[np.bincount(slots, minlength=size) == 0] = NOWHERE
     return Map(found, down, across, cells.reshape(shape), is_mixed.reshape(shape), names[2:])
 

@@ -1,10 +1,9 @@
 """Best play in words: what to choose when, what a mistake costs, and a rule of thumb."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from oddsmith.balance.strategies import conditions
+from oddsmith.balance.strategies.best_play import BestPlay
 from oddsmith.balance.strategies.conditions import option_text
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.situations import Situations
@@ -14,11 +13,6 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import caution_notes, heading, reading_notes
-
-if TYPE_CHECKING:
-    pass
-
-from oddsmith.balance.strategies.best_play import BestPlay
 
 
 class Plan(BestPlay):
@@ -30,8 +24,9 @@ class Plan(BestPlay):
     def amount(self, loss: float) -> str:
         """A difference in the aim. One that is there is never shown as 0."""
         least = 1e-4 if self.is_event else 1e-3
-        is_tiny = 0 < loss < least / 2
-        return "<" * is_tiny + language.change(least if is_tiny else loss, self.is_event, 2)
+        if 0 < loss < least / 2:
+            return "<" + language.change(least, self.is_event, 2)
+        return language.change(loss, self.is_event, 2)
 
     def title(self) -> str:
         settings = self.settings(0, swept=False)
@@ -53,12 +48,8 @@ class Plan(BestPlay):
         text = language.capitalised(thumb.text)
         if not thumb.loss:
             return say("{rule}. No play does better.", rule=text)
-        return say(
-            "{rule}. Best play does better by {loss} in “{aim}”.",
-            rule=text,
-            loss=self.amount(thumb.loss),
-            aim=language.term(self.aim),
-        )
+        loss, aim = self.amount(thumb.loss), language.term(self.aim)
+        return say("{rule}. Best play does better by {loss} in “{aim}”.", rule=text, loss=loss, aim=aim)
 
     def caveats(self) -> list[str]:
         notes = []
@@ -80,7 +71,7 @@ class Plan(BestPlay):
 
     def heading(self, decision: Decision) -> str:
         found = decision.situations
-        options = [conditions.value_text(each) for each in found.options]
+        options = [language.field_value(each) for each in found.options]
         listed = " / ".join(options if len(options) < 7 else [*options[:3], "…", options[-1]])
         if found.name and not isinstance(found.options[0], str):
             listed = f"{language.term(found.name)} {listed}"
@@ -107,17 +98,19 @@ class Plan(BestPlay):
         )
 
     def remarks(self, decision: Decision) -> list[str]:
-        found, remarks = decision.situations, []
+        found, thumb, remarks = decision.situations, decision.thumb, []
         if decision.lines is None:
             usually, most = map(self.amount, _mistakes(found, np.arange(len(found))))
             remarks.append(
                 say("A mistake costs {mean} on average, and {most} at most.", mean=usually, most=most)
             )
-        if (thumb := decision.thumb) and not thumb.is_near and decision.lines is None:
-            remarks.append(say("No simple rule comes near. For one: {advice}", advice=self.advice(decision)))
-        elif not thumb and decision.lines is None and not (found.opponent or self.where):
-            remarks.append(say("No simple rule comes near."))
-        elif thumb and thumb.is_near and thumb.lines is not decision.lines:
+            if thumb and not thumb.is_near:
+                remarks.append(
+                    say("No simple rule comes near. For one: {advice}", advice=self.advice(decision))
+                )
+            elif not (thumb or found.opponent or self.where):
+                remarks.append(say("No simple rule comes near."))
+        if thumb and thumb.is_near and thumb.lines is not decision.lines:
             remarks.append(say("Rule of thumb: {advice}", advice=self.advice(decision)))
         return remarks
 
@@ -130,7 +123,8 @@ class Plan(BestPlay):
                 listings.append(Listing(say("The opponent does the same."), [], []))
                 continue
             listings += [Listing(f"{self.heading(each)} ({about})", [], []), table]
-            listings += [Listing("", [], [], paragraphs=remarks)] if (remarks := self.remarks(each)) else []
+            if remarks := self.remarks(each):
+                listings.append(Listing("", [], [], paragraphs=remarks))
         nothing = [] if self.decisions else [say("There is nothing to choose with these settings.")]
         return [*listings, Listing("", [], [], self.notes(), paragraphs=nothing)]
 

@@ -39,10 +39,9 @@ class Variable:
         return np.array(self.values, None if is_plain else object)[self.codes]
 
 
-def groups_of(variables: Sequence[Variable], size: int) -> tuple[Array, int]:
-    """A number for each situation, the same where the variables are."""
-    codes, one_each = distinct_rows([each.codes for each in variables] or [np.zeros(size, int)])
-    return codes, len(one_each)
+def groups_of(variables: Sequence[Variable], size: int) -> tuple[Array, Array]:
+    """A number for each situation, the same where the variables are; and a situation for each number."""
+    return distinct_rows([each.codes for each in variables] or [np.zeros(size, int)])
 
 
 class Block(NamedTuple):
@@ -111,9 +110,8 @@ def blocks_of(solved: Solved, cell: int, settings: Mapping[str, Any]) -> list[tu
     found, first = [], solved.game.states
     for question, size in solved.recorder.blocks:
         assert question.seen is not None
-        found.append(
-            (question.opponent, Block(question.seen, cell, np.arange(first, first + size), settings))
-        )
+        block = Block(question.seen, cell, np.arange(first, first + size), settings)
+        found.append((question.opponent, block))
         first += size
     return found
 
@@ -152,9 +150,7 @@ def _variables(blocks: Sequence[Block], rows: Array) -> dict[str, Variable]:
 
 def _unlike(variables: Sequence[Variable], worths: Array) -> Array:
     """Which situations are worth something else than another that has the same variables."""
-    groups, count = groups_of(variables, len(worths))
-    one_each = np.empty(count, np.intp)
-    one_each[groups] = np.arange(len(groups))
+    groups, one_each = groups_of(variables, len(worths))
     is_same = np.isclose(worths, worths[one_each[groups]], _SAME_WORTH, 1e-14, equal_nan=True).all(axis=1)
     return np.isin(groups, groups[~is_same])
 
@@ -211,13 +207,12 @@ def situations_of(
         often[rows] = visits[cell][here] / len(cells)
         is_sure[rows] = True if solved.is_sure is None else solved.is_sure[here]
     is_best[np.arange(size), best] = True
-    if not len(sure := np.flatnonzero(is_sure)):
+    sure = np.flatnonzero(is_sure)
+    if not len(sure):
         return None
     known = _telling_apart(_variables(blocks, sure), worths[sure])
     apart = np.where(_unlike(list(known.values()), worths[sure]), np.arange(len(sure)), 0)
-    groups, count = groups_of([*known.values(), Variable(apart, ())], len(sure))
-    one_each = np.empty(count, np.intp)
-    one_each[groups] = np.arange(len(sure))
+    groups, one_each = groups_of([*known.values(), Variable(apart, ())], len(sure))
     seen, shown = blocks[0].seen, sure[one_each]
     assigned = re.match(r"\s*(\w+) ?= ?choose\(", linecache.getline(seen.code.co_filename, seen.line))
     situations = Situations(

@@ -1,10 +1,12 @@
 """`strategy`, and its result as a table and as JSON."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith.balance.strategies.plans import Plan
 from oddsmith.balance.strategies.situations import Situations
 from oddsmith.engine import Roll, Rule
 from oddsmith.engine.rules.definition import Definition
@@ -18,8 +20,6 @@ from oddsmith.text.notes import in_every_language
 
 if TYPE_CHECKING:
     import pandas as pd
-
-from oddsmith.balance.strategies.plans import Plan
 
 MAX_CELLS = 500
 _OWN_COLUMNS = ("line", "chooser", "best", "visits", "mistake_costs")
@@ -53,7 +53,9 @@ class Strategy(Shown):
 
         parts, known = [], dict[str, None]()
         for found in (each.situations for each in self._plan.decisions):
-            variables = {n + "_" * (n in _OWN_COLUMNS): each.column() for n, each in found.known.items()}
+            variables = {
+                f"{n}_" if n in _OWN_COLUMNS else n: each.column() for n, each in found.known.items()
+            }
             known |= dict.fromkeys(variables)
             columns = {"line": found.line, "chooser": _chooser(found), **variables}
             columns |= {"best": np.array(found.options, object)[found.best], "visits": found.visits}
@@ -106,7 +108,9 @@ def _records(found: Situations) -> Iterator[dict[str, Any]]:
             "chooser": _chooser(found),
             "situation": {name: each[row] for name, each in known.items() if each[row] is not None},
             "best": found.options[best],
-            "options": {label: v for label, v in zip(found.options, worths, strict=True) if v == v},
+            "options": {
+                label: v for label, v in zip(found.options, worths, strict=True) if not math.isnan(v)
+            },
             "visits": visits,
         }
 
@@ -114,12 +118,9 @@ def _records(found: Situations) -> Iterator[dict[str, Any]]:
 def strategy_grid(rule: Definition, settings: Mapping[str, Any]) -> Grid:
     """The cells of a strategy, if there can be one."""
     if rule.aim is None:
-        inner = [each.name for each in rule.builds_on if each.aim]
-        if inner:
+        if inner := next((each.name for each in rule.builds_on if each.aim), None):
             text = say(
-                "{rule} has no aim, and so no strategy. Ask for that of {inner}",
-                rule=rule.name,
-                inner=inner[0],
+                "{rule} has no aim, and so no strategy. Ask for that of {inner}", rule=rule.name, inner=inner
             )
         else:
             text = say(

@@ -50,22 +50,17 @@ class _Target(Entry):
     @property
     def limits(self) -> tuple[float, float]:
         """The least and the most that pass. Rounding error decides no verdict."""
-        lows, highs = [-math.inf], [math.inf]
-        for bounds, inwards, closed, strict in (
-            (lows, 1, self.min, self.above),
-            (highs, -1, self.max, self.below),
-        ):
-            if closed is not None:
-                bounds.append(_moved(closed, -inwards))
-            if strict is not None and strict in (0, 1):  # exact where they hold, so any distance counts
-                bounds.append(math.nextafter(strict, inwards * math.inf))
-            elif strict is not None:
-                bounds.append(_moved(strict, inwards))
-        return max(lows), min(highs)
+        least = max(_edge(self.min, inwards=1, strict=False), _edge(self.above, inwards=1, strict=True))
+        most = min(_edge(self.max, inwards=-1, strict=False), _edge(self.below, inwards=-1, strict=True))
+        return least, most
 
 
-def _moved(bound: float, sign: int) -> float:
-    return bound + sign * _ROUNDING * max(1, abs(bound))
+def _edge(bound: float | None, inwards: int, strict: bool) -> float:
+    if bound is None:
+        return -inwards * math.inf
+    if strict and bound in (0, 1):  # these are exact where they hold, so any distance counts
+        return math.nextafter(bound, inwards * math.inf)
+    return bound + (inwards if strict else -inwards) * _ROUNDING * max(1, abs(bound))
 
 
 class _File(Seeded):
@@ -112,7 +107,7 @@ class Verdict:
     trials: int
     seed: int | None
     readings: dict[str, Any]
-    _lines: list[str] = field(repr=False)
+    _text: str = field(repr=False)
     _figure: str = field(repr=False)
     _wanted: str = field(repr=False)
 
@@ -147,10 +142,7 @@ class Verdicts(Shown, list[Verdict]):
     def _listings(self) -> list[Listing]:
         met = sum(each.status == "met" for each in self)
         total = say("{met} of {total} targets met.", met=met, total=len(self))
-        return [
-            *(Listing("", [], [], paragraphs=[" ".join(each._lines)]) for each in self),
-            Listing(total, [], []),
-        ]
+        return [*(Listing("", [], [], paragraphs=[each._text]) for each in self), Listing(total, [], [])]
 
 
 def verify(
@@ -176,17 +168,20 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
     """What can be seen to be wrong is refused here, before any long work."""
     file = validated(_File, read_toml(path), str(path))
     goals, folder = [], folder_of(path)
-    with located(f"{path}: edition"):
-        chosen = load_edition(folder / file.edition) if file.edition and edition is None else None
-    chosen = chosen if edition is None else editions.edition(edition)
+    chosen = None if edition is None else editions.edition(edition)
+    if file.edition and edition is None:
+        with located(f"{path}: edition"):
+            chosen = load_edition(folder / file.edition)
     for number, table in enumerate(file.target, 1):
-        target = validated(_Target, table, place := entry_place(path, say("target"), number, table))
+        place = entry_place(path, say("target"), number, table)
+        target = validated(_Target, table, place)
         with located(place):
             if target.limits == (-math.inf, math.inf):
                 raise OddsmithError(say("needs a bound: min, max, above or below"))
             if target.limits[0] > target.limits[1]:
                 raise OddsmithError(say("its bounds leave nothing between them"))
-            check_ahead(rule := target.under(chosen, folder), target.parameters, [target.measure])
+            rule = target.under(chosen, folder)
+            check_ahead(rule, target.parameters, [target.measure])
         goals.append(Goal(place, target, rule, folder))
     if chosen and not any(fits(chosen, goal.rule) for goal in goals):
         raise OddsmithError(
@@ -207,10 +202,9 @@ def judged(goal: Goal, rule: Definition, effort: Effort) -> Verdict:
 def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
     measure, frame = reading.one_measure(frame, target.measure)
     event, (least, most) = reading.is_event(frame, measure), target.limits
-    bounds = {
-        key: value for key in ("min", "above", "max", "below") if (value := getattr(target, key)) is not None
-    }
-    if event and not all(0 <= bound <= 1 for bound in bounds.values()):
+    bounds = {"min": target.min, "above": target.above, "max": target.max, "below": target.below}
+    given = {key: bound for key, bound in bounds.items() if bound is not None}
+    if event and not all(0 <= bound <= 1 for bound in given.values()):
         raise OddsmithError(
             say(
                 "'{measure}' is a probability, so a bound is from 0 to 1, as in 0.75 or \"75%\"",
@@ -227,22 +221,16 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
     shown = figure = language.estimate(worst["value"], worst["low"], worst["high"], event)
     if worst["trials"]:
         shown += f" ({language.interval(worst['low'], worst['high'], event)})"
-    wanted = language.listed(
-        f"{language.term(key)} {language.figure(bound, event)}" for key, bound in bounds.items()
-    )
+    wanted = language.listed(f"{language.term(key)} {language.figure(v, event)}" for key, v in given.items())
     words = {"measure": language.term(measure), "value": shown, "wanted": wanted}
-    measured = (
-        say(
-            "“{measure}” is {value} at its worst, with {where}; wanted: {wanted}.",
-            where=language.settings(where),
-            **words,
-        )
-        if where
-        else say("“{measure}” is {value}; wanted: {wanted}.", **words)
-    )
-    lines = [f"{language.word(status).upper()}: {target.name}.", measured, *reading.notes(frame)]
+    if where:
+        words["where"] = language.settings(where)
+        measured = say("“{measure}” is {value} at its worst, with {where}; wanted: {wanted}.", **words)
+    else:
+        measured = say("“{measure}” is {value}; wanted: {wanted}.", **words)
+    text = " ".join([f"{language.word(status).upper()}: {target.name}.", measured, *reading.notes(frame)])
     figures = worst["value"], worst["low"], worst["high"]
     how = worst["method"], worst["trials"], frame.attrs["seed"], frame.attrs["readings"]
     return Verdict(
-        target.name, status, frame.attrs["rule"], measure, *figures, where, *how, lines, figure, wanted
+        target.name, status, frame.attrs["rule"], measure, *figures, where, *how, text, figure, wanted
     )

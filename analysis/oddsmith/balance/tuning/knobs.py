@@ -87,15 +87,16 @@ def _steps(values: Sequence[Any], now: Any, place: int | None) -> list[int]:
     if place is not None:
         return [abs(each - place) for each in range(len(values))]
     if all(isinstance(each, int | float) for each in (now, *values)):  # today's lies between two, or outside
-        ranks = [sorted(values).index(each) for each in values]
-        gap = bisect.bisect(sorted(values), now)
+        ascending = sorted(values)
+        ranks, gap = map(ascending.index, values), bisect.bisect(ascending, now)
         return [rank - gap + 1 if rank >= gap else gap - rank for rank in ranks]
     return list(range(1, len(values) + 1))
 
 
-def _refusal(parameter: Parameter, name: str, value: Any) -> OddsmithError | None:
+def _refusal(parameter: Parameter, name: str, values: Sequence[Any]) -> OddsmithError | None:
     try:
-        parameter.kind.convert(name, value)
+        for value in values:
+            parameter.kind.convert(name, value)
     except OddsmithError as error:
         return error
     return None
@@ -116,13 +117,10 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
                 count=language.count(len(several)),
             )
         )
-    values = list(
-        {repr(each): each.item() if isinstance(each, np.generic) else each for each in several}.values()
-    )
+    distinct = {repr(each): each for each in several}.values()
+    values = [each.item() if isinstance(each, np.generic) else each for each in distinct]
     # Two games may mean different things by one name, so it is for the targets that take all its values.
-    refusals = {
-        at: next(filter(None, (_refusal(p, name, v) for v in values)), None) for at, (_, p) in found.items()
-    }
+    refusals = {at: _refusal(parameter, name, values) for at, (_, parameter) in found.items()}
     if all(refusals.values()):
         raise next(each for each in refusals.values() if each)
     free = {
@@ -162,12 +160,14 @@ def knobs_for(vary: Mapping[str, Any], goals: Sequence[Goal]) -> list[Knob]:
 
 def changed(goal: Goal, place: int, changes: Sequence[tuple[Knob, Any]]) -> Definition:
     """The goal's rule, just as it would be under an edition with these changes."""
+    read = [(*knob.readers[place], value) for knob, value in changes if place in knob.readers]
+    if not read:
+        return goal.rule
     edition = goal.rule.edition or Amendments()
     settings, scoped = dict(edition.settings), {name: dict(each) for name, each in edition.scoped.items()}
-    for knob, value in changes:
-        if place in knob.readers:
-            scope, name = knob.readers[place]
-            (scoped.setdefault(scope, {}) if scope else settings)[name] = value
-    if not any(place in knob.readers for knob, _ in changes):
-        return goal.rule
+    for scope, name, value in read:
+        if scope:
+            scoped.setdefault(scope, {})[name] = value
+        else:
+            settings[name] = value
     return goal.rule.of_edition(replace(edition, settings=settings, scoped=scoped))

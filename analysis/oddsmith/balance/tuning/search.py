@@ -28,13 +28,21 @@ class Candidate:
     chosen: tuple[int, ...]
     picks: tuple[int, ...]
 
+    @property
+    def turned(self) -> list[tuple[int, int]]:
+        return list(zip(self.chosen, self.picks, strict=True))
+
+
+NO_CHANGE = Candidate((0, 0), (), ())
+_NO_PICKS = np.zeros((1, 0), int)
+
 
 @dataclass
 class Found:
     """The best solution is first. Without any, there is the `nearest` miss, and the goals in `conflict`."""
 
     solutions: list[Candidate] = field(default_factory=list)
-    nearest: Candidate = Candidate((0, 0), (), ())
+    nearest: Candidate = NO_CHANGE
     conflict: tuple[int, ...] = ()
     is_complete: bool = True
 
@@ -59,27 +67,24 @@ class Search:
         order, start, size = np.argsort(steps, kind="stable"), 0, 4
         while start < len(order):
             some = order[start : start + size]
-            self._trials.work += _PER_CANDIDATE * len(some) * self._goals
-            if self._trials.work > self._trials.most_work:
-                raise OutOfWork
+            self._trials.spend(_PER_CANDIDATE * len(some) * self._goals)
             progress.announce(_TUNING, self._trials.work / self._trials.most_work)
-            yield (
-                np.column_stack(np.unravel_index(some, shape)) if chosen else np.zeros((1, 0), int),
-                steps[some],
-            )
+            picks = np.column_stack(np.unravel_index(some, shape)) if chosen else _NO_PICKS
+            yield picks, steps[some]
             start, size = start + size, 2 * size
 
     def _meeting_all(self, chosen: tuple[int, ...]) -> Iterator[Candidate]:
         goals = self._trials.cheapest_first(chosen)
         unmoved = [goal for goal in goals if all(goal not in self._knobs[each].readers for each in chosen)]
-        if any(self._trials.shortfalls(goal, (), np.zeros((1, 0), int))[0] for goal in unmoved):
+        if any(self._trials.shortfalls(goal, (), _NO_PICKS)[0] for goal in unmoved):
             return
         for picks, steps in self._in_order(chosen):
             for goal in goals:
                 passes = self._trials.shortfalls(goal, chosen, picks) == 0
                 picks, steps = picks[passes], steps[passes]
             for row, far in zip(picks.tolist(), steps.tolist(), strict=True):
-                if self._holds(candidate := Candidate((len(chosen), far), chosen, tuple(row))):
+                candidate = Candidate((len(chosen), far), chosen, tuple(row))
+                if self._holds(candidate):
                     yield candidate
 
     @progress.leading(_TUNING)
@@ -113,27 +118,22 @@ class Search:
         self._trials.most_work = self._trials.work + MAX_WORK / (1 if found.is_complete else 10)
         together: set[frozenset[int]] = set()
         best: tuple[int, float] = (self._goals + 1, 0.0)
-        every = (
-            c
-            for count in range(len(self._turnable) + 1)
-            for c in itertools.combinations(self._turnable, count)
-        )
+        by_count = (itertools.combinations(self._turnable, n) for n in range(len(self._turnable) + 1))
         try:
-            for chosen in every:
+            for chosen in itertools.chain.from_iterable(by_count):
                 for picks, steps in self._in_order(chosen):
                     off = np.column_stack(
-                        [self._trials.shortfalls(goal, chosen, picks) for goal in range(self._goals)]
+                        [self._trials.shortfalls(n, chosen, picks) for n in range(self._goals)]
                     )
+                    # Rows of bits as single values, which np.unique sorts far more quickly.
                     met = np.packbits(off == 0, axis=1)
                     _, firsts = np.unique(met.view(f"V{met.shape[1]}").ravel(), return_index=True)
                     together |= {frozenset(np.flatnonzero(off[row] == 0).tolist()) for row in firsts}
                     missed, distance = (off > 0).sum(axis=1), np.round(off.sum(axis=1), 12)
                     row = int(np.lexsort((distance, missed))[0])
-                    if (here := (int(missed[row]), float(distance[row]))) < best:
-                        best = here
-                        found.nearest = Candidate(
-                            (len(chosen), int(steps[row])), chosen, tuple(picks[row].tolist())
-                        )
+                    if (missed[row], distance[row]) < best:
+                        best, size = (missed[row], distance[row]), (len(chosen), int(steps[row]))
+                        found.nearest = Candidate(size, chosen, tuple(picks[row].tolist()))
         except OutOfWork:
             found.is_complete = False
         found.conflict = _smallest_conflict(self._goals, together)
@@ -148,6 +148,7 @@ def _smallest_conflict(goals: int, together: set[frozenset[int]]) -> tuple[int, 
     few = itertools.chain(*(itertools.combinations(range(goals), count) for count in (1, 2)))
     conflict = next(filter(are_at_odds, few), tuple(range(goals)))
     for goal in conflict:
-        if len(conflict) > 1 and are_at_odds(without := tuple(each for each in conflict if each != goal)):
+        without = tuple(each for each in conflict if each != goal)
+        if without and are_at_odds(without):
             conflict = without
     return conflict

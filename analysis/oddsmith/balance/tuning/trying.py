@@ -1,13 +1,14 @@
 """How far candidates miss a target. Nothing is worked out twice, or more finely than is needed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from oddsmith.balance.surfaces import widened
 from oddsmith.balance.targets.verify import Goal, Verdict
 from oddsmith.balance.tuning.knobs import Knob, changed
 from oddsmith.engine import Number
@@ -32,6 +33,10 @@ class OutOfWork(Exception):
     pass
 
 
+def _is_quick(rule: Definition) -> bool:
+    return rule.node_type.takes_arrays and not rule.node_type.has_steps
+
+
 def _shortfalls(
     rule: Definition, axes: dict[str, Any], goal: Goal, verdict: Verdict, effort: Effort, widen: float
 ) -> tuple[Array, bool, float]:
@@ -40,21 +45,16 @@ def _shortfalls(
     found, (least, most) = Evaluation(grid, effort, None), goal.target.limits
     values = found.values.get(verdict.measure, np.zeros(grid.size))
     low, high = found.bounds(verdict.measure) if verdict.measure in found.values else (values, values)
+    low, high = widened(values, low, high, widen)
     with np.errstate(invalid="ignore"):
-        low, high = (
-            np.where(np.isfinite(values), values + widen * (end - values), values) for end in (low, high)
-        )
         off = np.nan_to_num(np.fmax(least - values, values - most), posinf=1e9)
     # A mean counts by its share of the bound, so that it can be weighed against a chance.
-    scale = (
-        1
-        if found.is_event.get(verdict.measure)
-        else max(1, *(abs(b) for b in (least, most) if math.isfinite(b)))
-    )
+    bounds = [abs(each) for each in (least, most) if math.isfinite(each)]
+    scale = 1 if found.is_event.get(verdict.measure) else max(1, *bounds)
     off = np.where((low >= least) & (high <= most), 0, np.maximum(off / scale, _BARELY))
     is_clear = bool(((high < least) | (low > most)).any() or not off.any())
-    is_quick = rule.node_type.takes_arrays and not rule.node_type.has_steps
-    work = 1 + grid.size * (_PER_CELL if is_quick else _PER_SLOW_CELL) + _PER_TRIAL * int(found.trials.sum())
+    per_cell = _PER_CELL if _is_quick(rule) else _PER_SLOW_CELL
+    work = 1 + grid.size * per_cell + _PER_TRIAL * int(found.trials.sum())
     return off.reshape(-1, *map(len, axes.values())).max(axis=0), is_clear, work
 
 
@@ -90,6 +90,11 @@ class Trials:
         self._known: dict[tuple[int, tuple[int, ...]], Array] = {}
         self.work, self.most_work = 0.0, float(MAX_WORK)
 
+    def spend(self, work: float) -> None:
+        self.work += work
+        if self.work > self.most_work:
+            raise OutOfWork
+
     def cheapest_first(self, chosen: Sequence[int]) -> list[int]:
         """The goals, so that those which rule out the most for the least come first."""
 
@@ -109,7 +114,7 @@ class Trials:
         table = self._known[goal, read]
         if not read:
             if np.isnan(table):
-                table[...] = self._today[goal].status != "met" and _tried(*self._task(goal, (), (), []))[0]
+                table[...] = 0 if self._today[goal].status == "met" else self._task(goal, (), (), [])()[0]
             return np.full(len(picks), table)
         if (unknown := np.isnan(table[tuple(picks.T)])).any():
             self._fill(goal, read, table, picks[unknown])
@@ -118,48 +123,35 @@ class Trials:
     def _swept_at_once(self, goal: int, read: Sequence[int]) -> list[int]:
         """Those of the knobs that the goal's own function takes as plain numbers, all values in one sweep."""
         rule, found = self._goals[goal].rule, list[int]()
-        if (
-            self._today[goal].trials
-            or not rule.node_type.takes_arrays
-            or rule.node_type.has_steps
-            or rule.aim
-        ):
-            return found
+        if self._today[goal].trials or not _is_quick(rule) or rule.aim:
+            return []
         cells = Grid(rule, self._goals[goal].target.parameters).size
         for at, knob in enumerate(self._knobs[each] for each in read):
             scope, name = knob.readers[goal]
-            is_its_own = (
-                not scope and name in rule.own and all(name not in each.own for each in rule.builds_on)
-            )
-            is_a_number = is_its_own and (
-                rule.own[name].takes_cells or isinstance(rule.own[name].kind, Number)
-            )
-            if is_a_number and (cells * len(knob.values)) <= _CELLS_AT_ONCE:
+            if scope or name not in rule.own or any(name in each.own for each in rule.builds_on):
+                continue
+            is_a_number = rule.own[name].takes_cells or isinstance(rule.own[name].kind, Number)
+            if is_a_number and cells * len(knob.values) <= _CELLS_AT_ONCE:
                 found, cells = [*found, at], cells * len(knob.values)
         return found
 
-    def _task(self, goal: int, read: Sequence[int], row: Sequence[int], swept: list[int]) -> tuple[Any, ...]:
+    def _task(
+        self, goal: int, read: Sequence[int], row: Sequence[int], swept: list[int]
+    ) -> Callable[[], tuple[Array, float]]:
         knobs = [self._knobs[each] for each in read]
-        fixed = [
-            (knob, knob.values[pick])
-            for at, (knob, pick) in enumerate(zip(knobs, row, strict=True))
-            if at not in swept
-        ]
+        fixed = [(knob, knob.values[row[at]]) for at, knob in enumerate(knobs) if at not in swept]
         axes = {knobs[at].readers[goal][1]: knobs[at].values for at in swept}
         rule = changed(self._goals[goal], goal, fixed).with_parameters_for(axes)
-        return rule, axes, self._goals[goal], self._today[goal], self._effort
+        return partial(_tried, rule, axes, self._goals[goal], self._today[goal], self._effort)
 
     def _fill(self, goal: int, read: Sequence[int], table: Array, picks: Array) -> None:
         swept = self._swept_at_once(goal, read)
         picks[:, swept] = 0
-        rows = np.column_stack(
-            np.unravel_index(np.unique(np.ravel_multi_index(tuple(picks.T), table.shape)), table.shape)
-        )
-        tasks = ((row, partial(_tried, *self._task(goal, read, row, swept))) for row in rows.tolist())
+        distinct = np.unique(np.ravel_multi_index(tuple(picks.T), table.shape))
+        rows = np.column_stack(np.unravel_index(distinct, table.shape))
+        tasks = ((row, self._task(goal, read, row, swept)) for row in rows.tolist())
         # One sweep of arrays is over before a worker would have started.
         results = self._workers.run(tasks) if len(rows) > 1 else ((row, task()) for row, task in tasks)
         for row, (off, work) in results:
             table[tuple(slice(None) if at in swept else pick for at, pick in enumerate(row))] = off
-            self.work += work
-            if self.work > self.most_work:
-                raise OutOfWork
+            self.spend(work)

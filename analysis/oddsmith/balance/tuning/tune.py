@@ -17,10 +17,10 @@ from oddsmith.balance.targets.verify import (
     record_of,
 )
 from oddsmith.balance.tuning.knobs import Knob, changed, knobs_for
-from oddsmith.balance.tuning.search import Candidate, Found, Search
+from oddsmith.balance.tuning.search import NO_CHANGE, Candidate, Found, Search
 from oddsmith.balance.tuning.trying import Trials
+from oddsmith.balance.wording import in_quotes, method_note, plain, typed
 from oddsmith.combat.encounters import Encounter
-from oddsmith.engine import Roll
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs import editions
 from oddsmith.inputs.editions import Edition
@@ -28,7 +28,7 @@ from oddsmith.text import language
 from oddsmith.text.counts import joined
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
-from oddsmith.text.notes import merge_readings, reading_notes, simulation_note
+from oddsmith.text.notes import merge_readings, reading_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,11 +91,8 @@ class Tuning(Shown):
         self._file, self._knobs, self._lang = targets, knobs, lang
         self._today, *self._verdicts = verdicts
         self._changes = [_settings(knobs, each) for each in found.solutions or [found.nearest]]
-        self.reached, self.complete, self.targets = (
-            bool(found.solutions),
-            found.is_complete,
-            self._verdicts[0],
-        )
+        self.reached, self.complete = bool(found.solutions), found.is_complete
+        self.targets = self._verdicts[0]
         self.solution = self._changes[0] if self.reached else None
         self.nearest = None if self.reached else self._changes[0]
         self.alternatives = self._changes[1:]
@@ -112,7 +109,7 @@ class Tuning(Shown):
         import pandas as pd
 
         pairs = zip([{}, *self._changes], [self._today, *self._verdicts], strict=True)
-        frames = [verdicts.to_frame().assign(change=_typed(change)) for change, verdicts in pairs]
+        frames = [verdicts.to_frame().assign(change=typed(change)) for change, verdicts in pairs]
         frame = pd.concat(frames, ignore_index=True)
         return frame[["change", *frame.columns[:-1]]]
 
@@ -124,20 +121,15 @@ class Tuning(Shown):
         )
 
     def _lead(self) -> list[str]:
-        if self.solution is not None:
-            if not self.solution:
-                return [say("Every target is met already, so nothing needs to change.")]
-            lines = [
-                say(
-                    "(1) The smallest change that meets every target: {change}.",
-                    change=self._told(self.solution),
-                )
+        if self.solution == {}:
+            return [say("Every target is met already, so nothing needs to change.")]
+        if self.reached:
+            best, *others = map(self._told, self._changes)
+            return [
+                say("(1) The smallest change that meets every target: {change}.", change=best),
+                *(say("({number}) Or: {change}.", number=n, change=each) for n, each in enumerate(others, 2)),
             ]
-            return lines + [
-                say("({number}) Or: {change}.", number=number, change=self._told(each))
-                for number, each in enumerate(self.alternatives, 2)
-            ]
-        names = language.listed(say("“{name}”", name=each) for each in self.conflict)
+        names = language.listed(map(in_quotes, self.conflict))
         lines = [
             say("No change that was tried meets every target."),
             say("None meets {names}.", names=names)
@@ -155,11 +147,8 @@ class Tuning(Shown):
         for each in every:
             merge_readings(readings, {name: v for name, v in each.readings.items() if name not in varied})
         seed = next((each.seed for each in every if each.trials), None)
-        notes = [
-            say("Each figure is that of the target's worst cell."),
-            simulation_note(min(trials), max(trials), seed) if trials else say("Exact."),
-            *reading_notes(readings, ()),
-        ]
+        notes = [say("Each figure is that of the target's worst cell."), method_note(trials, seed)]
+        notes += reading_notes(readings, ())
         if not self.complete:
             notes.append(
                 say("The search stopped at its limit, and may have missed a better change. Vary less.")
@@ -168,9 +157,8 @@ class Tuning(Shown):
 
     def _listings(self) -> list[Listing]:
         def cell(verdict: Verdict) -> str:
-            return figure_of(verdict) + (
-                "" if verdict.status == "met" else f" {language.word(verdict.status)}"
-            )
+            figure = figure_of(verdict)
+            return figure if verdict.status == "met" else f"{figure} {language.word(verdict.status)}"
 
         with language.speaking(self._lang):
             shown = [self._today, *(self._verdicts if self._changes[0] else [])]
@@ -197,15 +185,7 @@ class Tuning(Shown):
 
 
 def _settings(knobs: Sequence[Knob], candidate: Candidate) -> dict[str, Any]:
-    values = {
-        knobs[at].name: knobs[at].values[pick]
-        for at, pick in zip(candidate.chosen, candidate.picks, strict=True)
-    }
-    return {name: repr(value) if isinstance(value, Roll) else value for name, value in values.items()}
-
-
-def _typed(change: Mapping[str, Any]) -> str:
-    return " ".join(f"{name}={value}" for name, value in change.items())
+    return {knobs[at].name: plain(knobs[at].values[pick]) for at, pick in candidate.turned}
 
 
 def tuned(targets: Targets, knobs: Sequence[Knob], lang: str | None) -> Tuning:
@@ -217,13 +197,12 @@ def tuned(targets: Targets, knobs: Sequence[Knob], lang: str | None) -> Tuning:
             return judged(goal, rule, targets.effort)
 
     def verdicts(candidate: Candidate) -> Verdicts:
-        turned = list(zip(candidate.chosen, candidate.picks, strict=True))
         return Verdicts(
-            verdict(place, tuple(each for each in turned if place in knobs[each[0]].readers))
+            verdict(place, tuple((at, pick) for at, pick in candidate.turned if place in knobs[at].readers))
             for place in range(len(targets.goals))
         )
 
-    today = verdicts(Found().nearest)
+    today = verdicts(NO_CHANGE)
     with targets.effort.workers() as workers:
         trials = Trials(targets.goals, today, knobs, targets.effort, workers)
         found = Search(knobs, len(today), trials, lambda candidate: verdicts(candidate).passed).run()

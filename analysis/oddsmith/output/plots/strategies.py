@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
-from oddsmith.balance.strategies.conditions import name_text, option_text, value_text
+from oddsmith.balance.strategies.conditions import name_text, option_text
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.maps import NEVER, Map
 from oddsmith.balance.strategies.plans import Plan
@@ -22,7 +22,7 @@ from oddsmith.output.plots.figures import NARROW, Size
 from oddsmith.output.plots.line_names import label_lines
 from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.text.language import field_value, say
 
 # Light and dark take turns, so that two options can be told apart in grey.
 _FILLS = ("#f3d9a4", "#0072b2", "#7fcfb5", "#a34500", "#e6b8d2", "#55504a", "#56b4e9")
@@ -73,7 +73,7 @@ def _draw_map(ax: Axes, drawn: Map) -> list[str]:
         ax.scatter(columns, rows, size, "white", edgecolors="black", linewidths=size / 30)
         notes.append(say("Dots: {meaning}.", meaning=drawn.caveat()))
     for axis, name in (("x", drawn.across), ("y", drawn.down)):
-        labels = [value_text(each) for each in found.known[name].values] if name else [""]
+        labels = [field_value(each) for each in found.known[name].values] if name else [""]
         style.ticks(ax, axis, range(len(labels)), labels, 13)
     return notes
 

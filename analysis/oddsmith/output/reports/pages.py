@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from oddsmith.balance.comparing.game_changes import Changes
 from oddsmith.balance.differences import (
     Difference,
-    spelt,
 )
+from oddsmith.balance.wording import spelt
 from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.output.reports.blocks.changes import change_parts
 from oddsmith.output.reports.blocks.encounter import fight_blocks

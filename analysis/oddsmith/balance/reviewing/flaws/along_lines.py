@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.balance.reviewing import line_shapes
-from oddsmith.balance.reviewing.flaws.flaw import plain
 from oddsmith.balance.reviewing.flaws.stretch import Stretch, stretches_of
 from oddsmith.balance.reviewing.lines import Line, Scale
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import plain, plain_settings
 from oddsmith.engine import Dice, Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE
@@ -27,7 +26,7 @@ _TELLING = 3
 
 def stretch_of(kind: str, subject: Subject, line: Line, first: int, last: int, trend: int = 0) -> Stretch:
     scale, start, end = line.scale, plain(line.xs[first]), plain(line.xs[last])
-    ends = first == 0, last == len(line.xs) - 1
+    ends = line.ends_of(first, last)
     edges = (None if ends[0] else repr(start), None if ends[1] else repr(end))
     levels = tuple(np.round(line.values[[first, last]], 9).tolist())
     marks: set[Hashable] = {(kind, edges, scale.parameter if kind in ("reversal", "cliff") else None)}
@@ -44,13 +43,13 @@ def stretch_of(kind: str, subject: Subject, line: Line, first: int, last: int, t
     return Stretch(
         kind,
         subject,
-        None if kind == "endless" else line.measure,
-        scale.parameter,
-        {scale.key: [start, end], **{name: plain(v) for name, v in line.context.items()}},
-        kind if kind == "endless" else (kind, side, scale.parameter, line.measure),
-        min(size, 1),
-        scale.share(line.xs[first : last + 1]),
-        line.headline,
+        measure=None if kind == "endless" else line.measure,
+        parameter=scale.parameter,
+        where={scale.key: [start, end], **plain_settings(line.context)},
+        key=kind if kind == "endless" else (kind, side, scale.parameter, line.measure),
+        size=min(size, 1),
+        share=scale.share(line.xs[first : last + 1]),
+        headline=line.headline,
         marks=frozenset(marks),
         numbers=(kind, edges, levels),
         line=line,
@@ -72,7 +71,7 @@ def _are_growing_dice(scale: Scale) -> bool:
 def _trend_of(lines: Sequence[Line]) -> int:
     """The way that a list of words leads, or 0 if it is no ladder, as a list of weapons is not."""
     scale = lines[0].scale
-    signs = np.array([line_shapes.signs_of(line.values, line.noise) for line in lines])
+    signs = np.array([line.directions for line in lines])
     trend = int(np.sign(signs.sum()))
     if _are_growing_dice(scale):
         return trend

@@ -2,14 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from oddsmith.balance.subjects import Subject
-from oddsmith.engine import Roll
-from oddsmith.text import language
-from oddsmith.text.counts import circumstances
 from oddsmith.text.language import say
 
 # What a flaw of each kind weighs, if it is as large as can be and all of usual play meets it.
@@ -95,26 +92,6 @@ class Flaw(ABC):
 
     def chart(self, fixed: Subject | None) -> Chart | None:
         return None
-
-
-def plain(value: Any) -> Any:
-    """As it can be typed, and saved as JSON."""
-    return repr(value) if isinstance(value, Roll) else value
-
-
-def what(measure: str, event: bool) -> str:
-    name = language.term(measure)
-    return say("the chance of “{name}”", name=name) if event else say("the average for “{name}”", name=name)
-
-
-def held(context: Mapping[str, Any]) -> str:
-    """The values that the other parameters had, to go before a sentence's full stop."""
-    shown = {name: plain(value) for name, value in context.items()}
-    return f" ({say('with {settings}', settings=circumstances(shown))})" if shown else ""
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(language.capitalised(part) + "." * (part[-1] != ".") for part in parts if part)
 
 
 def both_states(now: Any, fixed: Any) -> dict[str, Sequence[float]]:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from oddsmith.balance.reviewing.flaws.along_lines import stretch_of
-from oddsmith.balance.reviewing.flaws.flaw import Flaw, held, plain, sentences
+from oddsmith.balance.reviewing.flaws.flaw import Flaw
 from oddsmith.balance.reviewing.flaws.stretch import stretches_of
 from oddsmith.balance.reviewing.lines import Line
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import held, plain_settings, sentences
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
@@ -65,7 +66,8 @@ class NeverEnds(Flaw):
         return sentences(self.title() + held(self.where), why)
 
     def left_in(self, changed: Subject) -> float:
-        return chance if (chance := float(changed.surface({}).unresolved)) > ROUNDING else 0
+        chance = float(changed.surface({}).unresolved)
+        return chance if chance > ROUNDING else 0
 
     def outcome(self, fixed: Subject) -> str:
         return say("it then always ends")
@@ -76,12 +78,13 @@ def throughout(subject: Subject, lines: Sequence[Line]) -> Iterator[Flaw]:
     centre = subject.surface({})
     for rank, (measure, found) in enumerate(centre.measures.items()):
         own = [line for line in lines if line.measure == measure]
-        if found.event and not any(each.values.any() or each.noise.any() for each in [found, *own]):  # type: ignore[attr-defined]
+        may_happen = found.values.any() or found.noise.any()
+        if found.event and not may_happen and not any(line.values.any() or line.noise.any() for line in own):
             central = list({line.scale.parameter: line for line in reversed(own)}.values())
             key = ("impossible", measure)
             yield NeverHappens(
                 "impossible", subject, measure, None, {}, key, headline=rank == 0, lines=central
             )
     if not lines and centre.unresolved > ROUNDING:
-        where = {name: plain(value) for name, value in subject.at_centre().items()}
-        yield NeverEnds("endless", subject, None, None, where, "endless", float(centre.unresolved))
+        where = plain_settings(subject.at_centre())
+        yield NeverEnds("endless", subject, None, None, where, key="endless", size=float(centre.unresolved))

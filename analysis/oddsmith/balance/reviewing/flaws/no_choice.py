@@ -3,7 +3,6 @@
 A rule offers a choice through a parameter that it declares as `chosen`, or by asking with `choose`.
 """
 
-import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.memory import remembered
-from oddsmith.balance.ranges import are_numbers, spread
-from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, held, plain, sentences, what
+from oddsmith.balance.ranges import are_numbers, cells, combinations, spread
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw
 from oddsmith.balance.reviewing.lines import Scale, regions_around
 from oddsmith.balance.strategies.best_play import BestPlay
 from oddsmith.balance.strategies.situations import Situations
-from oddsmith.balance.subjects import Subject, cells
+from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import held, in_quotes, plain, sentences, what
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import BEST, PLAY, Aim
 from oddsmith.errors import OddsmithError
@@ -72,7 +72,8 @@ class Offer:
     def always(self) -> int | None:
         """An option that is as good as any wherever it is offered, and somewhere better."""
         better, as_good = self._leads
-        return next(iter(np.flatnonzero(as_good.all(axis=(0, 2)) & better.any(axis=(0, 2))).tolist()), None)
+        found = np.flatnonzero(as_good.all(axis=(0, 2)) & better.any(axis=(0, 2)))
+        return int(found[0]) if len(found) else None
 
     @cached_property
     def _beaten(self) -> Array:
@@ -96,6 +97,14 @@ class Offer:
         return self.parameter is not None and all(type(each) in (int, float) for each in self.options)
 
     @property
+    def _is_a_scale(self) -> bool:
+        return len(self.options) > 2 and are_numbers(self.options)
+
+    @property
+    def matters(self) -> bool:
+        return bool(self._beaten.any())
+
+    @property
     def only_loses(self) -> bool:
         """Whether it is a wager that no option wins."""
         is_wager = self.is_amount and self.sign > 0 and len(self.worths) == 1 and not self.event
@@ -105,16 +114,23 @@ class Offer:
     @property
     def is_a_real_choice(self) -> bool:
         """Whether each option is needed somewhere, which no further case can undo."""
-        is_scale = len(self.options) > 2 and are_numbers(self.options)
-        return self.always is None and bool(
-            self._beaten.any() if is_scale else self._needed.any(axis=0).all()
-        )
+        is_real = self.matters if self._is_a_scale else bool(self._needed.any(axis=0).all())
+        return is_real and self.always is None
+
+    def places(self, kind: str) -> list[int]:
+        """The options that a flaw of this kind is about."""
+        return self.never if kind == "never_pays" else [self.always or 0]
+
+    def best_case(self) -> dict[str, str]:
+        case, option = np.unravel_index(self.worths[0].argmax(), self.worths[0].shape)
+        settings = held(self.cases[case] | {str(self.parameter): self.options[option]})
+        return {"value": language.figure(self.worths[0][case, option], self.event), "settings": settings}
 
     def kinds(self) -> list[str]:
         """What is wrong with it. A second kind is the first, seen from the other side."""
         if self.only_loses:
             return ["never_pays"]
-        if self.is_amount or (len(self.options) > 2 and are_numbers(self.options)):
+        if self.is_amount or self._is_a_scale:
             # Some amount is always the best, and that is a flaw only at either end
             ends: dict[int | None, list[str]] = {0: ["never_pays"], len(self.options) - 1: ["always_pays"]}
             return ends.get(self.always, [])
@@ -136,9 +152,10 @@ def _others(subject: Subject, scales: Sequence[Scale], but: str | None) -> dict[
     return {n: v for n, v in (subject.ranges | subject.words).items() if n != but and n not in modifiers}
 
 
-def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Offer]:
+def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> list[Offer]:
+    """What a parameter offers, if it has values to choose among."""
     if not (options := (subject.ranges | subject.words).get(name)):
-        return
+        return []
     others, aim, surfaces = _others(subject, scales, name), subject.rule.aim, []
     # With many, their ends and middles are enough to meet the best and the worst character.
     corners = {each: spread(values, 3) for each, values in others.items()}
@@ -155,22 +172,15 @@ def _chosen(subject: Subject, scales: Sequence[Scale], name: str) -> Iterator[Of
     sign = aim.sign if aim and not gains else 1
     gains = gains or [aim.measure if aim else known[0]]
 
-    def table(part: str) -> Array:
-        parts = [
-            [getattr(s.measures[gain], part).reshape(-1, len(options)) for s in surfaces] for gain in gains
-        ]
-        return np.array(list(map(np.concatenate, parts)))
-
-    centre = {each: subject.centre(each) for each in (*subject.required, *subject.usual) if each != name}
-    centre = {each: v for each, v in centre.items() if each in subject.required or each not in others}
-    cases = [
-        centre | dict(zip(surface.axes, values, strict=False))
-        for surface in surfaces
-        for values in itertools.product(*list(surface.axes.values())[:-1])
-    ]
-    event = surfaces[0].measures[gains[0]].event
-    worths = sign * table("values")
-    yield Offer(name, 0, list(map(plain, options)), gains[0], event, sign, worths, table("noise"), cases)
+    by_gain = [[surface.measures[gain] for surface in surfaces] for gain in gains]
+    values = np.array([np.vstack([m.values.reshape(-1, len(options)) for m in each]) for each in by_gain])
+    noise = np.array([np.vstack([m.noise.reshape(-1, len(options)) for m in each]) for each in by_gain])
+    named = [*subject.required, *(each for each in subject.usual if each not in others)]
+    centre = {each: subject.centre(each) for each in named if each != name}
+    regions = [{each: v for each, v in surface.axes.items() if each != name} for surface in surfaces]
+    cases = [centre | case for region in regions for case in combinations(region)]
+    event = by_gain[0][0].event
+    return [Offer(name, 0, list(map(plain, options)), gains[0], event, sign, sign * values, noise, cases)]
 
 
 def _games(others: dict[str, list[Any]]) -> list[dict[str, Any]]:
@@ -181,7 +191,7 @@ def _games(others: dict[str, list[Any]]) -> list[dict[str, Any]]:
     if cells(others) > _MOST_GAMES:
         games += [{}, *({name: end} for name, values in others.items() for end in spread(values, 2))]
     else:
-        games += [dict(zip(others, values, strict=True)) for values in itertools.product(*others.values())]
+        games += combinations(others)
     return list({repr(each): each for each in games}.values())
 
 
@@ -199,7 +209,8 @@ def _worths(parts: Sequence[Situations]) -> tuple[list[Any], Array]:
 
 def _played(subject: Subject, aim: Aim, games: Sequence[dict[str, Any]]) -> list[Offer]:
     """The two extremes show what can be chosen at all. After them, it stops once each option is needed."""
-    event, found, offers = subject.surface({}).measures[aim.measure].event, dict[int, list[Situations]](), []
+    event, offers = subject.surface({}).measures[aim.measure].event, []
+    found: dict[int, list[Situations]] = {}
     for place, game in enumerate(games):
         try:
             best = BestPlay(Grid(subject.rule, game), subject.effort, {}, subject.surfaces.scope)
@@ -209,11 +220,10 @@ def _played(subject: Subject, aim: Aim, games: Sequence[dict[str, Any]]) -> list
             continue
         for situations in (each.situations for each in best.decisions if not each.situations.opponent):
             found.setdefault(situations.line, []).append(situations)
-        offers = [
-            Offer(None, line, options, aim.measure, event, aim.sign, aim.sign * worths[None])
-            for line, parts in sorted(found.items())
-            for options, worths in [_worths(parts)]
-        ]
+        offers = []
+        for line, parts in sorted(found.items()):
+            options, worths = _worths(parts)
+            offers.append(Offer(None, line, options, aim.measure, event, aim.sign, aim.sign * worths[None]))
         if place and offers and all(each.is_a_real_choice for each in offers):
             break
     return offers
@@ -241,8 +251,8 @@ class NoChoice(Flaw):
     def _named(self, places: Sequence[int]) -> str:
         name, options = self.offer.parameter, [self.offer.options[place] for place in places]
         if name and options == [True]:
-            return say("“{word}”", word=term(name))
-        names = [counted(name, each) if name else say("“{word}”", word=word(each)) for each in options]
+            return in_quotes(term(name))
+        names = [counted(name, each) if name else in_quotes(word(each)) for each in options]
         return joined(names if len(names) <= _MOST_NAMED else [*names[: _MOST_NAMED - 1], "…", names[-1]])
 
     def title(self) -> str:
@@ -257,14 +267,6 @@ class NoChoice(Flaw):
             return say("{option} is always the best choice", option=self._named([offer.always]))
         return say("it never pays to choose {option}", option=self._named(offer.never))
 
-    def _at_best(self, offer: Offer) -> dict[str, str]:
-        case, option = np.unravel_index(offer.worths[0].argmax(), offer.worths[0].shape)
-        return {
-            "what": what(offer.measure, offer.event),
-            "value": language.figure(offer.worths[0][case, option], offer.event),
-            "settings": held(offer.cases[case] | {str(offer.parameter): offer.options[option]}),
-        }
-
     def message(self) -> str:
         offer, subject = self.offer, what(self.offer.measure, self.offer.event)
         if offer.only_loses:
@@ -273,31 +275,21 @@ class NoChoice(Flaw):
                 what=subject,
                 name=term(str(offer.parameter)),
             )
-            best = say(
-                "the best case is {value}{settings}",
-                value=(at := self._at_best(offer))["value"],
-                settings=at["settings"],
-            )
+            best = say("the best case is {value}{settings}", **offer.best_case())
             return sentences(text, best, say("a player who does the sums will never try it"))
         worse = offer.never if self.kind == "never_pays" else np.arange(len(offer.options))
-        most = language.change(float(np.nanmax(offer.losses[:, worse])), offer.event)
+        words = {"what": subject, "most": language.change(np.nanmax(offer.losses[:, worse]), offer.event)}
         title = self.title() + ("" if offer.parameter else ", " + say("even with best play afterwards"))
         if self.kind == "never_pays":
-            text = say(
-                "in no usual case is {what} better for it, and it can be worse by {most}",
-                what=subject,
-                most=most,
-            )
+            text = say("in no usual case is {what} better for it, and it can be worse by {most}", **words)
             return sentences(title, text, say("it is a trap for players who take it in good faith"))
         text = say(
-            "in no usual case is {what} better with anything else, and it can be worse by {most}",
-            what=subject,
-            most=most,
+            "in no usual case is {what} better with anything else, and it can be worse by {most}", **words
         )
         return sentences(title, text, say("there is nothing to decide, so it is a choice in name only"))
 
     def left_in(self, changed: Subject) -> float:
-        if (offer := self._again(changed)) is None or not offer._leads[0].any():
+        if (offer := self._again(changed)) is None or not offer.matters:
             return np.inf  # a choice that makes no difference is no cure
         if not offer.kinds():
             return 0
@@ -305,15 +297,14 @@ class NoChoice(Flaw):
 
     def outcome(self, fixed: Subject) -> str:
         if self.offer.only_loses and (offer := self._again(fixed)):
-            at = self._at_best(offer)
-            return say("the best case is then {value}{settings}", value=at["value"], settings=at["settings"])
+            return say("the best case is then {value}{settings}", **offer.best_case())
         return say("which option is best then depends on the case")
 
     def chart(self, fixed: Subject | None) -> Chart:
         offer, subject = self.offer, what(self.offer.measure, self.offer.event)
         if not offer.is_amount:
             best = (offer.losses <= _SAME * offer.stakes).sum(axis=0) / (~np.isnan(offer.losses)).sum(axis=0)
-            marked = offer.never if self.kind == "never_pays" else [offer.always or 0]
+            marked = offer.places(self.kind)
             label = say("how often it is as good as any")
             across = term(offer.parameter or say("option"))
             return Chart(across, label, True, offer.options, {"": best}, marked, bars=True)
@@ -327,9 +318,8 @@ class NoChoice(Flaw):
             for at in order
         }
         if fixed and (after := self._again(fixed)) and len(after.cases) == len(offer.cases):
-            series[", ".join(filter(None, [list(series)[-1], say("with the fix")]))] = (
-                offer.sign * after.worths[0][order[-1]]
-            )
+            label = f"{list(series)[-1]}, {say('with the fix')}" if differing else say("with the fix")
+            series[label] = offer.sign * after.worths[0][order[-1]]
         level = 0 if offer.only_loses else None
         return Chart(term(str(offer.parameter)), subject, offer.event, offer.options, series, level=level)
 
@@ -338,24 +328,22 @@ def choices_of(subject: Subject, scales: Sequence[Scale]) -> Iterator[Flaw]:
     chosen = [each for name in subject.rule.declared.chosen for each in _chosen(subject, scales, name)]
     for offer in (*chosen, *_asked(subject, scales)):
         for rank, kind in enumerate(offer.kinds()):
-            places = offer.never if kind == "never_pays" else [offer.always or 0]
+            places = offer.places(kind)
             options = [offer.options[place] for place in places]
             where: dict[str, Any] = {"line": offer.line, "options": options}
             if offer.parameter:
-                where = {
-                    offer.parameter: [offer.options[0], offer.options[-1]] if offer.is_amount else options
-                }
+                ends = [offer.options[0], offer.options[-1]]
+                where = {offer.parameter: ends if offer.is_amount else options}
             losses = offer.losses[:, places] if kind == "never_pays" and not offer.is_amount else offer.losses
             size = 1 if offer.only_loses else float(np.nanmax(losses)) / offer.stakes
-            key = (kind, offer.parameter, offer.line)
             yield NoChoice(
                 kind,
                 subject,
                 offer.measure,
                 offer.parameter,
                 where,
-                key,
-                min(1, 4 * size),  # a quarter of the stakes is as bad as it gets
+                key=(kind, offer.parameter, offer.line),
+                size=min(1, 4 * size),  # a quarter of the stakes is as bad as it gets
                 minor=rank > 0 or size < _TRIFLE,
                 offer=offer,
                 scales=scales,

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.reviewing import line_shapes
-from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states, held, plain, sentences, what
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states
 from oddsmith.balance.reviewing.lines import Line, Scale
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.surfaces import SURE
+from oddsmith.balance.wording import held, plain, sentences, what
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.text import language
 from oddsmith.text.counts import counted, joined
@@ -57,8 +58,12 @@ class Stretch(Flaw):
 
     @property
     def ends(self) -> tuple[bool, bool]:
-        """Whether it reaches the line's start, and its end."""
-        return self.first == 0, self.last == len(self.line.xs) - 1
+        return self.line.ends_of(self.first, self.last)
+
+    @property
+    def own_share(self) -> float:
+        """How much of usual play meets it on this line, whatever the parallel ones show."""
+        return self.line.scale.share(self.line.xs[self.first : self.last + 1])
 
     def _x(self, place: int) -> Any:
         return plain(self.line.xs[place])
@@ -72,8 +77,9 @@ class Stretch(Flaw):
     def _where(self) -> str:
         scale, low, high = self.line.scale, self._x(self.first), self._x(self.last)
         if list(scale.shown.values()) == [1, -1] and self.ends in ((True, False), (False, True)):
-            ahead, behind = map(term, list(scale.shown)[:: 1 if self.ends[1] else -1])
-            if (lead := low if self.ends[1] else -high) > 0:
+            plus, minus = map(term, scale.shown)
+            ahead, behind, lead = (plus, minus, low) if self.ends[1] else (minus, plus, -high)
+            if lead > 0:
                 return say(
                     "once {ahead} leads {behind} by {lead}", ahead=ahead, behind=behind, lead=word(lead)
                 )
@@ -111,8 +117,7 @@ class Stretch(Flaw):
         return {"before": figure(self.first, digits), "after": figure(self.last, digits)}
 
     def _how_common(self) -> str:
-        scale = self.line.scale
-        share = scale.share(self.line.xs[self.first : self.last + 1])
+        scale, share = self.line.scale, self.own_share
         if not share:
             return say("that lies just outside the usual values")
         if len(scale.signs) > 1:
@@ -161,7 +166,7 @@ class Stretch(Flaw):
             return sentences(text + context, why, self._how_common())
         figures |= {"where": self._between(), "what": subject}
         if self.kind == "cliff":
-            steps = np.abs(line_shapes.steps_of(line.values, line.noise)[0])
+            steps = line.step_sizes
             beside = max(steps[n] for n in (self.first - 1, self.last) if 0 <= n < len(steps))
             rest = say("the steps beside it change nothing")
             if beside > ROUNDING:
@@ -187,8 +192,11 @@ class Stretch(Flaw):
         if self.kind in ("reversal", "cliff"):
             return float(sum(np.ptp(line.values[list(each)]) for each in found))
         # A stretch at the line's other end is another flaw.
-        ends = [(a, b, (a == 0, b == len(line.xs) - 1)) for a, b in found]
-        return sum(b - a + 1 for a, b, at in ends if at == self.ends or (a <= self.last and b >= self.first))
+        return sum(
+            last - first + 1
+            for first, last in found
+            if line.ends_of(first, last) == self.ends or (first <= self.last and last >= self.first)
+        )
 
     def outcome(self, fixed: Subject) -> str:
         if self.kind == "endless":
@@ -200,10 +208,11 @@ class Stretch(Flaw):
         return say("over that stretch, {what} then goes from {before} to {after}", what=subject, **figures)
 
     def chart(self, fixed: Subject | None) -> Chart:
-        line, after = self.line, fixed and self.line.redrawn(fixed)
-        measure, event, numbers = what(line.measure, line.event), line.event, "values"
+        line, after = self.line, self.line.redrawn(fixed) if fixed else None
+        measure, event = what(line.measure, line.event), line.event
+        series = both_states(line.values, after.values if after else None)
         if self.kind == "endless":
-            measure, event, numbers = say("the chance that it never ends"), True, "unresolved"
-        series = both_states(getattr(line, numbers), after and getattr(after, numbers))
+            measure, event = say("the chance that it never ends"), True
+            series = both_states(line.unresolved, after.unresolved if after else None)
         xs, marked = list(map(plain, line.xs)), range(self.first, self.last + 1)
         return Chart(label_of(line.scale), measure, event, xs, series, marked, bars=line.scale.of_words)

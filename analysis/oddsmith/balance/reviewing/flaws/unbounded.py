@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.balance.reviewing import line_shapes
-from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states, held, plain, sentences, what
+from oddsmith.balance.ranges import only
+from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states
 from oddsmith.balance.reviewing.lines import Line
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import held, plain_settings, sentences, what
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
@@ -20,9 +21,8 @@ _FAR = (10**3, 10**4, 10**5, 10**6)
 
 
 def _gain(subject: Subject, line: Line, value: int) -> float:
-    pinned = {name: values[0] for name, values in subject.given.items() if len(values) == 1}
-    settings = subject.at_centre() | line.context | pinned | {line.scale.parameter: value}
-    found = subject.remote.exactly({name: [each] for name, each in settings.items()})
+    settings = subject.at_centre() | line.context | subject.pinned | {line.scale.parameter: value}
+    found = subject.remote.exactly(only(settings))
     return float(found[line.measure]) if found else np.nan
 
 
@@ -48,15 +48,16 @@ class Unbounded(Flaw):
 
     def message(self) -> str:
         line, name = self.line, self.line.scale.parameter
-        words = {
-            "what": what(line.measure, False),
-            "value": counted(name, self.start or _FAR[0], dative=True),
-        }
+        subject, value = what(line.measure, False), counted(name, self.start or _FAR[0], dative=True)
         if self.start:
-            text = say("from {value} on, {what} is above 0 and grows without limit", **words)
+            text = say(
+                "from {value} on, {what} is above 0 and grows without limit", what=subject, value=value
+            )
         else:
             level = language.number(_gain(self.subject, line, _FAR[0]))
-            text = say("{what} grows without limit, to {level} at {value}", **words, level=level)
+            text = say(
+                "{what} grows without limit, to {level} at {value}", what=subject, value=value, level=level
+            )
         return sentences(text + held(line.context), say("nothing stops a player from asking for more"))
 
     def left_in(self, changed: Subject) -> float:
@@ -64,23 +65,18 @@ class Unbounded(Flaw):
 
     def chart(self, fixed: Subject | None) -> Chart:
         line = self.line
-        series = both_states(line.values, fixed and line.redrawn(fixed).values)
+        series = both_states(line.values, line.redrawn(fixed).values if fixed else None)
         return Chart(term(line.scale.parameter), what(line.measure, False), False, line.xs, series)
 
 
 def unbounded(subject: Subject, line: Line) -> Flaw | None:
-    """A gain that the player can push without limit.
-
-    Where the rule does not say what is chosen and gained, only a quantity that first falls is suspect,
-    since damage that grows with height is no flaw.
-    """
     declared, name = subject.rule.declared, line.scale.parameter
     if declared.chosen or declared.gains:
         suspect = name in (declared.chosen or [name]) and line.measure in (declared.gains or [line.measure])
     elif (aim := subject.rule.aim) and (line.measure, 1) != (aim.measure, aim.sign):
         suspect = False  # it is not what the player is after
-    else:
-        suspect = bool((line_shapes.signs_of(line.values, line.noise) < 0).any())
+    else:  # only what first falls, since damage that grows with height is no flaw
+        suspect = bool((line.directions < 0).any())
     if line.event or not suspect or not subject.allows(name, _FAR[-1]) or not _keeps_growing(subject, line):
         return None
     last, start = int(line.scale.steps[-1]), None
@@ -88,11 +84,13 @@ def unbounded(subject: Subject, line: Line) -> Flaw | None:
         if _gain(subject, line, last) <= ROUNDING < _gain(subject, line, _FAR[-1]):
             beyond = range(last, _FAR[-1])
             start = last + bisect.bisect(beyond, ROUNDING, key=lambda value: _gain(subject, line, value))
-    where = {name: [start or last, None], **{each: plain(v) for each, v in line.context.items()}}
+    where = {name: [start or last, None], **plain_settings(line.context)}
     # The further out it starts to pay, the fewer players will find it.
     share = min(1, max(last, 1) / start) if start else 1
     key = ("unbounded", name, line.measure)
-    found = Unbounded("unbounded", subject, line.measure, name, where, key, 1, share, line=line, start=start)
+    found = Unbounded(
+        "unbounded", subject, line.measure, name, where, key, share=share, line=line, start=start
+    )
     # More skill that brings more of a gain is as it should be.
     found.minor = share < 0.1 or bool(declared.gains and not declared.chosen and not start)
     return found

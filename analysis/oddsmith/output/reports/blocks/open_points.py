@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from oddsmith.balance.comparing.readings import as_told, ranking
-from oddsmith.balance.differences import in_words, rule_title, spelt
-from oddsmith.balance.reviewing.flaws.flaw import held, sentences, what
+from oddsmith.balance.differences import rule_title
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.wording import held, in_words, sentences, spelt, what
 from oddsmith.engine.rules.definition import PLAY
 from oddsmith.output.reports.blocks.verdict import accounted
 from oddsmith.output.reports.document import Block

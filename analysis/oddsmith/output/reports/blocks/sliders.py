@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.balance.differences import spelt
+from oddsmith.balance.wording import spelt
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.rules.definition import Definition

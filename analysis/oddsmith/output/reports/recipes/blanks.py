@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from oddsmith.balance.differences import in_words, spelt
 from oddsmith.balance.ranges import thinned
+from oddsmith.balance.wording import in_words, spelt
 from oddsmith.engine import Roll, roll
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError, UnknownNameError, located, quoted
