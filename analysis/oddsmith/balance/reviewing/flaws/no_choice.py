@@ -209,7 +209,8 @@ def _worths(parts: Sequence[Situations]) -> tuple[list[Any], Array]:
 
 def _played(subject: Subject, aim: Aim, games: Sequence[dict[str, Any]]) -> list[Offer]:
     """The two extremes show what can be chosen at all. After them, it stops once each option is needed."""
-    event, offers = subject.surface({}).measures[aim.measure].event, []
+    event = subject.surface({}).measures[aim.measure].event
+    offers: list[Offer] = []
     found: dict[int, list[Situations]] = {}
     for place, game in enumerate(games):
         try:
