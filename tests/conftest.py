@@ -28,6 +28,7 @@ settings.register_profile(
 )
 settings.load_profile("fuzz" if "FUZZ" in os.environ else "seeded")
 
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first needs half the time
 SLOW_FILES = ("test_app", "test_reports", "test_docs", "test_games", "test_cli")
 
 
@@ -68,7 +69,7 @@ def cli(capsys, tmp_path, monkeypatch):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if not chromium and not os.environ.get("CI"):
         pytest.skip("no Chromium on PATH")
     assert chromium, "CI must have Chromium"

@@ -15,7 +15,7 @@ from oddsmith import Fighter, constant, d, rule
 TARGET = constant(5)
 
 
-@rule(usual={"skill": range(0, 4)})
+@rule(usual={"skill": range(0, 9)})
 def test(skill, die=d(6), *, target=TARGET):
     """<img src=x onerror=alert(1)> A d6 and skill reach the target."""
     return {"success": die + skill >= target}

@@ -29,13 +29,14 @@ def app(tmp_path_factory):
 @pytest.fixture
 def page(browser, app):
     """It may ask nothing of any other host, and no script may fail."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], locale="en-GB")
+    context = browser.new_context(
+        permissions=["clipboard-read", "clipboard-write"], locale="en-GB", base_url=app.address
+    )
     page, faults = context.new_page(), []
     page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("request", lambda r: r.url.startswith((app.address, "data:", "blob:")) or faults.append(r.url))
-    page.goto(app.address)
     yield page
     context.close()
     assert faults == []
@@ -84,6 +85,7 @@ def fits_the_screen(page):
 
 
 def test_dice_follow_the_keys_mark_a_mistake_and_are_kept_in_the_address(page, cli, tmp_path):
+    page.goto("/")
     assert ["10", "12.5%", "9.4%", "5.0%"] in rows(settled(page))
     first = page.get_by_label("Roll 1", exact=True)
     first.fill("2d6 + $")
@@ -107,7 +109,7 @@ def test_dice_follow_the_keys_mark_a_mistake_and_are_kept_in_the_address(page, c
 
 
 def test_a_rule_follows_its_form_and_a_house_rule_its_file(page, app, cli, tmp_path):
-    go_to(page, "Rules")
+    page.goto("/#rules")
     panel = settled(page)
     assert ["7", "41.7", "50.0", "58.3", "66.7", "75.0"] in rows(panel)
     expect(panel.locator(".notes")).to_contain_text("Readings: natural one: fails")
@@ -132,8 +134,7 @@ def test_a_rule_follows_its_form_and_a_house_rule_its_file(page, app, cli, tmp_p
 
 
 def test_long_work_can_be_stopped_and_never_overtakes_a_newer_answer(page):
-    go_to(page, "Rules")
-    page.get_by_label("Rule").first.select_option(label="Hangs")
+    page.goto('/#rules/{"rules":{"source":"bad.py","name":"hangs","settings":{}}}')
     turns = page.get_by_label("Turns")
     turns.fill("2")
     expect(page.get_by_role("progressbar")).to_be_visible()
@@ -153,8 +154,8 @@ def test_long_work_can_be_stopped_and_never_overtakes_a_newer_answer(page):
     expect(turns).to_have_value("-7")
 
 
-def test_an_edition_is_changed_reviewed_saved_and_opened(page, app, cli, tmp_path):
-    page.goto(app.address + '#edition/{"edition":{"game":"house.py"}}')
+def test_an_edition_is_changed_reviewed_saved_and_opened(page, cli, tmp_path):
+    page.goto('/#edition/{"edition":{"game":"house.py"}}')
     page.get_by_role("textbox", name="Target").fill("3")
     moves, review = settled(page), page.locator(".panel").last
     expect(moves).to_contain_text("+33.3 points")
@@ -171,7 +172,7 @@ def test_an_edition_is_changed_reviewed_saved_and_opened(page, app, cli, tmp_pat
 
 
 def test_a_fight_is_pasted_mended_advised_on_and_replayed(page, cli, tmp_path):
-    go_to(page, "Fight")
+    page.goto("/#fight")
 
     def paste(label, text):
         page.evaluate("text => navigator.clipboard.writeText(text)", text)
@@ -202,6 +203,7 @@ def test_a_fight_is_pasted_mended_advised_on_and_replayed(page, cli, tmp_path):
 def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, cli, tmp_path):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
+    page.goto("/")
     page.get_by_label("DE", exact=True).check()
     page.get_by_label("Wurf 1", exact=True).fill("2W6 +")
     expect(page.locator(".mistake").first).to_contain_text(re.compile("fehlt|erwarte|endet", re.I))
@@ -238,7 +240,7 @@ def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, 
     expect(settled(page).locator(".headline")).to_contain_text(f"{found['value'] * 100:.0f}")
 
 
-def test_a_damaged_address_gives_the_example_and_says_so(page, app):
-    page.goto(app.address + '#dice/{"dice":{"expressions":7}}')
+def test_a_damaged_address_gives_the_example_and_says_so(page):
+    page.goto('/#dice/{"dice":{"expressions":7}}')
     expect(page.get_by_role("alert")).to_contain_text("This address is damaged")
     assert ["10", "12.5%", "9.4%", "5.0%"] in rows(settled(page))
