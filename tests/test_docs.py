@@ -11,7 +11,7 @@ from matplotlib import pyplot
 
 import oddsmith
 from oddsmith.inputs.names import built_in_rules
-from support import ROOT
+from support import DATA, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -22,7 +22,7 @@ def text_of(page):
 
 
 def blocks_of(page):
-    return re.findall(r"(?ms)^```(console|pycon|python|toml)\n(.*?)^```$", text_of(page))
+    return re.findall(r"(?ms)^```(console|pycon|python|toml|csv)\n(.*?)^```$", text_of(page))
 
 
 def check_commands(block, cli):
@@ -40,7 +40,7 @@ def test_the_examples_give_what_they_show(page, cli, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {"__name__": "example"}
     for language, block in blocks_of(page):
-        if saved := re.match(r"# (\w+\.(?:py|toml))\b", block):
+        if saved := re.match(r"# (\w+\.(?:py|toml|csv))\b", block):
             with Path(saved[1]).open("a", encoding="utf-8") as file:
                 file.write(block)
         elif language == "console":
@@ -56,9 +56,9 @@ def test_the_examples_give_what_they_show(page, cli, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', text_of(page)):
         path = page.parent / target if target else page
-        assert path.exists()
+        assert path.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", text_of(path))
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
@@ -71,3 +71,16 @@ def test_every_rule_and_reading_is_on_its_games_page_and_every_public_name_in_th
         assert [each for each in (short, *rule.readings) if f"`{each}`" not in page] == []
     library = text_of(ROOT / "docs" / "library.md")
     assert [name for name in oddsmith.__all__ if not re.search(rf"`@?{name}\b", library)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in text_of(PAGES[0])] == []
+
+
+def test_every_word_of_the_public_surface_is_in_the_manual():
+    """Options, attributes, hooks, columns and keys. `oddsmith rules` explains what a built-in rule takes."""
+    games = tuple(f"{name.split('.')[0]}." for name in built_in_rules())
+    lines = [line for line in text_of(DATA / "public.txt").splitlines() if not line.startswith(games)]
+    described = set(re.findall(r"\w+", " ".join(map(text_of, PAGES))))
+    last_names = {re.findall(r"\w+", re.sub(r"\(.*?\)|=.*", "", line))[-1] for line in lines}
+    assert sorted(last_names - described) == []
