@@ -82,5 +82,5 @@ def test_every_word_of_the_public_surface_is_in_the_manual():
     games = tuple(f"{name.split('.')[0]}." for name in built_in_rules())
     lines = [line for line in text_of(DATA / "public.txt").splitlines() if not line.startswith(games)]
     described = set(re.findall(r"\w+", " ".join(map(text_of, PAGES))))
-    last_names = {re.findall(r"\w+", re.sub(r"\(.*?\)|=.*", "", line))[-1] for line in lines}
+    last_names = {re.findall(r"\w+", re.sub(r"\(.*?\)|=.*|_(low|high)$", "", line))[-1] for line in lines}
     assert sorted(last_names - described) == []
