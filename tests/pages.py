@@ -5,7 +5,7 @@ from unittest import mock
 
 from pypdf import PdfReader
 
-from oddsmith.output.reports.blocks import sections
+from oddsmith.output.reports.blocks import context, sections
 
 _known = {}
 
@@ -23,8 +23,10 @@ def _remembered(work):
 @contextmanager
 def numbers_once():
     """A game's numbers are the same in every language and on any paper, so each is worked out once."""
-    shared = {name: _remembered(getattr(sections, name)) for name in ("run_sweep", "find_strategy")}
-    with mock.patch.multiple(sections, **shared):
+    with (
+        mock.patch.object(context, "run_sweep", _remembered(context.run_sweep)),
+        mock.patch.object(sections, "find_strategy", _remembered(sections.find_strategy)),
+    ):
         yield
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from oddsmith import OddsmithError, d, roll, rule, sweep
 from oddsmith.games import action_scenes, entaria
-from oddsmith.inputs.house_rules import load_house_rules
+from oddsmith.inputs.names import find_rule
 
 BY_NAME = {"check": entaria.check}
 PREPARED = entaria.check(14)
@@ -120,7 +120,7 @@ def test_loading_leaves_no_trace_and_a_changed_file_loads_again(tmp_path):
     for own, bonus in ((0, 1), (10, 2)):
         (tmp_path / "house.py").write_text(HOUSE.format(own))
         (tmp_path / "bonuses.py").write_text(f"BONUS = {bonus}")
-        means.append(load_house_rules(tmp_path / "house.py")["hit"]().exact()["value"].mean)
+        means.append(find_rule("house.py:hit", tmp_path)().exact()["value"].mean)
         assert sys.path == path
         assert [
             each for each in sys.modules.values() if str(tmp_path) in str(vars(each).get("__file__"))

@@ -73,9 +73,9 @@ def test_a_heat_map_whose_figures_do_not_fit_the_screen_gets_a_colour_bar():
 def test_any_answer_can_be_printed_with_its_wide_tables_split():
     dice = roll("2d6").exact()["value"]
     wide = sweep_listings(sweep("d2*0 + 1000*a + b", a=[1, 2], b=range(1, 31)))
-    words = Listing("", ["who", "side", "said"], [["#a $b$", "*c*", "x"]], labels=2, paragraphs=["So."])
+    words = Listing("", ["who", "side", "said"], [["#a $b$", "*c*", "x"]], ["A note."], 2, ["So."])
     draw = partial(figures.distribution_figure, [dice], [""])
-    pdf = listings_page("My odds", [*wide, histogram(dice), words], draw, ["A note."], "letter")
+    pdf = listings_page("My odds", [*wide, histogram(dice), words], draw, "letter")
     text = " ".join(" ".join(page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages).split())
     assert set(re.findall(r"\d{4}\.00", text)) == {f"{a * 1000 + b}.00" for a in (1, 2) for b in range(1, 31)}
     assert all(

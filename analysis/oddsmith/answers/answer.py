@@ -62,7 +62,7 @@ class Answer:
             listings, title = [replace(first, title=""), *rest], first.title
             if len(title) > _LONGEST_TITLE or not title:  # a whole sentence is no heading
                 listings, title = [first, *rest], language.say("Odds")
-            return listings_page(title, listings, self.figure, paper=paper or "a4")
+            return listings_page(title, listings, self.figure, paper)
 
 
 def answer_of(shown: Shown, frame: Callable[[], "pd.DataFrame"], **more: Any) -> Answer:

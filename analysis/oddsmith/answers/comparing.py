@@ -23,7 +23,7 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from oddsmith.output.plots.figures import Size
+    from oddsmith.output.plots.style import Size
 
 
 def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:

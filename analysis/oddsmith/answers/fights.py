@@ -19,14 +19,14 @@ from oddsmith.output.tables import sweep_listings
 from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text.language import say, speaking
-from oddsmith.text.listings import Listing, document_of
+from oddsmith.text.listings import Listing, document_of, listings_of
 from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from oddsmith.output.plots.figures import Size
+    from oddsmith.output.plots.style import Size
 
 
 def _encounter(run: Run) -> tuple[Encounter, dict[str, Any]]:
@@ -52,7 +52,7 @@ def _replay(run: Run) -> Answer:
     run.expect(TABLES_OR_PAGE)
     rule, settings = _encounter(run)
     told = Replay(rule, _one_value_each(rule, settings, "--replay"), run.effort.seed)
-    return Answer(told._listings, told.to_frame, told._record, told._notes)
+    return answer_of(told, told.to_frame)
 
 
 def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
@@ -88,9 +88,10 @@ def fight(run: Run) -> Answer | bytes:
     if as_sheet:
         _one_value_each(rule, settings, say("an encounter sheet"))
     if as_sheet or paper:
-        from oddsmith.output.reports import pages
+        from oddsmith.output.reports.pages import encounter_sheet
+        from oddsmith.output.reports.typesetting.paper import checked_paper
 
-        paper = pages.checked_paper(paper or "a4")
+        checked_paper(paper)
     advice = None
     if advise:
         effort = replace(run.effort, trials=run.trials or ADVICE_TRIALS)
@@ -99,7 +100,7 @@ def fight(run: Run) -> Answer | bytes:
     if as_sheet:
         with speaking(None, in_print=True):
             tables = tables_beside_a_fight(advice) if advice else ()
-        return pages.encounter_sheet(results, paper or "a4", run.format, tables)
+        return encounter_sheet(results, paper, run.format, tables)
     frame, last = tidy(found), results[-1]
     answer = sweep_answer(frame, measures)
 
@@ -115,7 +116,7 @@ def fight(run: Run) -> Answer | bytes:
         )
 
     def listings() -> Sequence[Listing]:
-        lead, per_character = last._listings()
+        lead, per_character = listings_of(last)
         if len(results) == 1:
             return [
                 replace(

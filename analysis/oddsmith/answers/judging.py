@@ -23,7 +23,7 @@ from oddsmith.text.language import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from oddsmith.output.plots.figures import Size
+    from oddsmith.output.plots.style import Size
 
 
 def review(run: Run) -> Answer:

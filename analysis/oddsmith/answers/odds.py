@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from oddsmith.output.plots.figures import Size
+    from oddsmith.output.plots.style import Size
 
 Cells = Sequence[tuple[dict[str, Any], Distribution]]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from oddsmith.combat.fields import MAX_FIGHTERS
 from oddsmith.combat.rosters import too_many_fighters
-from oddsmith.errors import OddsmithError, quoted
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.roster_cells import name_in, whole_number
 from oddsmith.inputs.roster_columns import Headings
 from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
@@ -41,11 +41,7 @@ def _positions(sheet: Sheet) -> dict[str, int]:
     positions: dict[str, int] = {}
     for at, heading in enumerate(sheet.header[1]):
         if (key := _KNOWN.column_of(heading) or str(heading).strip()) in positions:
-            raise OddsmithError(
-                say(
-                    "{place}: the column {name} is there twice; keep one", place=sheet.place, name=quoted(key)
-                )
-            )
+            raise sheet.doubled(key)
         if not is_blank(heading):
             positions[key] = at
     if "name" not in positions:
@@ -68,7 +64,7 @@ def read_characters(source: Any) -> tuple[list[str], dict[str, list[int | None]]
         raise too_many_fighters(sheet.place)
     traits: dict[str, list[int | None]] = {}
     faults: list[Fault] = []
-    for key in (key for key in positions if key not in _NOT_ROLLED):
+    for key in [key for key in positions if key not in _NOT_ROLLED]:
         filled = [cells[key] for _, cells in rows if not is_blank(cells[key])]
         if filled and (_KNOWN.column_of(key) or 2 * sum(map(_is_number, filled)) >= len(filled)):
             for line, cells in rows:

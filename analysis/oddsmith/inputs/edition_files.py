@@ -11,7 +11,7 @@ from oddsmith.engine import Choice, Roll
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs import names
-from oddsmith.inputs.editions import Edition, book_of, read_by
+from oddsmith.inputs.editions import Edition, ReadBy, book_of, read_by
 from oddsmith.inputs.toml_files import FORMAT
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -36,10 +36,8 @@ def edition_text(
     elif edition.replaced:
         lines += ["", "[rules]"]
     lines += [_line(short, _source(edition, short, folder)) for short in edition.replaced]
-    if explained and not edition.replaced:
-        lines += [
-            f"# {_line(short, f'house.py:{short}')}" for short in list(names.rules_by_name(edition))[:1]
-        ]
+    if explained and not edition.replaced and (short := next(iter(names.rules_by_name(edition)), "")):
+        lines.append("# " + _line(short, f"house.py:{short}"))
     return "\n".join(lines) + "\n"
 
 
@@ -77,8 +75,9 @@ def _line(key: str, value: Any) -> str:
         each = each.item() if hasattr(each, "item") else each
         if isinstance(each, list | tuple):
             return f"[{', '.join(map(written, each))}]"
-        text = repr(each) if isinstance(each, Roll) else None
-        return text if text and text.isdigit() else json.dumps(text or each, ensure_ascii=False)
+        if isinstance(each, Roll):
+            each = int(repr(each)) if repr(each).isdigit() else repr(each)
+        return json.dumps(each, ensure_ascii=False)
 
     return f"{key if key.isascii() and key.isidentifier() else written(key)} = {written(value)}"
 
@@ -89,9 +88,8 @@ def _comment(text: str) -> list[str]:
 
 def _can_be_typed(parameter: Parameter) -> bool:
     try:
-        parameter.kind.convert(
-            parameter.name, str(parameter.default) if parameter.is_dice else parameter.default
-        )
+        typed = str(parameter.default) if parameter.is_dice else parameter.default
+        parameter.kind.convert(parameter.name, typed)
     except OddsmithError:
         return False
     return not parameter.required and parameter.default is not None
@@ -106,31 +104,41 @@ def _explanation(parameter: Parameter, readers: list[str]) -> str:
     return " ".join(filter(None, parts))
 
 
+def _groups(read: ReadBy) -> dict[str, list[str]]:
+    """The settings that are worth showing, under their headings."""
+    constants, readings, others = [], [], []
+    for name, ((_, first), *more) in read.items():
+        if first.is_constant:
+            constants.append(name)
+        elif first.is_reading:
+            readings.append(name)
+        elif more and isinstance(first.kind, Choice):
+            others.append(name)
+    return {
+        say("Constants: the numbers and dice that the rulebook fixes."): constants,
+        say("Readings: the points that the rulebook leaves open."): readings,
+        say("Parameters: to give one another default, take away its #."): others,
+    }
+
+
 def _explained(edition: Edition) -> Iterator[str]:
     """A plain parameter is left as a comment, and so is a name whose value differs between rules."""
     book = book_of(edition)
     read, left = read_by(names.rules_by_name(book), book), dict(edition.settings)
     yield from _comment(say("Change what you like, and delete the rest: what is left out is as in the book."))
-    headings = {
-        "constants": say("Constants: the numbers and dice that the rulebook fixes."),
-        "readings": say("Readings: the points that the rulebook leaves open."),
-        "others": say("Parameters: to give one another default, take away its #."),
-    }
-    for group, heading in headings.items():
+    for heading, group in _groups(read).items():
         lines, told = [], ""
-        for name, readers in read.items():
-            first = readers[0][1]
-            is_of = "constants" if first.is_constant else "readings" if first.is_reading else "others"
-            is_worth_showing = is_of != "others" or (len(readers) > 1 and isinstance(first.kind, Choice))
-            if is_of != group or not is_worth_showing or not (name in left or _can_be_typed(first)):
+        for name in group:
+            first = read[name][0][1]
+            if name not in left and not _can_be_typed(first):
                 continue
-            explanation = _explanation(first, list(dict.fromkeys(reader for reader, _ in readers)))
+            explanation = _explanation(first, list(dict.fromkeys(reader for reader, _ in read[name])))
             if explanation != told or not first.entry_of:  # a table's entries share theirs
-                lines += ["", *_comment(told := explanation)]
-            is_one = first.is_of_the_game and all(each.is_default(first.default) for _, each in readers)
-            lines.append(
-                "# " * (name not in left and not is_one) + _line(name, left.pop(name, first.default))
-            )
+                lines += ["", *_comment(explanation)]
+            told = explanation
+            is_one = first.is_of_the_game and all(each.is_default(first.default) for _, each in read[name])
+            mark = "" if name in left or is_one else "# "
+            lines.append(mark + _line(name, left.pop(name, first.default)))
         if lines:
             yield from ("", f"# --- {heading}", *lines)
     yield ""

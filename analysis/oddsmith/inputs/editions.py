@@ -23,7 +23,7 @@ from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest, unknown
 
 _FIGHT = "fights"
-_ReadBy = dict[str, list[tuple[str, Parameter]]]
+ReadBy = dict[str, list[tuple[str, Parameter]]]
 
 
 @final
@@ -49,23 +49,22 @@ class Edition:
         scoped: dict[str, dict[str, Any]] = {}
         for key, value in settings.items():
             short, _, setting = key.rpartition(".")
-            if (
-                short
-                and short not in book
-                and _is_a_column(module, setting)
-                and not nearest(short, book, 0.8)
-            ):
+            if short and short not in book:
+                if nearest(short, book, 0.8) or not _is_a_column(module, setting):
+                    raise unknown("rule", short, book, key)
                 everywhere[key] = value  # as in Ogre.lp, which only a fight's rosters can check
                 continue
-            if short and short not in book:
-                raise unknown("rule", short, book, key)
-            self._check(key, value, {short: replaced[short]} if short else replaced, {} if short else read)
-            (scoped.setdefault(book[short].name, {}) if short else everywhere)[setting] = value
+            if short:
+                self._check(key, value, {short: replaced[short]}, {})
+                scoped.setdefault(book[short].name, {})[setting] = value
+            else:
+                self._check(key, value, replaced, read)
+                everywhere[setting] = value
         self._amendments = Amendments(name, everywhere, scoped, replacements)
         self._rules = {short: Rule(each.of_edition(self._amendments)) for short, each in book.items()}
         self.__all__ = list(self._rules)
 
-    def _check(self, key: str, value: Any, readers: Mapping[str, Definition], read: _ReadBy) -> None:
+    def _check(self, key: str, value: Any, readers: Mapping[str, Definition], read: ReadBy) -> None:
         short, _, name = key.rpartition(".")
         if name not in read:
             for rule in readers.values():
@@ -104,12 +103,9 @@ class Edition:
             )
 
     def _never_read(self, name: str, short: str, read: Mapping[str, Any]) -> OddsmithError:
-        close = nearest(name, read)
-        hint = (
-            say("Did you mean '{name}'?", name=close)
-            if close
-            else say("`oddsmith rules {game}` lists the settings.", game=self.game)
-        )
+        hint = say("`oddsmith rules {game}` lists the settings.", game=self.game)
+        if close := nearest(name, read):
+            hint = say("Did you mean '{name}'?", name=close)
         is_of_the_book = name in read_by(names.rules_by_name(self._module))
         if is_of_the_book and short:
             cause = say("{rule} never reads '{name}'.", rule=short, name=name)
@@ -152,20 +148,18 @@ class Edition:
         return f"<edition{named} of {self.game}: {', '.join(changes) or 'as in the book'}>"
 
 
-def read_by(rules: Mapping[str, Definition], module: ModuleType | None = None) -> _ReadBy:
+def read_by(rules: Mapping[str, Definition], module: ModuleType | None = None) -> ReadBy:
     """Under each name that can be set, who reads it and as what."""
-    found: _ReadBy = {}
+    found: ReadBy = {}
     for short, rule in rules.items():
         for name, each in rule.parameters.items():
             found.setdefault(name, []).append((short, each))
     for fighter in systems_in(module).values() if module else ():
         system = system_of(fighter)
-        targeting = replace(TARGETING, usual=(AIM,) * (AIM in system.hooks) + POLICIES)
-        fights = [
-            Parameter("order", ORDER, ORDER.usual[0]),
-            Parameter("targeting", targeting, targeting.usual[0]),
-        ]
-        for each in (*system.parameters().values(), *fights):
+        policies = (AIM, *POLICIES) if AIM in system.hooks else POLICIES
+        order = Parameter("order", ORDER, ORDER.usual[0])
+        targeting = Parameter("targeting", replace(TARGETING, usual=policies), policies[0])
+        for each in (*system.parameters().values(), order, targeting):
             found.setdefault(each.name, []).append((_FIGHT, each))
     return found
 
@@ -174,7 +168,7 @@ def _is_a_column(module: ModuleType, name: str) -> bool:
     return any(name in system_of(fighter).columns for fighter in systems_in(module).values())
 
 
-def _settings_of(module: ModuleType) -> _ReadBy:
+def _settings_of(module: ModuleType) -> ReadBy:
     return read_by(names.rules_by_name(module), module)
 
 
@@ -281,9 +275,8 @@ def load_edition(path: str | os.PathLike[str]) -> Edition:
     file, folder = read_edition_file(path), Path(path).expanduser().parent
     with located(str(path)):
         module = _game(file.game if file.game.lower().endswith(".py") else file.game.casefold(), folder)
-        return Edition(
-            module, file.name or Path(path).stem, file.settings, _stand_ins(module, file.rules, folder)
-        )
+        stand_ins = _stand_ins(module, file.rules, folder)
+        return Edition(module, file.name or Path(path).stem, file.settings, stand_ins)
 
 
 def _stand_ins(module: ModuleType, rules: Mapping[str, Rule | str], folder: Path) -> dict[str, Definition]:

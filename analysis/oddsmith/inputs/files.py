@@ -15,15 +15,12 @@ from oddsmith.text.spelling import nearest
 MAX_BYTES = 10_000_000
 # A table's path, and what is to be taken from it.
 WITH_PICKS = re.compile(r"(?is)(.+\.(?:xls[xm]|[ct]sv|txt))#(.+)")
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "cp1252"),
-    *("utf-16", "utf-16-le", "utf-16-be"),
-    *("utf-32", "utf-32-le", "utf-32-be"),
-)
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252"]
+_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
 # chardet takes a text that starts with "BM" or "OTTO" for a picture or a font, one with a control byte for
 # binary, and UTF-16 that is mostly digits for Chinese. Which ASCII characters a text has says nothing about
 # these encodings, so it is shown tabs and one letter in their place.
-_PLAINLY = bytes([0]) + b"\t" * 31 + b"e" * 96 + bytes(range(128, 256))
+_ASCII_MASKED = bytes([0]) + b"\t" * 31 + b"e" * 96 + bytes(range(128, 256))
 # The files that the running job will replace, as they were named and as the file system knows them.
 _outputs: ContextVar[tuple[tuple[str, os.stat_result], ...]] = ContextVar("outputs", default=())
 _given: ContextVar[Mapping[str, bytes]] = ContextVar("given")
@@ -112,7 +109,7 @@ def decoded(data: bytes, place: object) -> str:
     import chardet
 
     length = len(data.rstrip(b"\x00\x1a")) or 1  # without the padding that old programs end a file with
-    shown = data.translate(_PLAINLY)
+    shown = data.translate(_ASCII_MASKED)
     encoding = chardet.detect(shown, include_encodings=_ENCODINGS, max_bytes=length)["encoding"]
     text = data.decode(encoding or "ascii", "replace").replace("\ufeff", "").rstrip("\x00\x1a")
     if encoding is None or "\x00" in text:

@@ -12,8 +12,6 @@ from types import ModuleType
 from typing import Any
 
 from oddsmith.engine.calls.blame import place_in
-from oddsmith.engine.rules.definition import Definition, definition_of
-from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import decoded, read_bytes
 from oddsmith.text.language import say
@@ -44,10 +42,8 @@ class _Neighbours:
 
     def _is_beside(self, name: str) -> bool:
         package = name.partition(".")[0]
-        here, loaded = (
-            PathFinder.find_spec(package, [self._folder]),
-            getattr(sys.modules.get(package), "__spec__", None),
-        )
+        here = PathFinder.find_spec(package, [self._folder])
+        loaded = getattr(sys.modules.get(package), "__spec__", None)
         return bool(here and loaded and here.origin == loaded.origin and package != "oddsmith")
 
     def imported(self, *arguments: Any, **options: Any) -> Any:
@@ -77,9 +73,3 @@ def load_house_file(path: Path) -> ModuleType:
         cause = error if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
         raise OddsmithError(f"{place}: {cause}\n    {line}") from None
     return module
-
-
-def load_house_rules(path: Path) -> dict[str, Definition]:
-    """The rules that a file defines or imports, by name."""
-    found = vars(load_house_file(path))
-    return {name: definition_of(value) for name, value in found.items() if isinstance(value, Rule)}

@@ -17,7 +17,7 @@ from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.engine.rules.rule import Rule
 from oddsmith.errors import OddsmithError, UnknownNameError, quoted
-from oddsmith.inputs.house_rules import load_house_rules
+from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest, unknown
 
@@ -72,13 +72,19 @@ def notation_in(dialect: str | None) -> Iterator[None]:
         _dialect.reset(token)
 
 
+def _house_rules(path: Path) -> dict[str, Definition]:
+    """The rules that a file defines or imports, by name."""
+    found = vars(load_house_file(path))
+    return {name: definition_of(value) for name, value in found.items() if isinstance(value, Rule)}
+
+
 def find_rules(name: str, folder: Path = Path()) -> list[Definition]:
     """All the rules of a game or of a house-rule file, or else the one rule named."""
     if name in game_names():
         return rules_of(game(name))
     if not is_collection(name):
         return [find_rule(name, folder)]
-    found = [each for key, each in load_house_rules(folder / name).items() if not each.game and key[0] != "_"]
+    found = [each for key, each in _house_rules(folder / name).items() if not each.game and key[0] != "_"]
     if not found:
         raise OddsmithError(say("{file}: has no function with @rule or @process", file=name))
     return found
@@ -99,18 +105,15 @@ def find_rule(name: str, folder: Path = Path()) -> Definition:
                     )
                 )
             return rules[0]
-        if wanted not in (found := load_house_rules(folder / path)):
+        if wanted not in (found := _house_rules(folder / path)):
             raise unknown("rule", wanted, found, path)
         return found[wanted]
     owner, _, rest = name.partition(".")
     if owner in game_names():
         if not rest:
+            first = rules_of(game(name))[0].name
             raise OddsmithError(
-                say(
-                    "'{game}' is a game; name one of its rules, such as {rule}",
-                    game=name,
-                    rule=rules_of(game(name))[0].name,
-                )
+                say("'{game}' is a game; name one of its rules, such as {rule}", game=name, rule=first)
             )
         if name in (own := {each.name: each for each in rules_of(game(owner))}):
             return own[name]
@@ -125,12 +128,9 @@ def _unknown_rule(name: str) -> OddsmithError:
     known, (owner, _, rest) = built_in_rules(), name.partition(".")
     if close := nearest(rest or name, {each.partition(".")[2] for each in known}, 0.8):
         candidates = [each for each in known if each.endswith(f".{close}")]
+        close = nearest(name, candidates, 0)
         return OddsmithError(
-            say(
-                "unknown rule {name}. Did you mean '{close}'?",
-                name=quoted(name),
-                close=nearest(name, candidates, 0),
-            )
+            say("unknown rule {name}. Did you mean '{close}'?", name=quoted(name), close=close)
         )
     situations = [f"{owner}.{n}" for each in situations_of(owner) for n in (each.german, each.english)]
     if nearest(name, names := [*known, *game_names(), *situations]):

@@ -50,21 +50,23 @@ def whole_number(cell: Any) -> int | None:
         return None
     elif _SCIENTIFIC.fullmatch(text):
         value = float(text.replace(",", "."))
-    elif re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,]000", text := _REMARK.sub("", text[:200])):
-        raise OddsmithError(
-            say("{cell} could mean units or thousands; write it without a separator", cell=quoted(cell))
-        )
-    elif found := _WHOLE.fullmatch(text):
-        return int((found[1] or "") + found[2])
+    else:
+        text = _REMARK.sub("", text[:200])
+        if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,]000", text):
+            raise OddsmithError(
+                say("{cell} could mean units or thousands; write it without a separator", cell=quoted(cell))
+            )
+        if found := _WHOLE.fullmatch(text):
+            return int((found[1] or "") + found[2])
     if value is not None and abs(value) < 1e15 and abs(value - round(value)) < 1e-9:
         return round(value)
     raise OddsmithError(say("{cell} is not a whole number", cell=quoted(cell)))
 
 
 def name_in(cell: Any) -> str:
-    text = (
-        str(int(cell)) if isinstance(cell, float) and cell.is_integer() else "" if cell is None else str(cell)
-    )
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    text = "" if cell is None else str(cell)
     text = re.sub(r"^'(?=[-+=@])", "", text)  # which keeps a spreadsheet from taking it for a formula
     return " ".join(printable(unicodedata.normalize("NFC", text)).replace("\u200b", "").split())
 

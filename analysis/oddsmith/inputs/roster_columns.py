@@ -104,6 +104,10 @@ class Headings:
         """How much a row looks like the header."""
         return len({self.column_of(cell) for cell in cells[:MAX_COLUMNS]} - {None})
 
+    def positions(self, header: Sequence[Any]) -> dict[str, int]:
+        """Where our columns stand, with no check of the header."""
+        return {column: at for at, heading in enumerate(header) if (column := self.column_of(heading))}
+
     def _meant(self, heading: Any, absent: set[str]) -> str | None:
         """The absent column that an unknown heading is probably a slip for."""
         key, spellings = _key(heading), [each for each, name in self._spellings.items() if name in absent]
@@ -111,11 +115,8 @@ class Headings:
             return None
         swapped = (spelling for spelling in spellings if sorted(spelling) == sorted(key))
         # "max LP" would leave every character at the default without a word.
-        within = (
-            word
-            for word in _words(heading)
-            if word in spellings and self._spellings[word] in ("lp", "initiative")
-        )
+        vital = [each for each in spellings if self._spellings[each] in ("lp", "initiative")]
+        within = (word for word in _words(heading) if word in vital)
         close = nearest(key, [each for each in spellings if each[0] == key[:1] or len(each) > 6], 0.8)
         found = next(swapped, None) or next(within, None) or close
         return self._spellings[found] if found else None
@@ -128,9 +129,11 @@ class Headings:
         ways: dict[str, str | None] = {}  # for each column at fault, the heading that may be meant
         for position, heading in enumerate(header):
             if (column := self.column_of(heading)) is None:
-                others += [] if is_blank(heading) else [str(heading).strip()]
+                if not is_blank(heading):
+                    others.append(str(heading).strip())
             elif column in positions:
-                ways[column] = str(first := header[positions[column]]).strip()
+                first = header[positions[column]]
+                ways[column] = str(first).strip()
                 faults.append(
                     say(
                         "{first} and {second} are the same column, {column}; keep one",
@@ -158,7 +161,11 @@ class Headings:
                 ways[column] = None
                 faults.append(_missing(column, instead))
         if not positions:
-            faults = [_no_header([group[0] for group in self.needed])]
+            message = say(
+                "found no header; a roster is a CSV, TSV or xlsx file with these columns: {columns}",
+                columns=", ".join(group[0] for group in self.needed),
+            )
+            faults = [message]
         if faults:
             listed = [f"{sheet.where(line)}: {fault}" for fault in faults[:_MOST_SHOWN]]
             raise OddsmithError("\n".join([*listed, *ways_on(sheet, ways)]))
@@ -171,18 +178,11 @@ def _missing(column: str, instead: Sequence[str]) -> str:
     return say("the column '{column}' is missing (or {others})", column=column, others=" / ".join(instead))
 
 
-def _no_header(needed: Sequence[str]) -> str:
-    return say(
-        "found no header; a roster is a CSV, TSV or xlsx file with these columns: {columns}",
-        columns=", ".join(needed),
-    )
-
-
 def ways_on(sheet: Sheet, ways: Mapping[str, str | None]) -> list[str]:
     """The columns that a table has, and how to use them as they are."""
-    titles = [quoted(each) for each in sheet.titles[:_MOST_SHOWN]] + ["..."] * (
-        len(sheet.titles) > _MOST_SHOWN
-    )
+    titles = [quoted(each) for each in sheet.titles[:_MOST_SHOWN]]
+    if len(sheet.titles) > _MOST_SHOWN:
+        titles.append("...")
     found = [say("Its columns are {columns}.", columns=", ".join(titles))]
     if not sheet.is_a_frame:
         picks = [each for each in sheet.picks if each.partition("=")[0] not in ways]

@@ -67,6 +67,10 @@ def cells_at(row: Sequence[Any], positions: Mapping[str, int]) -> dict[str, Any]
     return {column: row[at] if at < len(row) else None for column, at in positions.items()}
 
 
+def _padded(row: Sequence[Any], header: Sequence[Any]) -> list[Any]:
+    return list(row) + [None] * (len(header) - len(row))
+
+
 def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Headings) -> Sheet:
     """Each column that is given is added at the end, and any heading that stood for it is struck out."""
     line, header = sheet.header
@@ -83,7 +87,7 @@ def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Head
             values[column] = text
         else:
             raise unknown("column", text, sheet.titles, f"{sheet.place}, {typed}={text}")
-    own = {column: at for at, heading in enumerate(header) if (column := headings.column_of(heading))}
+    own = headings.positions(header)
     struck = {at for at, each in enumerate(header) if headings.column_of(each) in sources | values}
     struck |= set(sources.values()) - set(own.values())
     # What stands in brackets is no part of a heading's name, but shows in messages.
@@ -94,7 +98,7 @@ def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Head
             if isinstance(row[0], UnclosedQuote):
                 yield number, row
             elif list(row) != list(header) and not is_commentary(row, cells_at(row, own | sources), headings):
-                cells = [*row, *[None] * (len(header) - len(row))]
+                cells = _padded(row, header)
                 cells[len(header) : len(header)] = [*cells_at(row, sources).values(), *values.values()]
                 yield number, cells
 
@@ -107,18 +111,14 @@ def _position_of(heading: str, sheet: Sheet) -> int | None:
     found = [at for at, each in enumerate(header) if each and each.casefold() == heading.casefold()]
     found = found or [at for at, each in enumerate(header) if plain(each) and plain(each) == plain(heading)]
     if len(found) > 1:
-        raise OddsmithError(
-            say(
-                "{place}: the column {name} is there twice; keep one", place=sheet.place, name=quoted(heading)
-            )
-        )
+        raise sheet.doubled(heading)
     return found[0] if found else None
 
 
 def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet:
     """The rows named, in that order. The others are not looked at, so they may hold anything."""
     line, header = sheet.header
-    own = {column: at for at, heading in enumerate(header) if (column := headings.column_of(heading))}
+    own = headings.positions(header)
     if "name" not in own:
         return sheet  # which is refused for that, with all else that it lacks
     by_name: dict[str, list[Row]] = {}
@@ -126,9 +126,8 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
         if isinstance(row[0], UnclosedQuote):
             raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
         if own["name"] < len(row):
-            by_name.setdefault(
-                plain(cell if type(cell := row[own["name"]]) is str else name_in(cell)), []
-            ).append((number, row))
+            cell = row[own["name"]]
+            by_name.setdefault(plain(cell if type(cell) is str else name_in(cell)), []).append((number, row))
     by_name.pop("", None)
     rows = []
     for name in wanted:
@@ -136,7 +135,7 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
         if plain(name) not in by_name and (counted := _COUNTED.fullmatch(name)):
             heads, name = counted.groups()
         number, row = _row_named(name, by_name, own["name"], sheet)
-        cells = [*row, *[None] * (len(header) - len(row))]
+        cells = _padded(row, header)
         if "count" not in own:
             cells.insert(len(header), heads)
         elif heads is not None:

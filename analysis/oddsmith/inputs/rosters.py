@@ -68,9 +68,11 @@ def read_row(
 
 def headings_of(system: System) -> Headings:
     fields = system.columns.values()
-    needed = {
-        frozenset(group): group for f in reversed(fields) if f.required and (group := (f.name, *f.instead))
-    }
+    # Columns that stand in for each other make one group, which the first of them names.
+    needed: dict[frozenset[str], tuple[str, ...]] = {}
+    for field in reversed(fields):
+        if field.required:
+            needed[frozenset([field.name, *field.instead])] = (field.name, *field.instead)
 
     def takes(column: str, text: str) -> bool:
         try:
@@ -84,11 +86,11 @@ def headings_of(system: System) -> Headings:
 def _other_systems(system: System) -> Iterator[tuple[System, Headings]]:
     """The built-in ones that the writer of a roster may have meant, having named none."""
     for name, each in built_in_systems().items():
-        if system.name == DEFAULT_SYSTEM != name:
+        if system.name == DEFAULT_SYSTEM and name != DEFAULT_SYSTEM:
             yield system_of(each), headings_of(system_of(each))
 
 
-def _located(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str, int], list[str]]:
+def _locate(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str, int], list[str]]:
     """As `Headings.locate`. A header that is of another game is pointed to its system."""
     try:
         return headings.locate(sheet)
@@ -127,10 +129,12 @@ def _how_to_pick(sheet: Sheet, rows: int) -> list[str]:
 
 def _warn_of_ignored(place: str, ignored: Sequence[str], system: System) -> None:
     """Action scenes passes over other columns quietly, as it always has, unless they would have an effect."""
-    if ignored and system.name != DEFAULT_SYSTEM:
+    if not ignored:
+        return
+    if system.name != DEFAULT_SYSTEM:
         message = say("{place}: not used: {columns}", place=place, columns=", ".join(ignored))
         warnings.warn(message, stacklevel=1)
-    for other, theirs in _other_systems(system) if ignored else ():
+    for other, theirs in _other_systems(system):
         if issubclass(other.fighter, system.fighter) and (known := list(filter(theirs.column_of, ignored))):
             message = say(
                 "{place}: {system} passes over {columns}; to have that count, use --rules {other}",
@@ -146,7 +150,7 @@ def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
     """From a CSV, TSV or xlsx file, or a DataFrame. All bad cells are reported together."""
     headings = headings_of(system)
     sheet = read_picked(source, headings, label)
-    positions, ignored = _located(sheet, system, headings)
+    positions, ignored = _locate(sheet, system, headings)
     rows, faults = _rows_of(sheet, positions, headings)
     entries = []
     for (line, cells), verdict in zip(rows, _verdicts(sheet, rows, system), strict=True):

@@ -57,6 +57,11 @@ class Sheet:
     def path_with(self, picks: Sequence[str]) -> str:
         return self.place + ("," if WITH_PICKS.fullmatch(self.place) else "#") + ",".join(picks)
 
+    def doubled(self, heading: str) -> OddsmithError:
+        return OddsmithError(
+            say("{place}: the column {name} is there twice; keep one", place=self.place, name=quoted(heading))
+        )
+
     def where(self, line: int, column: Any = None) -> str:
         if not line:
             return self.place
@@ -79,6 +84,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def _headed(rows: Iterator[Row], score: HeaderScore) -> tuple[float, Row | None, Iterator[Row]]:
+    """The best score among the first rows, the row that has it, and the rows under that."""
     filled = (row for row in rows if not all(map(is_blank, row[1])))
     first = list(itertools.islice(filled, _HEADER_WITHIN))
     if not first:
@@ -281,11 +287,8 @@ def _sheet_rows(archive: zipfile.ZipFile, values: Any, formulas: Any, stale: boo
                 arrays |= dict.fromkeys(range(left - 1, min(right, MAX_COLUMNS)), (bottom, formula))
             elif stale and place in arrays and number <= arrays[place][0]:
                 formula = arrays[place][1]
-            if (
-                formula
-                and cells[place] in no_results
-                and getattr(cell, "coordinate", "") not in calculated_blanks
-            ):
+            has_no_result = formula and cells[place] in no_results
+            if has_no_result and getattr(cell, "coordinate", "") not in calculated_blanks:
                 cells[place] = UncalculatedFormula(formula)
         for place, top, bottom in tall:
             if top <= number <= bottom and place < MAX_COLUMNS and not all(map(is_blank, results)):

@@ -85,10 +85,8 @@ class _Group:
         return int(self._sizes["rows"])
 
     def add(self, row: _Figures, times: int = 1) -> None:
-        for unit, weight in (
-            ("rows", times),
-            ("heads", times * (row["count"].value if "count" in row else 1)),
-        ):
+        heads = row["count"].value if "count" in row else 1
+        for unit, weight in (("rows", times), ("heads", times * heads)):
             self._sizes[unit] += weight
             for column, figure in row.items():
                 self._sums[column, unit] += weight * figure.value
@@ -123,7 +121,9 @@ def _verdict(label: _Label, row: _Figures, groups: Sequence[_Group], below_twins
     averaged = any(group.gives(row, averages=True) for group in groups)
     has_fractions = any(not figure.value.is_integer() for figure in row.values())
     if label.plain and label.average:  # "Average" can also be a fighter to measure others against
-        return Verdict.SUMMARY if averaged else Verdict.DOUBTFUL_FIGHTER if groups else None
+        if averaged:
+            return Verdict.SUMMARY
+        return Verdict.DOUBTFUL_FIGHTER if groups else None
     if averaged and has_fractions and (label.total or label.average or label.group):
         return Verdict.SUMMARY
     if row and summed and (label.total or (label.group and label.plain)):

@@ -58,9 +58,8 @@ def find_system(rules: Any, folder: Path = Path()) -> System:
     """From a class, a game, a name such as "storypath", or "house.py:Name", whose path starts at `folder`."""
     if isinstance(rules, ModuleType):
         name = rules.__name__.removeprefix("oddsmith.games.")
-        return system_of(
-            built_in_systems().get(name) or _only_system(rules, getattr(rules, "__file__", name))
-        )
+        place = getattr(rules, "__file__", name)
+        return system_of(built_in_systems().get(name) or _only_system(rules, place))
     if rules is not None and not isinstance(rules, str | os.PathLike):
         return system_of(rules)
     name = DEFAULT_SYSTEM if rules is None else os.fspath(rules)

@@ -160,7 +160,7 @@ def _value_fault(kind: str, value: str, context: Mapping[str, Any]) -> str:
 
 
 def entry_place(path: str | os.PathLike[str], kind: str, number: int, table: Any) -> str:
-    name = table.get("name") or table.get("title") if isinstance(table, dict) else None
+    name = (table.get("name") or table.get("title")) if isinstance(table, dict) else None
     return f"{path}, {kind} {number}" + (f" ({quoted(name)})" if name else "")
 
 

@@ -27,7 +27,7 @@ def _range(name: str, text: str, ends: Sequence[str]) -> Sequence[Any]:
         raise OddsmithError(
             say("{name}: {text} is no range; write it as 1..12 or 0..60..10", name=name, text=quoted(text))
         )
-    first, last, step = (*map(Decimal, ends), Decimal(1))[:3]
+    first, last, step = Decimal(ends[0]), Decimal(ends[1]), Decimal(ends[2] if len(ends) == 3 else 1)
     if not step or (last - first) / step < 0:
         message = say("{name}: the range {text} is empty.", name=name, text=text)
         if len(ends) == 2:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_DIGITS = 6
-NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def what_moves(change: Change) -> str:
@@ -38,25 +37,26 @@ def figures_of(change: Change, digits: int, short: bool = False) -> tuple[str, s
     amount = language.change(gap, change.event, digits)
     if short and change.event:
         amount = say("{points} pts", points=language.number(abs(gap) * 100, digits))
-    return before, after, ("+" if gap > 0 else "-" if language.as_typed() else "−") + amount
+    minus = "-" if language.as_typed() else "−"
+    return before, after, ("+" if gap > 0 else minus) + amount
 
 
 def where_of(change: Change) -> str:
+    space = " " if language.as_typed() else "\N{NO-BREAK SPACE}"
     return language.listed(
-        f"{language.term(name)}{' ' if language.as_typed() else NO_BREAK}{label(name, value)}"
-        for name, value in change.where.items()
+        f"{language.term(name)}{space}{label(name, v)}" for name, v in change.where.items()
     )
 
 
-def rest_of(found: Mapping[Any, Any]) -> list[tuple[str, str]]:
+def rest_of(found: Mapping[Any, Any]) -> list[str]:
     """The rules that are not ranked, under their headings."""
     skipped = [f"{rule_title(rule)} ({language.term(name)})" for rule, name in found["skipped"].items()]
-    groups: dict[str, Sequence[str]] = {
+    groups = {
         say("Unchanged"): list(map(rule_title, found["unchanged"])),
         say("Too small to tell by simulation"): list(map(rule_title, found["undecided"])),
         say("Not compared, for want of usual values"): skipped,
     }
-    return [(heading, language.listed(rules) + ".") for heading, rules in groups.items() if rules]
+    return [f"{heading}: {language.listed(rules)}." for heading, rules in groups.items() if rules]
 
 
 def how_ranked() -> str:
@@ -85,5 +85,5 @@ def changes_listing(frame: "pd.DataFrame", notes: Sequence[str]) -> Listing:
         differences = [Difference(**each) for each in frame.attrs["differences"]]
         told = language.listed(f"{each.subject} {' → '.join(each.sides())}" for each in differences)
         title = ": ".join(filter(None, [frame.attrs["edition"] or title, told]))
-        lines += [f"{heading}: {rules}" for heading, rules in rest_of(frame.attrs)]
+        lines += rest_of(frame.attrs)
     return Listing(title, [], [], [how_ranked(), *notes], paragraphs=lines)

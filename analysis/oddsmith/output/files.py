@@ -21,15 +21,13 @@ def check_writable(destination: Destination) -> None:
         if path.is_dir():
             raise OddsmithError(say("{path}: is a folder; give a file name", path=destination))
         if not path.parent.is_dir():
-            close = nearest(
-                path.parent.name, (each.name for each in path.parent.parent.glob("*") if each.is_dir())
-            )
+            folders = (each.name for each in path.parent.parent.glob("*") if each.is_dir())
             message = say(
                 "{path}: cannot be written, as there is no folder '{folder}'.",
                 path=destination,
                 folder=path.parent,
             )
-            if close:
+            if close := nearest(path.parent.name, folders):
                 message += " " + say("Did you mean '{name}'?", name=path.parent.parent / close)
             raise OddsmithError(message)
         if path.is_file() and not os.access(path, os.W_OK):

@@ -39,7 +39,7 @@ class Pivot:
     simulated: Array
     events: Array
     differences: Array
-    knows_events: bool = True
+    knows_events: bool
 
     @property
     def event(self) -> bool | None:
@@ -61,12 +61,11 @@ class Pivot:
 
     @property
     def caption(self) -> str:
-        parts = [
-            label(name, v) if name == VARIANT else reading.settings({name: v})
-            for name, v in self.where.items()
+        return language.listed(
+            label(name, value) if name == VARIANT else reading.settings({name: value})
+            for name, value in self.where.items()
             if name != MEASURE
-        ]
-        return language.listed(parts)
+        )
 
 
 def _fraction(value: float, low: float, high: float, digits: int) -> str:
@@ -87,8 +86,11 @@ def label(name: str, value: Any) -> str:
         return language.term(value)
     if name == VARIANT:
         return language.title(str(value))
-    if name.endswith("wm") and type(value) is int and value >= 0:
-        return f"+{value}" if value else "0" if language.as_typed() else "±0"
+    if name.endswith("wm") and type(value) is int:
+        if value > 0:
+            return f"+{value}"
+        if value == 0 and not language.as_typed():
+            return "±0"
     return language.word(value, name)
 
 
@@ -114,13 +116,13 @@ def chosen_axes(
     if rows is not None and rows == columns:
         raise OddsmithError(say("{name} cannot be on both axes", name=rows))
     free = [name for name in varying if name not in (rows, columns)]
-    longest = sorted(free, key=lambda name: (name == VARIANT, -len(varying[name])))[
-        : (rows is None) + (columns is None)
-    ]
-    spare = iter(
-        [*(name for name in free if name in longest), *[MEASURE][: MEASURE not in (rows, columns)], "", ""]
-    )
-    return rows or next(spare), columns or next(spare)
+    by_length = sorted(free, key=lambda name: (name == VARIANT, -len(varying[name])))
+    longest = by_length[: [rows, columns].count(None)]
+    candidates = [name for name in free if name in longest]
+    if MEASURE not in (rows, columns):
+        candidates.append(MEASURE)
+    spare = iter(candidates)
+    return rows or next(spare, ""), columns or next(spare, "")
 
 
 def pivots(frame: "pd.DataFrame", rows: str, columns: str, measures: Sequence[str]) -> Iterator[Pivot]:
@@ -128,7 +130,8 @@ def pivots(frame: "pd.DataFrame", rows: str, columns: str, measures: Sequence[st
     import pandas as pd
 
     rank = pd.Index(list(dict.fromkeys(measures))).get_indexer(pd.Index(frame[MEASURE]))
-    shown = frame.iloc[np.argsort(rank, kind="stable")[np.count_nonzero(rank < 0) :]]
+    order = np.argsort(rank, kind="stable")
+    shown = frame.iloc[order[rank[order] >= 0]]
     rest = [name for name in (MEASURE, *reading.swept(shown)) if name not in (rows, columns)]
     coded = {name: reading.coded(shown[name]) for name in (rows, columns, *rest) if name}
     coded[""] = np.zeros(len(shown), np.intp), [""]

@@ -58,7 +58,10 @@ def _dice_in(throw: Throw) -> Iterator[Throw]:
     """Its plain dice; or where those have no short name, as in a scored pool, the rule that threw them."""
     for each in map(_unwrapped, _unwrapped(throw).within):
         if each.within:
-            yield from list(_dice_in(each)) or [each] * isinstance(each.node, RuleNode)
+            dice = list(_dice_in(each))
+            yield from dice
+            if not dice and isinstance(each.node, RuleNode):
+                yield each
         elif re.search(r"[dDwW][0-9F%]", name := repr(each.node)) and len(name) <= _SHORT_NAME:
             yield each
 
@@ -66,7 +69,8 @@ def _dice_in(throw: Throw) -> Iterator[Throw]:
 def _throw(throw: Throw) -> str:
     inside = language.listed(f"{_name(each.node)}: {_shown(each.face)}" for each in _dice_in(throw))
     node, face, _ = _unwrapped(throw)
-    return f"{_name(node)}{f' [{inside}]' * bool(inside)} → {_shown(face)}"
+    name = f"{_name(node)} [{inside}]" if inside else _name(node)
+    return f"{name} → {_shown(face)}"
 
 
 def _deed(event: Event) -> str:
@@ -110,7 +114,8 @@ def _line(event: Event) -> str:
             for _, name, old, new in changes
             if not (name.startswith("_") and new is True and member in event.fell and member is event.other)
         ]
-        sentences += [f"{member.name}: {language.listed(told)}."] * bool(told)
+        if told:
+            sentences.append(f"{member.name}: {language.listed(told)}.")
     sentences += [say("{name} is out.", name=member.name) for member in event.fell]
     sentences += [say("{name} is back in the fight.", name=member.name) for member in event.rose]
     return " ".join(sentences)
@@ -141,7 +146,7 @@ class Replay(Shown):
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], seed: int) -> None:
         node = one_fight(rule, settings)
         self.seed, self._lang = seed, language.current()
-        self._told, party_stands, foes_stand = _told(node, seed)
+        told, party_stands, foes_stand = _told(node, seed)
         self._is_row, self._usage = len(node.battles) > 1, node.usage()
         self._is_cut_off = party_stands and foes_stand
         self.winner = None if party_stands == foes_stand else SIDES[foes_stand]
@@ -159,10 +164,10 @@ class Replay(Shown):
                 ],
                 "text": _line(each),
             }
-            for each in self._told
+            for each in told
         ]
 
-    def _record(self) -> dict[str, Any]:
+    def _document(self) -> dict[str, Any]:
         how = {"readings": self._usage.named(), "assumptions": list(self._usage.assumptions)}
         return {"seed": self.seed, "winner": self.winner, "events": self.events, **how}
 
@@ -188,7 +193,7 @@ class Replay(Shown):
     def _notes(self) -> list[str]:
         return [
             say("One fight, with seed {seed}; another seed tells another.", seed=self.seed),
-            *reading_notes(self._usage.named(), tuple(self._usage.assumptions)),
+            *reading_notes(self._usage.named(), list(self._usage.assumptions)),
         ]
 
     def _listings(self) -> list[Listing]:

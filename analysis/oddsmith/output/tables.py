@@ -77,18 +77,15 @@ def sweep_listings(
     if mixed:
         notes.insert(0, say("Cells marked * are simulated, and the others exact."))
     if reading.VARIANT in frame and frame[reading.VARIANT].isin([reading.DIFFERENCE]).any():
-        notes.insert(
-            0,
-            say("A difference is the second less the first; between chances, in percentage points.")
-            if reading.knows_events(frame)
-            else say("A difference is the second less the first."),
-        )
+        meaning = say("A difference is the second less the first.")
+        if reading.knows_events(frame):
+            meaning = say("A difference is the second less the first; between chances, in percentage points.")
+        notes.insert(0, meaning)
     if others := [name for name in everything if name not in measures]:
         names = map(language.term, others) if language.in_print() else others
         notes.append(say("Other measures: {measures}.", measures=", ".join(names)))
-    listings[0] = replace(
-        listings[0], title=": ".join(filter(None, [reading.heading(frame), listings[0].title]))
-    )
+    title = ": ".join(filter(None, [reading.heading(frame), listings[0].title]))
+    listings[0] = replace(listings[0], title=title)
     listings[-1] = replace(listings[-1], notes=notes)
     return listings
 
@@ -102,18 +99,15 @@ def _listing(pivot: Pivot, mixed: bool) -> Listing:
         text = pivot.text(row, column, digits, sign=not one_unit)
         if single and pivot.simulated[row, 0] and pivot.low[row, 0] < pivot.high[row, 0]:
             text += f" ({language.interval(pivot.low[row, 0], pivot.high[row, 0], pivot.events[row, 0])})"
-        return text + ("*" if pivot.simulated[row, column] else " ") * mixed
+        if mixed:
+            text += "*" if pivot.simulated[row, column] else " "
+        return text
 
     titles = [unit(pivot.where[MEASURE], pivot.event)] if one_unit else []
-    corner = " \\ ".join(filter(None, map(axis_title, (pivot.rows, pivot.columns))))
-    if len(corner) > 14 and axis_title(pivot.columns):  # a long corner would cost a column or two
-        titles.append(
-            say(
-                "rows: {rows}, columns: {columns}",
-                rows=axis_title(pivot.rows),
-                columns=axis_title(pivot.columns),
-            )
-        )
+    down, across = axis_title(pivot.rows), axis_title(pivot.columns)
+    corner = " \\ ".join(filter(None, [down, across]))
+    if len(corner) > 14 and across:  # a long corner would cost a column or two
+        titles.append(say("rows: {rows}, columns: {columns}", rows=down, columns=across))
         corner = ""
     header = [corner, *(label(pivot.columns, value) for value in pivot.column_values)]
     if pivot.column_values == [VALUE] and pivot.knows_events:
@@ -122,9 +116,8 @@ def _listing(pivot: Pivot, mixed: bool) -> Listing:
         [label(pivot.rows, value), *(cell(row, column) for column in range(len(pivot.column_values)))]
         for row, value in enumerate(pivot.row_values)
     ]
-    return Listing(
-        "; ".join(filter(None, [*titles, pivot.caption])), header, lines, labels=int(pivot.rows == MEASURE)
-    )
+    title = "; ".join(filter(None, [*titles, pivot.caption]))
+    return Listing(title, header, lines, labels=int(pivot.rows == MEASURE))
 
 
 def ranking_cells(row: Any) -> tuple[str, str, str]:
@@ -149,7 +142,8 @@ def ranking_cells(row: Any) -> tuple[str, str, str]:
         "{rule}: “{measure}” goes from {before} to {after}",
         rule=language.title(row["rule"]),
         measure=language.term(row["measure"]),
-        **{key: language.figure(row[key], row["event"]) for key in ("before", "after")},
+        before=language.figure(row["before"], row["event"]),
+        after=language.figure(row["after"], row["event"]),
     )
     detail += f" ({language.settings(row['where'])})." if row["where"] else "."
     return name, amount(size), f"{detail} {bound}".strip()
@@ -161,9 +155,8 @@ def ranking_listing(frame: "pd.DataFrame") -> Listing:
         f"{number}. {name}: {amount}. {detail}".strip()
         for number, (name, amount, detail) in enumerate(cells, 1)
     ]
-    title = (
-        say("Readings, by the most that they move the odds")
-        if lines
-        else say("There are no readings to compare.")
+    if not lines:
+        return Listing(say("There are no readings to compare."), [], [], notes_of(frame))
+    return Listing(
+        say("Readings, by the most that they move the odds"), [], [], notes_of(frame), paragraphs=lines
     )
-    return Listing(title, [], [], notes_of(frame), paragraphs=lines)

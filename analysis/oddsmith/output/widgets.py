@@ -2,6 +2,7 @@
 
 import html
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -68,10 +69,9 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
                 fixed[name] = values[0]
                 continue
             slides = all(map(is_number, values)) and not each.is_reading
-            known = list(map(repr, values))
-            start = (
-                known.index(repr(each.default)) if repr(each.default) in known else len(values) // 2 * slides
-            )
+            start = len(values) // 2 if slides else 0
+            with suppress(ValueError):
+                start = list(map(repr, values)).index(repr(each.default))
             controls[name] = (NumberSlider if slides else Choice)(language.term(name), values, start)
     odds = ipywidgets.HTML().add_class("jp-RenderedHTMLCommon")  # JupyterLab's look for tables
 
@@ -83,12 +83,10 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
             except OddsmithError as error:
                 odds.value = f'<pre class="oddsmith-error">{html.escape(str(error))}</pre>'
                 return
-            quantity = next(
-                (each for name, each in result.items() if not each.is_event and name != "value"), None
-            )
-            odds.value = result._repr_html_() + (
-                replace(listings_of(quantity)[0], title="", notes=()).html() if quantity else ""
-            )
+            page = result._repr_html_()
+            if quantities := [each for name, each in result.items() if not each.is_event and name != "value"]:
+                page += replace(listings_of(quantities[0])[0], title="", notes=()).html()
+            odds.value = page
 
     for control in controls.values():
         control.on_change(update)

@@ -63,9 +63,8 @@ def evaluate(
     effort: Effort,
     measure: str | Sequence[str] | None = None,
 ) -> Evaluation:
-    return Evaluation(
-        Grid(rule, parameters), effort, [measure] if isinstance(measure, str) else measure or None
-    )
+    wanted = [measure] if isinstance(measure, str) else measure
+    return Evaluation(Grid(rule, parameters), effort, wanted or None)
 
 
 def run_sweep(

@@ -10,13 +10,7 @@ from oddsmith import progress
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
 from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
 from oddsmith.engine.chance.means import Means
-from oddsmith.engine.chance.outcomes import (
-    VALUE,
-    Array,
-    Marginals,
-    unresolved_in,
-    visible,
-)
+from oddsmith.engine.chance.outcomes import VALUE, Array, Marginals, unresolved_in, visible
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import Result, warn
 from oddsmith.engine.rolls import result_of
@@ -33,27 +27,24 @@ _BATCH, _ARRAY_BATCH = 2048, 8192
 
 
 def _exact(
-    grid: Grid, cells: Array, scope: Scope, budget: Budget, must: bool
-) -> Iterator[tuple[Array, Means | None]]:
+    grid: Grid, batches: list[Array], scope: Scope, budget: Budget, must: bool, keep: bool
+) -> tuple[list[tuple[Array, Means | None]], Usage]:
     """Means for groups of the cells, or None for a cell that is too large. Only a cell alone decides that."""
-    waiting = [cells]
+    found: list[tuple[Array, Means | None]] = []
+    waiting = batches[::-1]
     while waiting:
         cells = waiting.pop()
         try:
-            yield cells, grid.node_for(cells, scope).means(budget)
+            node = grid.node_for(cells, scope)
+            found.append((cells, Means.of_marginals(node.marginals(budget)) if keep else node.means(budget)))
         except (SplitGrid, TooLargeError) as error:
             if len(cells) > 1:
                 waiting += split_up(cells, error)
             elif must:
                 raise TooLargeError(f"{grid.rule.name}: {error}") from None
             else:
-                yield cells, None
-
-
-def _exact_task(
-    grid: Grid, batches: list[Array], scope: Scope, budget: Budget, must: bool
-) -> tuple[list[tuple[Array, Means | None]], Usage]:
-    return [found for cells in batches for found in _exact(grid, cells, scope, budget, must)], scope.run.usage
+                found.append((cells, None))
+    return found, scope.run.usage
 
 
 def _grouped(batches: Iterator[Array], cells: int) -> Iterator[list[Array]]:
@@ -69,7 +60,10 @@ def _grouped(batches: Iterator[Array], cells: int) -> Iterator[list[Array]]:
 
 
 class Evaluation:
-    """Arrays over a grid's cells. A measure that a cell lacks is 0 there."""
+    """Arrays over a grid's cells. A measure that a cell lacks is 0 there.
+
+    With `keep`, the cells are worked out one at a time, and `result` has their whole distributions.
+    """
 
     def __init__(
         self,
@@ -88,7 +82,6 @@ class Evaluation:
         self.unresolved = np.zeros(grid.size)
         self.cut_off = False
         self.usage = Usage()
-        # With `keep`, the whole distributions of the cells that were worked out one at a time.
         self._keep = keep
         self._kept: dict[int, Marginals] = {}
         pending = np.arange(grid.size) if effort.method == "simulate" else self._work_out()
@@ -109,19 +102,17 @@ class Evaluation:
         return self.values[name]
 
     def _work_out(self) -> Array:
-        grid, too_large, done = self.grid, [], 0
-        task = partial(
-            _exact_task,
-            grid,
-            scope=self._scope,
-            budget=self.effort.budget,
-            must=self.effort.method == "exact",
-        )
-        with self.effort.workers() as workers:
+        grid, effort, too_large, done = self.grid, self.effort, [], 0
+        must, takes_arrays = effort.method == "exact", grid.rule.node_type is ArrayNode
+        task = partial(_exact, grid, scope=self._scope, budget=effort.budget, must=must, keep=self._keep)
+        with effort.workers() as workers:
             # Array rules finish a million cells before a worker has started.
-            workers.parallel &= grid.rule.node_type is not ArrayNode and grid.size > 1
-            most = _ARRAY_BATCH if grid.rule.node_type is ArrayNode else _BATCH
-            size = max(1, min(most, grid.size // 64)) if workers.parallel else most
+            workers.parallel &= not takes_arrays and grid.size > 1
+            size = _ARRAY_BATCH if takes_arrays else _BATCH
+            if self._keep:
+                size = 1
+            elif workers.parallel:
+                size = max(1, min(size, grid.size // 64))
             tasks = (
                 (None, partial(progress.as_part, partial(task, group), done / grid.size, 1 / grid.size))
                 for group in _grouped(grid.batches(size), size if workers.parallel else 1)

@@ -1,6 +1,5 @@
 """A sweep's numbers as the tidy DataFrame that everything downstream reads."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -28,10 +27,11 @@ def tidy_pieces(found: Evaluation) -> Iterator["pd.DataFrame"]:
 
 def tidy_extremes(found: Evaluation) -> "pd.DataFrame":
     """The few rows of `tidy` that have the same notes as all of them."""
-    cells, shape = [int(found.unresolved.argmax())], found.grid.shape
-    for place, axis in enumerate(found.grid.axes):  # every reading, and enough to show what was swept
-        steps = range(shape[place]) if axis.parameter.is_reading else (0, shape[place] - 1)
-        cells += [step * math.prod(shape[place + 1 :]) for step in steps]
+    cells, grid = [int(found.unresolved.argmax())], found.grid
+    for axis, length, stride in zip(grid.axes, grid.shape, grid.strides, strict=True):
+        # Every reading, and enough to show what was swept.
+        steps = range(length) if axis.parameter.is_reading else (0, length - 1)
+        cells += [step * stride for step in steps]
     if len(simulated := np.flatnonzero(found.trials)):
         ranked = [found.trials, -found.trials]
         with np.errstate(invalid="ignore"):
@@ -41,33 +41,36 @@ def tidy_extremes(found: Evaluation) -> "pd.DataFrame":
     return next(_frames(found, [np.unique(cells)]))
 
 
+def _typed(options: Iterable[Any]) -> Any:
+    """Taking from a short typed array spares pandas from inspecting millions of strings."""
+    import pandas as pd
+
+    return pd.Series(list(options)).array
+
+
+def _interleaved(measures: Sequence[Array], cells: slice | Array) -> Array:
+    return np.stack([each[cells] for each in measures], axis=1).ravel()
+
+
 def _frames(found: Evaluation, selections: Iterable[slice | Array]) -> Iterator["pd.DataFrame"]:
     import pandas as pd
 
-    def typed(options: Any) -> Any:
-        # Taking from a short typed array spares pandas from inspecting millions of strings.
-        return pd.Series(list(options)).array
-
     grid, names, attrs = found.grid, found.measures, _attrs(found)
-    labels = [typed(axis.labels) if axis.labels.dtype == object else axis.labels for axis in grid.axes]
+    labels = [_typed(axis.labels) if axis.labels.dtype == object else axis.labels for axis in grid.axes]
     lows, highs = zip(*map(found.bounds, names), strict=True)
     for selected in selections:
         cells = np.arange(*selected.indices(grid.size)) if isinstance(selected, slice) else selected
-
-        def interleaved(columns: Sequence[Array], selected: slice | Array = selected) -> Array:
-            return np.stack([each[selected] for each in columns], axis=1).ravel()
-
         columns = {
             axis.parameter.name: values.take(np.repeat(places, len(names)))
             for axis, values, places in zip(grid.axes, labels, grid.places(cells), strict=True)
         }
         trials = np.repeat(found.trials[selected], len(names))
         columns |= {
-            "measure": typed(names).take(np.tile(np.arange(len(names)), len(cells))),
-            "value": interleaved([found.values[name] for name in names]),
-            "low": interleaved(lows),
-            "high": interleaved(highs),
-            "method": typed(["exact", "simulate"]).take(np.minimum(trials, 1)),
+            "measure": _typed(names).take(np.tile(np.arange(len(names)), len(cells))),
+            "value": _interleaved([found.values[name] for name in names], selected),
+            "low": _interleaved(lows, selected),
+            "high": _interleaved(highs, selected),
+            "method": _typed(["exact", "simulate"]).take(np.minimum(trials, 1)),
             "trials": trials,
             "unresolved": np.repeat(found.unresolved[selected], len(names)),
         }

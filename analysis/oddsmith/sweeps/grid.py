@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -68,13 +68,14 @@ def listed(name: str, given: Any) -> Sequence[Any]:
         return [given]
     if isinstance(given, range) and given[MAX_CELLS:]:
         raise too_many_cells()
+    values: Any = given
     if isinstance(given, np.ndarray):
-        given = given.ravel()
-    values = given if isinstance(given, range | np.ndarray) else list(itertools.islice(given, MAX_CELLS + 1))
-    assert isinstance(values, Sized)
+        values = given.ravel()
+    elif not isinstance(given, range):
+        values = list(itertools.islice(given, MAX_CELLS + 1))
     if not len(values):
         raise OddsmithError(say("{name} has an empty range of values", name=name))
-    return values  # type: ignore[return-value]
+    return values  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,11 @@ class Axis:
     def values(self) -> Sequence[Any]:
         """As the rule takes them."""
         name, kind = self.parameter.name, self.parameter.kind
-        if (
-            isinstance(kind, Number)
-            and (kind.whole is not None or not isinstance(self.given, list))
-            and len(self.given) > 1000
-            and (numbers := _numbers(self.given)) is not None
-        ):
-            return kind.convert_all(name, numbers)  # type: ignore[no-any-return]
+        is_long = len(self.given) > 1000  # and so worth checking as one array
+        if is_long and isinstance(kind, Number) and not (kind.whole is None and isinstance(self.given, list)):
+            numbers = _numbers(self.given)
+            if numbers is not None:
+                return kind.convert_all(name, numbers)  # type: ignore[no-any-return]
         return [kind.convert(name, value) for value in self.given]
 
     @cached_property
@@ -110,14 +109,12 @@ class Axis:
             return numbers
         labels = np.empty(len(self.given), object)
         for place, (given, value) in enumerate(zip(self.given, self.values, strict=True)):
-            keeps_its_word = isinstance(given, str) and isinstance(self.parameter.kind, Number)
-            labels[place] = (
-                given.casefold()
-                if keeps_its_word
-                else repr(value)
-                if isinstance(value, Roll | Deck) or (self.parameter.is_dice and isinstance(value, tuple))
-                else value
-            )
+            if isinstance(given, str) and isinstance(self.parameter.kind, Number):
+                labels[place] = given.casefold()
+            elif isinstance(value, Roll | Deck) or (self.parameter.is_dice and isinstance(value, tuple)):
+                labels[place] = repr(value)
+            else:
+                labels[place] = value
         return labels
 
     def at(self, place: int) -> Any:
@@ -142,7 +139,7 @@ def _numbers(values: Sequence[Any]) -> Array | None:
 
 
 class Grid:
-    """Cells are numbered with the last axis varying fastest."""
+    """Cells are numbered with the last axis varying fastest. A step on an axis moves by its stride."""
 
     def __init__(self, rule: Definition, given: Mapping[str, Any]) -> None:
         self.rule = rule
@@ -170,6 +167,7 @@ class Grid:
             self.axes = [_axis(rule.parameters[name], values) for name, values in named.items()]
             self.shape = tuple(len(axis.given) for axis in self.axes)
             self.size = math.prod(self.shape)
+            self.strides = [math.prod(self.shape[place + 1 :]) for place in range(len(self.shape))]
             if self.size > MAX_CELLS:
                 raise too_many_cells(self.size)
             for axis in self.axes:
@@ -179,10 +177,10 @@ class Grid:
 
     def _try_the_extremes(self) -> None:
         """Notation declares no ranges. Making its dice at each end shows a limit before the long work."""
-        for place, axis in enumerate(self.axes):
+        for axis, stride in zip(self.axes, self.strides, strict=True):
             if axis.numbers is not None:
                 for at in (axis.numbers.argmin(), axis.numbers.argmax()):
-                    self.node(int(at) * math.prod(self.shape[place + 1 :])).parts  # noqa: B018
+                    self.node(int(at) * stride).parts  # noqa: B018
 
     def places(self, cells: Any) -> Sequence[Any]:
         """Where the cells lie on each axis."""
@@ -214,14 +212,16 @@ class Grid:
 
     def batches(self, most: int) -> Iterator[Array]:
         """All cells, in groups that `node_for` can take."""
-        together = [axis.numbers is not None and self.rule.node_type.takes_arrays for axis in self.axes]
-        strides = [math.prod(self.shape[place + 1 :]) for place in range(len(self.shape))]
-        offsets = {True: np.zeros(1, np.intp), False: np.zeros(1, np.intp)}
-        for joins, length, stride in zip(together, self.shape, strides, strict=True):
-            offsets[joins] = np.add.outer(offsets[joins], np.arange(length) * stride).ravel()
-        for base in offsets[False]:
-            for start in range(0, len(offsets[True]), most):
-                yield base + offsets[True][start : start + most]
+        starts = offsets = np.zeros(1, np.intp)
+        for axis, stride in zip(self.axes, self.strides, strict=True):
+            steps = np.arange(len(axis.given)) * stride
+            if axis.numbers is not None and self.rule.node_type.takes_arrays:
+                offsets = np.add.outer(offsets, steps).ravel()
+            else:
+                starts = np.add.outer(starts, steps).ravel()
+        for start in starts:
+            for first in range(0, len(offsets), most):
+                yield start + offsets[first : first + most]
 
     def readings(self, usage: Usage) -> dict[str, Any]:
         """The readings that were read, in the rule's order. One that is swept has all its values."""

@@ -4,7 +4,7 @@ Users filter, merge and concatenate frames. That can lose `attrs` and leave gaps
 What a frame no longer tells is then said to be unknown, and is never guessed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.engine.chance.outcomes import Array
@@ -67,7 +67,11 @@ def fixed(frame: "pd.DataFrame") -> dict[str, Any]:
     """The parameters, other than readings, that have one value throughout."""
     varying, readings = swept(frame), frame.attrs.get("readings", {})
     names = [name for name in parameters(frame) if name not in varying and name not in readings]
-    return {name: value for name in names if (value := coded(frame[name].iloc[:1])[1][0]) is not None}
+    return {name: value for name, value in _row(frame, 0, names).items() if value is not None}
+
+
+def _row(frame: "pd.DataFrame", place: int, names: Iterable[str]) -> dict[str, Any]:
+    return {name: coded(frame[name].iloc[[place]])[1][0] for name in names}
 
 
 def measures(frame: "pd.DataFrame") -> list[str]:
@@ -80,7 +84,8 @@ def one_measure(frame: "pd.DataFrame", measure: str | None) -> tuple[str, "pd.Da
     present = measures(frame)
     if measure is not None and measure not in present:
         raise unknown("measure", measure, present, frame.attrs.get("rule", ""))
-    return measure or present[0], frame[frame["measure"] == (measure or present[0])]
+    name = measure or present[0]
+    return name, frame[frame["measure"] == name]
 
 
 def is_event(frame: "pd.DataFrame", measure: str) -> bool:
@@ -121,8 +126,7 @@ def unresolved(frame: "pd.DataFrame") -> list[str]:
     # What never ends was not followed to an end either, so that wording is safe where we cannot tell.
     found = unresolved_notes(float(chances[at]), frame.attrs.get("cut_off", True))
     if found and (varying := swept(frame)):
-        where = {name: coded(frame[name].iloc[[at]])[1][0] for name in varying}
-        found.append(say("That is at its worst, with {where}.", where=settings(where)))
+        found.append(say("That is at its worst, with {where}.", where=settings(_row(frame, at, varying))))
     return found
 
 
@@ -138,10 +142,11 @@ def _readings(frame: "pd.DataFrame") -> dict[str, Any]:
 def _unknowns(frame: "pd.DataFrame") -> list[str]:
     found = []
     if gappy := [name for name in parameters(frame) if frame[name].isna().any()]:
+        names = language.listed(language.term(str(name)) for name in gappy)
         found.append(
             say(
                 "Some rows have no value for {names}. A sweep that was not given one used its default.",
-                names=language.listed(language.term(str(name)) for name in gappy),
+                names=names,
             )
         )
     if "readings" not in frame.attrs:
@@ -159,7 +164,7 @@ def _unknowns(frame: "pd.DataFrame") -> list[str]:
 
 
 def notes(frame: "pd.DataFrame") -> list[str]:
-    readings = reading_notes(_readings(frame), tuple(frame.attrs.get("assumptions", ())))
+    readings = reading_notes(_readings(frame), frame.attrs.get("assumptions", ()))
     cautions = caution_notes(frame.attrs.get("cautions", ()))
     remarks = remark_notes(frame.attrs.get("remarks", ()))
     return [*method_notes(frame), *remarks, *readings, *unresolved(frame), *cautions, *_unknowns(frame)]

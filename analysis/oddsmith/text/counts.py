@@ -14,18 +14,21 @@ def is_counted(name: str) -> bool:
 def counted(name: str, value: object, dative: bool = False) -> str:
     """A catalogue's [counts] have the forms for one, for several, and in German for several after "bei"."""
     forms = language.catalogue(language.current())["counts"].get(name)
-    if forms and type(value) in (int, float):
+    is_number = type(value) in (int, float)
+    if forms and is_number:
         one, *several = forms.split("|")
-        return (one if value == 1 else several[-dative]).format(n=language.word(value))
+        plural = several[-1] if dative else several[0]
+        return (one if value == 1 else plural).format(n=language.word(value))
     if type(value) is bool:
         value = "yes" if value else "no"
-    shown = language.word(
-        value if isinstance(value, int | float) else re.sub(r"^1(?=d\d)", "", str(value)), name
-    )
+    if not isinstance(value, int | float):
+        value = re.sub(r"^1(?=d\d)", "", str(value))
+    shown = language.word(value, name)
     if forms and re.fullmatch(r"\d*[dW]\d+", shown):  # "d12" says that it is a die
         return shown
-    is_plain = type(value) in (int, float) or any(map(str.isdigit, shown))
-    return f"{language.term(name)} {shown if is_plain else say('“{word}”', word=shown)}"
+    if not is_number and not any(map(str.isdigit, shown)):
+        shown = say("“{word}”", word=shown)
+    return f"{language.term(name)} {shown}"
 
 
 def joined(items: Iterable[str]) -> str:

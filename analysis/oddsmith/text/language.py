@@ -30,12 +30,13 @@ def set_language(lang: str) -> None:
 @contextmanager
 def speaking(lang: str | None, in_print: bool = False) -> Iterator[None]:
     """`in_print` is for pages and plots, whose readers are not going to type the names that they see."""
-    tokens = _override.set(_checked(lang) if lang else current()), _in_print.set(in_print or _in_print.get())
+    language_before = _override.set(_checked(lang) if lang else current())
+    print_before = _in_print.set(in_print or _in_print.get())
     try:
         yield
     finally:
-        _override.reset(tokens[0])
-        _in_print.reset(tokens[1])
+        _override.reset(language_before)
+        _in_print.reset(print_before)
 
 
 def as_typed() -> bool:
@@ -156,7 +157,8 @@ def capitalised(text: str) -> str:
 
 
 def _localised(digits: str) -> str:
-    digits = f"−{digits[1:]}" if digits[0] == "-" and _in_print.get() else digits
+    if digits.startswith("-") and in_print():
+        digits = f"−{digits[1:]}"
     return digits.translate(str.maketrans(",.", ".,")) if current() == "de" else digits
 
 

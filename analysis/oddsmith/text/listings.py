@@ -28,6 +28,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def _drawn(cell: Cell, bar_width: int) -> str:
+    return cell.drawn(bar_width) if isinstance(cell, Bar) else printable(cell)
+
+
 def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
     return textwrap.fill(
         printable(text),
@@ -92,49 +96,41 @@ class Listing:
     paragraphs: Sequence[str] = ()
 
     def text(self) -> str:
-        table = "\n\n".join("\n".join(lines) for lines in self._text_blocks()) if self.rows else ""
-        paragraphs = (wrapped(each, hanging="   ") for each in self.paragraphs)
         parts = [
             wrapped(self.title),
-            table,
-            *paragraphs,
+            *(self._text_blocks() if self.rows else ()),
+            *(wrapped(each, hanging="   ") for each in self.paragraphs),
             "\n".join(wrapped(note, hanging="  ") for note in self.notes),
         ]
         return "\n\n".join(part for part in parts if part)
 
-    def _text_blocks(self) -> Iterator[list[str]]:
-        """The table, cut into blocks of columns that fit the terminal."""
-        lines = [
-            [printable(cell) if isinstance(cell, str) else cell for cell in row] for row in self._lines()
-        ]
-        columns = range(len(self.header))
-        widths = [max(len(cell) if isinstance(cell := row[c], str) else 0 for row in lines) for c in columns]
-        bars = [c for c in columns if isinstance(self.rows[0][c], Bar)]
-        gap = 2 if sum(widths) + 2 * len(widths) - 2 <= WIDTH else 1
-        for place in bars:
-            widths[place] = max(4, min(30, (WIDTH - sum(widths[c] + gap for c in columns if c not in bars))
-                                       // len(bars) - gap))  # fmt: skip
-        fixed = list(range(max(self.labels, 1)))
-        blocks = [list(fixed)]
-        for place in columns[len(fixed) :]:
-            full = sum(widths[c] + gap for c in blocks[-1]) + widths[place] > WIDTH
-            if full and len(blocks[-1]) > len(fixed):
-                blocks.append(list(fixed))
-            blocks[-1].append(place)
+    def _is_left(self, column: int) -> bool:
+        return column < self.labels or isinstance(self.rows[0][column], Bar)
 
-        def padded(cell: Cell, place: int) -> str:
-            text = cell.drawn(widths[place]) if isinstance(cell, Bar) else cell
-            return (
-                text.ljust(widths[place])
-                if place < self.labels or place in bars
-                else text.rjust(widths[place])
-            )
+    def _text_blocks(self) -> Iterator[str]:
+        """The table, cut into blocks of columns that fit the terminal."""
+        rows = [self.header, *self.rows] if any(self.header) else self.rows
+        columns = range(len(self.header))
+        widths = [max(len(_drawn(row[column], 0)) for row in rows) for column in columns]
+        gap = 2 if sum(widths) + 2 * len(widths) - 2 <= WIDTH else 1
+        bars = [column for column in columns if isinstance(self.rows[0][column], Bar)]
+        spare = WIDTH - sum(widths[column] + gap for column in columns if column not in bars)
+        for column in bars:
+            widths[column] = max(4, min(30, spare // len(bars) - gap))
+        repeated = list(range(max(self.labels, 1)))
+        blocks = [list(repeated)]
+        for column in columns[len(repeated) :]:
+            is_full = sum(widths[each] + gap for each in blocks[-1]) + widths[column] > WIDTH
+            if is_full and blocks[-1] != repeated:
+                blocks.append(list(repeated))
+            blocks[-1].append(column)
+
+        def padded(row: Sequence[Cell], column: int) -> str:
+            text = _drawn(row[column], widths[column])
+            return text.ljust(widths[column]) if self._is_left(column) else text.rjust(widths[column])
 
         for block in blocks:
-            yield [(" " * gap).join(padded(row[c], c) for c in block).rstrip() for row in lines]
-
-    def _lines(self) -> list[Sequence[Cell]]:
-        return [self.header, *self.rows] if any(self.header) else list(self.rows)
+            yield "\n".join((" " * gap).join(padded(row, each) for each in block).rstrip() for row in rows)
 
     def markdown(self) -> str:
         def line(cells: Sequence[Cell]) -> str:
@@ -143,8 +139,7 @@ class Listing:
 
         parts = [f"**{markdown_text(self.title)}**"] if self.title else []
         if self.rows:
-            left = [place < self.labels or isinstance(cell, Bar) for place, cell in enumerate(self.rows[0])]
-            rule = f"|{'|'.join(':--' if each else '--:' for each in left)}|"
+            rule = f"|{'|'.join(':--' if self._is_left(c) else '--:' for c in range(len(self.rows[0])))}|"
             parts.append("\n".join([line(self.header), rule, *map(line, self.rows)]))
         return "\n\n".join([*parts, *map(markdown_text, (*self.paragraphs, *self.notes))])
 

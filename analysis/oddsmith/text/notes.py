@@ -1,6 +1,6 @@
 """The notes under a result: how it was obtained, under which readings, and what was left unresolved."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from oddsmith.text import language
@@ -18,17 +18,20 @@ def simulation_note(fewest: int, most: int, seed: int | None) -> str:
     return say("Simulated: {trials} trials, seed {seed}, 95% intervals.", trials=trials, seed=seed)
 
 
-def reading_notes(readings: Mapping[str, Any], assumptions: tuple[str, ...]) -> list[str]:
-    named = [language.reading(name, v if isinstance(v, list) else [v]) for name, v in readings.items()]
-    notes = (
-        [say("Readings: {readings}.", readings=(", " if language.as_typed() else "; ").join(named))]
-        if named
-        else []
-    )
+def _as_list(value: Any) -> list[Any]:
+    """A reading that took several values has the list of them."""
+    return value if isinstance(value, list) else [value]
+
+
+def reading_notes(readings: Mapping[str, Any], assumptions: Sequence[str]) -> list[str]:
+    notes = []
+    if readings:
+        separator = ", " if language.as_typed() else "; "
+        named = separator.join(language.reading(name, _as_list(value)) for name, value in readings.items())
+        notes.append(say("Readings: {readings}.", readings=named))
     if assumptions:
-        notes.append(
-            say("† Assumed: {assumptions}", assumptions=" ".join(map(language.translated, assumptions)))
-        )
+        told = " ".join(map(language.translated, assumptions))
+        notes.append(say("† Assumed: {assumptions}", assumptions=told))
     return notes
 
 
@@ -56,14 +59,9 @@ def unresolved_notes(unresolved: float, cut_off: bool) -> list[str]:
 
 
 def merge_readings(known: dict[str, Any], more: Mapping[str, Any]) -> None:
-    """A reading that took several values gets the list of them."""
     for name, value in more.items():
-        values = [
-            each
-            for part in (known.get(name, []), value)
-            for each in (part if isinstance(part, list) else [part])
-        ]
-        known[name] = values[0] if len(set(values)) == 1 else list(dict.fromkeys(values))
+        values = list(dict.fromkeys([*_as_list(known.get(name, [])), *_as_list(value)]))
+        known[name] = values[0] if len(values) == 1 else values
 
 
 def heading(rule: str, parameters: Mapping[str, Any]) -> str:

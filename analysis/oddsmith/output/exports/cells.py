@@ -1,9 +1,15 @@
 """What one cell of an exported table holds."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+
+def _span(value: Any) -> Any:
+    """A list holds the ends of a range."""
+    return "..".join(str(end) for end in value if end is not None) if isinstance(value, list) else value
 
 
 def flat(value: Any) -> Any:
@@ -11,12 +17,9 @@ def flat(value: Any) -> Any:
     if type(value) in (str, int):
         return value
     if isinstance(value, float):
-        return None if value != value else value
+        return None if math.isnan(value) else value
     if isinstance(value, Mapping):
-        return ", ".join(
-            f"{name}={'..'.join(str(e) for e in v if e is not None) if isinstance(v, list) else v}"
-            for name, v in value.items()
-        )
+        return ", ".join(f"{name}={_span(each)}" for name, each in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
     import pandas as pd

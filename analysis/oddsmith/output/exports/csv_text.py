@@ -29,12 +29,14 @@ _NOT_LEFT_ALONE = re.compile(
 
 def csv_pieces(frames: Iterable["pd.DataFrame"], german: bool) -> Iterator[bytes]:
     """The frames' rows under one header. German Excel expects semicolons, decimal commas and a BOM."""
-    separator, end = (";", "\r\n") if german else (",", "\n")
+    start, separator, decimal_mark, end = (
+        (codecs.BOM_UTF8, ";", ",", "\r\n") if german else (b"", ",", ".", "\n")
+    )
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
 
     def field(value: Any) -> str:
         if isinstance(value, float | np.floating):
-            return "" if math.isnan(value) else str(value).replace(".", ",") if german else str(value)
+            return "" if math.isnan(value) else str(value).replace(".", decimal_mark)
         if (value := flat(value)) is None:
             return ""
         text = f"'{value}" if isinstance(value, str) and _NOT_LEFT_ALONE.fullmatch(value) else str(value)
@@ -47,9 +49,9 @@ def csv_pieces(frames: Iterable["pd.DataFrame"], german: bool) -> Iterator[bytes
     for number, frame in enumerate(frames):
         if number == 0:
             levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
-            yield codecs.BOM_UTF8 * german + encoded(map(field, names) for names in levels)
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            piece = frame.iloc[start : start + _ROWS_AT_ONCE]
+            yield start + encoded(map(field, names) for names in levels)
+        for first in range(0, len(frame), _ROWS_AT_ONCE):
+            piece = frame.iloc[first : first + _ROWS_AT_ONCE]
             yield encoded(zip(*(_fields(column, field) for _, column in piece.items()), strict=True))
 
 

@@ -51,6 +51,5 @@ def _plain(value: Any) -> Any:
 
 def as_json(document: Mapping[str, Any]) -> bytes:
     """DataFrames become lists of rows, and an infinite mean becomes null."""
-    return (json.dumps(_plain(document), ensure_ascii=False, allow_nan=False, default=repr) + "\n").encode(
-        errors="replace"
-    )
+    text = json.dumps(_plain(document), ensure_ascii=False, allow_nan=False, default=repr)
+    return f"{text}\n".encode(errors="replace")

@@ -17,8 +17,8 @@ from oddsmith.output.change_lists import changes_in, figures_of, how_ranked
 from oddsmith.output.pivots import label
 from oddsmith.output.plots import style
 from oddsmith.output.plots.distributions import binned, mark_outcomes
-from oddsmith.output.plots.figures import NARROW, Size, new_figure
 from oddsmith.output.plots.palettes import palette
+from oddsmith.output.plots.style import NARROW, Size, new_figure
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable
@@ -46,7 +46,7 @@ def _axes(size: Size) -> tuple[Figure, Axes]:
 
 def _finish(ax: Axes, x: str, percent: bool) -> None:
     style.numbered(ax, "y", percent=percent, most=4)
-    style.finish(ax, "", x, "", [])
+    style.finish(ax, x=x)
     ax.xaxis.label.set_fontsize(10)
     ax.xaxis.labelpad = 2
     ax.tick_params(labelsize=9, pad=2)
@@ -57,25 +57,16 @@ def _finish(ax: Axes, x: str, percent: bool) -> None:
 def curve_figure(curve: Curve, change: Change, size: Size) -> Figure:
     """Dots mark the place that the list of changes names."""
     figure, ax = _axes(size)
-    numeric, sides = are_numbers(curve.values), (curve.before, curve.after)
-    xs = np.array(curve.values, float) if numeric else np.arange(len(curve.values), dtype=float)
-    lines = [style.drawable(side.values) for side in sides]
+    xs = style.places_of(curve.values)
+    lines = np.array([style.drawable(side.values) for side in (curve.before, curve.after)])
     marked = [curve.values.index(curve.marked)] if curve.marked in curve.values else []
+    dots: dict[str, Any] = {"marker": "o", "markevery": marked, "markersize": 5, "clip_on": False}
     for line, stroke, fill in zip(lines, _strokes(), (palette().paper, palette().lines[0]), strict=True):
-        ax.plot(
-            xs,
-            line,
-            **stroke,
-            marker="o",
-            markevery=marked,
-            markersize=5,
-            markerfacecolor=fill,
-            clip_on=False,
-        )
+        ax.plot(xs, line, **stroke, **dots, markerfacecolor=fill)
     ax.fill_between(xs, lines[0], lines[1], color=palette().lines[0], alpha=0.1, linewidth=0)
     if np.nanmin(lines, initial=0) >= 0:
-        ax.set_ylim(0, 1 if change.event and np.nanmax(lines, initial=0) > 0.6 else None)
-    if numeric:
+        style.start_at_zero(ax, lines, change.event)
+    if are_numbers(curve.values):
         style.numbered(ax, "x", whole=all(type(value) is int for value in curve.values), most=7)
     else:
         style.ticks(ax, "x", xs.tolist(), [label(curve.parameter, each) for each in curve.values], 3)
@@ -104,7 +95,7 @@ def ranking_figure(frame: "pd.DataFrame", notes: Sequence[str], size: Size | Non
     words = () if size else (frame.attrs["edition"] or say("What changes"), [how_ranked(), *notes])
     figure = new_figure((width, 0.3 * len(shown) + (0.5 if size else 2)), *words)
     ax, places = figure.add_subplot(), range(len(shown))
-    colours = [palette().lines[each.after < each.before] for each in shown]
+    colours = [palette().lines[1 if each.after < each.before else 0] for each in shown]
     bars = ax.barh(places, [each.largest_change for each in shown], 0.68, color=colours)
     amounts = [figures_of(each, 1, short=True)[2] for each in shown]
     if width > NARROW:
@@ -118,5 +109,5 @@ def ranking_figure(frame: "pd.DataFrame", notes: Sequence[str], size: Size | Non
     ax.set_yticks(places, names, parse_math=False)
     ax.set(xticks=[], xlim=(0, 1.5 * shown[0].largest_change), ylim=(len(shown) - 0.5, -0.5))
     rest = say("The largest {shown} of {count} changes", shown=len(shown), count=len(changes))
-    style.finish(ax, "", rest if len(changes) > len(shown) else "", "", [], grid=False)
+    style.finish(ax, x=rest if len(changes) > len(shown) else "", grid=False)
     return figure

@@ -39,7 +39,7 @@ _MOST_BARS, _MOST_NAMED_BARS = 120, 24
 _SLACK = 1e-9  # a bar's place is an outcome but for rounding
 
 
-def draw_faces(ax: Axes, distributions: Sequence[Distribution], title: str, notes: Sequence[str]) -> Axes:
+def _draw_faces(ax: Axes, distributions: Sequence[Distribution], title: str, notes: Sequence[str]) -> Axes:
     if len(distributions) > 1:
         raise OddsmithError(
             say("hands and words are plotted one at a time. To compare them, plot a .count(...)")
@@ -49,10 +49,10 @@ def draw_faces(ax: Axes, distributions: Sequence[Distribution], title: str, note
     chances = found.probabilities[places]
     interval = chance_intervals(chances, found.trials) if found.trials else None
     names = list(map(face_label, found.outcomes[places]))
-    return draw_chances(ax, names, chances, interval, title, [*cuts, *notes])
+    return _draw_chances(ax, names, chances, interval, title, [*cuts, *notes])
 
 
-def draw_chances(
+def _draw_chances(
     ax: Axes,
     names: Sequence[str],
     chances: Array,
@@ -60,13 +60,11 @@ def draw_chances(
     title: str,
     notes: Sequence[str],
 ) -> Axes:
-    rows, errors = np.arange(len(names)), np.abs(np.array(interval) - chances) if interval else None
+    rows, is_narrow = np.arange(len(names)), style.is_on_a_phone(ax)
+    errors = np.abs(np.array(interval) - chances) if interval else None
     ax.barh(rows, chances, 0.8, color=palette().lines[0], xerr=errors, ecolor=palette().ink)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    names, is_narrow = (
-        [textwrap.shorten(each, 64, placeholder=" …") for each in names],
-        style.is_on_a_phone(ax),
-    )
+    names = [textwrap.shorten(each, 64, placeholder=" …") for each in names]
     style.ticks(ax, "y", rows.tolist(), names, most=_MOST_NAMED_BARS, wrap=32 if is_narrow else 48)
     style.numbered(ax, "x", percent=True, most=3 if is_narrow else 6)
     lines = max(each.get_text().count("\n") + 1 for each in ax.get_yticklabels())
@@ -132,7 +130,7 @@ def draw_distribution(
             )
         )
     if any(isinstance(each, FaceDistribution) for each in distributions):
-        return draw_faces(ax, distributions, title, notes)
+        return _draw_faces(ax, distributions, title, notes)
     places, chances, width, cuts = binned(distributions)
     if chance != EXACTLY:
         spans = [reaching((at - _SLACK, at + _SLACK), chance) for at in places]
@@ -158,16 +156,16 @@ def draw_distribution(
 def _words_of(result: Result) -> dict[str, tuple[float, float, float]]:
     events = {name: each for name, each in result.items() if each.is_event}
     names = words_among({name: np.array(events[name].mean if name in events else np.nan) for name in result})
-    return {
-        name: (events[name].mean, *events[name].interval) for name in names if len(names) <= style.MOST_LINES
-    }
+    if len(names) > style.MOST_LINES:
+        return {}
+    return {name: (events[name].mean, *events[name].interval) for name in names}
 
 
 def draw_words(ax: Axes, words: Mapping[str, Sequence[float]], title: str, notes: Sequence[str]) -> Axes:
     """Each word has its chance, and both ends of its interval."""
     chances, low, high = np.array(list(words.values())).T
     interval = (low, high) if (low < high).any() else None
-    return draw_chances(ax, list(map(language.term, words)), chances, interval, title, notes)
+    return _draw_chances(ax, list(map(language.term, words)), chances, interval, title, notes)
 
 
 def plot_distribution(
@@ -178,19 +176,19 @@ def plot_distribution(
 ) -> Axes:
     """One distribution as bars, or several as lines. A result stands for its headline, words or symbols."""
     given = distributions if isinstance(distributions, list | tuple) else [distributions]
+    lone_result = given[0] if len(given) == 1 and isinstance(given[0], Result) else None
     found: list[Any] = [plotted(each)[0] if isinstance(each, Result) else each for each in given]
-    if len(given) == 1 and isinstance(given[0], Result):
-        found = list(plotted(given[0]))[: style.MOST_LINES]
+    if lone_result is not None:
+        found = list(plotted(lone_result))[: style.MOST_LINES]
     if not found or not all(isinstance(each, Distribution) for each in found):
         raise OddsmithError(
             say("plot_distribution takes results, as from roll('2d6').exact(), or their measures")
         )
     with language.speaking(lang, in_print=True):
-        if len(given) == 1 and isinstance(given[0], Result) and (words := _words_of(given[0])):
-            return draw_words(style.axes_for(ax), words, shared_heading(found), shared_notes(found))
-        return draw_distribution(
-            style.axes_for(ax), found, short_names(found), shared_heading(found), shared_notes(found)
-        )
+        title, notes = shared_heading(found), shared_notes(found)
+        if lone_result is not None and (words := _words_of(lone_result)):
+            return draw_words(style.axes_for(ax), words, title, notes)
+        return draw_distribution(style.axes_for(ax), found, short_names(found), title, notes)
 
 
 def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) -> Sequence[Axes]:

@@ -1,8 +1,8 @@
 """Whole figures for files and reports. They bypass pyplot, and equal input gives equal bytes."""
 
 import io
+import math
 import re
-import textwrap
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,24 +18,28 @@ from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
 from oddsmith.output.plots import style
-from oddsmith.output.plots import sweeps as plots
 from oddsmith.output.plots.distributions import draw_distribution, draw_fight, draw_words
 from oddsmith.output.plots.line_names import LINE_OF_TYPE
-from oddsmith.output.plots.palettes import DARK, LIGHT, drawing_in, palette
-from oddsmith.output.plots.style import PHONE
+from oddsmith.output.plots.palettes import DARK, LIGHT, drawing_in
+from oddsmith.output.plots.style import NARROW, PHONE, Size, new_figure
+from oddsmith.output.plots.sweeps import (
+    draw_heatmap,
+    draw_lines,
+    heatmap_width,
+    name_lines,
+    panels_of,
+    shown_measures,
+)
 from oddsmith.sweeps import reading
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PANELS = 24
 _FEW_LINES = 6
-Size = tuple[float, float]
 Drawing = Callable[[Size], Figure]
-NARROW = 4.3  # up to this width, a figure's panels stand one above the other
 _PIXELS_PER_POINT = 1.23  # the smallest labels have 9 points, and so 11 pixels
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib takes two settings of SVG only from its global state
 
@@ -45,16 +49,16 @@ def _height_for(lines: int, height: float) -> float:
     return max(height, 1 + lines * LINE_OF_TYPE / 72)
 
 
-def new_figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
-    figure = style.new_figure(size)
-    if title:
-        figure.suptitle(
-            textwrap.fill(printable(title), int(size[0] * 12)), x=0.01, ha="left", **style.lettering(13)
-        )
-    if notes:
-        text = style.footnote(notes, int(size[0] * 19))
-        figure.supxlabel(text, x=0.01, ha="left", **style.lettering(8.5, palette().faint))
-    return figure
+def _arrangement(panels: int, kind: str, size: Size | None) -> tuple[int, Size]:
+    """How many panels stand side by side, and the size of each."""
+    if size:
+        across = 1 if size[0] <= NARROW else min(panels, 2)
+        return across, (size[0] / across, size[1])
+    if panels == 1:
+        return 1, (6.8, 4.8)
+    if kind == "heatmap":
+        return 2, (5.8, 4.4)
+    return (2 if panels in (2, 4) else 3), (4.4, 3.3)
 
 
 def sweep_figure(
@@ -68,14 +72,14 @@ def sweep_figure(
 
     Words get a line or a panel each, and bars if nothing is swept.
     """
-    measures, rows = plots.shown_measures(frame, measure)
+    measures, rows = shown_measures(frame, measure)
     words = () if size else (reading.heading(frame), reading.notes(rows))
     if len(measures) > 1 and not reading.swept(rows):
         figure = new_figure(size or style.SIZE, *words)
         chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float), strict=True))
         draw_words(figure.add_subplot(), chances, "", [])
         return figure
-    panels = plots.panels(rows, measures, x, None)
+    panels = panels_of(rows, measures, x)
     if kind is None:
         kind = "heatmap" if len(panels[0].column_values) > _FEW_LINES else "lines"
     if kind == "heatmap" and len(reading.swept(rows)) > 1:
@@ -90,19 +94,14 @@ def sweep_figure(
                 limit=MOST_PANELS,
             )
         )
-    across = min(len(panels), 2 if size or kind == "heatmap" or len(panels) == 4 else 3)
-    across = 1 if size and size[0] <= NARROW else across
-    down = -(-len(panels) // across)
-    if size:
-        width, height = size[0] / across, size[1]
-    else:
-        width, height = (6.8, 4.8) if across == 1 else (5.8, 4.4) if kind == "heatmap" else (4.4, 3.3)
+    across, (width, height) = _arrangement(len(panels), kind, size)
+    down = math.ceil(len(panels) / across)
     if kind == "lines":
         height = _height_for(min(len(panels[0].column_values), style.MOST_LINES), height)
     elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
-        width = max(width, plots.heatmap_width(panels[0]))
+        width = max(width, heatmap_width(panels[0]))
     figure = new_figure((width * across, height * down), *words)
-    draw = partial(plots.draw_heatmap, room=width) if kind == "heatmap" else plots.draw_lines
+    draw = partial(draw_heatmap, room=width) if kind == "heatmap" else draw_lines
     axes = [
         draw(figure.add_subplot(down, across, n), each, each.caption, []) for n, each in enumerate(panels, 1)
     ]
@@ -113,7 +112,7 @@ def sweep_figure(
         if len(panels[0].column_values) > 1:
             style.lay_out(axes[0])
             for ax, each in zip(axes, panels, strict=True):
-                plots.name_lines(ax, each)
+                name_lines(ax, each)
     return figure
 
 
@@ -123,9 +122,8 @@ def distribution_figure(
     size: Size | None = None,
     chance: str = EXACTLY,
 ) -> Figure:
-    title = shared_heading(distributions)
     width, height = size or (6.8, 4.6)
-    words = () if size else (title, shared_notes(distributions))
+    words = () if size else (shared_heading(distributions), shared_notes(distributions))
     figure = new_figure((width, _height_for(len(distributions), height)), *words)
     draw_distribution(figure.add_subplot(), distributions, names, "", [], chance)
     return figure
@@ -136,9 +134,8 @@ def fight_figure(result: FightResult, size: Size | None = None) -> Figure:
         figure = new_figure((size[0], size[1] * 2))
         draw_fight(figure.subplots(2), result, [])
         return figure
-    figure = (
-        new_figure(size) if size else new_figure((10, 4.8), result.summary, provenance_of(result).notes())
-    )
+    words = () if size else (result.summary, provenance_of(result).notes())
+    figure = new_figure(size or (10, 4.8), *words)
     draw_fight(figure.subplots(1, 2, width_ratios=(2, 3)), result, [])
     return figure
 
@@ -150,12 +147,8 @@ def on_screen(draw: Drawing, width: int, dark: bool = False) -> str:
         figure = draw((inches, min(max(0.55 * inches, PHONE[1]), 4.4)))
     svg = rendered(figure, "svg", transparent=True).decode()
     height = round(width * figure.get_figheight() / figure.get_figwidth())
-    return re.sub(
-        r'width="[^"]*" height="[^"]*"',
-        f'width="{width}" height="{height}"',
-        svg[svg.index("<svg") :],
-        count=1,
-    )
+    element = svg[svg.index("<svg") :]
+    return re.sub(r'width="[^"]*" height="[^"]*"', f'width="{width}" height="{height}"', element, count=1)
 
 
 def rendered(figure: Figure, ending: str, transparent: bool = False) -> bytes:

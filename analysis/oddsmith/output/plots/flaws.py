@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from oddsmith.balance.reviewing.flaws.flaw import Chart
-from oddsmith.output.plots import figures, style
+from oddsmith.output.plots import style
 from oddsmith.output.plots.line_names import label_lines
 from oddsmith.output.plots.palettes import palette
 from oddsmith.text import language
@@ -37,7 +37,7 @@ def _bars(ax: Axes, chart: Chart, lines: list[np.ndarray]) -> None:
         style.legend(ax, keys, list(chart.series))
 
 
-def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
+def flaw_figure(chart: Chart, size: style.Size) -> Figure:
     figure = style.new_figure(size)
     ax = figure.add_subplot()
     lines = [style.drawable(np.array(values)) for values in chart.series.values()]
@@ -57,7 +57,7 @@ def flaw_figure(chart: Chart, size: figures.Size) -> Figure:
     elif not chart.bars and ax.get_ylim()[0] > 0:
         ax.set_ylim(0, 1.06 * ax.get_ylim()[1])
     style.numbered(ax, "y", percent=chart.event, most=6)
-    style.finish(ax, "", chart.across, "", [])
+    style.finish(ax, x=chart.across)
     caption = textwrap.fill(language.capitalised(printable(chart.measure)), int(size[0] * 14))
     ax.set_title(caption, loc="left", pad=5, **style.lettering(10.5))
     if len(lines) == 2 and not chart.bars:  # names on the lines would hide them, in so small a picture

@@ -63,17 +63,20 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
             gap = {"boxstyle": "round,pad=0.15", "facecolor": palette().paper, "linewidth": 0}
             ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
         else:
-            leader = {
-                "arrowstyle": "-",
-                "color": colour,
-                "linestyle": dashes,
-                "linewidth": 0.8,
-                "relpos": (0, 0.5),
-            }
-            # Heights in points keep the names apart if the axes shrink later.
-            where = {"xytext": (1.03, levels[number] * tall), "textcoords": ("axes fraction", "axes points")}
-            beside = {**where, "arrowprops": leader}
-            ax.annotate(text, point, va="center", annotation_clip=False, **beside, **lettering(10, colour))  # type: ignore[arg-type]
+            leader = {"arrowstyle": "-", "color": colour, "linestyle": dashes, "linewidth": 0.8}
+            ax.annotate(
+                text,
+                point,
+                xytext=(
+                    1.03,
+                    levels[number] * tall,
+                ),  # in points, so they stay apart if the axes shrink later
+                textcoords=("axes fraction", "axes points"),
+                arrowprops=leader | {"relpos": (0, 0.5)},
+                annotation_clip=False,
+                va="center",
+                **lettering(10, colour),
+            )
 
 
 def _corner_is_free(heights: Array, width: float, line_height: float) -> bool:

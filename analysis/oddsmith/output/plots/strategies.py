@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
@@ -18,9 +19,9 @@ from oddsmith.balance.strategies.situations import Situations
 from oddsmith.balance.strategies.strategy import Strategy, plan_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output.plots import style
-from oddsmith.output.plots.figures import NARROW, Size
 from oddsmith.output.plots.line_names import label_lines
 from oddsmith.output.plots.palettes import palette
+from oddsmith.output.plots.style import NARROW, Size
 from oddsmith.text import language
 from oddsmith.text.language import field_value, say
 
@@ -34,38 +35,44 @@ def _legend(ax: Axes, entries: Sequence[tuple[object, str]]) -> None:
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
     if ax.figure.bbox.width / ax.figure.dpi <= NARROW:  # no room beside the map, so under its label
         under = offset_copy(ax.transAxes, ax.figure.figure, y=-30, units="points")
-        short = max(len(label) for _, label in entries) < 18
-        place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": 1 + short, "borderpad": 0}
+        columns = 2 if max(len(label) for _, label in entries) < 18 else 1
+        place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": columns, "borderpad": 0}
     style.legend(ax, handles, [label for _, label in entries], **place)
 
 
-def _shaded(ax: Axes, amounts: np.ndarray, under: np.ndarray | None = None) -> None:
-    how = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
-    if under is not None:
-        ax.imshow(np.where(under, 0, np.nan), cmap=ListedColormap([_FILLS[0]]), **how)  # type: ignore[arg-type]
-    shades = ListedColormap(palette().shades(np.linspace(0.15, 1, 256)))
-    bar = ax.figure.colorbar(ax.imshow(amounts, cmap=shades, **how), ax=ax)  # type: ignore[arg-type]
-    style.numbered(bar.ax, "y", whole=bool((np.nan_to_num(amounts) % 1 == 0).all()))
-    style.finish(bar.ax, "", "", "", [], grid=False)
+def _shown(ax: Axes, picture: np.ndarray, shades: ListedColormap | None = None) -> AxesImage:
+    return ax.imshow(picture, shades, origin="lower", aspect="auto", interpolation="nearest")
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    return bool((np.nan_to_num(numbers) % 1 == 0).all())
+
+
+def _shade(ax: Axes, cells: np.ndarray, values: Sequence[Any]) -> None:
+    """A cell holds the place of its value, or less than 0 for none."""
+    amounts = np.where(cells >= 0, np.array(values, float)[np.maximum(cells, 0)], np.nan)
+    image = _shown(ax, amounts, ListedColormap(palette().shades(np.linspace(0.15, 1, 256))))
+    style.colour_bar(ax, image, whole=_are_whole(amounts))
 
 
 def _draw_map(ax: Axes, drawn: Map) -> list[str]:
     found, cells, notes = drawn.found, drawn.cells, []
     used = np.unique(cells[cells >= 0]).tolist()
     if drawn.flips_at:
-        values = np.array([np.nan if each is None else each for each in found.known[drawn.flips_at].values])
-        _shaded(ax, np.where(cells >= 0, values[np.maximum(cells, 0)], np.nan), cells == NEVER)
-        notes += [say("Yellow: never.")] * bool((cells == NEVER).any())
+        _shown(ax, np.where(cells == NEVER, 0, np.nan), ListedColormap([_FILLS[0]]))
+        _shade(ax, cells, found.known[drawn.flips_at].values)
+        if (cells == NEVER).any():
+            notes.append(say("Yellow: never."))
+    elif len(used) > len(_FILLS) and all(type(each) in (int, float) for each in found.options):
+        _shade(ax, cells, found.options)
     elif len(used) > len(_FILLS):
-        is_number = all(type(each) in (int, float) for each in found.options)
-        amounts = np.array(found.options if is_number else range(1, len(found.options) + 1))
-        _shaded(ax, np.where(cells >= 0, amounts[np.maximum(cells, 0)], np.nan))
-        notes += [] if is_number else [say("Options go by their place in the list.")]
+        _shade(ax, cells, range(1, len(found.options) + 1))
+        notes.append(say("Options go by their place in the list."))
     else:
         picture = np.zeros((*cells.shape, 4))
         for option, fill in zip(used, _FILLS, strict=False):
             picture[cells == option] = to_rgba(fill)
-        ax.imshow(picture, origin="lower", aspect="auto", interpolation="nearest")
+        _shown(ax, picture)
         _legend(ax, [(fill, option_text(found, each)) for each, fill in zip(used, _FILLS, strict=False)])
     if drawn.is_mixed.any():
         rows, columns = np.nonzero(drawn.is_mixed)
@@ -88,7 +95,7 @@ def _means(found: Situations, codes: np.ndarray, amounts: np.ndarray) -> list[np
         ]
 
 
-def draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: Sequence[str]) -> Axes:
+def _draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: Sequence[str]) -> Axes:
     found, names = decision.situations, decision.variables
     aim, options = language.term(plan.aim), [option_text(found, each) for each in range(len(found.options))]
     if len(names) > 1 or (names and (len(options) > len(_FILLS) or not found.known[names[0]].is_number)):
@@ -109,11 +116,11 @@ def draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: S
         style.ticks(ax, "x", range(len(options)), options)
         return style.finish(ax, title, "", aim, notes)
     variable = found.known[names[0]]
-    xs = np.array([np.nan if each is None else each for each in variable.values], float)
+    xs = np.array(variable.values, float)
     lines = _means(found, variable.codes, found.worths)
     for place, line in enumerate(lines):
         style.line(ax, place, xs, line)
-    style.numbered(ax, "x", whole=bool((np.nan_to_num(xs) % 1 == 0).all()))
+    style.numbered(ax, "x", whole=_are_whole(xs))
     style.finish(ax, title, name_text(names[0]), aim, notes)
     style.lay_out(ax)
     label_lines(ax, xs[np.isfinite(xs)], [each[np.isfinite(xs)] for each in lines], options)
@@ -128,7 +135,7 @@ def _decisions(plan: Plan) -> list[Decision]:
 
 def decision_figure(plan: Plan, decision: Decision, size: Size) -> Figure:
     figure = style.new_figure(size)
-    draw_decision(figure.subplots(), plan, decision, "", [])
+    _draw_decision(figure.subplots(), plan, decision, "", [])
     return figure
 
 
@@ -146,7 +153,7 @@ def strategy_figure(plan: Plan, size: Size | None = None) -> Figure:
     figure = style.new_figure((width, height * len(decisions)))
     for ax, each in zip(figure.subplots(len(decisions), squeeze=False)[:, 0], decisions, strict=True):
         title = plan.title() if each is decisions[0] and not size else plan.heading(each)
-        draw_decision(ax, plan, each, title, plan.notes() if each is decisions[-1] and not size else [])
+        _draw_decision(ax, plan, each, title, plan.notes() if each is decisions[-1] and not size else [])
     return figure
 
 
@@ -165,4 +172,4 @@ def plot_strategy(
         )
     with language.speaking(lang, in_print=True):
         decision = decisions[choice - 1]
-        return draw_decision(style.axes_for(ax), plan, decision, plan.title(), plan.notes())
+        return _draw_decision(style.axes_for(ax), plan, decision, plan.title(), plan.notes())

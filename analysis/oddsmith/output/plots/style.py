@@ -1,5 +1,6 @@
 """The one look of all plots. It is set on each figure, and Matplotlib's global state is left alone."""
 
+import math
 import textwrap
 import warnings
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.image import AxesImage
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.path import Path
 from matplotlib.text import Text
@@ -27,19 +29,15 @@ from oddsmith.text.listings import printable
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 _MARKERS = "os^Dv"
+Size = tuple[float, float]  # inches
 SIZE = (6.8, 4.2)
-PHONE = (3.9, 3.0)  # inches; on a screen 360 px wide, a point of this is more than a pixel
+NARROW = 4.3  # up to this width, a figure's panels stand one above the other
+PHONE = (3.9, 3.0)  # on a screen 360 px wide, a point of this is more than a pixel
 MOST_LINES = 16
 _PAD = 0.05  # inches around a figure
-# The first two come with Matplotlib. The others are tried for what those lack, where they are installed.
-_FALLBACKS = (
-    "Noto Sans CJK JP",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Arial Unicode MS",
-    "Segoe UI Emoji",
-    "Symbola",
-)
+# STIX and DejaVu come with Matplotlib. These are tried for what those lack, where they are installed.
+_FALLBACKS = ["Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"]
+_FALLBACKS += ["Segoe UI Emoji", "Symbola"]
 _FAMILY = [
     "STIXGeneral",
     "DejaVu Sans",
@@ -74,13 +72,9 @@ class CellText(Text):
             context.set_linewidth(0)
             context.set_snap(False)
             outline = _outline(self.get_text(), self.get_fontsize())
-            scale, place = (
-                Affine2D().scale(float(np.asarray(renderer.points_to_pixels(1)))),
-                Path([self.get_position()]),
-            )
-            renderer.draw_markers(
-                context, outline, scale, place, self.get_transform(), to_rgba(self.get_color())
-            )
+            scale = Affine2D().scale(float(np.asarray(renderer.points_to_pixels(1))))
+            place, colour = Path([self.get_position()]), to_rgba(self.get_color())
+            renderer.draw_markers(context, outline, scale, place, self.get_transform(), colour)
             context.restore()
 
 
@@ -107,9 +101,16 @@ class _Layout(ConstrainedLayoutEngine):
         return None
 
 
-def new_figure(size: tuple[float, float]) -> Figure:
-    """It bypasses pyplot. `size` is in inches."""
-    return Figure(size, layout=_Layout())
+def new_figure(size: Size, title: str = "", notes: Sequence[str] = ()) -> Figure:
+    """It bypasses pyplot."""
+    figure = Figure(size, layout=_Layout())
+    if title:
+        text = textwrap.fill(printable(title), int(size[0] * 12))
+        figure.suptitle(text, x=0.01, ha="left", **lettering(13))
+    if notes:
+        text = _footnote(notes, int(size[0] * 19))
+        figure.supxlabel(text, x=0.01, ha="left", **lettering(8.5, palette().faint))
+    return figure
 
 
 def is_on_a_phone(ax: Axes) -> bool:
@@ -159,25 +160,41 @@ def axes_for(ax: Axes | None) -> Axes:
 def ticks(
     ax: Axes, axis: str, places: Sequence[float], labels: Sequence[str], most: int = 16, wrap: int = 0
 ) -> None:
-    every = -(-len(places) // most)
+    every = math.ceil(len(places) / most)
     texts = [textwrap.fill(printable(each), wrap) if wrap else printable(each) for each in labels[::every]]
     getattr(ax, f"{axis}axis").set_ticks(places[::every], texts, **lettering(10))
 
 
 def numbered(ax: Axes, axis: str, percent: bool = False, whole: bool = False, most: int = 7) -> None:
-    def shown(value: float, _: int) -> str:
-        text = language.word(float(round(value * (100 if percent else 1), 9)) + 0.0)
-        return text + ("\N{NO-BREAK SPACE}" * (language.current() == "de") + "%") * percent
-
     lang = language.current()
+    unit = "\N{NO-BREAK SPACE}%" if lang == "de" else "%"
 
-    def in_its_language(value: float, place: int) -> str:  # ticks are drawn later, under any language
-        with language.speaking(lang, in_print=True):
-            return shown(value, place)
+    @language.speaking(lang, in_print=True)  # ticks are drawn later, under any language
+    def shown(value: float, _: int) -> str:
+        number = float(round(value * 100 if percent else value, 9)) + 0.0  # which is never -0.0
+        return language.word(number) + (unit if percent else "")
 
     target = getattr(ax, f"{axis}axis")
     target.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
-    target.set_major_formatter(FuncFormatter(in_its_language))
+    target.set_major_formatter(FuncFormatter(shown))
+
+
+def colour_bar(ax: Axes, image: AxesImage, percent: bool = False, whole: bool = False) -> None:
+    bar = ax.figure.colorbar(image, ax=ax)
+    numbered(bar.ax, "y", percent, whole)
+    finish(bar.ax, grid=False)
+
+
+def start_at_zero(ax: Axes, highest: Array, event: bool | None) -> None:
+    """Chances that come near it are shown up to 100%."""
+    ax.set_ylim(0, 1 if event and np.nanmax(highest, initial=0) > 0.6 else None)
+
+
+def places_of(values: Sequence[Any]) -> Array:
+    """Along an axis: numbers at their own place, and anything else in a row."""
+    if all(type(value) in (int, float) for value in values):
+        return np.array(values, float)
+    return np.arange(len(values), dtype=float)
 
 
 def _characters_across(ax: Axes, size: float) -> int:
@@ -189,11 +206,13 @@ def fit_side_by_side(ax: Axes, labels: Sequence[str]) -> bool:
     return len(labels) <= 16 and len(labels) * (max(map(len, labels)) + 1) < 0.65 * _characters_across(ax, 10)
 
 
-def footnote(notes: Sequence[str], width: int) -> str:
+def _footnote(notes: Sequence[str], width: int) -> str:
     return textwrap.fill(printable(" ".join(notes)).replace("† ", "†\N{NO-BREAK SPACE}"), width)
 
 
-def finish(ax: Axes, title: str, x: str, y: str, notes: Sequence[str], grid: bool = True) -> Axes:
+def finish(
+    ax: Axes, title: str = "", x: str = "", y: str = "", notes: Sequence[str] = (), grid: bool = True
+) -> Axes:
     ax.set_title(
         textwrap.fill(printable(title), _characters_across(ax, 13)), loc="left", y=1, pad=8, **lettering(12.5)
     )
@@ -204,7 +223,7 @@ def finish(ax: Axes, title: str, x: str, y: str, notes: Sequence[str], grid: boo
         labelcolor=palette().ink,
         labelsize=10,
         labelfontfamily=_FAMILY,
-        length=3 * grid,
+        length=3 if grid else 0,
     )
     for side, spine in ax.spines.items():
         spine.set(visible=grid and side in ("left", "bottom"), color=palette().faint)
@@ -214,7 +233,7 @@ def finish(ax: Axes, title: str, x: str, y: str, notes: Sequence[str], grid: boo
     ax.set_axisbelow(True)
     if notes:
         size = 9  # a report scales its plots down by a ninth, and prints nothing under 8 pt
-        text = footnote(notes, _characters_across(ax, size))
+        text = _footnote(notes, _characters_across(ax, size))
         place = {"xy": (0, 0), "xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
         ax.annotate(text, xytext=(0, -8), va="top", **place, **lettering(size, palette().faint))  # type: ignore[arg-type]
     return ax

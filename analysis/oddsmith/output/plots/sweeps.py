@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddsmith.engine.chance.outcomes import VALUE, Array
+from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.errors import OddsmithError
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
 from oddsmith.output.plots import style
@@ -33,44 +33,39 @@ def shown_measures(frame: "pd.DataFrame", measure: str | None) -> tuple[list[str
     return [first], rows
 
 
-def panels(rows: "pd.DataFrame", measures: Sequence[str], x: str | None, by: str | None) -> list[Pivot]:
-    """With `x` along the rows of each, and `by` along its columns."""
+def panels_of(rows: "pd.DataFrame", measures: Sequence[str], x: str | None) -> list[Pivot]:
+    """With `x` along the rows of each. The sides of a comparison stay together, as its columns."""
     varying = reading.swept(rows)
     if not varying:
         raise OddsmithError(say("this plot needs a parameter with several values, such as attribute=1..12"))
-    if by is None and x != reading.VARIANT and reading.VARIANT in varying and len(varying) > 1:
-        by = reading.VARIANT
+    is_comparison = x != reading.VARIANT and reading.VARIANT in varying and len(varying) > 1
+    by = reading.VARIANT if is_comparison else None
     return list(pivots(rows, *chosen_axes(rows, x, by), measures))
 
 
 def _only_panel(frame: "pd.DataFrame", measure: str | None, x: str | None) -> tuple[Pivot, str, list[str]]:
     """With its title and notes."""
     measures, rows = shown_measures(frame, measure)
-    first, *rest = panels(rows, measures, x, None)
-    if extra := [name for name in first.where if name != MEASURE and rest]:
+    first, *rest = panels_of(rows, measures, x)
+    extra = [name for name in first.where if name != MEASURE]
+    if rest and extra:
         raise OddsmithError(
             say("one plot shows two swept parameters; first pick one value of {names}", names=joined(extra))
         )
     return first, reading.heading(frame), reading.notes(rows)
 
 
-def _measure_of(pivot: Pivot) -> tuple[str, bool | None]:
+def _measure_of(pivot: Pivot) -> str:
     """Several words go by the name of a plain chance."""
     measures = [pivot.where[MEASURE]] if MEASURE in pivot.where else pivot.column_values
-    return measures[0] if len(measures) == 1 else VALUE, pivot.event
+    return measures[0] if len(measures) == 1 else VALUE
 
 
-def _value_axis(ax: Axes, measure: str, event: bool | None) -> str:
-    style.numbered(ax, "y", percent=bool(event))
+def _value_title(pivot: Pivot) -> str:
+    measure, event = _measure_of(pivot), pivot.event
     if measure == VALUE and event is not None:
         return say("chance") if event else say("mean")
     return say("chance of “{measure}”", measure=language.term(measure)) if event else unit(measure, event)
-
-
-def _places(pivot: Pivot) -> Array:
-    if all(type(value) in (int, float) for value in pivot.row_values):
-        return np.array(pivot.row_values, float)
-    return np.arange(len(pivot.row_values), dtype=float)
 
 
 def name_lines(ax: Axes, pivot: Pivot) -> None:
@@ -81,7 +76,7 @@ def name_lines(ax: Axes, pivot: Pivot) -> None:
         for each in pivot.column_values
     ]
     lines = style.drawable(pivot.values).T
-    label_lines(ax, _places(pivot), list(lines), names)
+    label_lines(ax, style.places_of(pivot.row_values), list(lines), names)
 
 
 def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes:
@@ -95,14 +90,14 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
             )
         )
     numeric = all(type(value) in (int, float) for value in pivot.row_values)
-    xs = _places(pivot)
-    order, (measure, event) = np.argsort(xs), _measure_of(pivot)
+    xs = style.places_of(pivot.row_values)
+    order = np.argsort(xs)
     values, low, high = (style.drawable(each[order]).T for each in (pivot.values, pivot.low, pivot.high))
     for place, line in enumerate(values):
         interval = (low[place], high[place]) if pivot.simulated[:, place].any() else None
         style.line(ax, place, xs[order], line, interval)
     if np.nanmin(low, initial=0) >= 0:
-        ax.set_ylim(0, 1 if event and np.nanmax(high, initial=0) > 0.6 else None)
+        style.start_at_zero(ax, high, pivot.event)
     else:
         ax.axhline(0, color=palette().faint, linewidth=0.7)
     labels = [label(pivot.rows, value) for value in pivot.row_values]
@@ -113,33 +108,29 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
         style.ticks(ax, "x", xs.tolist(), labels)
     if np.isinf(pivot.values).any():
         notes = [*notes, say("Infinite means are left out.")]
-    return style.finish(ax, title, axis_title(pivot.rows), _value_axis(ax, measure, event), notes)
-
-
-def _has_figures(pivot: Pivot) -> bool:
-    return pivot.values.size <= _MOST_FIGURES and len(pivot.column_values) <= 21
+    style.numbered(ax, "y", percent=bool(pivot.event))
+    return style.finish(ax, title, axis_title(pivot.rows), _value_title(pivot), notes)
 
 
 def heatmap_width(pivot: Pivot) -> float:
-    """The inches that its figures need side by side."""
-    if not _has_figures(pivot):
+    """The inches that its figures need side by side, or 0 if they are too many to write."""
+    if pivot.values.size > _MOST_FIGURES or len(pivot.column_values) > 21:
         return 0
-    longest = max(
-        len(pivot.text(row, column, 0, sign=False)) for row, column in np.ndindex(pivot.values.shape)
-    )
+    longest = max(len(pivot.text(down, across, 0, False)) for down, across in np.ndindex(pivot.values.shape))
     return 0.8 + len(pivot.column_values) * (5 * max(longest, 2) + 4) / 72
 
 
 def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str], room: float = math.inf) -> Axes:
     """Where its figures do not fit into `room` inches, it has a colour bar in their place."""
-    measure, event = _measure_of(pivot)
-    finite = np.ma.masked_invalid(pivot.values)
+    event, finite = pivot.event, np.ma.masked_invalid(pivot.values)
     top = float(np.abs(finite.filled(0)).max()) or 1.0
     signed = bool((finite.filled(0) < 0).any())
-    low, high = (-top, top) if signed else (0, 1 if event and top > 0.5 else top)
+    high = 1 if event and top > 0.5 and not signed else top
+    low = -top if signed else 0
     shades = palette().signed_shades if signed else palette().shades
-    (height, width), small = finite.shape, 0 < heatmap_width(pivot) <= room
-    if small:
+    height, width = finite.shape
+    has_figures = 0 < heatmap_width(pivot) <= room
+    if has_figures:
         edges = np.arange(width + 1) - 0.5, np.arange(height + 1) - 0.5
         ax.pcolormesh(
             *edges, finite, cmap=shades, vmin=low, vmax=high, edgecolors=palette().paper, linewidth=0.6
@@ -152,24 +143,12 @@ def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str], room:
             ax.add_artist(style.CellText(column, row, text, color=colour, size=9.5, in_layout=False))
     else:
         image = ax.imshow(finite, cmap=shades, vmin=low, vmax=high, aspect="auto", interpolation="nearest")
-        bar = ax.figure.colorbar(image, ax=ax)
-        style.numbered(bar.ax, "y", percent=bool(event))
-        style.finish(bar.ax, "", "", "", [], grid=False)
-    for axis, name, values in (
-        ("y", pivot.rows, pivot.row_values),
-        ("x", pivot.columns, pivot.column_values),
-    ):
-        style.ticks(
-            ax,
-            axis,
-            range(len(values)),
-            [label(name, v) for v in values],
-            21 if small else 12,
-        )
-    title = ": ".join(filter(None, [title, unit(measure, event)]))
-    return style.finish(
-        ax, language.capitalised(title), axis_title(pivot.columns), axis_title(pivot.rows), notes, grid=False
-    )
+        style.colour_bar(ax, image, percent=bool(event))
+    most = 21 if has_figures else 12
+    style.ticks(ax, "y", range(height), [label(pivot.rows, each) for each in pivot.row_values], most)
+    style.ticks(ax, "x", range(width), [label(pivot.columns, each) for each in pivot.column_values], most)
+    title = language.capitalised(": ".join(filter(None, [title, unit(_measure_of(pivot), event)])))
+    return style.finish(ax, title, axis_title(pivot.columns), axis_title(pivot.rows), notes, grid=False)
 
 
 def plot_lines(

@@ -16,45 +16,38 @@ from oddsmith.output.reports.blocks.listings import listing_block
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block, Part
 from oddsmith.output.reports.typesetting.html import as_html
-from oddsmith.output.reports.typesetting.paper import TEXT_WIDTH
+from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.output.reports.typesetting.pdf import as_pdf
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import merge_readings, reading_notes
-from oddsmith.text.spelling import unknown
 
 if TYPE_CHECKING:
     from oddsmith.output.plots.figures import Drawing
 
 
+def typeset(parts: Sequence[Part], page: Page) -> bytes:
+    return as_html(parts, page) if page.on_screen else as_pdf(parts, page)
+
+
 @language.speaking(None, in_print=True)
 def changes_page(changes: Changes, paper: str | None, ending: str) -> bytes:
-    paper = checked_paper(paper or "a4")
-    return typeset(change_parts(changes, paper), paper, ending)
-
-
-def typeset(parts: Sequence[Part], paper: str, ending: str) -> bytes:
-    return as_pdf(parts, paper) if ending == "pdf" else as_html(parts, paper)
-
-
-def checked_paper(paper: str) -> str:
-    if paper.lower() not in TEXT_WIDTH:
-        raise unknown("paper", paper, TEXT_WIDTH)
-    return paper.lower()
+    page = Page(paper, ending)
+    return typeset(change_parts(changes, page), page)
 
 
 @language.speaking(None, in_print=True)
 def encounter_sheet(
-    results: Sequence[FightResult], paper: str, ending: str, advice: Sequence[Listing] = ()
+    results: Sequence[FightResult], paper: str | None, ending: str, advice: Sequence[Listing] = ()
 ) -> bytes:
-    first, *rest = fight_blocks(results, TEXT_WIDTH[paper], ending != "pdf")
-    rest += [
-        replace(listing_block(each), title="" if at else say("Advice")) for at, each in enumerate(advice)
-    ]
+    page = Page(paper, ending)
+    blocks = fight_blocks(results, page)
+    title, blocks[0].title = blocks[0].title, ""
+    for place, listing in enumerate(advice):
+        blocks.append(replace(listing_block(listing), title="" if place else say("Advice")))
     system = language.title(details_of(results[-1]).node.rule.system.name)
-    parts = [part_of(first.title, system, [replace(first, title=""), *rest], True)]
-    return typeset(parts, paper, ending)
+    return typeset([Part(title, system, blocks, footer_of(blocks), is_sheet=True)], page)
 
 
 @language.speaking(None, in_print=True)
@@ -62,55 +55,42 @@ def listings_page(
     title: str,
     listings: Sequence[Listing],
     draw: "Drawing | None" = None,
-    notes: Sequence[str] = (),
-    paper: str = "a4",
-    ending: str = "pdf",
+    paper: str | None = None,
 ) -> bytes:
-    """Any answer as a sheet: its tables, under them the figure that `draw` makes for a size, and notes."""
-    paper, blocks = checked_paper(paper), list(map(listing_block, listings))
-    if blocks and not notes:  # an answer's last table tells how all was obtained
-        notes, blocks[-1].notes = blocks[-1].notes, []
+    """Any answer as a PDF: its tables, and under them the figure that `draw` makes for a size."""
+    page, blocks = Page(paper, "pdf"), list(map(listing_block, listings))
+    footer, blocks[-1].notes = blocks[-1].notes, []  # an answer's last table tells how all was obtained
     if draw:
-        blocks.append(picture(draw, TEXT_WIDTH[paper], 3.4, ending != "pdf"))
-    return typeset([Part(title, "", blocks, list(notes), is_sheet=True)], paper, ending)
+        blocks.append(picture(draw, page, height=3.4))
+    return typeset([Part(title, "", blocks, footer, is_sheet=True)], page)
 
 
-def part_of(
-    title: str, subtitle: str, blocks: list[Block], is_sheet: bool, changed: Sequence[Difference] = ()
-) -> Part:
-    shown = [each for block in blocks for each in (block, *block.variants)]
+def _readings_of(blocks: Sequence[Block]) -> dict[str, Any]:
     readings: dict[str, Any] = {}
     for block in blocks:
         merge_readings(readings, {name: v for name, v in block.readings.items() if not isinstance(v, list)})
     held = set(readings)  # a block that sweeps one of these names each value on its own axes
     for block in blocks:
         merge_readings(readings, {name: v for name, v in block.readings.items() if name not in held})
-    for block in shown:  # where the footer lists several values, a block says which one it used
-        if own := {
+    return readings
+
+
+def footer_of(blocks: Sequence[Block], changed: Sequence[Difference] = ()) -> list[str]:
+    """How the figures were obtained. Where it lists several values of a reading, a block gets its own."""
+    shown, readings = [each for block in blocks for each in (block, *block.variants)], _readings_of(blocks)
+    for block in shown:
+        own = {
             name: v for name, v in block.readings.items() if v != readings[name] and not isinstance(v, list)
-        }:
-            block.notes = [*block.notes, *reading_notes(own, ())]
-    simulated = any(block.simulated for block in shown)
-    footer = [
-        say("All figures are exact, unless they are marked as simulated.")
-        if simulated
-        else say("All figures are exact.")
-    ]
-    if any(any(map(any, panel.shaded)) for block in shown for panel in block.panels):
+        }
+        block.notes = [*block.notes, *reading_notes(own, ())]
+    footer = [say("All figures are exact.")]
+    if any(block.simulated for block in shown):
+        footer = [say("All figures are exact, unless they are marked as simulated.")]
+    if any(any(row) for block in shown for panel in block.panels for row in panel.shaded):
         footer.append(say("Shaded: a dead zone, where one step more or less changes nothing."))
-    assumptions = tuple(dict.fromkeys(text for block in blocks for text in block.assumptions))
-    stated = {(each.setting, spelt(each.after)) for each in changed if not each.rule}
     if explained := {name for block in blocks for name in block.explained}:
         footer.append(say("Where the rules are open, they follow the readings taken above."))
+    stated = {(each.setting, spelt(each.after)) for each in changed if not each.rule}
     unsaid = {n: v for n, v in readings.items() if (n, spelt(v)) not in stated and n not in explained}
-    footer += reading_notes(unsaid, assumptions)
-    # The book's values stay off the page, so that nobody at the table goes by them.
-    told = " · ".join(f"{language.capitalised(each.subject)}: {each.sides()[1]}" for each in changed)
-    return Part(
-        title,
-        subtitle,
-        blocks,
-        footer,
-        is_sheet,
-        told and say("New in this edition – {changes}", changes=told),
-    )
+    assumptions = list(dict.fromkeys(text for block in blocks for text in block.assumptions))
+    return footer + reading_notes(unsaid, assumptions)

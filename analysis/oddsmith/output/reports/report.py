@@ -16,7 +16,6 @@ from oddsmith.balance.differences import (
     own_rules,
 )
 from oddsmith.balance.targets.entries import Seeded
-from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs import editions
@@ -25,12 +24,14 @@ from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import is_collection
 from oddsmith.output.files import Destination, check_writable, write_whole
-from oddsmith.output.reports.blocks.sections import Context, blocks_of
+from oddsmith.output.reports.blocks.context import Context
+from oddsmith.output.reports.blocks.sections import blocks_of
 from oddsmith.output.reports.document import Block, Part
-from oddsmith.output.reports.pages import changes_page, checked_paper, part_of, typeset
-from oddsmith.output.reports.recipes.files import Recipe, built_in_recipes, is_edition, read_recipe
-from oddsmith.output.reports.recipes.kinds import PartySection, Section
+from oddsmith.output.reports.pages import changes_page, footer_of, typeset
+from oddsmith.output.reports.recipes.files import Placed, Recipe, built_in_recipes, is_edition, read_recipe
+from oddsmith.output.reports.recipes.kinds import PartySection
 from oddsmith.output.reports.recipes.own_game import recipe_for
+from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.output.reports.typesetting.pdf import check_size
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -92,22 +93,23 @@ def report_content(
         if changes:
             return changes_page(_changes(game, chosen, Seeded().effort(**how)), paper, ending)
         found = _recipe_of(recipe, game, chosen)
-        head, paper = found.head, checked_paper(paper or found.head.paper)
-        effort = head.effort(**how)
-        sections = [each for each in found.sections if each[1].sheet or not sheet]
+        head = found.head
+        if party is None and head.party:
+            party = found.folder / head.party
+        context = Context(head.effort(**how), Page(paper or head.paper, ending), party, found)
+        sections = [each for each in found.sections if each.section.sheet or not sheet]
         if not sections:
             raise OddsmithError(
                 say("{recipe}: has no sheet; mark its sections with sheet = true", recipe=recipe)
             )
-        if (party := found.folder / head.party if party is None and head.party else party) is not None:
-            if not any(isinstance(section, PartySection) for _, section, _ in sections):
+        if party is not None:
+            if not any(isinstance(each.section, PartySection) for each in sections):
                 raise OddsmithError(
                     say('{recipe}: has no section of kind "party" to show the characters in', recipe=recipe)
                 )
-            read_characters(party)
+            read_characters(party)  # so that a bad roster is refused before the work
     with language.speaking(lang or head.lang, in_print=True):
-        parts = _parts(sections, Context(effort, paper, party, ending != "pdf", found))
-        return typeset(parts, paper, ending)
+        return typeset(_parts(sections, context), context.page)
 
 
 def _game_of(source: Any) -> Edition | None:
@@ -124,28 +126,34 @@ def _changes(game: Edition | None, chosen: Edition | None, effort: Effort) -> Ch
 
 def _recipe_of(source: Any, game: Edition | None, chosen: Edition | None) -> Recipe:
     source = game.game if game else source
-    is_own = game and source not in built_in_recipes()
-    found = recipe_for(game, chosen) if game and is_own else read_recipe(source, chosen)
+    if game and source not in built_in_recipes():
+        found = recipe_for(game, chosen)
+    else:
+        found = read_recipe(source, chosen)
     if found.edition:
         check_fits(found.edition, found.rules, str(source))
     return found
 
 
-def _parts(sections: Sequence[tuple[str, Section, list[Definition]]], context: Context) -> list[Part]:
-    blocks: dict[bool, list[Block]] = {True: [], False: []}
+def _parts(sections: Sequence[Placed], context: Context) -> list[Part]:
+    sheet: list[Block] = []
+    behind: list[Block] = []
     for done, (place, section, rules) in enumerate(sections):
         progress.announce("Writing the report", done / len(sections))
         with located(place):
-            blocks[section.sheet] += blocks_of(section, rules, context)
-            if not context.on_screen:
-                check_size([*blocks[True], *blocks[False]])
+            (sheet if section.sheet else behind).extend(blocks_of(section, rules, context))
+            if not context.page.on_screen:
+                check_size([*sheet, *behind])
     head, chosen, force = context.source.head, context.source.edition, context.source.force
     title, subtitle = (force.worded(context.translated(each)) for each in (head.title, head.subtitle))
-    title = ": ".join(filter(None, [title, chosen.name if chosen and chosen.name not in title else ""]))
+    if chosen and chosen.name not in title:
+        title = f"{title}: {chosen.name}" if title else chosen.name
     changed = differences(book_edition(chosen), chosen) if chosen else []
-    parts = [part_of(title, subtitle, blocks[True], True, changed)] if blocks[True] else []
-    if blocks[False]:
-        parts.append(
-            part_of(title, say("Balance report") if parts else subtitle, blocks[False], False, changed)
-        )
+    # The book's values stay off the page, so that nobody at the table goes by them.
+    told = " · ".join(f"{language.capitalised(each.subject)}: {each.sides()[1]}" for each in changed)
+    news = say("New in this edition – {changes}", changes=told) if told else ""
+    parts = []
+    for blocks in filter(None, (sheet, behind)):
+        parts.append(Part(title, subtitle, blocks, footer_of(blocks, changed), blocks is sheet, news))
+        subtitle = say("Balance report")
     return parts

@@ -12,10 +12,10 @@ from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.output.change_lists import figures_of, how_ranked, rest_of, what_moves, where_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block, Ledger, Part
-from oddsmith.output.reports.typesetting.paper import GUTTER, TEXT_WIDTH
+from oddsmith.output.reports.typesetting.paper import GUTTER, Page
 from oddsmith.text.language import capitalised, say
 
-LARGE = 0.2
+_LARGE = 0.2
 _FEWEST_PICTURES, _ACROSS = 6, 3
 _PICTURE_HEIGHT = 1.4  # inches
 
@@ -40,12 +40,7 @@ def _alike(changes: Changes) -> list[tuple[str, Change]]:
 def _ranking(moved: list[tuple[str, Change]]) -> Block:
     if not moved:
         return Block(paragraphs=[say("No rule moves.")])
-    header = [
-        say("Rule"),
-        say("What"),
-        say("Where"),
-        *(capitalised(each) for each in (say("before"), say("after"))),
-    ]
+    header = [say("Rule"), say("What"), say("Where"), capitalised(say("before")), capitalised(say("after"))]
     rows = [
         [rules, what_moves(each), where_of(each), *figures_of(each, 0, short=True)] for rules, each in moved
     ]
@@ -53,7 +48,7 @@ def _ranking(moved: list[tuple[str, Change]]) -> Block:
     return Block(say("What that moves, the largest first"), ledger=ledger, notes=[how_ranked()])
 
 
-def _picture(changes: Changes, rules: str, change: Change, paper: str) -> Block:
+def _picture(changes: Changes, rules: str, change: Change, page: Page) -> Block:
     from oddsmith.output.plots.changes import curve_figure, spread_figure
 
     pair = changes.pairs[change.rule]
@@ -64,24 +59,23 @@ def _picture(changes: Changes, rules: str, change: Change, paper: str) -> Block:
         change = replace(change, where={n: v for n, v in change.where.items() if n != curve.parameter})
     else:
         draw, what = partial(spread_figure, pair.distributions(change.where, change.measure)), say("chance")
-    width = (TEXT_WIDTH[paper] - GUTTER * (_ACROSS - 1)) / _ACROSS
-    block = picture(draw, width, _PICTURE_HEIGHT, on_screen=False)
+    share = (1 - GUTTER * (_ACROSS - 1) / page.width) / _ACROSS
+    block = picture(draw, page, share, _PICTURE_HEIGHT)
     caption = capitalised(what) + (f" ({where_of(change)})." if change.where else ".")
     return replace(block, title=rules, notes=[caption], width=1 / _ACROSS, small=True)
 
 
-def change_parts(changes: Changes, paper: str) -> list[Part]:
-    moved, rest = _alike(changes), [f"{heading}: {rules}" for heading, rules in rest_of(changes.rest())]
-    blocks, footer = (
-        [_settings(changes), _ranking(moved), *[Block(paragraphs=rest)] * bool(rest)],
-        changes.notes(),
-    )
+def change_parts(changes: Changes, page: Page) -> list[Part]:
+    moved, footer = _alike(changes), changes.notes()
+    blocks = [_settings(changes), _ranking(moved)]
+    if rest := rest_of(changes.rest()):
+        blocks.append(Block(paragraphs=rest))
     large = [
-        each for at, each in enumerate(moved) if each[1].largest_change >= LARGE or at < _FEWEST_PICTURES
+        each for at, each in enumerate(moved) if each[1].largest_change >= _LARGE or at < _FEWEST_PICTURES
     ]
     for done, (rules, change) in enumerate(large):
         progress.announce("Drawing", done / len(large))
-        blocks.append(_picture(changes, rules, change, paper))
+        blocks.append(_picture(changes, rules, change, page))
     if large:
         footer.insert(0, say("The dots mark the figures in the list of changes."))
     title = ": ".join(filter(None, [game_title(changes.after), changes.after.name]))

@@ -10,6 +10,7 @@ from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.blocks.strikes import all_values, kinds_of, strikes_block
 from oddsmith.output.reports.document import Block, Panel, rounded
+from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.text import language
 from oddsmith.text.language import capitalised, say, term
 from oddsmith.text.notes import unresolved_notes
@@ -18,8 +19,8 @@ from oddsmith.text.notes import unresolved_notes
 _BESIDE_THE_OUTCOMES = 4
 
 
-def _figure(value: float, low: float, high: float, event: bool, sign: bool = True) -> str:
-    return rounded(value, low, high, event, language.estimate(value, low, high, event, 0, sign), sign)
+def _figure(value: float, low: float, high: float, event: bool) -> str:
+    return rounded(value, low, high, event, language.estimate(value, low, high, event, 0), sign=True)
 
 
 def _measures(result: FightResult) -> list[str]:
@@ -28,14 +29,12 @@ def _measures(result: FightResult) -> list[str]:
 
 def _columns_in_use(system: System, fighters: Sequence[Member]) -> list[str]:
     """Those in which someone has more than the default."""
-    return [
-        name
-        for name, field in system.columns.items()
-        if name not in ("name", "count")
-        and any(
-            name == "lp" or repr(each.values[name]) not in ("None", repr(field.default)) for each in fighters
-        )
-    ]
+    found = []
+    for name, field in system.columns.items():
+        is_set = any(repr(each.values.get(name)) not in ("None", repr(field.default)) for each in fighters)
+        if name == "lp" or (is_set and name not in ("name", "count")):
+            found.append(name)
+    return found
 
 
 def _label(name: str, member: Member) -> str:
@@ -43,10 +42,11 @@ def _label(name: str, member: Member) -> str:
 
 
 def _characters(result: FightResult) -> list[Panel]:
-    battle, corner = details_of(result).battle, capitalised(term("name"))
-    columns = _columns_in_use(details_of(result).node.rule.system, battle.fighters)
+    details = details_of(result)
+    battle, corner = details.battle, capitalised(term("name"))
+    columns = _columns_in_use(details.node.rule.system, battle.fighters)
     headings = [capitalised(term(name)) for name in columns]
-    outcomes = [capitalised(name) for name in details_of(result).listing().header[2:]]
+    outcomes = [capitalised(name) for name in details.listing().header[2:]]
     labels = [_label(each.name, each) for each in battle.fighters]
 
     def values(member: Member) -> list[str]:
@@ -55,9 +55,9 @@ def _characters(result: FightResult) -> list[Panel]:
     ends = [
         [
             _figure(row[name], row[f"{name}_low"], row[f"{name}_high"], is_event)
-            for name, is_event in details_of(result).measures.items()
+            for name, is_event in details.measures.items()
         ]
-        for row in details_of(result).rows()
+        for row in details.rows()
     ]
     groups = [(say("Values"), len(columns)), (say("At the end"), len(outcomes))]
     if len(columns) <= _BESIDE_THE_OUTCOMES:
@@ -70,36 +70,33 @@ def _characters(result: FightResult) -> list[Panel]:
     ]
 
 
-def fight_blocks(results: Sequence[FightResult], text_width: float, on_screen: bool) -> list[Block]:
-    """`results` are those after each fight of a row."""
-    from oddsmith.output.plots.figures import fight_figure
-
+def _outcome(results: Sequence[FightResult]) -> Block:
     last, how = results[-1], provenance_of(results[-1])
     tiles = [(figure, capitalised(term(name))) for figure, name in zip(_measures(last), last, strict=True)]
-    first = Block(
-        say("Encounter"),
-        lead=last.summary,
-        tiles=tiles,
-        readings=dict(how.readings),
-        assumptions=how.assumptions,
-    )
-    first.simulated = any(each.trials for each in results)
-    first.notes = [provenance_of(each).notes()[0] for each in results if each.trials][:1] + unresolved_notes(
-        how.unresolved, how.cut_off
-    )
+    block = Block(say("Encounter"), lead=last.summary, tiles=tiles)
+    block.readings, block.assumptions = dict(how.readings), how.assumptions
+    if simulated := [each for each in results if each.trials]:
+        block.simulated, block.notes = True, provenance_of(simulated[0]).notes()[:1]
     if last.trials:
-        spans = (
+        spans = [
             f"{term(name)} {language.interval(*each.interval, each.is_event)}" for name, each in last.items()
-        )
-        first.notes.insert(1, capitalised(language.listed(spans)) + ".")
+        ]
+        block.notes.append(capitalised(language.listed(spans)) + ".")
+    block.notes += unresolved_notes(how.unresolved, how.cut_off)
     if len(results) > 1:
         cells = [_measures(each) for each in results]
         labels = [str(number) for number in range(1, len(results) + 1)]
-        first.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
-    plots = picture(partial(fight_figure, last), text_width, 2.8, on_screen)
+        block.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
+    return block
+
+
+def fight_blocks(results: Sequence[FightResult], page: Page) -> list[Block]:
+    """`results` are those after each fight of a row."""
+    from oddsmith.output.plots.figures import fight_figure
+
     return [
-        first,
-        Block(say("Who fights"), panels=_characters(last)),
-        plots,
-        strikes_block(details_of(last).node),
+        _outcome(results),
+        Block(say("Who fights"), panels=_characters(results[-1])),
+        picture(partial(fight_figure, results[-1]), page, height=2.8),
+        strikes_block(details_of(results[-1]).node),
     ]

@@ -19,14 +19,14 @@ from oddsmith.text.language import say
 def _at_stake(row: Mapping[Any, Any]) -> str:
     if not row["largest_change"]:
         return ranking_cells(row)[2] or say("At the usual values that changes nothing.")
-    is_large = not row["event"] and abs(row["after"] - row["before"]) >= 100  # so decimals are clutter
+    is_large = not row["event"] and abs(row["after"] - row["before"]) >= 100
+    digits = -1 if is_large else 1  # which leaves a large mean without decimals
     text = say(
         "in “{rule}”, {what} would go from {before} to {after}",
         rule=rule_title(row["rule"]),
         what=what(row["measure"], row["event"]),
-        **{
-            key: language.figure(row[key], row["event"], -1 if is_large else 1) for key in ("before", "after")
-        },
+        before=language.figure(row["before"], row["event"], digits),
+        after=language.figure(row["after"], row["event"], digits),
     )
     return sentences(text + held(row["where"]))
 
@@ -54,7 +54,7 @@ def point_blocks(
         remarks += [(say("Or:"), f"{text} {_at_stake(row)}") for text, row in zip(told, others, strict=True)]
         title = worded(point.title) or language.capitalised(language.term(name))
         text = worded(point.text) or ("" if options else meaning)
-        blocks.append(Block(title, [text] * bool(text), remarks=remarks, width=0.5, small=True))
+        blocks.append(Block(title, [text] if text else [], remarks=remarks, width=0.5, small=True))
     if len(blocks) % 2:
         blocks[-1].width = 1.0
     lead = say(

@@ -24,8 +24,9 @@ def _dead(values: Array, simulated: Array, steps: Sequence[Any]) -> Array:
     dead = np.zeros(values.shape, bool)
     if all(type(step) in (int, float) for step in steps):
         for row, line in enumerate(values):
-            for first, last in () if simulated[row].any() else dead_zones(line, np.zeros(len(line))):
-                dead[row, first : last + 1] = True
+            if not simulated[row].any():
+                for first, last in dead_zones(line, np.zeros(len(line))):
+                    dead[row, first : last + 1] = True
     return dead
 
 
@@ -49,25 +50,21 @@ def panel_of(pivot: Pivot, frame: "pd.DataFrame", names_measure: bool) -> Panel:
         return unit(value, reading.is_event(frame, value)) if name == MEASURE else label(name, value)
 
     measure = [named(MEASURE, pivot.where[MEASURE])] if names_measure and MEASURE in pivot.where else []
-    dead = (
-        _dead(pivot.values, pivot.simulated, pivot.column_values)
-        | _dead(pivot.values.T, pivot.simulated.T, pivot.row_values).T
-    )
+    dead = _dead(pivot.values, pivot.simulated, pivot.column_values)
+    dead |= _dead(pivot.values.T, pivot.simulated.T, pivot.row_values).T
     if MEASURE not in (pivot.rows, pivot.columns):  # a line that never moves lies inside its neighbours' zone
         dead |= np.isin(np.round(pivot.values, 12), np.round(pivot.values[dead], 12)) & _flat(pivot.values)
-    rows, columns = pivot.values.shape
+    header = [named(pivot.columns, value) for value in pivot.column_values]
+    labels = [named(pivot.rows, value) for value in pivot.row_values]
     return Panel(
-        [named(pivot.columns, value) for value in pivot.column_values],
-        [
-            language.capitalised(named(MEASURE, v)) if pivot.rows == MEASURE else named(pivot.rows, v)
-            for v in pivot.row_values
-        ],
-        [[_figure(pivot, row, column) for column in range(columns)] for row in range(rows)],
-        language.capitalised(axis_title(pivot.rows)),
-        language.capitalised(axis_title(pivot.columns)),
-        language.capitalised("; ".join(filter(None, [*measure, pivot.caption]))),
-        _bands(pivot.column_values, frame.attrs.get("bands", {}).get(pivot.columns, {})),
-        dead.tolist(),
+        header,
+        list(map(language.capitalised, labels)) if pivot.rows == MEASURE else labels,
+        cells=[[_figure(pivot, row, column) for column in range(len(header))] for row in range(len(labels))],
+        corner=language.capitalised(axis_title(pivot.rows)),
+        across=language.capitalised(axis_title(pivot.columns)),
+        caption=language.capitalised("; ".join(filter(None, [*measure, pivot.caption]))),
+        groups=_bands(pivot.column_values, frame.attrs.get("bands", {}).get(pivot.columns, {})),
+        shaded=dead.tolist(),
     )
 
 
@@ -78,18 +75,11 @@ def joined(panels: list[Panel]) -> list[Panel]:
     if len(panels) == 1 or not alike or sum(len(each.header) for each in panels) > _NARROW:
         return panels
     rows = range(len(first.labels))
-    return [
-        Panel(
-            [heading for each in panels for heading in each.header],
-            first.labels,
-            [[cell for each in panels for cell in each.cells[row]] for row in rows],
-            first.corner,
-            groups=[
-                (": ".join(filter(None, [each.caption, each.across])), len(each.header)) for each in panels
-            ],
-            shaded=[[dead for each in panels for dead in each.shaded[row]] for row in rows],
-        )
-    ]
+    header = [heading for each in panels for heading in each.header]
+    cells = [[cell for each in panels for cell in each.cells[row]] for row in rows]
+    shaded = [[dead for each in panels for dead in each.shaded[row]] for row in rows]
+    groups = [(": ".join(filter(None, [each.caption, each.across])), len(each.header)) for each in panels]
+    return [Panel(header, first.labels, cells, first.corner, groups=groups, shaded=shaded)]
 
 
 def _flat(values: Array) -> Array:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.balance.wording import spelt
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.intervals import chance_intervals
@@ -79,7 +81,7 @@ def completed(frame: "pd.DataFrame", measures: Sequence[str], events: Mapping[st
     if missing := [name for name in measures if name not in present]:
         cells = reading.one_measure(frame, None)[1]
         trials = cells["trials"].to_numpy()
-        unseen = chance_intervals(0.0 * trials, trials)[1] * (trials > 0) if trials.any() else 0.0
+        unseen = np.where(trials > 0, chance_intervals(0.0 * trials, trials)[1], 0) if trials.any() else 0.0
         parts += [cells.assign(measure=name, value=0.0, low=0.0, high=unseen) for name in missing]
     whole = pd.concat(parts, ignore_index=True)
     whole.attrs = {**frame.attrs, "events": [name for name in measures if events[name]]}

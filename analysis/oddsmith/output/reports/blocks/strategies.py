@@ -7,28 +7,28 @@ from oddsmith.balance.strategies.plans import Plan
 from oddsmith.output.reports.blocks.listings import listing_block
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
+from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.text.language import say
 
 
-def _block(plan: Plan, decision: Decision, style: str | None, size: tuple[float, float, bool]) -> Block:
+def _block(plan: Plan, decision: Decision, style: str | None, page: Page, share: float) -> Block:
     if style == "plot" or (style is None and decision.lines is None):
         from oddsmith.output.plots.strategies import decision_figure
 
-        block = picture(partial(decision_figure, plan, decision), *size)
+        block = picture(partial(decision_figure, plan, decision), page, share)
     else:
         block = listing_block(plan.table(decision))
     block.title, block.paragraphs = plan.heading(decision), [*plan.remarks(decision), *block.paragraphs]
     return block
 
 
-def strategy_blocks(plan: Plan, style: str | None, size: tuple[float, float, bool]) -> list[Block]:
-    """`size` is a plot's width and height, and whether it is for a screen."""
+def strategy_blocks(plan: Plan, style: str | None, page: Page, share: float) -> list[Block]:
     if style == "advice":
         own = [each for each in plan.decisions if not each.situations.opponent]
         lines = [plan.advice(each) or say("No simple rule comes near.") for each in own]
         blocks = [Block(paragraphs=[" ".join(lines)])]
     else:
-        blocks = [_block(plan, each, style, size) for each in plan.decisions] or [Block()]
+        blocks = [_block(plan, each, style, page, share) for each in plan.decisions] or [Block()]
         blocks[0].paragraphs.insert(0, plan.summary())
         blocks[-1].notes += plan.caveats()
     if not plan.decisions:

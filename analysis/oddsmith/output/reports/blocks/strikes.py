@@ -26,16 +26,15 @@ def kinds_of(fighters: Sequence[Member], told_by: Callable[[Member], Hashable]) 
     kinds = []
     for name, group in namesakes.items():
         alike = len(set(map(told_by, group))) == 1
-        kinds += [(name, group[0])] if name and alike and len(group) > 1 else [(e.name, e) for e in group]
+        if name and alike and len(group) > 1:
+            kinds.append((name, group[0]))
+        else:
+            kinds += [(each.name, each) for each in group]
     return kinds
 
 
 def all_values(member: Member) -> Hashable:
     return tuple(repr(value) for name, value in member.values.items() if name not in ("name", "count"))
-
-
-def _percent(chance: float) -> str:
-    return rounded(chance, chance, chance, True, language.percent(chance, 0, sign=False))
 
 
 def _filled(
@@ -62,7 +61,8 @@ def _hits(node: FightNode) -> Block:
     def chance(attacker: Member, victim: Member) -> str:
         values = {"attack": attacker.values["attack"], "reflex": victim.values["reflex"]}
         odds = definition_of(strike).bind(values, node.scope).odds(AFFORDABLE)
-        return _percent(float(odds.mean(odds.columns["hit"])[0]))
+        hit = float(odds.mean(odds.columns["hit"])[0])
+        return rounded(hit, hit, hit, True, language.percent(hit, 0, sign=False))
 
     party, foes = (
         kinds_of(side, lambda each: (each.values["attack"], each.values["reflex"]))
@@ -70,16 +70,17 @@ def _hits(node: FightNode) -> Block:
     )
     if max(len(party), len(foes)) <= _MOST_KINDS:
         return _filled(block, [(party, foes), (foes, party)], (say("Attacker"), say("Target")), chance)
-    rows, columns = (
-        [(language.word(v), each) for v, each in sorted({e.values[name]: e for e in battle.fighters}.items())]
-        for name in ("attack", "reflex")
-    )
+
+    def one_for_each(column: str) -> Kinds:
+        by_value = {each.values[column]: each for each in battle.fighters}
+        return [(language.word(value), by_value[value]) for value in sorted(by_value)]
+
+    rows, columns = one_for_each("attack"), one_for_each("reflex")
     if max(len(rows), len(columns)) > _MOST_VALUES:
         why = say("Left out: the fighters have over {count} values of attack or reflex.", count=_MOST_VALUES)
         return replace(block, paragraphs=[why])
-    return _filled(
-        block, [(rows, columns)], (capitalised(term("attack")), capitalised(term("reflex"))), chance
-    )
+    titles = capitalised(term("attack")), capitalised(term("reflex"))
+    return _filled(block, [(rows, columns)], titles, chance)
 
 
 def _wounds(node: FightNode) -> Block:

@@ -10,6 +10,7 @@ from oddsmith.balance.reviewing.review import Reviewed, reviewed
 from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
+from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.text import language
 from oddsmith.text.counts import joined
 from oddsmith.text.language import say
@@ -21,7 +22,7 @@ def accounted(block: Block, subjects: Sequence[Subject]) -> Block:
     simulated = any(subject.trials for subject in subjects)
     return replace(
         block,
-        notes=[*block.notes, *account(subjects)[:simulated]],
+        notes=[*block.notes, *account(subjects)[:1]] if simulated else block.notes,
         readings=readings_of(subjects),
         assumptions=assumptions_of(subjects),
         simulated=simulated,
@@ -89,7 +90,7 @@ def _advice(kind: str) -> str:
     return say("Let the best roll always achieve it, or tell players not to count on it.")
 
 
-def _finding(number: int, each: Reviewed, width: float, on_screen: bool) -> list[Block]:
+def _finding(number: int, each: Reviewed, page: Page) -> list[Block]:
     from oddsmith.output.plots.flaws import flaw_figure
 
     finding, chart = each.finding, each.chart()
@@ -104,17 +105,16 @@ def _finding(number: int, each: Reviewed, width: float, on_screen: bool) -> list
         text.notes.append(say("It carries over to {rules}.", rules=joined(map(rule_title, finding.also_in))))
     if chart is None:
         return [text]
-    drawn = picture(partial(flaw_figure, chart), width * (1 - _TEXT), _HEIGHT, on_screen)
+    drawn = picture(partial(flaw_figure, chart), page, 1 - _TEXT, _HEIGHT)
     return [replace(text, width=_TEXT), replace(drawn, width=1 - _TEXT, about=text.title)]
 
 
-def finding_blocks(
-    subjects: Sequence[Subject], most: int | None, width: float, on_screen: bool
-) -> list[Block]:
-    """`width` is that of the page's text, in points."""
+def finding_blocks(subjects: Sequence[Subject], most: int | None, page: Page) -> list[Block]:
     found = [each for each in reviewed(subjects) if not each.finding.minor]
     verdict = Block(say("Findings"), lead=_verdict(found, subjects))
     if len(found[:most]) < len(found):
         verdict.notes = [say("Here are those that matter most.")]
-    blocks = [_finding(number, each, width, on_screen) for number, each in enumerate(found[:most], 1)]
-    return [accounted(verdict, subjects), *(block for row in blocks for block in row)]
+    blocks = [accounted(verdict, subjects)]
+    for number, each in enumerate(found[:most], 1):
+        blocks += _finding(number, each, page)
+    return blocks

@@ -39,7 +39,7 @@ class NoFormulaError(OddsmithError):
     """What stands in braces is not meant as a blank, or is miswritten."""
 
 
-def shown(name: str, value: Any) -> str:
+def _shown(name: str, value: Any) -> str:
     """A value within a sentence."""
     if value is None:
         return say("as given")
@@ -48,9 +48,8 @@ def shown(name: str, value: Any) -> str:
 
 def is_named_in(text: str, forms: Iterable[str]) -> bool:
     words = "|".join(map(re.escape, forms))
-    return bool(
-        re.search(rf"(?<!\w)(?<!\d[.,])(?:{words})(?!\w|[.,]\d)", BLANK.sub(" ", text), re.IGNORECASE)
-    )
+    on_its_own = rf"(?<!\w)(?<!\d[.,])(?:{words})(?!\w|[.,]\d)"
+    return bool(re.search(on_its_own, BLANK.sub(" ", text), re.IGNORECASE))
 
 
 @dataclass
@@ -60,7 +59,7 @@ class InForce:
     rules: Sequence[Definition]
     formulas: Mapping[str, str] = field(default_factory=dict)
     given: Mapping[str, Any] = field(default_factory=dict)
-    # Or a chain of formulas that each use the last one twice would take forever.
+    # Each formula's value is kept, or a chain of them that each use the last one twice would take forever.
     _known: dict[str, Any] = field(default_factory=dict, init=False)
 
     def first(self, rules: Sequence[Definition]) -> "InForce":
@@ -100,7 +99,7 @@ class InForce:
             try:
                 name = blank[1].strip()
                 if name in self.given or name.isidentifier():
-                    return "/".join(shown(name, each) for each in self.values(name))
+                    return "/".join(_shown(name, each) for each in self.values(name))
                 return language.word(self._worked_out(name)) if re.search(r"[^\W\d]", name) else blank[0]
             except (UnknownNameError, NoFormulaError):
                 return blank[0]
@@ -116,7 +115,7 @@ class InForce:
                     continue
                 if (book := spelt(each.default)) in map(spelt, replace(self, rules=[rule]).values(name)):
                     continue
-                forms = {book, shown(name, each.default)}
+                forms = {book, _shown(name, each.default)}
                 if dice := re.fullmatch(r"([0-9]*)d([0-9]+)", book):
                     count, sides = int(dice[1] or 1), int(dice[2])
                     forms |= {f"{n}{d}{sides}" for n in (dice[1], count) for d in "dW"} | {str(count * sides)}
@@ -165,7 +164,8 @@ class InForce:
                 say("{formula} gives a number past the limit of 1e18", formula=quoted(formula))
             )
         if isinstance(value, float):
-            return int(value) if (value := round(value, 10)).is_integer() else value
+            value = round(value, 10)
+            return int(value) if value.is_integer() else value
         return value
 
     def _one(self, name: str) -> Any:
@@ -199,7 +199,9 @@ class InForce:
         if end not in _OF_DICE:
             raise unknown("property", end, _OF_DICE, name)
         (totals, *_) = (value if isinstance(value, Roll) else roll(str(value))).exact().values()
-        return totals.quantile(0 if end == "lowest" else 0.999 if "!" in spelt(value) else 1)
+        if end == "lowest":
+            return totals.quantile(0)
+        return totals.quantile(0.999 if "!" in spelt(value) else 1)
 
 
 def has_blank(value: Any) -> bool:

@@ -1,10 +1,9 @@
 """Reading a recipe. Everything is checked here, before any long work."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddsmith.balance.differences import own_rules, under
 from oddsmith.engine.rules.definition import Definition
@@ -16,8 +15,15 @@ from oddsmith.output.reports.recipes.kinds import KINDS, Head, Section
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
-BUILT_IN = Path(__file__).parent
 MAX_SECTIONS, MAX_FORMULAS = 500, 50
+
+
+class Placed(NamedTuple):
+    """A section, with its place for messages and the rules that it names."""
+
+    place: str
+    section: Section
+    rules: list[Definition]
 
 
 @dataclass(frozen=True)
@@ -26,13 +32,13 @@ class Recipe:
 
     head: Head
     folder: Path
-    sections: list[tuple[str, Section, list[Definition]]]
+    sections: list[Placed]
     edition: Edition | None
     follows: bool
 
     @property
     def rules(self) -> list[Definition]:
-        return [rule for _, _, rules in self.sections for rule in rules]
+        return [rule for each in self.sections for rule in each.rules]
 
     @property
     def force(self) -> InForce:
@@ -42,7 +48,7 @@ class Recipe:
 
 
 def built_in_recipes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
 
 def is_edition(source: str | os.PathLike[str]) -> bool:
@@ -65,24 +71,26 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
             chosen = edition(folder / head.edition)
     written = []
     for number, table in enumerate(head.section, 1):
-        section = _section(table, place := entry_place(source, say("section"), number, table))
+        place = entry_place(source, say("section"), number, table)
+        section = _section(table, place)
         with located(place):
-            written.append((place, section, [under(chosen, each) for each in section.definitions(folder)]))
-    force, sections = Recipe(head, folder, written, chosen, True).force, []
+            rules = [under(chosen, each) for each in section.definitions(folder)]
+        written.append(Placed(place, section, rules))
+    force, sections = Recipe(head, folder, written, chosen, follows=True).force, []
     for place, section, rules in written:
         with located(place):
             if section.applies(force.first(rules)):
-                sections.append((place, section := section.prepared(rules, force), rules))
-                section.words(section.in_force(force.first(rules)), str)
+                ready = section.prepared(rules, force)
+                ready.words(ready.in_force(force.first(rules)), str)  # which finds miswritten blanks
+                sections.append(Placed(place, ready, rules))
     return Recipe(head, folder, sections, chosen, any(map(_has_blanks, head.section)))
 
 
 def _check_size(head: Head) -> None:
     if len(head.section) > MAX_SECTIONS:
         raise OddsmithError(say("a recipe is limited to {limit} sections", limit=MAX_SECTIONS))
-    if len(head.formulas) > MAX_FORMULAS or any(
-        len(each) > LONGEST_FORMULA for each in head.formulas.values()
-    ):
+    longest = max(map(len, head.formulas.values()), default=0)
+    if len(head.formulas) > MAX_FORMULAS or longest > LONGEST_FORMULA:
         raise OddsmithError(
             say(
                 "a recipe is limited to {limit} formulas of {length} characters each",
@@ -102,14 +110,14 @@ def _section(table: Any, place: str) -> Section:
     return validated(KINDS[table["kind"]], table, place)
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
+def _blanks(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return _blanks(list(value.values()))
+    if isinstance(value, list):
+        return [name for each in value for name in _blanks(each)]
+    return BLANK.findall(value) if isinstance(value, str) else []
 
 
 def _has_blanks(table: dict[str, Any]) -> bool:
     """Other than for its sliders."""
-    return any(name not in table.get("sliders", {}) for text in _texts(table) for name in BLANK.findall(text))
+    return any(name not in table.get("sliders", {}) for name in _blanks(table))

@@ -66,13 +66,11 @@ class Section(Conditional):
         """Its title, and then its paragraphs. `wording` may translate each, or leave it empty."""
         paragraphs: list[str] = []
         for sentence in self.text:
-            if sentence.applies(force) and (parts := list(map(wording, paragraphs_of(sentence.text)))):
-                paragraphs[-1:] = [" ".join(filter(None, [*paragraphs[-1:], parts[0]])), *parts[1:]]
+            parts = list(map(wording, paragraphs_of(sentence.text))) if sentence.applies(force) else []
+            if parts and paragraphs:  # a sentence carries on the paragraph before it
+                parts[0] = " ".join(filter(None, [paragraphs.pop(), parts[0]]))
+            paragraphs += parts
         return [force.worded(each) for each in (wording(self.title), *paragraphs)]
-
-
-class TextSection(Section):
-    pass
 
 
 class Sweep(Entry):
@@ -90,20 +88,18 @@ class Sweep(Entry):
         named = [*self.parameters, *getattr(self, "sliders", ())]
         if strangers := [name for name in self.most if name not in named]:
             raise unknown("parameter", strangers[0], named, "most")
-        own = self.in_force(force.first([rule]))
-        return self.model_copy(
-            update={"parameters": own.filled(_taken(rule, self.parameters), most or self.most)}
+        parameters = self.in_force(force.first([rule])).filled(
+            _taken(rule, self.parameters), most or self.most
         )
+        return self.model_copy(update={"parameters": parameters})
 
 
 def _taken(rule: Definition, settings: Mapping[str, Any]) -> dict[str, Any]:
     """A house rule that an edition puts in another's place may do without some of its settings."""
-    return {
-        name: value
-        for name, value in settings.items()
-        if not rule.source
-        or (rule.takes(name) and (rule.parameter(name).passed or rule.parameter(name).is_constant))
-    }
+    if not rule.source:
+        return dict(settings)
+    known = {name: rule.parameter(name) for name in settings if rule.takes(name)}
+    return {name: settings[name] for name, each in known.items() if each.passed or each.is_constant}
 
 
 def _swept(grid: Grid) -> list[str]:
@@ -210,10 +206,10 @@ class StripSection(Section):
         lines, swept = [], []
         for number, (line, rule) in enumerate(zip(self.row, rules, strict=True), 1):
             with located(_row(number)):
-                lines.append(
-                    line.filled(rule, force, dict.fromkeys(line.parameters, self.most) if self.most else None)
-                )
-                swept.append([list(a.given) for a in lines[-1].checked(rule, {}).axes if len(a.given) > 1])
+                most = dict.fromkeys(line.parameters, self.most) if self.most else None
+                lines.append(line.filled(rule, force, most))
+                axes = lines[-1].checked(rule, {}).axes
+                swept.append([list(axis.given) for axis in axes if len(axis.given) > 1])
                 if swept[-1] != swept[0]:
                     raise OddsmithError(say("must sweep the same values as row 1"))
         return self.model_copy(update={"row": lines})
@@ -301,9 +297,8 @@ class JudgingSection(Section):
         return subjects
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
-        ready = self.model_copy(
-            update={"parameters": force.filled(self.parameters, {}), "usual": force.filled(self.usual, {})}
-        )
+        filled = {"parameters": force.filled(self.parameters, {}), "usual": force.filled(self.usual, {})}
+        ready = self.model_copy(update=filled)
         ready.subjects(rules, Effort())
         # A copied recipe may be narrowed to a few of its game's rules, and keep all its points.
         of_the_games = [each for name in {rule.game for rule in rules} - {""} for each in find_rules(name)]
@@ -317,7 +312,7 @@ class JudgingSection(Section):
 
 
 KINDS: dict[str, type[Section]] = {
-    "text": TextSection,
+    "text": Section,
     "table": TableSection,
     "strip": StripSection,
     "party": PartySection,

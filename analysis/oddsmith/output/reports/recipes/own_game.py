@@ -1,6 +1,7 @@
 """The recipe for a house-rule file that has none: a table for each rule, then plots and findings."""
 
 import inspect
+import math
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,20 +15,12 @@ from oddsmith.errors import OddsmithError, RuleWarning, located
 from oddsmith.inputs.editions import Edition, book_of
 from oddsmith.output.pivots import MEASURE
 from oddsmith.output.reports.document import first_paragraph
-from oddsmith.output.reports.recipes.files import Recipe
-from oddsmith.output.reports.recipes.kinds import (
-    Head,
-    JudgingSection,
-    PlotSection,
-    Section,
-    Sentence,
-    TableSection,
-    TextSection,
-)
+from oddsmith.output.reports.recipes.files import Placed, Recipe
+from oddsmith.output.reports.recipes.kinds import Head, JudgingSection, PlotSection, Section, TableSection
 from oddsmith.text import language
 from oddsmith.text.language import say
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_IN_HALF, _MOST_LINES, _MOST_FINDINGS = 21, 21, 11, 3, 12
+_MOST_VALUES, _MOST_IN_HALF, _MOST_LINES, _MOST_FINDINGS = 21, 11, 3, 12
 
 
 class _RuleTable(TableSection):
@@ -54,63 +47,51 @@ def _held(rule: Definition, ranges: Ranges) -> dict[str, Any]:
     return {name: v for name, v in plain.items() if rule.own[name].kind.shared_as is None} | ranges.centre
 
 
-def _every(values: list[Any], most: int) -> list[Any]:
-    return values[:: -(-len(values) // most)]
-
-
 def _table(rule: Definition, ranges: Ranges, axes: dict[str, list[Any]], **more: Any) -> TableSection:
     """With fewer than two axes, the measures are its rows."""
     rows, columns = axes if len(axes) == 2 else (MEASURE, next(iter(axes), None))
-    shown = {name: _every(v, _MOST_ROWS if name == rows else _MOST_COLUMNS) for name, v in axes.items()}
+    shown = {name: values[:: math.ceil(len(values) / _MOST_VALUES)] for name, values in axes.items()}
     narrow = not axes or (len(axes) == 2 and len(shown[columns or ""]) <= _MOST_IN_HALF)
-    return _RuleTable(
-        kind="table",
-        title=rule_title(rule.name),
-        parameters=_held(rule, ranges) | shown,
-        rows=rows,
-        columns=columns,
-        width=0.5 if narrow else 1.0,
-        **more,
-    )
+    more |= {"title": rule_title(rule.name), "parameters": _held(rule, ranges) | shown}
+    return _RuleTable(kind="table", rows=rows, columns=columns, width=0.5 if narrow else 1.0, **more)
 
 
 def _plot(rule: Definition, ranges: Ranges, axes: dict[str, list[Any]], **more: Any) -> PlotSection:
     x = next((name for name, values in axes.items() if are_numbers(values)), next(iter(axes), None))
     lines = {name: values if name == x else spread(values, _MOST_LINES) for name, values in axes.items()}
+    parameters = _held(rule, ranges) | lines
     return PlotSection(
-        kind="plot",
-        title=rule_title(rule.name),
-        parameters=_held(rule, ranges) | lines,
-        x=x,
-        width=0.5,
-        **more,
+        kind="plot", title=rule_title(rule.name), parameters=parameters, x=x, width=0.5, **more
     )
 
 
-def _paired(tables: dict[Definition, TableSection | PlotSection]) -> list[tuple[Section, list[Definition]]]:
-    """A narrow table draws the next narrow one to its side, or else takes the whole width."""
-    waiting, found = list(tables), []
+def _paired(sections: dict[Definition, Section]) -> list[tuple[Section, list[Definition]]]:
+    """A narrow section draws the next narrow one to its side. Left alone, a table takes the whole width."""
+    waiting, found = list(sections), []
     while waiting:
-        row = [waiting.pop(0)]
-        if tables[row[0]].width < 1 and (narrow := [each for each in waiting if tables[each].width < 1]):
-            row.append(waiting.pop(waiting.index(narrow[0])))
-        for rule in row:
-            widened = len(row) == 1 and getattr(tables[rule], "columns", None)
-            found.append(
-                (tables[rule].model_copy(update={"width": 1.0}) if widened else tables[rule], [rule])
-            )
-    return list(found)
+        rule = waiting.pop(0)
+        section = sections[rule]
+        partner = next((each for each in waiting if sections[each].width < 1), None)
+        if section.width < 1 and partner is not None:
+            waiting.remove(partner)
+            found += [(section, [rule]), (sections[partner], [partner])]
+        elif isinstance(section, TableSection) and section.columns:
+            found.append((section.model_copy(update={"width": 1.0}), [rule]))
+        else:
+            found.append((section, [rule]))
+    return found
 
 
-def _introduction(game: Edition, rules: list[Definition]) -> list[tuple[Section, list[Definition]]]:
-    constants = dict.fromkeys(name for rule in rules for name in rule.constants)
-    named = language.listed(f"{language.term(name)} {{{name}}}" for name in constants)
-    paragraphs = [
-        first_paragraph(inspect.getdoc(book_of(game))),
-        named and say("Constants: {values}.", values=named),
-    ]
-    text = "\n\n".join(filter(None, paragraphs))
-    return [(TextSection(kind="text", text=[Sentence(text=text)], sheet=True), [])] if text else []
+def _text(text: str) -> tuple[Section, list[Definition]]:
+    return Section.model_validate({"kind": "text", "text": text, "sheet": True}), []
+
+
+def _introduction(game: Edition, rules: list[Definition]) -> str:
+    text = first_paragraph(inspect.getdoc(book_of(game)))
+    if constants := dict.fromkeys(name for rule in rules for name in rule.constants):
+        named = language.listed(f"{language.term(name)} {{{name}}}" for name in constants)
+        text += "\n\n" + say("Constants: {values}.", values=named)
+    return text
 
 
 def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
@@ -130,36 +111,33 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
         )
     axes = {rule: _axes(each) for rule, each in ranges.items()}
     quick = [rule for rule, each in ranges.items() if each.quick]
-    # One quantity with nothing to sweep says more by its distribution than by its mean.
-    drawn = [rule for rule in quick if not axes[rule] and list(rule.measures().values()) == [False]]
-    tables = {
-        rule: (_plot if rule in drawn else _table)(
-            rule, each, axes[rule], text=first_paragraph(rule.__doc__), sheet=True
-        )
-        for rule, each in ranges.items()
-    }
-    sections = [*_introduction(game, list(ranges)), *_paired(tables)]
+    on_sheet: dict[Definition, Section] = {}
+    for rule, each in ranges.items():
+        # One quantity with nothing to sweep says more by its distribution than by its mean.
+        is_drawn = each.quick and not axes[rule] and list(rule.measures().values()) == [False]
+        make = _plot if is_drawn else _table
+        on_sheet[rule] = make(rule, each, axes[rule], text=first_paragraph(rule.__doc__), sheet=True)
+    sections = _paired(on_sheet)
+    if introduction := _introduction(game, list(ranges)):
+        sections.insert(0, _text(introduction))
     if left_out:
         text = say("Left out, for want of values to show them at: {rules}.", rules=language.listed(left_out))
-        sections.append((TextSection(kind="text", text=[Sentence(text=text)], sheet=True), []))
+        sections.append(_text(text))
     # With nothing to sweep, the sheet has said it all.
     sections += [(_plot(rule, ranges[rule], axes[rule]), [rule]) for rule in quick if axes[rule]]
     for rule in quick:  # the sheet has only the first measure of these
         if len(axes[rule]) == 2 and len(ranges[rule].measures) > 1:
             sections.append((_table(rule, ranges[rule], dict([next(iter(axes[rule].items()))])), [rule]))
     needed = {
-        rule.name: {
-            name: values for name, values in ranges[rule].needed.items() if name in ranges[rule].guessed
-        }
-        for rule in quick
+        rule.name: {name: values for name, values in each.needed.items() if name in each.guessed}
+        for rule, each in ranges.items()
     }
     for kind, rules in (("findings", quick), ("readings", [rule for rule in quick if rule.readings])):
         if rules:
-            sections.append(
-                (_Judging(kind=kind, rule=[game.game], needed=needed, most=_MOST_FINDINGS), rules)
-            )
+            judging = _Judging(kind=kind, rule=[game.game], needed=needed, most=_MOST_FINDINGS)
+            sections.append((judging, rules))
     head = Head(
         title=game_title(game), subtitle=say("The odds at the table"), trials=SLOW_TRIALS, section=[""]
     )
-    placed = [(game.game, section, rules) for section, rules in sections]
+    placed = [Placed(game.game, section, rules) for section, rules in sections]
     return Recipe(head, Path(game.game).parent, placed, chosen, follows=False)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from oddsmith.output.reports.document import Part
-from oddsmith.output.reports.typesetting.paper import Type, pieces, rooms
+from oddsmith.output.reports.typesetting.paper import Page, Type, pieces
 from oddsmith.text import language
 from oddsmith.text.language import say
 
@@ -14,7 +14,7 @@ from oddsmith.text.language import say
 _TYPE = Type(character=5.6, padding=2.6)
 
 
-def as_html(parts: Sequence[Part], paper: str) -> bytes:
+def as_html(parts: Sequence[Part], page: Page) -> bytes:
     import jinja2
 
     environment = jinja2.Environment(
@@ -22,13 +22,12 @@ def as_html(parts: Sequence[Part], paper: str) -> bytes:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    page = template.render(
+    text = template.render(
         parts=parts,
-        paper=paper,
+        page=page,
         lang=language.current(),
         more_digits=say("Show more digits"),
-        rooms=partial(rooms, paper=paper),
         pieces=partial(pieces, type_=_TYPE),
         picture=lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}",
     )
-    return page.encode(errors="replace")
+    return text.encode(errors="replace")

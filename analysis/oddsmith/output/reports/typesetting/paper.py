@@ -6,10 +6,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from oddsmith.output.reports.document import Block, Panel
+from oddsmith.text.spelling import unknown
 
 MARGIN, GUTTER = 42.0, 16.0
-TEXT_WIDTH = {"a4": 595.28 - 2 * MARGIN, "letter": 612 - 2 * MARGIN}
+_TEXT_WIDTH = {"a4": 595.28 - 2 * MARGIN, "letter": 612 - 2 * MARGIN}
 _NARROWEST_LABELS = 24.0  # a short heading such as WM is wider than its count of letters says
+
+
+def checked_paper(paper: str | None) -> str:
+    if (paper or "a4").lower() not in _TEXT_WIDTH:
+        raise unknown("paper", paper, _TEXT_WIDTH)
+    return (paper or "a4").lower()
+
+
+class Page:
+    """Where a report goes: into a PDF, or onto a screen, from which it may be printed too."""
+
+    def __init__(self, paper: str | None, ending: str) -> None:
+        self.paper, self.on_screen = checked_paper(paper), ending != "pdf"
+        self.width = _TEXT_WIDTH[self.paper]
+
+    def rooms(self, row: Sequence[Block]) -> list[tuple[Block, float]]:
+        """Blocks that stand side by side, each with the width that it gets."""
+        room = self.width - GUTTER * (len(row) - 1)
+        return [(block, room * block.width) for block in row]
 
 
 @dataclass(frozen=True)
@@ -23,20 +43,13 @@ class Type:
         return (len(text) - sum(map(text.count, ".,:' ")) / 2) * self.character + self.padding
 
 
-def rooms(row: Sequence[Block], paper: str) -> list[tuple[Block, float]]:
-    """Blocks that stand side by side, each with the width that it gets."""
-    room = TEXT_WIDTH[paper] - GUTTER * (len(row) - 1)
-    return [(block, room * block.width) for block in row]
-
-
 def column_widths(panel: Panel, room: float, type_: Type) -> list[float]:
     """What the row labels need, and then each column."""
     words = (word for heading in panel.header for word in heading.split())
     column = max([14, *map(type_.width, itertools.chain(words, *panel.cells))])
-    labels = min(
-        max(_NARROWEST_LABELS, *(type_.width(text) + 2 for text in [*panel.labels, panel.corner])),
-        room * 0.45,
-    )
+    longest_label = max(type_.width(text) + 2 for text in [*panel.labels, panel.corner])
+    labels = min(max(_NARROWEST_LABELS, longest_label), room * 0.45)
+    # A word of a group's heading must fit above the group's columns.
     spanned = [
         max(map(type_.width, name.split() or [""])) / span for name, span in panel.groups for _ in range(span)
     ]
@@ -49,15 +62,13 @@ def _cuts(panel: Panel, room: float, type_: Type) -> Iterator[slice]:
     edges = set(itertools.accumulate(span for _, span in panel.groups))
     start = 0
     while start < len(widths):
-        rest = list(itertools.accumulate(widths[start:]))
-        share = rest[-1] / math.ceil(rest[-1] / (room - labels) - 1e-9)
-        fitting = [
-            start + 1 + at for at, width in enumerate(rest) if at == 0 or width <= room - labels + 1e-6
-        ]
-        stop = min(
-            [each for each in fitting if each in edges] or fitting,
-            key=lambda each: abs(rest[each - start - 1] - share - 1),
-        )
+        # For each place where the stretch might stop, how wide it would be.
+        wide = dict(enumerate(itertools.accumulate(widths[start:]), start + 1))
+        rest = wide[len(widths)]
+        even = rest / math.ceil(rest / (room - labels) - 1e-9)
+        fitting = [stop for stop in wide if stop == start + 1 or wide[stop] <= room - labels + 1e-6]
+        between_groups = [stop for stop in fitting if stop in edges]
+        stop = min(between_groups or fitting, key=lambda each: abs(wide[each] - even - 1))
         yield slice(start, stop)
         start = stop
 

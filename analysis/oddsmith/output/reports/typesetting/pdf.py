@@ -8,7 +8,7 @@ from typing import Any
 from oddsmith.errors import OddsmithError
 from oddsmith.output.reports.document import Block, Part
 from oddsmith.output.reports.typesetting.fonts import needs_system_fonts
-from oddsmith.output.reports.typesetting.paper import GUTTER, MARGIN, Type, column_widths, pieces, rooms
+from oddsmith.output.reports.typesetting.paper import GUTTER, MARGIN, Page, Type, column_widths, pieces
 from oddsmith.text import language
 from oddsmith.text.language import say
 
@@ -21,17 +21,19 @@ def check_size(blocks: Sequence[Block]) -> None:
     tables = [panel.cells for block in blocks for panel in block.panels]
     tables += [block.ledger.rows for block in blocks if block.ledger]
     if sum(len(row) + 1 for table in tables for row in table) > MAX_CELLS:
-        message = say(
-            "a PDF is limited to {limit} cells in all its tables; show fewer values, or write HTML",
-            limit=language.count(MAX_CELLS),
+        raise OddsmithError(
+            say(
+                "a PDF is limited to {limit} cells in all its tables; show fewer values, or write HTML",
+                limit=language.count(MAX_CELLS),
+            )
         )
-        raise OddsmithError(message)
     if sum(len(text) for block in blocks for text in (block.title, *block.paragraphs)) > MAX_CHARACTERS:
-        message = say(
-            "a PDF is limited to {limit} characters of text; shorten it, or write HTML",
-            limit=language.count(MAX_CHARACTERS),
+        raise OddsmithError(
+            say(
+                "a PDF is limited to {limit} characters of text; shorten it, or write HTML",
+                limit=language.count(MAX_CHARACTERS),
+            )
         )
-        raise OddsmithError(message)
 
 
 def _laid_out(block: Block, room: float) -> dict[str, Any]:
@@ -39,13 +41,14 @@ def _laid_out(block: Block, room: float) -> dict[str, Any]:
     widths = [column_widths(panel, room, _TYPE) for panel in panels]
     widest = max(map(sum, widths), default=1)
     across = max(1, min(len(panels), 3, int((room + GUTTER) // (1.15 * widest + GUTTER))))
-    across -= across == 3 and len(panels) == 4
+    if across == 3 and len(panels) == 4:
+        across = 2
     growth = (room - GUTTER * (across - 1)) / across / widest
     lines = sum(len(panel.labels) + 4 for panel in panels) / across
     lines += sum(1 + _TYPE.width(paragraph) / room for paragraph in block.paragraphs)
     lines += len(block.ledger.rows) if block.ledger else 0
-    names = "title", "paragraphs", "lead", "tiles", "svg", "remarks", "notes", "about"
-    return {name: getattr(block, name) for name in (*names, "width", "small", "leads_on")} | {
+    words = "title", "paragraphs", "lead", "tiles", "remarks", "notes", "about"
+    return {name: getattr(block, name) for name in (*words, "svg", "width", "small", "leads_on")} | {
         "panels": [vars(panel) | {"widths": each} for panel, each in zip(panels, widths, strict=True)],
         "ledger": block.ledger and vars(block.ledger),
         "across": across,
@@ -55,24 +58,20 @@ def _laid_out(block: Block, room: float) -> dict[str, Any]:
     }
 
 
-def as_pdf(parts: Sequence[Part], paper: str) -> bytes:
+def as_pdf(parts: Sequence[Part], page: Page) -> bytes:
     import typst
 
     check_size([block for part in parts for block in part.blocks])
 
     def row_of(blocks: list[Block]) -> list[dict[str, Any]]:
-        return [_laid_out(block, room) for block, room in rooms(blocks, paper)]
+        return [_laid_out(block, room) for block, room in page.rooms(blocks)]
 
     data = {
-        "paper": {"a4": "a4", "letter": "us-letter"}[paper],
+        "paper": {"a4": "a4", "letter": "us-letter"}[page.paper],
         "margin": MARGIN,
         "gutter": GUTTER,
         "lang": language.current(),
-        "parts": [
-            {name: getattr(part, name) for name in ("title", "subtitle", "footer", "is_sheet", "edition")}
-            | {"rows": list(map(row_of, part.rows()))}
-            for part in parts
-        ],
+        "parts": [vars(part) | {"blocks": None, "rows": list(map(row_of, part.rows()))} for part in parts],
     }
     template = Path(__file__).with_name("report.typ").read_bytes()
     text = json.dumps(data, ensure_ascii=False).encode(errors="replace").decode()

@@ -1,0 +1,88 @@
+"""What all the sections of a report share, and how a recipe's words become those of the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from oddsmith.engine.results.result import warn
+from oddsmith.engine.rules.definition import Definition
+from oddsmith.engine.running.simulation import Effort
+from oddsmith.errors import RuleWarning, quoted
+from oddsmith.output.reports.document import Block, first_paragraph
+from oddsmith.output.reports.recipes import kinds
+from oddsmith.output.reports.recipes.blanks import InForce
+from oddsmith.output.reports.recipes.files import Recipe
+from oddsmith.output.reports.typesetting.paper import Page
+from oddsmith.sweeps import reading, run_sweep
+from oddsmith.text import language
+from oddsmith.text.language import say
+from oddsmith.text.notes import merge_readings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Context:
+    effort: Effort
+    page: Page
+    party: Any
+    source: Recipe
+
+    def sweep(
+        self, rule: Definition, settings: dict[str, Any], measures: str | Sequence[str] | None
+    ) -> "pd.DataFrame":
+        return run_sweep(rule, settings, self.effort, measures)
+
+    def translated(self, text: str) -> str:
+        return language.translated(text) if self.source.head.translate else text
+
+    def wording(self, text: str, force: InForce, rules: Sequence[Definition]) -> str:
+        """Nothing, if the text spells out what these rules no longer go by."""
+        if not self.source.follows and (name := force.outdated_in(text, rules or force.rules)):
+            advice = say(
+                "{text} is left out, since it spells out the book's {name}; write {{{name}}} there",
+                text=quoted(text),
+                name=name,
+            )
+            warn(advice, RuleWarning)
+            return ""
+        return self.translated(text)
+
+    def in_force(self, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> InForce:
+        return entry.in_force(self.source.force.first(rules))
+
+    def label(self, text: str, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> str:
+        force = self.in_force(entry, rules)
+        return force.worded(self.wording(text, force, rules))
+
+    def words_of(self, section: kinds.Section, rules: Sequence[Definition]) -> list[str]:
+        """Its title, and then its paragraphs."""
+        force = self.in_force(section, rules)
+        return described(section, rules).words(force, lambda text: self.wording(text, force, rules))
+
+
+def described(section: kinds.Section, rules: Sequence[Definition]) -> kinds.Section:
+    """What a recipe says of a rule does not hold for the house rule that replaces it."""
+    if isinstance(section, kinds.Sweep) and rules[0].source:
+        own = first_paragraph(rules[0].__doc__)
+        return section.model_copy(update={"text": [kinds.Sentence(text=f"{say('A house rule.')} {own}")]})
+    return section
+
+
+def swept_block(block: Block, frames: Sequence["pd.DataFrame"]) -> Block:
+    """The block, with how the numbers of its sweeps were obtained."""
+    simulated = [frame for frame in frames if frame["trials"].any()]
+    notes = [note for frame in simulated for note in reading.method_notes(frame)]
+    notes += [note for frame in frames for note in reading.unresolved(frame)]
+    readings: dict[str, Any] = {}
+    for frame in frames:
+        merge_readings(readings, frame.attrs["readings"])
+    assumptions = tuple(text for frame in frames for text in frame.attrs["assumptions"])
+    notes = list(dict.fromkeys([*block.notes, *notes]))
+    return replace(block, notes=notes, readings=readings, assumptions=assumptions, simulated=bool(simulated))
+
+
+def held_note(frame: "pd.DataFrame") -> list[str]:
+    held = reading.fixed(frame)
+    return [language.capitalised(language.settings(held)) + "."] if held else []
