@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from oddsmith import Done, OddsmithError, UnresolvedWarning, d, process, rule, sweep
 from oddsmith.engine import assume
 from oddsmith.engine.chance.budget import UTMOST
-from oddsmith.engine.rules import stepping
+from oddsmith.engine.rules import exploring
 from oddsmith.engine.running import simulation
 from oddsmith.text.language import speaking
 
@@ -65,7 +65,7 @@ def test_a_state_that_cannot_be_reached_leaves_no_trace(if_odd):
 
 
 def test_a_countdown_may_be_longer_than_new_states_may_turn_up(monkeypatch):
-    monkeypatch.setattr(stepping, "MAX_DEPTH", 100)
+    monkeypatch.setattr(exploring, "MAX_DEPTH", 100)
 
     @process(start=12_000)
     def countdown(left):
@@ -75,7 +75,7 @@ def test_a_countdown_may_be_longer_than_new_states_may_turn_up(monkeypatch):
 
 
 def test_a_count_upwards_may_be_ten_times_as_long(monkeypatch):
-    monkeypatch.setattr(stepping, "MAX_DEPTH", 300)
+    monkeypatch.setattr(exploring, "MAX_DEPTH", 300)
 
     @process(start=0)
     def count(done, goal):
@@ -87,7 +87,7 @@ def test_a_count_upwards_may_be_ten_times_as_long(monkeypatch):
 
 
 def test_an_endless_walk_is_refused_for_not_ending_in_either_language(monkeypatch):
-    monkeypatch.setattr(stepping, "MAX_DEPTH", 2000)
+    monkeypatch.setattr(exploring, "MAX_DEPTH", 2000)
 
     @process(start=(0, 0))
     def walk(state):
@@ -100,7 +100,7 @@ def test_an_endless_walk_is_refused_for_not_ending_in_either_language(monkeypatc
 
 
 def test_a_process_that_circles_among_many_states_is_unresolved_and_not_refused(monkeypatch):
-    monkeypatch.setattr(stepping, "MAX_DEPTH", 4000)
+    monkeypatch.setattr(exploring, "MAX_DEPTH", 4000)
 
     @process(start=0)
     def circle(place):

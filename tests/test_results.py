@@ -12,7 +12,7 @@ from matplotlib import pyplot
 
 import oddsmith
 from oddsmith import OddsmithError, d, explore, export, fight, roll, rule, sweep, table
-from oddsmith.engine.rolls import obtain
+from oddsmith.engine.running.obtaining import obtain
 from oddsmith.games import action_scenes, entaria
 from oddsmith.inputs.names import built_in_rules
 from support import ROSTERS

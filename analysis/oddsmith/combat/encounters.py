@@ -36,7 +36,8 @@ from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals, Outcomes
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.definition import Declared, Definition
+from oddsmith.engine.rules.declarations import Declared
+from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError

@@ -16,7 +16,8 @@ from oddsmith.combat.fighter import Fighter, declared_by
 from oddsmith.engine.calls.blame import line_of
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
-from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading, parameters_of
+from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading
+from oddsmith.engine.rules.signatures import parameters_of
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import nearest, unknown

@@ -3,29 +3,25 @@
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any, Protocol, final
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import common
-from oddsmith.engine.chance.outcomes import Marginals
 from oddsmith.engine.dice import summaries, symbols
 from oddsmith.engine.dice.arithmetic import calculate
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.custom import listed
-from oddsmith.engine.dice.deferred import Deferred, deferred, pinned
+from oddsmith.engine.dice.deferred import deferred, pinned
 from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.dice.faces import brief
 from oddsmith.engine.dice.hands import DicePool
 from oddsmith.engine.dice.node import HANDS, NUMBERS, SYMBOLS, WORDS, Node
-from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.dice.words import compared
-from oddsmith.engine.results.faces import result_for
-from oddsmith.engine.results.provenance import Provenance
-from oddsmith.engine.results.result import Result, warn
-from oddsmith.engine.running.simulation import Effort, simulate
-from oddsmith.errors import OddsmithError, RuleWarning, TooLargeError, quoted
+from oddsmith.engine.results.result import Result
+from oddsmith.engine.running.obtaining import obtain
+from oddsmith.engine.running.simulation import Effort
+from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import phrase, say
 
 
@@ -62,10 +58,13 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[["Roll", Any], "
 
 def _calculated(symbol: str, left: Any, right: Any) -> Node:
     for side in (left, right):
-        if (shows := getattr(side, "shows", NUMBERS)) != NUMBERS:
-            if shows not in (SYMBOLS, WORDS):
-                raise side.is_no_number()
-            return (symbols.combined if shows == SYMBOLS else compared)(symbol, left, right)
+        shows = getattr(side, "shows", NUMBERS)
+        if shows == SYMBOLS:
+            return symbols.combined(symbol, left, right)
+        if shows == WORDS:
+            return compared(symbol, left, right)
+        if shows == HANDS:
+            raise side.is_no_number()
     return calculate(symbol, left, right)
 
 
@@ -140,23 +139,18 @@ class Roll:
 
     def highest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` highest faces."""
-        return self._then(
-            summaries.kept, whole_number(count, lambda: say("the number of faces to keep")), "highest"
-        )
+        return self._then(summaries.kept, _number_to_keep(count), "highest")
 
     def lowest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` lowest faces."""
-        return self._then(
-            summaries.kept, whole_number(count, lambda: say("the number of faces to keep")), "lowest"
-        )
+        return self._then(summaries.kept, _number_to_keep(count), "lowest")
 
     def count(self, faces: Any) -> "Roll":
         """Of a pool or a deal: how many show this face, one of these, or one that this function accepts."""
         if isinstance(faces, Roll):
             raise _not_thrown(faces)
-        return self._then(
-            summaries.count_of, common(faces) if _is_a_number_per_cell(faces) else pinned(faces)
-        )
+        faces = common(faces) if _is_a_number_per_cell(faces) else pinned(faces)
+        return self._then(summaries.count_of, faces)
 
     def largest_set(self) -> "Roll":
         """Of a pool or a deal: the most faces that are alike."""
@@ -241,44 +235,6 @@ def made_in_a_rule(roll: Roll) -> bool:
     return roll._made_in_a_rule
 
 
-def obtain(node: Node, effort: Effort, measures: Sequence[str] | None = None) -> Result:
-    """The result by the method asked for. A precision applies to `measures`, if they are named."""
-    node = node.pinned if isinstance(node, Deferred) else node
-    if effort.method != "simulate":
-        try:
-            return _warned(result_of(node, node.marginals(effort.budget), node.usage()), node.usage())
-        except TooLargeError as error:
-            if effort.method == "exact":
-                raise TooLargeError(f"{_account(node).rule}: {error}") from None
-    ((_, counts, trials, usage),) = simulate([node], 1, effort, measures)
-    return _warned(result_of(node, counts, usage, trials, effort.seed), usage)
-
-
-def _warned(result: Result, usage: Usage) -> Result:
-    for caution in usage.cautions:
-        warn(caution, RuleWarning)
-    return result
-
-
-def _account(node: Node) -> Provenance:
-    """A rule's node knows its name and parameters. Any other goes by its notation."""
-    return getattr(node, "provenance", None) or Provenance(brief(node) if _has_faces(node) else repr(node))
-
-
-def _has_faces(node: Node) -> bool:
-    return node.shows != NUMBERS or isinstance(node, summaries.Summary | summaries.Repeated)
-
-
-def result_of(node: Node, marginals: Marginals, usage: Usage, trials: int = 0, seed: int = 0) -> Result:
-    how = replace(
-        _account(node),
-        readings=usage.named(),
-        assumptions=tuple(usage.assumptions),
-        cautions=tuple(usage.cautions),
-    )
-    return result_for(node, marginals, how.simulated(trials, seed) if trials else how)
-
-
 def d(sides: int | Iterable[int | str] | Iterable[Mapping[str, int]]) -> Roll:
     """A die with the faces 1 to `sides`, or with the faces listed: numbers, words or symbols.
 
@@ -303,14 +259,17 @@ def whole_number(value: Any, what: Callable[[], str]) -> int:
             raise OddsmithError(
                 say("{what} depends on other dice, which needs a rule without vectorized=True", what=what())
             )
-        value = (
-            common(value) if isinstance(value, np.generic) or _is_a_number_per_cell(value) else pinned(value)
-        )
+        is_numpys = isinstance(value, np.generic) or _is_a_number_per_cell(value)
+        value = common(value) if is_numpys else pinned(value)
     if not isinstance(value, int | float) or value < 0 or value % 1:
         raise OddsmithError(
             say("{what} must be a whole number, 0 or more, not {value}", what=what(), value=quoted(value))
         )
     return int(value)
+
+
+def _number_to_keep(count: Any) -> int:
+    return whole_number(count, lambda: say("the number of faces to keep"))
 
 
 def _cap(symbol: str, most: Any) -> int:

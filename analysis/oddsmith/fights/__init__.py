@@ -6,9 +6,10 @@ from typing import Any, cast
 
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.combat.outcome import FightResult
-from oddsmith.engine.rolls import Roll, node_of, obtain
+from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.rule import Rule
+from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, applied_to_its_own, book_of

@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from oddsmith.engine import Roll
-from oddsmith.engine.rolls import node_of, obtain
+from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.parameters import Parameter
+from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.output.stops import is_number, plain

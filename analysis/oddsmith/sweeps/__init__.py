@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.engine import Distribution, Roll, Rule
 from oddsmith.engine.results.result import warn_of_unresolved
-from oddsmith.engine.rolls import obtain
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.formulas import is_a_dialect, roll
+from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.sweeps.evaluation import Evaluation

@@ -13,9 +13,9 @@ from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import VALUE, Array, Marginals, unresolved_in, visible
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import Result, warn
-from oddsmith.engine.rolls import result_of
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.ruleset import Scope
+from oddsmith.engine.running.obtaining import result_of
 from oddsmith.engine.running.simulation import Effort, simulate
 from oddsmith.errors import RuleWarning, TooLargeError, UnresolvedWarning
 from oddsmith.sweeps.grid import Grid

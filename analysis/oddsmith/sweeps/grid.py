@@ -18,7 +18,8 @@ from oddsmith.engine.notation import Formula, Written
 from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.definition import Declared, Definition, definition_of
+from oddsmith.engine.rules.declarations import Declared
+from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.formulas import OpenFormula, formula_rule
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Scope

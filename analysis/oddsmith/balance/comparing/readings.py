@@ -13,7 +13,7 @@ from oddsmith.balance.surfaces import Sampled, moved
 from oddsmith.engine import Choice
 from oddsmith.engine.chance.intervals import difference_margins
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.definition import PLAY
+from oddsmith.engine.rules.declarations import PLAY
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.text.language import phrase
 from oddsmith.text.notes import in_every_language

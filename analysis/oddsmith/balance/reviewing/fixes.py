@@ -18,7 +18,7 @@ from oddsmith.balance.subjects import Subject
 from oddsmith.balance.wording import held, in_quotes, in_words, plain, sentences, spelt, what
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Number
-from oddsmith.engine.rules.definition import PLAY
+from oddsmith.engine.rules.declarations import PLAY
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language

@@ -15,8 +15,9 @@ from oddsmith.engine import Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rolls import node_of, obtain
+from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.definition import Definition
+from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
 from oddsmith.sweeps import reading, run_sweep

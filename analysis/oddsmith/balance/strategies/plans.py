@@ -8,7 +8,7 @@ from oddsmith.balance.strategies.conditions import option_text
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.situations import Situations
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.definition import HABIT, PLAY
+from oddsmith.engine.rules.declarations import HABIT, PLAY
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing

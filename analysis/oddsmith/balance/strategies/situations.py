@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.engine.calls.choosing import Seen
-from oddsmith.engine.calls.paths import distinct_rows
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.engine.rules.solving import Solved
 
 _SAME_WORTH, _MOST_WORTHS = 1e-9, 2_000_000

@@ -19,10 +19,9 @@ from oddsmith.combat.board import Who
 from oddsmith.combat.exact.branching import Branching, Work
 from oddsmith.combat.exact.situations import Situations, steps_of_a_round, take_step
 from oddsmith.combat.tables.library import Tables
-from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.best_play import Solver
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 # The endings, of which the first two are those of every graph.
 _ENDINGS, _TOO_LONG, _WON, _LOST = 4, 1, 2, 3

@@ -10,9 +10,8 @@ from oddsmith.combat.board import Who
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import runs
 from oddsmith.combat.tables.library import Tables
-from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 CALL_COST = 50_000  # NumPy's overhead for one step of a round, in operations
 

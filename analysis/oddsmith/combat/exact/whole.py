@@ -12,8 +12,7 @@ from oddsmith.combat.exact.initiative import NO_ROLL, all_orders, chances_of, to
 from oddsmith.combat.exact.situations import Situations, steps_of_a_round
 from oddsmith.combat.patience import TAIL, Patience
 from oddsmith.combat.tables.library import Tables
-from oddsmith.engine.calls.paths import distinct_rows
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 
 def branching(tables: Tables, battle: Battle, work: Work, party: Condition) -> Branching:

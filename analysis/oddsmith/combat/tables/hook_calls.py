@@ -23,12 +23,11 @@ from oddsmith.engine.calls.blame import RuleError, at_line
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
-from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import Inputs
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.tables import Table
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll

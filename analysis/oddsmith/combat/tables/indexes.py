@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.paths import distinct_rows
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 MISSING = -1
 MOST_CELLS = 1 << 21

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.choosing import Choices, Decided, Question, history
+from oddsmith.engine.calls.factors import Factor, flat_weights
 from oddsmith.engine.calls.lanes import values_of
-from oddsmith.engine.calls.paths import Factor, LookedBack, Path, distinct_rows
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.calls.paths import LookedBack, Path
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.engine.dice.deferred import pinned
 
 _WORTH_A_BET = 2000
@@ -45,7 +46,7 @@ def ask(path: Path, question: Question, choices: Choices, batches: int) -> int:
     while linked := {f for each in held if joined.intersection(each.axes) for f in each.axes} - joined:
         joined |= linked
     axes, columns = path.flat([each for each in held if joined.intersection(each.axes)], list(joined))
-    weights = path.flat_weights(axes, path.weight(without=axes))
+    weights = flat_weights(axes, path.weight(without=axes))
     origins, situations = path.origins(axes), np.arange(len(weights))
     rows = situations
     if path.origin or question.seen:  # what led here may be forgotten by now
@@ -63,7 +64,8 @@ def _with_numbers(path: Path, question: Question) -> Question:
         return question
     known: dict[str, Any] = {}
     for name, each in question.seen.known.items():
-        known[name] = path.current(values).data if (values := values_of(each)) else pinned(each)
+        values = values_of(each)
+        known[name] = path.current(values).data if values else pinned(each)
     # A throw that is set aside here is one that the function has forgotten, so any of its rows will do.
     picks = [
         each if home is path.homes[0] else each[-1] for home, each in zip(path.homes, path.picks, strict=True)

@@ -38,7 +38,10 @@ def line_of(file: str, line: int) -> str:
 def at_line(file: str, line: int, cause: str, call: str = "") -> str:
     """The cause, after its place and above the text of that line."""
     place, text = line_of(file, line), linecache.getline(file, line).strip()
-    return f"{place}{call and ', in ' + call}: {translated(cause)}" + (f"\n    {text}" if text else "")
+    if call:
+        place += f", in {call}"
+    message = f"{place}: {translated(cause)}"
+    return f"{message}\n    {text}" if text else message
 
 
 def _short(value: Any) -> str:
@@ -48,13 +51,9 @@ def _short(value: Any) -> str:
         return "..."
 
 
-def described(arguments: Mapping[str, Any]) -> str:
-    shown = {
-        name: value
-        for name, value in arguments.items()
-        if not isinstance(value, np.ndarray) and name != PAUSE
-    }
-    return ", ".join(f"{name}={_short(value)}" for name, value in shown.items())
+def _described(arguments: Mapping[str, Any]) -> str:
+    shown = [name for name, value in arguments.items() if name != PAUSE and not isinstance(value, np.ndarray)]
+    return ", ".join(f"{name}={_short(arguments[name])}" for name in shown)
 
 
 def blamed(function: Callable[..., Any], error: Exception, arguments: Mapping[str, Any]) -> Exception:
@@ -66,4 +65,4 @@ def blamed(function: Callable[..., Any], error: Exception, arguments: Mapping[st
     cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
     if isinstance(error, TypeError) and "Roll" in cause:
         cause += ". " + say("A roll is no number until it is thrown, as in d(6).throw()")
-    return RuleError(at_line(code.co_filename, line, cause, f"{function.__name__}({described(arguments)})"))
+    return RuleError(at_line(code.co_filename, line, cause, f"{function.__name__}({_described(arguments)})"))

@@ -151,20 +151,23 @@ class Call:
         return (node.pinned if isinstance(node, Deferred) else node).measure_in(row, measure)
 
     def _check_unused(self, roll: Roll, used: Mapping[int, tuple[Roll, Spot]], now: Spot | None) -> None:
-        if used and (found := next((used[id(each)] for each in family_of(roll) if id(each) in used), None)):
-            if now and _line(now) != _line(found[1]):
-                advice = phrase(
-                    "a roll is looked at and then used again in line {line}, which is another throw. "
-                    "Throw it once and use the number, as in x = d(20).throw(); or write .throw() both "
-                    "times.",
-                    line=_line(now),
-                )
-            else:
-                advice = phrase(
-                    "a roll is looked at and then used again, which is another throw. Throw it once and "
-                    "use the number, as in x = d(20).throw(); or write .throw() both times."
-                )
-            self.caution(advice, found[1])
+        if not used:
+            return
+        before = next((used[id(each)][1] for each in family_of(roll) if id(each) in used), None)
+        if before is None:
+            return
+        if now and _line(now) != _line(before):
+            advice = phrase(
+                "a roll is looked at and then used again in line {line}, which is another throw. Throw it "
+                "once and use the number, as in x = d(20).throw(); or write .throw() both times.",
+                line=_line(now),
+            )
+        else:
+            advice = phrase(
+                "a roll is looked at and then used again, which is another throw. Throw it once and use the "
+                "number, as in x = d(20).throw(); or write .throw() both times."
+            )
+        self.caution(advice, before)
 
     def caution(self, advice: str, spot: Spot | None = None) -> None:
         spot = spot or _spot(1)

@@ -121,9 +121,9 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
     opponent: the choice is made against the aim, and always as well as it can be.
     """
     call = running.get()
+    if call is None:
+        raise OddsmithError(say("choose() works only while a rule runs"))
     if not isinstance(call, Call) or call.play is None:
-        if call is None:
-            raise OddsmithError(say("choose() works only while a rule runs"))
         raise OddsmithError(
             say(
                 "choose() needs to know what the player wants. Say so in the rule that it is in, as "
@@ -178,7 +178,8 @@ def _listed(options: Iterable[Option]) -> list[Option]:
 def _place_of(habit: Any, options: Sequence[Any]) -> int | None:
     for place, each in enumerate(options):
         has_a_roll = isinstance(habit, Roll) or isinstance(each, Roll)
-        if repr(habit) == repr(each) if has_a_roll else habit == each:
+        is_habit = repr(habit) == repr(each) if has_a_roll else habit == each
+        if is_habit:
             return place
     return None
 
@@ -209,7 +210,7 @@ def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     if isinstance(value, int | float | str):
         yield name, value
         return
-    inner: dict[str, Any] | None = None
+    inner: dict[str, Any] = {}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         inner = {f".{each.name}": getattr(value, each.name) for each in dataclasses.fields(value)}
     elif isinstance(value, Mapping):
@@ -219,17 +220,18 @@ def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
         inner = dict(zip(names or [f"[{at}]" for at in range(_MOST_ITEMS)], value, strict=False))
     elif isinstance(value, set | frozenset):
         yield name, ", ".join(sorted(map(str, value))) or "-"
-    elif isinstance(value, Enum | np.generic) or (
-        isinstance(value, Hashable) and not callable(value) and _compares(value)
-    ):
+    elif isinstance(value, Enum | np.generic) or _is_a_value(value):
         yield name, _label(value)
-    for key, each in (inner or {}).items() if depth < 3 else ():
-        yield from _parts(name + key, each, depth + 1)
+    if depth < 3:
+        for key, each in inner.items():
+            yield from _parts(name + key, each, depth + 1)
 
 
-def _compares(value: Any) -> bool:
-    """Whether it is a value, such as a deck, and no mere object, such as a roll or an iterator."""
-    return not isinstance(value, Roll) and any("__eq__" in vars(each) for each in type(value).__mro__[:-1])
+def _is_a_value(value: Any) -> bool:
+    """Such as a deck, and no mere object, such as a roll or an iterator."""
+    if not isinstance(value, Hashable) or callable(value):
+        return False
+    return any("__eq__" in vars(each) for each in type(value).__mro__[:-1])
 
 
 def history(tables: Sequence[Table], picks: Sequence[Any]) -> dict[str, Any]:
@@ -243,5 +245,6 @@ def history(tables: Sequence[Table], picks: Sequence[Any]) -> dict[str, Any]:
         elif isinstance(table, Source):
             throws += 1
             for name, column in zip(table.names, table.columns, strict=True):
-                found[f"<throw {throws}" + f" {name}" * (len(table.names) > 1)] = column[pick]
+                label = f"<throw {throws} {name}" if len(table.names) > 1 else f"<throw {throws}"
+                found[label] = column[pick]
     return found

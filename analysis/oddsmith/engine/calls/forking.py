@@ -1,36 +1,26 @@
 """Calling a function once for a whole path, with stand-ins for its numbers."""
 
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.call import Call, Interrupt, Negligible, Row, Unfaithful
 from oddsmith.engine.calls.choosing import Question
+from oddsmith.engine.calls.factors import Values, flat_weights
 from oddsmith.engine.calls.lanes import WITHOUT_FORKS, Lane, LaneHand, values_of
 from oddsmith.engine.calls.luck import Dice, Odds
-from oddsmith.engine.calls.paths import Path, Values, distinct_rows
+from oddsmith.engine.calls.paths import Path
 from oddsmith.engine.calls.plain import MOST_ROLLS, NEGLIGIBLE, Arguments, Finish
 from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.shapes import Shape
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Source
-from oddsmith.engine.chance.outcomes import UNRESOLVED, Array
+from oddsmith.engine.chance.outcomes import UNRESOLVED, distinct_rows, spans
 from oddsmith.engine.dice.deferred import Deferred, pinned
 from oddsmith.engine.dice.node import Node
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Results of one shape. Each has a row of every table of inputs, its leaves, and a weight."""
-
-    shape: Shape
-    owners: Sequence[Array]
-    leaves: Sequence[Array]
-    weights: Array
 
 
 def without_needless_forks(references: References) -> Any:
@@ -149,13 +139,10 @@ class ForkingCall(Call):
             raise Interrupt(error) from None
         # Each lane becomes one for each outcome of its case.
         rows = np.repeat(np.arange(len(case_of)), lengths)
-        picks = np.arange(len(rows)) + (np.cumsum(counts).take(case_of) - np.cumsum(lengths)).take(rows)
+        picks = spans((np.cumsum(counts) - counts).take(case_of), lengths)
         assert source.chances is not None
-        path.add(
-            source,
-            path.keep(axes, rows, path.flat_weights(axes).take(rows) * source.chances.take(picks)),
-            picks,
-        )
+        weights = flat_weights(axes).take(rows) * source.chances.take(picks)
+        path.add(source, path.keep(axes, rows, weights), picks)
         return True
 
     def run(self, function: Any, arguments: Arguments, finish: Finish) -> Batch:
@@ -166,13 +153,10 @@ class ForkingCall(Call):
         shape, leaves = finish(self, function(**given))
         varying = [values_of(each) for each in leaves]
         axes, columns = path.flat([each for each in varying if each], path.homes[: path.inputs])
-        weights, found = path.flat_weights(axes, path.weight(without=axes)), iter(columns)
-        return Batch(
-            shape,
-            [path.origins(axes), *(path.flat_picks(axes, place) for place in range(1, path.inputs))],
-            [
-                next(found) if v else np.full(len(weights), pinned(leaf))
-                for leaf, v in zip(leaves, varying, strict=True)
-            ],
-            weights,
-        )
+        weights, found = flat_weights(axes, path.weight(without=axes)), iter(columns)
+        owners = [path.origins(axes), *(path.flat_picks(axes, place) for place in range(1, path.inputs))]
+        numbers = [
+            next(found) if values else np.full(len(weights), pinned(leaf))
+            for leaf, values in zip(leaves, varying, strict=True)
+        ]
+        return Batch(shape, owners, numbers, weights)

@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.asking import ask, ask_again
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.blame import RuleError
 from oddsmith.engine.calls.call import Interrupt, Negligible, Unfaithful
 from oddsmith.engine.calls.choosing import Choices, Play, origin_of
-from oddsmith.engine.calls.forking import Batch, ForkingCall, takes_floats, without_needless_forks
+from oddsmith.engine.calls.forking import ForkingCall, takes_floats, without_needless_forks
 from oddsmith.engine.calls.luck import Dice, Luck, Odds
-from oddsmith.engine.calls.paths import LookedBack, Path, distinct_rows
+from oddsmith.engine.calls.paths import LookedBack, Path
 from oddsmith.engine.calls.plain import Arguments, Finish, Inconsistent, Inputs, PlainCalls, Tape
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.results import Results, first_lane, in_order, rank
@@ -30,6 +31,7 @@ from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Source, Table
 from oddsmith.engine.chance.budget import SplitGrid
+from oddsmith.engine.chance.outcomes import distinct_rows
 from oddsmith.engine.dice.node import HANDS, SYMBOLS
 from oddsmith.engine.rolls import running
 from oddsmith.errors import TooLargeError
@@ -79,6 +81,7 @@ class Kernel:
         self._references = references = References([function], {**values, **dict.fromkeys(lists or ())})
         self._plain = PlainCalls(scope, function, finish, as_numpy, lists or {})
         self._plain.play = self._play = play
+        self._records_choices = play is not None and play.solved
         self._forks = not (references.opaque or as_numpy)
         # Plain calls work out a rule that they call for one case at a time, and a path for all at once.
         self._few_cases = _FEW_WITH_RULES if calls_rules else FEW_CALLS
@@ -109,7 +112,8 @@ class Kernel:
         changed = None
         try:
             found = self._found(luck, tables, arguments)
-            if (changed := before.changed()) and self._paths:  # stand-ins have got into it
+            changed = before.changed()
+            if changed and self._paths:  # stand-ins have got into it
                 before.restore()
                 self._forks, self._paths = False, 0
                 found = self._found(luck, tables, arguments)
@@ -200,14 +204,16 @@ class Kernel:
         most: float = math.inf,
     ) -> int:
         plain, rows, made, calls, shapes = self._plain, found.rows, self._made, 0, set()
-        plain.choices, chooses = found.choices, self._play is not None and self._play.solved
+        plain.choices = found.choices
         for owners, first_throws, amount in cases:
             plain.owner = owners[0]
             inputs = [table.row(owner) for table, owner in zip(tables, owners, strict=True)]
             for result, weight, tape in plain.branches(luck, arguments, inputs, first_throws, amount):
                 shape, leaves = result
-                rows[(origin_of(tape, owners[0]),) if chooses else owners, shape, leaves] += weight
-                if (calls := calls + 1) > most:
+                origins = (origin_of(tape, owners[0]),) if self._records_choices else owners
+                rows[origins, shape, leaves] += weight
+                calls += 1
+                if calls > most:
                     return calls
                 if len(made) < _CALLS_TO_REPEAT:
                     made.append((arguments, inputs, tape, result))
@@ -222,7 +228,8 @@ class Kernel:
         """False if the first path shows that forking will not pay."""
         self._forking_function = self._forking_function or without_needless_forks(self._references)
         waiting: list[Path] = []
-        waiting.append(first := Path(luck, waiting, len(tables), takes_floats(self._references)))
+        first = Path(luck, waiting, len(tables), takes_floats(self._references))
+        waiting.append(first)
         for table in tables:
             first.add_factor(table)
         with np.errstate(all="ignore"):  # Python's floats become infinite without a word, too
@@ -230,11 +237,7 @@ class Kernel:
                 path = waiting.pop()
                 try:
                     is_followed = not self._is_thin(path) and self._follow(path, arguments, found)
-                    if (
-                        path is first
-                        and _tells_hands_apart(path)
-                        and (self._play is None or not self._play.solved)
-                    ):
+                    if path is first and not self._records_choices and _tells_hands_apart(path):
                         return False
                     if not is_followed:
                         if path.aside:  # plain calls may look at anything
@@ -290,9 +293,8 @@ class Kernel:
         self._lanes += min(path.lanes * self._call_cost, 100 * _PATH)
         found.batches.append(batch)
         if is_ending(batch.shape):
-            found.met[batch.shape[1]].append(
-                partial(first_lane, path.tables, path.homes, path.picks, path.inputs + call.opening)
-            )
+            earliest = partial(first_lane, path.tables, path.homes, path.picks, path.inputs + call.opening)
+            found.met[batch.shape[1]].append(earliest)
         return True
 
     def _agrees(self, path: Path, arguments: Arguments, batch: Batch) -> bool:

@@ -4,7 +4,6 @@ It does on arrays only what NumPy does exactly as Python does. For all else it i
 its value, and Python does the rest.
 """
 
-import builtins
 import math
 import operator
 from collections.abc import Callable
@@ -13,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.paths import Path, Values
+from oddsmith.engine.calls.factors import Values
+from oddsmith.engine.calls.paths import Path
 from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.rolls import Roll
 
@@ -75,12 +75,14 @@ def _arithmetic(python: Any, ufunc: np.ufunc, growth: Any, divides: bool = False
         left, right = _operand(first), _operand(second)
         is_float = python is operator.truediv or float in (_kind(left), _kind(right))
         found = _on_arrays(left, right, min if is_float else growth)
-        if found is None or (is_float and not (floats and found[0].takes_floats)):
+        if found is None:
             return _by_python(python, first, second)
-        kind = float if is_float else int
-        return Lane(
-            found[0].compute(kind, 1 if is_float else found[1], partial(ufunc, dtype=kind), left, right)
-        )
+        path, bound = found
+        if not is_float:
+            return Lane(path.compute(int, bound, partial(ufunc, dtype=int), left, right))
+        if floats and path.takes_floats:
+            return Lane(path.compute(float, 1, partial(ufunc, dtype=float), left, right))
+        return _by_python(python, first, second)
 
     return apply, lambda second, first: apply(first, second)
 
@@ -185,7 +187,9 @@ class Lane(StandIn):
     __sub__, __rsub__ = _arithmetic(operator.sub, np.subtract, operator.add)
     __mul__, __rmul__ = _arithmetic(operator.mul, np.multiply, operator.mul)
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv, np.true_divide, min, divides=True)
-    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv, np.floor_divide, lambda a, _: a, True, False)
+    __floordiv__, __rfloordiv__ = _arithmetic(
+        operator.floordiv, np.floor_divide, lambda a, _: a, divides=True, floats=False
+    )
     __mod__, __rmod__ = _arithmetic(operator.mod, np.remainder, lambda _, b: b, divides=True, floats=False)
     __and__, __rand__ = _bitwise(operator.and_, np.bitwise_and)
     __or__, __ror__ = _bitwise(operator.or_, np.bitwise_or)
@@ -215,9 +219,9 @@ class LaneHand(tuple[Any, ...]):
         return tuple
 
     def count(self, face: Any) -> Any:
-        return (
-            sum([each == face for each in self]) if type(face) in (Lane, *_NUMBERS) else super().count(face)
-        )
+        if type(face) in (Lane, *_NUMBERS):
+            return sum([each == face for each in self])
+        return super().count(face)
 
     def __contains__(self, face: Any) -> bool:
         return bool(self.count(face))
@@ -235,7 +239,7 @@ def _are_whole(items: Any) -> bool:
 
 def _pairwise(python: Any, ufunc: np.ufunc, first: Any, second: Any) -> Any:
     left, right = _operand(first), _operand(second)
-    found = _on_arrays(left, right, builtins.max)
+    found = _on_arrays(left, right, max)
     return Lane(found[0].compute(int, found[1], ufunc, left, right)) if found else python(left, right)
 
 
@@ -267,10 +271,8 @@ def _sorted(given: Any, /, **options: Any) -> list[Any]:
     for last in range(1, len(items)):
         for place in range(last, 0, -1):
             pair = items[place - 1 : place + 1]
-            items[place - 1 : place + 1] = (
-                _pairwise(min, np.minimum, *pair),
-                _pairwise(max, np.maximum, *pair),
-            )
+            items[place - 1] = _pairwise(min, np.minimum, *pair)
+            items[place] = _pairwise(max, np.maximum, *pair)
     return items[::-1] if options.get("reverse") else items
 
 

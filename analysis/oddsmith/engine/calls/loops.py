@@ -50,8 +50,10 @@ def _first_use(name: str, statements: Sequence[ast.stmt]) -> str | None:
     for each in statements:
         if isinstance(each, ast.If) and not _mentions(name, each.test):
             uses = {_first_use(name, each.body), _first_use(name, each.orelse)}
-            if _READ in uses or uses == {_WRITTEN}:
-                return _READ if _READ in uses else _WRITTEN
+            if _READ in uses:
+                return _READ
+            if uses == {_WRITTEN}:
+                return _WRITTEN
         elif isinstance(each, ast.For | ast.While):
             if _is_read_in(name, each) or (isinstance(each, ast.For) and _mentions(name, each.iter)):
                 return _READ
@@ -85,8 +87,9 @@ def _rewritten(function: ast.FunctionDef, variables: Sequence[str]) -> list[Loop
     for place, each in enumerate(function.body):
         site = len(loops)
         is_loop = isinstance(each, ast.For | ast.While)
-        body.append(guard := _written(f"if {PAUSE}.site < {site + is_loop}: pass", each))
+        guard = _written(f"if {PAUSE}.site {'<=' if is_loop else '<'} {site}: pass", each)
         guard.body = [each]
+        body.append(guard)
         if isinstance(each, ast.For | ast.While):
             rest = function.body[place + 1 :]
             needs = [name for name in variables if _is_read_in(name, each) or _first_use(name, rest) == _READ]

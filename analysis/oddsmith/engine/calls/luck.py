@@ -13,9 +13,9 @@ from numpy.random import Generator
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Cells, Source
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
-from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, stacked, stretched
+from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, column, stacked, stretched
 from oddsmith.engine.dice.deferred import Deferred
-from oddsmith.engine.dice.node import HANDS, Node
+from oddsmith.engine.dice.node import HANDS, Node, portions
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 
@@ -70,7 +70,7 @@ class Odds:
             self.spend(20)
             odds = self._odds(twin := self.scope.adopted(node))
             if odds.cells > 1:
-                raise SplitGrid(np.arange(odds.cells))
+                raise SplitGrid.singly(odds.cells)
             if twin.shows == HANDS:  # a function of a hand gets one call for each, on top of the budget
                 self._hands = max(self._hands, min(len(odds), 2 * self._own_budget.calls))
             found = self._sources[node.key] = Source(twin, odds.columns, odds.probabilities[:, 0])
@@ -114,15 +114,12 @@ class Odds:
             }
             tables.append(Outcomes(columns, chances[places, rows, None]))
             owners.append(cells[places])
-        if (
-            len({tuple((name, each.dtype.kind) for name, each in table.columns.items()) for table in tables})
-            > 1
-        ):
+        kinds = {tuple((name, each.dtype.kind) for name, each in table.columns.items()) for table in tables}
+        if len(kinds) > 1:
             return None
         found, owner = stacked(tables), np.concatenate(owners)
-        order = np.argsort(owner, kind="stable")
-        columns = {name: each[order] for name, each in found.columns.items()}
-        return Source(node, columns, found.weights[order, 0]), np.bincount(owner)
+        found = found.only(np.argsort(owner, kind="stable"))
+        return Source(node, found.columns, found.weights[:, 0]), np.bincount(owner)
 
 
 class NoThrows(Odds):
@@ -153,8 +150,7 @@ class Dice:
             if trials <= node.batch:
                 drawn = node.sample(trials, self.rng)
             else:
-                sizes = [min(node.batch, trials - start) for start in range(0, trials, node.batch)]
-                drawn = _joined([node.sample(size, self.rng) for size in sizes])
+                drawn = _joined([node.sample(size, self.rng) for size in portions(trials, node.batch)])
         return Source(node, drawn.columns), drawn.index
 
     def split(self, node: Node, amount: float) -> tuple[Source, Options]:
@@ -163,9 +159,8 @@ class Dice:
         if trials > _FEW_TRIALS:
             source, index = self.sample(node, trials)
             counts = np.bincount(index)
-            return source, list(
-                zip(np.flatnonzero(counts).tolist(), counts[counts > 0].tolist(), strict=True)
-            )
+            seen = np.flatnonzero(counts)
+            return source, list(zip(seen.tolist(), counts[seen].tolist(), strict=True))
         ahead = self._ahead.get(node.key)
         if ahead is None or len(ahead[1]) < trials:
             used = ahead[2] if ahead else 0
@@ -183,9 +178,8 @@ class Dice:
         samples = []
         for case, trials in enumerate(np.bincount(case_of).tolist()):
             source, index = self.sample(roll.built(iter([each.item(case) for each in cases])), trials)
-            samples.append(
-                Sample(index, {n: c[:, None] for n, c in zip(source.names, source.columns, strict=True)})
-            )
+            columns = dict(zip(source.names, map(column, source.columns), strict=True))
+            samples.append(Sample(index, columns))
         drawn = _joined(samples)
         picks = np.empty(len(case_of), np.intp)
         picks[np.argsort(case_of, kind="stable")] = drawn.index
@@ -195,9 +189,8 @@ class Dice:
 def _joined(samples: Sequence[Sample]) -> Sample:
     starts = np.cumsum([0, *(each.size for each in samples)])
     index = np.concatenate([each.index + start for each, start in zip(samples, starts, strict=False)])
-    return Sample(
-        index, stacked([Outcomes(each.columns, np.ones((each.size, 1))) for each in samples]).columns
-    )
+    rows = stacked([Outcomes(each.columns, np.ones((each.size, 1))) for each in samples])
+    return Sample(index, rows.columns)
 
 
 Luck = Odds | Dice

@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.call import Interrupt
+from oddsmith.engine.calls.factors import Axes, Factor, Values, along, flat_weights, ordered, size_of, spread
 from oddsmith.engine.calls.luck import Luck, Odds
 from oddsmith.engine.calls.tables import Table
-from oddsmith.engine.chance.outcomes import Array, joint, ranked
+from oddsmith.engine.chance.outcomes import Array, distinct_rows, ranked
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -30,18 +31,6 @@ _PER_OPERATION, _PER_ELEMENT, _PER_FORK = 0.5, 1 / 1500, 4
 _KINDS = {"b": bool, "i": int, "f": float}
 
 
-class Factor:
-    """`weights` is None where each row counts 1. `first` is the first table that it picks from."""
-
-    __slots__ = ("first", "size", "weights")
-
-    def __init__(self, first: int, size: int, weights: Array | None) -> None:
-        self.first, self.size, self.weights = first, size, weights
-
-
-Axes = tuple[Factor, ...]
-
-
 class LookedBack(BaseException):
     """After a choice, rows of a factor that it set aside are told apart: into these `ways`, if few."""
 
@@ -49,23 +38,8 @@ class LookedBack(BaseException):
         self.factor, self.ways = factor, ways
 
 
-def _ordered(factors: Any) -> Axes:
-    """The inputs go last, since they are the longest axis, and NumPy is quickest along the last."""
-    return tuple(sorted(set(factors), key=lambda each: -each.first))
-
-
-class Values:
-    """A number in each lane. `bound` is no less than the size of any, if they are whole."""
-
-    __slots__ = ("__weakref__", "axes", "bound", "column", "data", "kind", "path", "pending", "value")
-
-    def __init__(self, path: "Path", kind: type, bound: int) -> None:
-        self.path, self.kind, self.bound = path, kind, bound
-        self.value: Any = None  # once it is known to be the same in all lanes
-        self.axes: Axes = ()
-        self.data: Any = None
-        self.column: tuple[int, int] | None = None  # if it comes straight from a table
-        self.pending: Any = None  # how to work it out, while the path is being retraced
+def _kept_too_long() -> OddsmithError:
+    return OddsmithError(say("a number from an earlier call is used; a rule must keep nothing between calls"))
 
 
 class Path:
@@ -130,9 +104,7 @@ class Path:
 
     def _new(self, kind: type, bound: int) -> Values:
         if self.is_over:
-            raise OddsmithError(
-                say("a number from an earlier call is used; a rule must keep nothing between calls")
-            )
+            raise _kept_too_long()
         values = Values(self, kind, bound)
         self._alive.append(weakref.ref(values))
         return values
@@ -155,36 +127,26 @@ class Path:
         varying = [self.current(each) for each in operands if type(each) is Values]
         axes = varying[0].axes
         if len(varying) > 1 and varying[1].axes != axes:
-            axes = _ordered([*axes, *varying[1].axes])
-            self._afford(math.prod([each.size for each in axes]))
+            axes = ordered([*axes, *varying[1].axes])
+            self._afford(size_of(axes))
         values.axes = axes
-        values.data = function(
-            *[self._along(axes, each) if type(each) is Values else each for each in operands]
-        )
+        values.data = function(*[along(axes, each) if type(each) is Values else each for each in operands])
         self._spend(_PER_OPERATION + _PER_ELEMENT * values.data.size)
-
-    @staticmethod
-    def _along(axes: Axes, values: Values) -> Any:
-        if values.axes == axes:
-            return values.data
-        return values.data.reshape([each.size if each in values.axes else 1 for each in axes])
 
     def current(self, values: Values) -> Values:
         """The values, for the lanes that the path has now."""
         if values.data is None or (values.column and values.axes[0] in self._moved):
             assert values.column is not None
             place, column = values.column
-            values.axes, values.data = (
-                (self.homes[place],),
-                self.tables[place].columns[column].take(self.picks[place]),
-            )
+            values.axes = (self.homes[place],)
+            values.data = self.tables[place].columns[column].take(self.picks[place])
         elif len(values.axes) == 1:
             while moved := self._moved.get(values.axes[0]):
                 values.axes, values.data = (moved[0],), values.data.take(moved[1])
         elif any(each in self._moved for each in values.axes):
             followed = [self._followed(each) for each in values.axes]
-            axes = _ordered([factor for factor, _ in followed])
-            self._afford(math.prod([each.size for each in axes]))
+            axes = ordered([factor for factor, _ in followed])
+            self._afford(size_of(axes))
             index = [
                 rows.reshape([-1 if each is factor else 1 for each in axes]) for factor, rows in followed
             ]
@@ -201,32 +163,15 @@ class Path:
     def flat(self, several: Sequence[Values], more: Sequence[Factor] = ()) -> tuple[Axes, list[Array]]:
         """Each one's value in every combination of the factors that any of them depends on, and of `more`."""
         several = [self.current(each) for each in several]
-        axes = _ordered([*more, *(factor for each in several for factor in each.axes)])
-        self._afford(size := math.prod([each.size for each in axes]))
+        axes = ordered([*more, *(factor for each in several for factor in each.axes)])
+        size = size_of(axes)
+        self._afford(size)
         self._spend(len(several) * (_PER_OPERATION + _PER_ELEMENT * size))
-        return axes, [self._spread(axes, self._along(axes, each)) for each in several]
+        return axes, [spread(axes, along(axes, each)) for each in several]
 
     def flat_picks(self, axes: Axes, place: int) -> Array:
-        return self._spread(
-            axes, self.picks[place].reshape([-1 if each is self.homes[place] else 1 for each in axes])
-        )
-
-    @staticmethod
-    def _spread(axes: Axes, data: Array) -> Array:
-        if len(axes) == 1:
-            return data
-        whole = np.empty([each.size for each in axes], data.dtype)
-        whole[...] = data
-        return whole.ravel()
-
-    @staticmethod
-    def flat_weights(axes: Axes, scale: float = 1.0) -> Array:
-        weights = np.full(1, scale)
-        for each in axes:
-            weights = (
-                weights.repeat(each.size) if each.weights is None else np.outer(weights, each.weights).ravel()
-            )
-        return weights
+        shape = [-1 if each is self.homes[place] else 1 for each in axes]
+        return spread(axes, self.picks[place].reshape(shape))
 
     def _afford(self, lanes: int) -> None:
         if isinstance(self.luck, Odds) and lanes > self.luck.budget.combinations:
@@ -246,7 +191,7 @@ class Path:
     def recall(self, question: Callable[..., Any], *about: Any) -> Any:
         """The answer that it had when this path split off, or else a new one."""
         if self.is_over:
-            self._new(int, 0)
+            raise _kept_too_long()
         if self._asked == len(self.answers):
             self.answers.append(question(*about))
             self._asked += 1
@@ -269,9 +214,8 @@ class Path:
             return count > 0
         is_true = (data if values.kind is bool else data != 0).ravel()
         most = bool(2 * count >= data.size)
-        self._fork(
-            values.axes, [(most, (is_true == most).nonzero()[0]), (not most, (is_true != most).nonzero()[0])]
-        )
+        staying, leaving = (is_true == most).nonzero()[0], (is_true != most).nonzero()[0]
+        self._fork(values.axes, [(most, staying), (not most, leaving)])
         return most
 
     def one_value(self, values: Values) -> Any:
@@ -292,7 +236,7 @@ class Path:
         self._spend(_PER_FORK * len(ways))
         if self.aside:
             self._require_in_play(axes, [rows for _, rows in ways])
-        for answer, rows in ways[:0:-1]:
+        for answer, rows in reversed(ways[1:]):
             other = self.copy()
             other.answers.append(answer)
             other.keep(axes, rows)
@@ -324,33 +268,41 @@ class Path:
             return
         held = list(self.still_held())
         in_hand = {each.column[0] for each in held if each.column}
-        groups: list[tuple[set[Factor], list[Values]]] = []
-        for values in held:
-            factors = {self.homes[values.column[0]]} if values.column else set(self.current(values).axes)
-            linked = [group for group in groups if group[0] & factors]
-            groups = [group for group in groups if not group[0] & factors]
-            groups.append(
-                (factors.union(*[f for f, _ in linked]), [values, *(v for _, each in linked for v in each)])
-            )
-        for factors, members in groups:
+        for factors, members in self._linked(held):
             if factors <= self.aside.keys():
                 continue
             places = [place for place, home in enumerate(self.homes) if home in factors]
-            size = math.prod([each.size for each in factors])
+            size = size_of(factors)
             owners = [place for place in places if place < self.inputs or place == self.origin]
             has_forgotten = any(place not in owners and place not in in_hand for place in places)
             if has_forgotten and _WORTH_MERGING // 8 <= size <= self.luck.budget.combinations:  # type: ignore[union-attr]
                 self._merge(members, owners)
 
+    def _linked(self, held: list[Values]) -> list[tuple[set[Factor], list[Values]]]:
+        """The values in groups that have no factor in common, each with its factors."""
+        groups: list[tuple[set[Factor], list[Values]]] = []
+        for values in held:
+            own = {self.homes[values.column[0]]} if values.column else set(self.current(values).axes)
+            factors, members, apart = set(own), [values], []
+            for theirs, others in groups:
+                if theirs & own:
+                    factors |= theirs
+                    members += others
+                else:
+                    apart.append((theirs, others))
+            groups = [*apart, (factors, members)]
+        return groups
+
     def _merge(self, members: list[Values], inputs: list[int]) -> None:
         telling = [each for each in members if not (each.column and each.column[0] in inputs)]
         axes, columns = self.flat(telling, [self.homes[place] for place in inputs])
-        if not (columns := columns + [self.flat_picks(axes, place) for place in inputs]):
+        columns += [self.flat_picks(axes, place) for place in inputs]
+        if not columns:
             return
         codes, last = distinct_rows(columns)
         if len(last) < 0.8 * len(codes):
             self.has_merged = True
-            self.keep(axes, last, np.bincount(codes, self.flat_weights(axes)))
+            self.keep(axes, last, np.bincount(codes, flat_weights(axes)))
 
     def each_lane(self) -> Iterator[tuple[list[int], float]]:
         """Each lane's row in every table, with its weight."""
@@ -361,12 +313,3 @@ class Path:
         weights = [[1.0] * each.size if each.weights is None else each.weights.tolist() for each in factors]
         for lane in itertools.product(*[range(each.size) for each in factors]):
             yield [rows[lane[at]] for at, rows in picks], math.prod(map(list.__getitem__, weights, lane))
-
-
-def distinct_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
-    """A number for each row, the same for equal rows; and for each number, the last row that has it."""
-    each = [ranked(values.view(np.int64) if values.dtype.kind == "f" else values) for values in columns]
-    codes, picks = joint([ranks for ranks, _ in each], [len(values) for _, values in each])
-    last = np.empty(len(picks[0]), np.intp)
-    last[codes] = np.arange(len(codes))
-    return codes, last

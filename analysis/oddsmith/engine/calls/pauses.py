@@ -1,9 +1,8 @@
 """Running a function round by round, so that calls which meet again at the head of a loop go on as one."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from types import FrameType, FunctionType
 from typing import Any
@@ -11,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls import shapes
+from oddsmith.engine.calls.batches import Batch, one_per_shape
 from oddsmith.engine.calls.call import Call
-from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.loops import PAUSE, Loop, Resumable
 from oddsmith.engine.calls.luck import Luck, Odds
-from oddsmith.engine.calls.paths import distinct_rows
 from oddsmith.engine.calls.plain import MOST_ROLLS, Arguments, Inputs, too_many_rolls
 from oddsmith.engine.calls.references import ATOMS
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import Parts, Shape
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Table
+from oddsmith.engine.chance.outcomes import distinct_rows
 from oddsmith.engine.dice.deferred import Deferred, StandIn
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, node_of
@@ -104,9 +103,8 @@ class Pause:
 
     def items(self, site: int, items: Any) -> Iterator[Any]:
         items, frame = self._items if site == self.site else items, sys._getframe(1)
-        if type(items) not in (range, tuple, str) and not (
-            type(items) is list and self._loops[site].keeps_its_items
-        ):
+        is_steady_list = type(items) is list and self._loops[site].keeps_its_items
+        if type(items) not in (range, tuple, str) and not is_steady_list:
             yield from items
             return
         for place, item in enumerate(items):
@@ -137,12 +135,8 @@ class Rounds:
 
     def _resuming(self, shape: Shape, call: Call, inputs: Inputs) -> dict[str, Any]:
         pause = Pause(call, self._loops, self._fixed, shapes.rebuilt(shape, inputs[0]))
-        return {
-            **self._unset,
-            **self._fixed,
-            **{name: pause.saved[name] for name in self._unset if name in pause.saved},
-            PAUSE: pause,
-        }
+        saved = {name: pause.saved[name] for name in self._unset if name in pause.saved}
+        return {**self._unset, **self._fixed, **saved, PAUSE: pause}
 
     def results(self, luck: Luck, cells: Table, arguments: Arguments) -> Results:
         def beginning(call: Call, inputs: Inputs) -> dict[str, Any]:
@@ -151,14 +145,13 @@ class Rounds:
         found = Results()
         batches = self._taken(found, self._kernel.results(luck, [cells], beginning))
         for _ in range(MOST_ROLLS):
-            going: defaultdict[Shape, list[Batch]] = defaultdict(list)
-            for batch in batches:
-                (found.batches if shapes.is_ending(batch.shape) else going[batch.shape]).append(batch)
-            left = sum(float(batch.weights.sum()) for alike in going.values() for batch in alike)
+            found.batches += [each for each in batches if shapes.is_ending(each.shape)]
+            paused = [each for each in batches if not shapes.is_ending(each.shape)]
+            left = sum(float(each.weights.sum()) for each in paused)
             if left < _TAIL:
                 found.lost += left
                 return found
-            batches = [each for alike in going.values() for each in self._round(luck, alike, found)]
+            batches = [each for alike in one_per_shape(paused) for each in self._round(luck, alike, found)]
         raise too_many_rolls(self._function)
 
     @staticmethod
@@ -168,27 +161,22 @@ class Rounds:
             found.met[names].append(partial(list, [len(found.met)]))
         return more.as_batches()
 
-    def _round(self, luck: Luck, alike: list[Batch], found: Results) -> list[Batch]:
+    def _round(self, luck: Luck, paused: Batch, found: Results) -> list[Batch]:
         """The next round of calls that have paused in the same shape."""
-        weights = np.concatenate([each.weights for each in alike])
-        owners, *leaves = map(
-            np.concatenate, zip(*[(*each.owners, *each.leaves) for each in alike], strict=True)
-        )
+        (owners,), weights = paused.owners, paused.weights
         if isinstance(luck, Odds):
             luck.budget.spend("combinations", len(weights))
             luck.spend(_WORK_PER_GROUP + _WORK_PER_ROW * len(weights))
-            codes, rows = distinct_rows([owners, *leaves])
+            codes, rows = distinct_rows([owners, *paused.leaves])
             weights = np.bincount(codes, weights)
         else:  # a row for every trial
             rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
             weights = np.ones(len(rows))
-        states, owners = Table([each.take(rows) for each in leaves], len(rows)), owners.take(rows)
-        more = self._kernel.results(luck, [states], partial(self._resuming, alike[0].shape))
-        return [
-            replace(
-                each,
-                owners=[owners.take(each.owners[0])],
-                weights=each.weights * weights.take(each.owners[0]),
-            )
-            for each in self._taken(found, more)
-        ]
+        states, owners = Table([each.take(rows) for each in paused.leaves], len(rows)), owners.take(rows)
+        more = self._kernel.results(luck, [states], partial(self._resuming, paused.shape))
+        batches = []
+        for batch in self._taken(found, more):
+            (origins,) = batch.owners
+            shares = batch.weights * weights.take(origins)
+            batches.append(Batch(batch.shape, [owners.take(origins)], batch.leaves, shares))
+        return batches

@@ -78,11 +78,9 @@ class PlainCalls(Call):
         return source.node, _as_numpy(row) if self.vectorised else row
 
     def face_in(self, source: Source, values: Sequence[Any]) -> Any:
-        if source.is_a_number and not self.vectorised:
-            return values[0]
-        return super().face_in(
-            source, [np.asarray(each)[()] for each in values] if self.vectorised else values
-        )
+        if self.vectorised:
+            return super().face_in(source, [np.asarray(each)[()] for each in values])
+        return values[0] if source.is_a_number else super().face_in(source, values)
 
     def decide(self, question: Question) -> int:
         if self._position == len(self._tape):

@@ -133,21 +133,24 @@ class References:
         if isinstance(value, FunctionType):
             self._scan(value)
         elif isinstance(value, type):
-            written = (
-                {"__post_init__"} if dataclasses.is_dataclass(value) or issubclass(value, Enum) else None
-            )
-            for name, member in vars(value).items():
-                is_special = name.startswith("_") and name.endswith("_")
-                if name != "__annotate_func__" and (written is None or not is_special or name in written):
-                    if isinstance(member, ATOMS):
-                        self.variables.append((value, mention._replace(name=name)))
-                    elif not name.startswith("__") or isinstance(member, FunctionType):
-                        self._follow([member], mention)
-            self._follow(value.__bases__, mention)
+            self._visit_class(value, mention)
         elif not isinstance(value, ModuleType):
             slots = (getattr(value, name, None) for name in getattr(value, "__slots__", ()))
             self.restless = self.restless or (None if hasattr(value, "__dict__") else mention)
             self._follow([type(value), getattr(value, "__dict__", None), *slots], mention)
+
+    def _visit_class(self, kind: type, mention: Mention) -> None:
+        # The special members of these are Python's work, and not the user's.
+        is_generated = dataclasses.is_dataclass(kind) or issubclass(kind, Enum)
+        for name, member in vars(kind).items():
+            is_special = name.startswith("_") and name.endswith("_") and name != "__post_init__"
+            if name == "__annotate_func__" or (is_generated and is_special):
+                continue
+            if isinstance(member, ATOMS):
+                self.variables.append((kind, mention._replace(name=name)))
+            elif not name.startswith("__") or isinstance(member, FunctionType):
+                self._follow([member], mention)
+        self._follow(kind.__bases__, mention)
 
     def _scan(self, function: FunctionType, given: Container[str] = ()) -> None:
         code = function.__code__
@@ -184,16 +187,21 @@ class References:
                 self.opaque = True  # a log of the calls, which cannot change their results
             elif not isinstance(value, ModuleType):
                 self._waiting.append((value, mention))
-            elif id(value) not in modules:  # only what is named of a module counts
+            elif id(value) not in modules:
                 modules.add(id(value))
-                named = [(name, at) for name, at in read.names.items() if name in vars(value)]
-                self.variables += [(vars(value), at) for _, at in named if self._is_users(value)]
-                found += [(vars(value)[name], at) for name, at in named]
-                package = value.__name__.partition(".")[0]
-                if not self._is_users(value) and package not in ("oddsmith", *_OPEN_HANDED):
-                    self.opaque = True
-                    if value.__name__ == "numpy" and "random" in read.names:  # which loads only on first use
-                        self.own_chance = self.own_chance or read.names["random"]
+                found += self._named_in(value, read.names)
+
+    def _named_in(self, module: ModuleType, names: Mapping[str, Mention]) -> list[tuple[Any, Mention]]:
+        """Only what a function names of a module counts."""
+        members = vars(module)
+        named = [(members[name], mention) for name, mention in names.items() if name in members]
+        if self._is_users(module):
+            self.variables += [(members, mention) for _, mention in named]
+        elif module.__name__.partition(".")[0] not in ("oddsmith", *_OPEN_HANDED):
+            self.opaque = True
+            if module.__name__ == "numpy" and "random" in names:  # which loads only on first use
+                self.own_chance = self.own_chance or names["random"]
+        return named
 
 
 def contents(cell: CellType) -> Any:

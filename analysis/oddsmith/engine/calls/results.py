@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.choosing import Choices, Decided
-from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.shapes import Shape
 from oddsmith.engine.calls.tables import Table
 
@@ -43,6 +43,7 @@ class Results:
 
 
 def rank(picks: Iterable[int], upwards: int) -> list[int]:
+    """How early plain calls meet these rows: the first few count `upwards`, and the others down."""
     return [pick if place < upwards else -pick for place, pick in enumerate(picks)]
 
 
@@ -52,6 +53,7 @@ def in_order(table: Table, picks: Any) -> Any:
 
 
 def first_lane(tables: list[Table], homes: list[Any], picks: list[Any], upwards: int) -> list[int]:
+    """The `rank` of the lane of a path that plain calls would have met first."""
     picks = list(map(in_order, tables, picks))
     rows: dict[Any, Any] = {home: slice(None) for home in homes}
     found = []

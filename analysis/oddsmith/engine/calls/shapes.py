@@ -35,6 +35,10 @@ def is_ending(shape: Shape) -> bool:
     return type(shape) is tuple and shape[0] is ENDING
 
 
+def names_in(shape: Shape) -> Sequence[str] | None:
+    return shape[1] if is_ending(shape) else None
+
+
 def ending(call: Call, returned: Any) -> Parts:
     """A function's result as named numbers. Each word that it returns is an event."""
     if type(returned) is not dict:
@@ -95,12 +99,8 @@ def state(value: Any, has_stand_ins: bool = False) -> Parts:
 
 def _shape(value: Any, leaves: list[Any], has_stand_ins: bool, depth: int) -> Shape:
     kind: Any = tuple if value.__class__ is tuple else type(value)
-    if (
-        kind is bool
-        or kind is float
-        or (kind is int and -_WIDEST < value < _WIDEST)
-        or isinstance(value, StandIn)
-    ):
+    is_number = kind is bool or kind is float or (kind is int and -_WIDEST < value < _WIDEST)
+    if is_number or isinstance(value, StandIn):
         leaves.append(value)
         return value.__class__
     if depth > _DEEPEST or sys.getsizeof(value) > MAX_STATE_BYTES:
@@ -110,13 +110,8 @@ def _shape(value: Any, leaves: list[Any], has_stand_ins: bool, depth: int) -> Sh
     if kind is tuple or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return kind, *[_shape(each, leaves, has_stand_ins, depth + 1) for each in value]
     if _is_record(value):
-        fields = vars(value)
-        return (
-            RECORD,
-            kind,
-            tuple(fields),
-            *[_shape(v, leaves, has_stand_ins, depth + 1) for v in fields.values()],
-        )
+        fields = [_shape(each, leaves, has_stand_ins, depth + 1) for each in vars(value).values()]
+        return RECORD, kind, tuple(vars(value)), *fields
     if isinstance(value, Roll):
         raise OddsmithError(
             say(

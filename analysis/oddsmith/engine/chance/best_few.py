@@ -57,7 +57,8 @@ def window_costs(draw: Draw, scores: Array, start: int, stop: int, budget: Budge
     size, keep, kinds, span = draw.size, stop - start, len(scores), int(np.ptp(scores))
     at_an_end = not draw.cards and (start == 0 or stop == size)
     if at_an_end and keep in (0, 1, size):
-        return (3 * STEP + 100 * kinds,) * 2
+        cost = 3 * STEP + 100 * kinds
+        return cost, cost
     reach, sums, steps = min(stop, size - start), keep * span + 1, np.diff(scores)
     by_kind = kinds * (STEP + reach * (sums * (reach / IN_BULK + 4) + size))
     if not at_an_end:
@@ -65,7 +66,8 @@ def window_costs(draw: Draw, scores: Array, start: int, stop: int, budget: Budge
     fits = max(reach * max(sums, reach), kinds * size) <= budget.combinations
     is_open = fits and ((steps >= 0).all() or (steps <= 0).all())
     convolutions = (span + 1) ** 2 * (keep - 1) * (keep - 2) / 6
-    return by_kind if is_open else math.inf, kinds * (convolutions + keep * (sums + STEP) + 7 * STEP) / 2
+    by_threshold = kinds * (convolutions + keep * (sums + STEP) + 7 * STEP) / 2
+    return (by_kind if is_open else math.inf), by_threshold
 
 
 def _by_kind(draw: Draw, values: Array, start: int, stop: int, budget: Budget) -> Spread:
@@ -85,10 +87,10 @@ def _by_kind(draw: Draw, values: Array, start: int, stop: int, budget: Budget) -
         if kind:
             step, grown = heights[kind] - heights[kind - 1], own[kind].take(lags) @ state
             state = np.zeros((stop, excesses + (width - 1) * step))
-            state[drawn, in_window * step + np.arange(excesses)] = (
-                grown * (grown > FLOOR) if is_thin else grown
-            )
-    return Spread(width * int(values[0]), column(sums), FLOOR * is_thin)
+            if is_thin:
+                grown[grown <= FLOOR] = 0
+            state[drawn, in_window * step + np.arange(excesses)] = grown
+    return Spread(width * int(values[0]), column(sums), FLOOR if is_thin else 0.0)
 
 
 def _by_threshold(ways: Array, scores: Array, count: int, keep: int, budget: Budget) -> Spread:
@@ -105,7 +107,8 @@ def _by_threshold(ways: Array, scores: Array, count: int, keep: int, budget: Bud
         beyond = (up_to[-1] - up_to[face]) / up_to[-1]
         chances = np.exp(log_choose + xlogy(above, beyond) + xlog1py(count - above, -beyond))
         chances *= bdtrc(keep - above - 1, count - above, ways[face] / up_to[face])
-        if not len(likely := np.flatnonzero(chances > FLOOR)):
+        likely = np.flatnonzero(chances > FLOOR)
+        if not len(likely):
             lost = FLOOR
             continue
         # Horner's scheme over j. `sums[i]` is the chance that the kept dice score `low + i`.

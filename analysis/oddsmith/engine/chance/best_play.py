@@ -16,17 +16,17 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.chains import layers, nearness, spans
+from oddsmith.engine.chance.chains import layers, nearness
 from oddsmith.engine.chance.decisions import Decisions
 from oddsmith.engine.chance.graph import ENDLESS
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, spans
 
 # Moves whose worths differ by less than this share are equally good.
 TIE = 1e-12
 # Where steps count, this much chance is lost in each, so that endless play has a worth: its inverse.
 LEAK = 1e-13
 _ROUNDS_AT_ONCE, _MOST_ROUNDS = 12, 1000
-_FACTORISED = 3000
+_MOST_FACTORISED = 3000  # places that reach each other; for more, the equations are iterated
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Solver:
         size, ranks = len(level.places), self._rank[self._moves.indices[level.edges]] - level.start
         starts = self._moves.indptr[level.moves.start : level.moves.stop + 1] - level.edges.start
         parts = self._moves.data[level.edges].copy(), np.where(ranks < 0, size, ranks), starts
-        is_large = self._sizes[level.start : level.start + size].max() > _FACTORISED
+        is_large = self._sizes[level.start : level.start + size].max() > _MOST_FACTORISED
         return csr_array(parts, (len(starts) - 1, size + 1)), _Equations(bool(is_large))
 
     def solve(self, payoffs: Array, per_step: float = 0.0) -> Solution:
@@ -202,7 +202,8 @@ def _without_standing_still(game: Decisions) -> tuple[Any, Array]:
         return moves, np.ones(states)
     moves = moves.copy()
     leaving = np.add.reduceat(moves.data[own] * ~is_loop, moves.indptr[:states])
-    is_stuck, stays = np.repeat(leaving == 0, counts), 1 / np.where(leaving > 0, leaving, 1)
+    is_stuck = np.repeat(leaving == 0, counts)
+    stays = 1 / np.where(leaving > 0, leaving, 1)
     moves.data[own] *= np.repeat(stays, counts) * (~is_loop | is_stuck)
     moves.indices[own][is_stuck] = game.places + ENDLESS
     moves.eliminate_zeros()
@@ -219,9 +220,8 @@ class _Turns:
     floor: float
 
     def best(self, worths: Array) -> Array:
-        return np.asarray(
-            np.maximum.reduceat(worths * np.repeat(self.signs, self.counts), self.firsts) * self.signs
-        )
+        signed = worths * np.repeat(self.signs, self.counts)
+        return np.asarray(np.maximum.reduceat(signed, self.firsts) * self.signs)
 
     def as_good(self, worths: Array, best: Array, share: float = TIE) -> Array:
         slack = share * (np.abs(best) + self.floor)
@@ -238,12 +238,16 @@ def _iterated(
     is_shut_in = picks == len(owners)
     picks[is_shut_in] = turns.firsts[is_shut_in]
     square = inside[:, :size]
-    square.data *= 1 - LEAK if leaks else ~is_shut_in[square.indices]
+    if leaks:
+        square.data *= 1 - LEAK
+    else:
+        square.data[is_shut_in[square.indices]] = 0
 
     def ends(tried: Array) -> bool:
-        return leaks or bool(
-            (np.isfinite(_nearness(inside[tried], np.arange(size), out))[:size] | is_shut_in).all()
-        )
+        if leaks:
+            return True
+        can_leave = np.isfinite(_nearness(inside[tried], np.arange(size), out))[:size]
+        return bool((can_leave | is_shut_in).all())
 
     for done in range(_MOST_ROUNDS):
         values, lengths = equations.solve(square[picks], np.column_stack([outside[picks], np.ones(size)])).T
@@ -252,10 +256,9 @@ def _iterated(
         can_gain = ~turns.as_good(worths, best, TIE / 4)[picks]
         better = _first_of(turns.as_good(worths, best, 0), turns.firsts)
         # Both sides changing at once is quicker, but only the opponent's answering first is sure to settle.
-        tries = [can_gain] * (done < _ROUNDS_AT_ONCE) + [
-            can_gain & (turns.signs < 0),
-            can_gain & (turns.signs > 0),
-        ]
+        tries = [can_gain & (turns.signs < 0), can_gain & (turns.signs > 0)]
+        if done < _ROUNDS_AT_ONCE:
+            tries.insert(0, can_gain)
         changed = (np.where(each, better, picks) for each in tries if each.any())
         if (improved := next(filter(ends, changed), None)) is None:
             break
@@ -274,11 +277,13 @@ def _first_that_ends(game: Decisions, is_best: Array) -> Array:
     endings, ways_out = np.arange(places + ENDLESS + 1, game.moves.shape[1]), None
     for done in itertools.count():
         made = game.moves[picks]
-        if not (is_stuck := np.isinf(_nearness(made, np.arange(places), endings))[:places]).any():
+        is_stuck = np.isinf(_nearness(made, np.arange(places), endings))[:places]
+        if not is_stuck.any():
             break
         if ways_out is None:
             ways_out = _ways_out(game.moves, game.owners, game.firsts, endings, is_best)
-        if not (can_change := is_stuck & (ways_out < len(is_best)) & (ways_out != picks)).any():
+        can_change = is_stuck & (ways_out < len(is_best)) & (ways_out != picks)
+        if not can_change.any():
             break
         # Those that merely lead into a circle need no change once it is broken.
         _, labels = csgraph.connected_components(made[:, :places], connection="strong")

@@ -73,14 +73,10 @@ _AMOUNTS: dict[str, Callable[[str], str]] = {
     "hands": lambda many: say("{many} different hands", many=many),
 }
 AFFORDABLE = Budget(
-    4_000_000,
-    calls=300_000,
-    transitions=2_000_000,
-    states=400_000,
-    operations=3 * 10**9,
+    combinations=4_000_000, calls=300_000, transitions=2_000_000, states=400_000, operations=3 * 10**9
 )
 UTMOST = Budget(
-    12_000_000,
+    combinations=12_000_000,
     calls=3_000_000,
     transitions=12_000_000,
     states=12_000_000,
@@ -94,6 +90,11 @@ class SplitGrid(Exception):
 
     def __init__(self, labels: Any) -> None:
         self.labels = labels
+
+    @classmethod
+    def singly(cls, cells: int) -> "SplitGrid":
+        """Each cell must be worked out alone."""
+        return cls(np.arange(cells))
 
 
 def split_up(cells: NDArray[Any], why: Exception) -> list[NDArray[Any]]:

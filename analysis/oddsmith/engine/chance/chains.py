@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, spans
 
 TAIL = 1e-14
 MAX_STEPS = 200_000
@@ -41,10 +41,7 @@ class Chain:
         states, cells = len(self.start), self.chances.shape[1]
         budget.spend("combinations", self.chances.size)
         lanes = np.arange(cells)
-        places = (
-            (self.targets[:, None] * cells + lanes).ravel(),
-            (self.sources[:, None] * cells + lanes).ravel(),
-        )
+        places = tuple((nodes[:, None] * cells + lanes).ravel() for nodes in (self.targets, self.sources))
         step = csr_array((self.chances.ravel(), places), ((states + self.endings) * cells, states * cells))
         going = np.repeat(self.start, cells)
         endings, steps, chances, rows, given_up = [], [], [], 0, 0.0
@@ -56,7 +53,8 @@ class Chain:
             steps.append(len(reached))
             chances.append(ended[reached])
             rows += len(reached)
-            given_up += 0 if give_up_at is None else ended[give_up_at].max()
+            if give_up_at is not None:
+                given_up += ended[give_up_at].max()
             if taken % 4 == 0:
                 if going.reshape(states, cells).sum(axis=0).max() < TAIL or given_up > TAIL:
                     break
@@ -64,12 +62,8 @@ class Chain:
                 budget.spend("combinations", rows * cells)
                 budget.spend("operations", 2 * taken * (step.nnz + len(moved)))
         durations = np.repeat(np.arange(1, len(steps) + 1), steps)
-        return (
-            np.concatenate(endings),
-            durations,
-            np.concatenate(chances),
-            going.reshape(states, cells).sum(axis=0),
-        )
+        left = going.reshape(states, cells).sum(axis=0)
+        return np.concatenate(endings), durations, np.concatenate(chances), left
 
     def averaged(self) -> tuple[Array, Array] | None:
         """Per ending and cell, its chance and its mean steps. None if states can be returned to."""
@@ -81,9 +75,8 @@ class Chain:
         order = np.lexsort((targets, depths[targets]))
         sources, targets, chances = sources[order], targets[order], chances[order]
         by_source = np.argsort(sources, kind="stable")
-        leaving = np.add.reduceat(
-            chances[by_source], np.searchsorted(sources[by_source], np.arange(len(self.start)))
-        )
+        first_exits = np.searchsorted(sources[by_source], np.arange(len(self.start)))
+        leaving = np.add.reduceat(chances[by_source], first_exits)
         stay = 1 / leaving[sources]
         shares = chances * stay
         reach, elapsed = np.zeros((2, len(depths), chances.shape[1]))
@@ -94,9 +87,8 @@ class Chain:
             firsts = np.flatnonzero(is_first[level])
             nodes, arriving = targets[level][firsts], reach[sources[level]]
             reach[nodes] += np.add.reduceat(arriving * shares[level], firsts)
-            elapsed[nodes] += np.add.reduceat(
-                (elapsed[sources[level]] + arriving * stay[level]) * shares[level], firsts
-            )
+            on_leaving = elapsed[sources[level]] + arriving * stay[level]
+            elapsed[nodes] += np.add.reduceat(on_leaving * shares[level], firsts)
         reach, elapsed = reach[len(self.start) :], elapsed[len(self.start) :]
         return reach, elapsed / np.where(reach > 0, reach, 1)
 
@@ -135,9 +127,3 @@ def layers(sources: Array, targets: Array, nodes: int) -> Array | None:
             np.subtract.at(waiting_for, reached, 1)
             ready = np.unique(reached[waiting_for[reached] == 0])
     return depths if depths.min() >= 0 else None
-
-
-def spans(firsts: Array, counts: Array) -> Array:
-    """The numbers of several ranges, one range after the other."""
-    ends = counts.cumsum()
-    return np.asarray((firsts - ends + counts).repeat(counts) + np.arange(ends[-1] if len(ends) else 0))

@@ -42,7 +42,7 @@ class Spread:
     @classmethod
     def from_odds(cls, odds: Outcomes, budget: Budget) -> "Spread":
         if not odds.shared:
-            raise SplitGrid(np.arange(odds.cells))
+            raise SplitGrid.singly(odds.cells)
         return cls.of(odds.columns[VALUE][:, 0], odds.weights, budget, odds.lost)
 
     def __len__(self) -> int:
@@ -61,7 +61,7 @@ class Spread:
         floor = FLOOR
         if cells > 1:
             if len(short) * len(long) * cells > 10**7:
-                raise SplitGrid(np.arange(cells))
+                raise SplitGrid.singly(cells)
             weights = np.zeros((length, cells))
             for shift, row in enumerate(short):
                 weights[shift : shift + len(long)] += row * long
@@ -103,7 +103,8 @@ class Spread:
         while count:
             if count & 1:
                 total = total.plus(power, budget)
-            if count := count >> 1:
+            count >>= 1
+            if count:
                 power = power.plus(power, budget)
         return total
 

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.chains import spans
 from oddsmith.engine.chance.graph import ABANDONED, Graph
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, spans
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,9 @@ class Decisions:
         while passing.nnz:  # the situations within one step lead to each other only forwards
             onwards = passing @ moves[stops:]
             step, passing = step + onwards[:, columns], onwards[:, stops:places]
-        count, edges = len(kept) - 1, step.tocoo()
-        targets = np.where(edges.col < count, edges.col, ~(edges.col - count))
-        is_start = edges.row == 0
-        starts = list(zip(targets[is_start].tolist(), edges.data[is_start].tolist(), strict=True))
-        return Graph.of(
-            count, graph.endings, starts, edges.row[~is_start] - 1, targets[~is_start], edges.data[~is_start]
-        )
+        start = step[:1]
+        starts = list(zip(start.indices.tolist(), start.data.tolist(), strict=True))
+        return Graph.of(len(kept) - 1, graph.endings, starts, step[1:])
 
 
 class ChoiceGraph(Graph):

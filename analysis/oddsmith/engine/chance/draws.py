@@ -13,7 +13,7 @@ import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.convolution import FLOOR
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, spans
 
 # A listed hand takes one number per die or per kind. On average it may take this many.
 _NUMBERS_PER_HAND = 16
@@ -37,13 +37,11 @@ def _log_factorials(count: int) -> Array:
     return np.array([math.lgamma(each + 1) for each in range(count)])
 
 
-def _spans(low: Array, high: Array, budget: Budget) -> tuple[Array, Array]:
+def _branched(low: Array, high: Array, budget: Budget) -> tuple[Array, Array]:
     """Each row once for every number from its `low` to its `high`: the rows, and those numbers."""
     lengths = high - low + 1
-    ends = lengths.cumsum()
-    budget.spend("hands", ends[-1])
-    rows = np.arange(len(lengths)).repeat(lengths)
-    return rows, np.arange(len(rows)) + (high + 1 - ends).take(rows)
+    budget.spend("hands", lengths.sum())
+    return np.arange(len(lengths)).repeat(lengths), spans(low, lengths)
 
 
 def _traced(steps: list[tuple[Array, Array]]) -> list[Array]:
@@ -102,10 +100,12 @@ class Draw:
         for place in range(self.size):
             # The last kind that still leaves enough to fill the hand. The one before is never used up.
             highest = kinds - 1 - int(from_here.searchsorted(self.size - place))
-            rows, kind = _spans(last + (run == most.take(last)), np.maximum(last, highest), budget)
+            rows, kind = _branched(last + (run == most.take(last)), np.maximum(last, highest), budget)
             self._afford(self.size, len(rows), budget)
             run = np.where(kind == last.take(rows), run.take(rows) + 1, 1)
-            ways = self.amounts.take(kind) - (run - 1) * self.cards
+            ways = self.amounts.take(kind)
+            if self.cards:
+                ways = ways - (run - 1)
             weights, last = weights.take(rows) * ways * (place + 1) / run, kind
             if not 1e-50 < (peak := weights.max()) < 1e50:
                 weights /= peak
@@ -118,7 +118,9 @@ class Draw:
         later = most.sum() - most.cumsum()
         left, weights, steps = np.full(1, self.size), np.ones(1), []
         for kind in range(len(most)):
-            rows, fewer = _spans(left - np.minimum(left, most[kind]), np.minimum(left, later[kind]), budget)
+            rows, fewer = _branched(
+                left - np.minimum(left, most[kind]), np.minimum(left, later[kind]), budget
+            )
             self._afford(len(most), len(rows), budget)
             drawn = left.take(rows) - fewer
             weights, left = weights.take(rows) * self.shares(self.amounts[kind : kind + 1])[0, drawn], fewer

@@ -14,6 +14,7 @@ from oddsmith.engine.chance.outcomes import (
     UNRESOLVED,
     Array,
     Columns,
+    Outcomes,
     column,
     columns_from,
 )
@@ -35,6 +36,12 @@ def ending_columns(endings: Sequence[Ending], rows: Array, steps: Array, order: 
     return columns | {STEPS: np.where(column(rows) <= ABANDONED, math.inf, steps), UNRESOLVED: fates}
 
 
+def counted(endings: Sequence[Ending], trials: Array, order: Iterable[str]) -> Outcomes:
+    """From rows of an ending, the steps taken, and how many trials went so."""
+    rows, steps, counts = trials.T
+    return Outcomes(ending_columns(endings, rows, column(steps), order), column(counts.astype(float)))
+
+
 class Graph:
     """States are numbered as they are found, and explored in that order.
 
@@ -53,12 +60,13 @@ class Graph:
         self._loose_edges: list[tuple[int, int, int, float]] = []
 
     @staticmethod
-    def of(states: int, endings: list[Ending], starts: list[tuple[int, float]], *edges: Array) -> "Graph":
-        """A whole one, from its edges' sources, targets and chances. Its states have only their numbers."""
-        graph = Graph()
+    def of(states: int, endings: list[Ending], starts: list[tuple[int, float]], edges: Any) -> "Graph":
+        """A whole one, from a sparse matrix with a column for each state and then each ending."""
+        graph, edges = Graph(), edges.tocoo()
         graph.shapes, graph.leaves, graph.explored = [None] * states, [()] * states, states
         graph.endings, graph.starts = endings, starts
-        graph.add_edges(edges[0], np.zeros(len(edges[0])), *edges[1:])
+        targets = np.where(edges.col < states, edges.col, ~(edges.col - states))
+        graph.add_edges(edges.row, np.zeros(len(targets)), targets, edges.data)
         return graph
 
     @property
@@ -105,7 +113,8 @@ class Graph:
             self._loose_edges, self.size = [], self.size - len(loose)
             self.add_edges(*map(np.array, zip(*loose, strict=True)))
         if len(self._edges) != 1:
-            none = (*[np.zeros(0, np.int32)] * 3, np.zeros(0))
+            no_numbers = np.zeros(0, np.int32)
+            none = no_numbers, no_numbers, no_numbers, np.zeros(0)
             self._edges = [tuple(map(np.concatenate, zip(none, *self._edges, strict=True)))]
         return self._edges[0]
 
@@ -126,19 +135,16 @@ class Graph:
     def chain(self, case_chances: Array) -> Chain:
         """Trapped states lead straight to ENDLESS, and unexplored ones to ABANDONED."""
         count, trapped, edges = self.states, self.trapped(), self._explored_edges()
-        sources, cases, targets, chances = (
-            (each[~trapped[edges[0]]] for each in edges) if trapped.any() else edges
-        )
+        if trapped.any():
+            edges = tuple(each[~trapped[edges[0]]] for each in edges)
+        sources, cases, targets, chances = edges
         dead_ends = np.flatnonzero(trapped | (np.arange(count) >= self.explored))
+        fates = np.where(trapped[dead_ends], ENDLESS, ABANDONED)
+        sources = np.concatenate([sources, dead_ends])
+        targets = np.concatenate([np.where(targets < 0, count + ~targets, targets), count + fates])
+        certain = np.ones((len(dead_ends), case_chances.shape[1]))
+        chances = np.vstack([case_chances[cases] * column(chances), certain])
         start = np.zeros(count)
         for number, chance in self.starts:
             start[number] += chance
-        return Chain(
-            np.concatenate([sources, dead_ends]),
-            np.concatenate([np.where(targets < 0, count + ~targets, targets), count + ~trapped[dead_ends]]),
-            np.vstack(
-                [case_chances[cases] * column(chances), np.ones((len(dead_ends), case_chances.shape[1]))]
-            ),
-            start,
-            len(self.endings),
-        )
+        return Chain(sources, targets, chances, start, len(self.endings))

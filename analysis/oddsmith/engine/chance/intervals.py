@@ -42,9 +42,8 @@ def mean_interval(counts: Outcomes) -> tuple[float, float, float]:
     """The mean of one measure's simulated counts, and both ends of its 95% interval."""
     values, weights = counts.columns[VALUE][:, 0], counts.weights[:, 0]
     if values.dtype == object:  # hands have no mean. The chance of the likeliest has the widest interval
-        return mean_interval(
-            Outcomes({VALUE: column(np.arange(len(values)) == weights.argmax())}, counts.weights)
-        )
+        is_likeliest = np.arange(len(values)) == weights.argmax()
+        return mean_interval(Outcomes({VALUE: column(is_likeliest)}, counts.weights))
     trials, mean = round(float(weights.sum())), float(counts.mean(counts.columns[VALUE])[0])
     if not math.isfinite(mean):
         return mean, mean, mean
@@ -57,14 +56,13 @@ def mean_interval(counts: Outcomes) -> tuple[float, float, float]:
     distances = (values.astype(float, copy=False) - mean) / unit
     squares = weights * distances * distances
     second, third = float(squares.sum()), float(squares @ distances)
-    below, above = (mean - least) / unit, (most - mean) / unit
-    # Outcomes that never differed give no scale, so the added one is a unit away.
-    below, above = (below * (reach := _reach(trials)), above * reach) if least < most else (1.0, 1.0)
-    return (
-        mean,
-        mean - unit * _margin(trials, second, -third, below),
-        mean + unit * _margin(trials, second, third, above),
-    )
+    if least < most:
+        reach = _reach(trials)
+        below, above = (mean - least) / unit * reach, (most - mean) / unit * reach
+    else:  # outcomes that never differed give no scale, so the added one is a unit away
+        below = above = 1.0
+    down, up = _margin(trials, second, -third, below), _margin(trials, second, third, above)
+    return mean, mean - unit * down, mean + unit * up
 
 
 def difference_margins(first: Sequence[Any], second: Sequence[Any]) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ import numpy as np
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.convolution import FLOOR
 from oddsmith.engine.chance.draws import Draw
-from oddsmith.engine.chance.outcomes import Array, Columns, Outcomes, column, rescaled
+from oddsmith.engine.chance.outcomes import Array, Columns, Outcomes, column, rescaled, totals_by
 
 # In products of a convolution: the cost of listing one pair of rows, and of one step in Python.
 _PER_PAIR, _PER_STEP = 80, 200_000
@@ -58,16 +58,6 @@ class _Packed:
         self.low, self.span = (int(codes[0]), int(codes[-1] - codes[0]) + 1) if len(codes) else (0, 0)
 
 
-def _gathered(codes: Array, weights: Array) -> _Packed:
-    low = codes.min()
-    if codes.dtype != object and codes.max() - low < 8 * len(codes) + 1024:  # counting beats sorting
-        weights = np.bincount(codes - low, weights)
-        kept = weights.nonzero()[0]
-        return _Packed(kept + low, weights.take(kept))
-    codes, places = np.unique(codes, return_inverse=True)
-    return _Packed(codes, np.bincount(places, weights))
-
-
 class _Sums:
     """Adds packed distributions. An axis with a cap stays at or below it, and must never be negative."""
 
@@ -84,7 +74,7 @@ class _Sums:
 
     def of(self, odds: Outcomes) -> _Packed:
         capped = {n: np.minimum(c, self._caps[n]) if n in self._caps else c for n, c in odds.columns.items()}
-        return _gathered(self.packing.packed(capped), odds.weights[:, 0])
+        return _Packed(*totals_by(self.packing.packed(capped), odds.weights[:, 0]))
 
     def _costs(self, left: _Packed, right: _Packed) -> tuple[float, float]:
         """Of listing all pairs of rows, and of convolutions."""
@@ -99,7 +89,8 @@ class _Sums:
         self._budget.spend("combinations", len(left.codes) * len(right.codes) * self._words / 2)
         found = self._convolved(left, right) if dense <= listing else self._listed(left, right)
         codes, weights = found.codes, found.weights
-        if (total := weights.sum()) > 2.0**53 or total < 1:  # ways are exact for as long as they fit
+        total = weights.sum()
+        if total > 2.0**53 or total < 1:  # ways are exact for as long as they fit
             weights, total = weights / total, 1.0
         if weights.min() <= FLOOR * total:
             kept, self.lost = weights > FLOOR * total, FLOOR
@@ -138,7 +129,7 @@ class _Sums:
         for start in range(0, len(right.codes), rows):
             codes = self._capped(np.add.outer(right.codes[start : start + rows], left.codes))
             weights = np.outer(right.weights[start : start + rows], left.weights)
-            found = _gathered(np.append(found.codes, codes), np.append(found.weights, weights))
+            found = _Packed(*totals_by(np.append(found.codes, codes), np.append(found.weights, weights)))
             self._budget.spend("combinations", len(found.codes))
         return found
 
@@ -160,7 +151,8 @@ class _Sums:
             foreseen = len(total.codes) * (len(total.codes) / before) ** (left / 2)
             self._budget.spend("combinations", min(foreseen, self.packing.size))
             so_far = count >> left
-            total = self.plus(total, one) if so_far % 2 else total
+            if so_far % 2:
+                total = self.plus(total, one)
         return total
 
 
@@ -179,7 +171,8 @@ def _one_by_one(terms: Sequence[tuple[int, Array, Outcomes]]) -> _Packed:
     low, weights = 0, np.ones(1)
     for count, codes, odds in terms:
         if count:
-            low += count * (least := int(codes.min()))
+            least = int(codes.min())
+            low += count * least
             one = np.bincount(codes - least, odds.weights[:, 0])
             for _ in range(count):
                 weights = np.convolve(weights, one)
@@ -198,7 +191,8 @@ def summed(terms: Sequence[tuple[int, Outcomes]], caps: Mapping[str, int], budge
     else:
         for count, odds in terms:
             if count:
-                many = sums.times(one := sums.of(odds), count)
+                one = sums.of(odds)
+                many = sums.times(one, count)
                 total = sums.more(total, one, count, many) if total else many
     total = total or _Packed(np.zeros(1, np.int64), np.ones(1))
     lost = sums.lost + sum(count * odds.lost for count, odds in terms)
@@ -214,7 +208,7 @@ def dealt(draw: Draw, kinds: Columns, budget: Budget) -> Outcomes:
     for kind, code in enumerate(codes):
         shares, later = draw.shares(draw.amounts[kind : kind + 1])[0], later - int(most[kind])
         counts = shares.nonzero()[0]
-        total = sums.plus(total, _gathered(counts.astype(codes.dtype) * code, shares[counts]))
+        total = sums.plus(total, _Packed(*totals_by(counts.astype(codes.dtype) * code, shares[counts])))
         drawn = total.codes % (2 * size + 1)
         possible = (drawn <= size) & (drawn + later >= size)
         total = _Packed(total.codes[possible], total.weights[possible])

@@ -45,6 +45,12 @@ def stretched(values: Array, shape: tuple[int, ...]) -> Array:
     return values if values.shape == shape else np.broadcast_to(values, shape)
 
 
+def spans(firsts: Array, counts: Array) -> Array:
+    """The numbers of several ranges, one range after the other."""
+    ends = counts.cumsum()
+    return np.asarray((firsts - ends + counts).repeat(counts) + np.arange(ends[-1] if len(ends) else 0))
+
+
 def rescaled(weights: Array) -> Array:
     """Weights count ways, which is exact, until they outgrow a float's 53 bits."""
     totals = weights.sum(axis=0)
@@ -86,15 +92,16 @@ class Outcomes:
     def probabilities(self) -> Array:
         return np.asarray(self.weights / self.weights.sum(axis=0))
 
+    def only(self, rows: Array) -> "Outcomes":
+        return Outcomes(rows_of(self.columns, rows), self.weights[rows], self.lost)
+
     def merged(self) -> "Outcomes":
         """Equal rows as one, in ascending order, and impossible rows left out."""
         rows, cells = len(self), self.cells
         if cells == len(self.columns) == 1:
             ((name, values),) = self.columns.items()
-            ranks, distinct = ranked(stretched(values, (rows, 1)).ravel())
-            totals = np.bincount(ranks, self.weights[:, 0])
-            possible = totals.nonzero()[0]
-            return Outcomes({name: column(distinct[possible])}, column(totals[possible]), self.lost)
+            distinct, totals = totals_by(stretched(values, (rows, 1)).ravel(), self.weights[:, 0])
+            return Outcomes({name: column(distinct)}, column(totals), self.lost)
         width = 1 if self.shared else cells
         flat = {name: column(stretched(values, (rows, width))) for name, values in self.columns.items()}
         sample = Sample.of(flat)
@@ -111,13 +118,8 @@ class Outcomes:
         if values.dtype.kind == "f":
             values = np.where(self.weights > 0, values, 0.0)  # an impossible inf must not become NaN
         total = self.weights.sum(axis=0)
-        if (
-            values.dtype == bool
-            and values.size > max(10_000, 16 * len(self))
-            and len(total) == 1
-            and total[0] < 2**24
-            and not (self.weights % 1).any()
-        ):
+        is_large_event = values.dtype == bool and values.size > max(10_000, 16 * len(self))
+        if is_large_event and len(total) == 1 and total[0] < 2**24 and not (self.weights % 1).any():
             # So few whole ways add up exactly in the narrower floats, which are twice as quick.
             return np.asarray((self.weights[:, 0].astype(np.float32) @ values.astype(np.float32)) / total)
         means = self._sum(values) / total
@@ -214,6 +216,23 @@ def ranked(values: Array) -> tuple[Array, Array]:
     return ranks, distinct
 
 
+def totals_by(values: Array, weights: Array) -> tuple[Array, Array]:
+    """The distinct values that have any weight, ascending, and the total weight of each."""
+    ranks, distinct = ranked(values)
+    totals = np.bincount(ranks, weights)
+    possible = totals.nonzero()[0]
+    return distinct[possible], totals[possible]
+
+
+def distinct_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
+    """A number for each row, the same for equal rows; and for each number, the last row that has it."""
+    each = [ranked(values.view(np.int64) if values.dtype.kind == "f" else values) for values in columns]
+    codes, picks = joint([ranks for ranks, _ in each], [len(values) for _, values in each])
+    last = np.empty(len(picks[0]), np.intp)
+    last[codes] = np.arange(len(codes))
+    return codes, last
+
+
 def joint(indexes: Sequence[Array], sizes: Sequence[int]) -> tuple[Array, list[Array]]:
     """Number the combinations that occur in several indexes.
 
@@ -240,4 +259,5 @@ def _compacted(codes: Array, sizes: list[int], earlier: list[Array]) -> tuple[Ar
     else:
         seen, codes = np.unique(codes, return_inverse=True)
     first, *rest = np.unravel_index(seen, sizes)
-    return codes, [*([pick[first] for pick in earlier] or [first]), *rest]
+    picks = [pick[first] for pick in earlier] if earlier else [first]
+    return codes, [*picks, *rest]

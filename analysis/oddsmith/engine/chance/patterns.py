@@ -24,8 +24,12 @@ def _products(left: Array, right: Array) -> Array:
         return np.asarray((left[:, None] @ padded(right).take(lags_of(size), axis=1))[:, 0])
     found = np.zeros_like(left)
     for row, (first, second) in enumerate(zip(left, right, strict=True)):
-        if len(a := first.nonzero()[0]) and len(b := second.nonzero()[0]) and (low := a[0] + b[0]) < size:
-            product = np.convolve(first[a[0] : a[-1] + 1], second[b[0] : b[-1] + 1])[: size - low]
+        ours, theirs = first.nonzero()[0], second.nonzero()[0]
+        low = ours[0] + theirs[0] if len(ours) and len(theirs) else size
+        if low < size:
+            product = np.convolve(first[ours[0] : ours[-1] + 1], second[theirs[0] : theirs[-1] + 1])[
+                : size - low
+            ]
             found[row, low : low + len(product)] = product
     return np.asarray(found * (found > FLOOR))
 
@@ -59,7 +63,8 @@ def largest_set(draw: Draw, budget: Budget) -> tuple[Array, Array]:
         while count:
             if count & 1:
                 total = _together(total, power) if total else power
-            if count := count >> 1:
+            count >>= 1
+            if count:
                 power = _together(power, power)
     assert total is not None
     return sets, total[1][:, size]
@@ -76,9 +81,8 @@ def longest_run(draw: Draw, values: Array, budget: Budget) -> tuple[Array, Array
     budget.spend("combinations", max(cells, size * size, kinds * size))
     budget.spend("operations", kinds * (STEP + size * size + cells * (size / IN_BULK + 4)))
     shares = padded(draw.shares(draw.amounts))
-    lags = np.where(
-        lags_of(size + 1), lags_of(size + 1), -1
-    )  # to go on, a run needs at least one of the kind
+    lags = lags_of(size + 1).copy()
+    np.fill_diagonal(lags, -1)  # to go on, a run needs at least one of the kind
     shorter, longer, is_thin = lengths[:-1], lengths[1:], draw.has_thin_tails
     state = np.zeros((len(lengths), len(lengths), size + 1))
     state[0, 0, 0] = 1

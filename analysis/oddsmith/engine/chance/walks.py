@@ -6,16 +6,18 @@ Trials in the same state are alike, so only their number is kept, and one multin
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.chance.chains import MAX_STEPS, Chain
+from oddsmith.engine.chance.chains import MAX_STEPS
+from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import Array
 
 _MEAN_STEPS = 20_000
 
 
 class Walk:
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, graph: Graph) -> None:
         from scipy.sparse import csr_array
 
+        chain, self.endings = graph.chain(np.ones((1, 1))), graph.endings
         self._start, self._nodes = chain.start, len(chain.start) + chain.endings
         exits = csr_array(
             (chain.chances[:, 0], (chain.sources, chain.targets)), (len(chain.start), self._nodes)
@@ -35,12 +37,11 @@ class Walk:
             places = self._firsts[alike + 1, None] - np.arange(self._degrees[alike].max(), 0, -1)
             is_exit = places >= self._firsts[alike, None]
             moved = rng.multinomial(going[alike], self._chances.take(places, mode="clip") * is_exit)
-            arrived += np.bincount(
-                self._targets.take(places, mode="clip").ravel(), moved.ravel(), self._nodes
-            )
+            targets = self._targets.take(places, mode="clip")
+            arrived += np.bincount(targets.ravel(), moved.ravel(), self._nodes)
         return arrived.astype(np.int64)
 
-    def ends(self, trials: int, rng: Generator, given_up: int) -> Array:
+    def ends(self, trials: int, rng: Generator) -> Array:
         """Rows of an ending, the steps taken, and how many trials went so."""
         states, found, work = len(self._start), [], 0
         going = rng.multinomial(trials, self._start / self._start.sum())
@@ -53,5 +54,5 @@ class Walk:
             if not going.any() or work > _MEAN_STEPS * max(trials, 1000):
                 break
         if going.any():
-            found.append(np.array([[given_up, taken, going.sum()]]))
+            found.append(np.array([[ABANDONED, taken, going.sum()]]))
         return np.concatenate(found)

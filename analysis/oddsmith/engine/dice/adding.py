@@ -10,7 +10,7 @@ from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import TABLE_SIZE
 from oddsmith.engine.chance.outcomes import VALUE, Array, Columns, Outcomes, Sample, column, ranked, stacked
 from oddsmith.engine.dice.composite import every_throw, lookup_table
-from oddsmith.engine.dice.node import BLOCK, Node
+from oddsmith.engine.dice.node import BLOCK, Node, portions
 
 
 class Adder:
@@ -77,7 +77,9 @@ class PackedSum(Node):
 
     def totals(self, trials: int, rng: Generator) -> Array:
         totals, owed = self._adder.draw(self.count, trials, rng), (1 << self.count.bit_length()) - 1
-        owing = np.flatnonzero(totals & owed > 0) if self.explodes else totals[:0]
+        if not self.explodes:
+            return totals
+        owing = np.flatnonzero(totals & owed > 0)
         while len(owing):  # one more throw for each trial that is owed any
             grown = totals.take(owing) + self._adder.singles(len(owing), rng) - 1
             totals[owing] = grown
@@ -91,7 +93,7 @@ class PackedSum(Node):
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self.table is not None or self.codes is None:
             return super().tally(trials, rng)
-        sizes = (min(self.batch, trials - start) for start in range(0, trials, self.batch))
+        sizes = portions(trials, self.batch)
         counted = stacked([self.packed_sample(size, rng).tally() for size in sizes]).merged()
         return Outcomes(self.unpacked(counted.columns[VALUE]), counted.weights)
 

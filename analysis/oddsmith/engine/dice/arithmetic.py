@@ -96,11 +96,10 @@ def calculate(symbol: str, left: Any, right: Any) -> Node:
     if symbol not in ("+", "min", "max"):
         return Operation(symbol, [left, right])
     # A long sum stays one flat operation, however it was built.
-    sides = [
-        side.terms if isinstance(side, Operation) and side.symbol == symbol else [side]
-        for side in (left, right)
-    ]
-    return Operation(symbol, [*sides[0], *sides[1]])
+    terms: list[Node] = []
+    for side in (left, right):
+        terms += side.terms if isinstance(side, Operation) and side.symbol == symbol else [side]
+    return Operation(symbol, terms)
 
 
 class Calculation(Composite):
@@ -167,22 +166,20 @@ class Operation(Calculation):
             pair = Operation(self.symbol, [self.terms[0], term])
             with self.blame():
                 so_far = pair._paired(so_far, self.odds_of(term, budget), budget).merged()
-            budget.spend("operations", work := work + 1000 * len(so_far))
+            work += 1000 * len(so_far)
+            budget.spend("operations", work)
         return so_far
 
     def _paired(self, left: Outcomes, right: Outcomes, budget: Budget) -> Outcomes:
         pairs = len(left) * len(right)
-        if pairs > 4096 and (self.symbol == "+" or self.symbol in COMPARISONS):
-            spans = _span(left), _span(right)
-            if sum(spans) < pairs / 4:
-                first, second = Spread.from_odds(left, budget), Spread.from_odds(right, budget)
-                if self.symbol == "+":
-                    return first.plus(second, budget).outcomes()
-                lead = first.plus(second.negated(), budget).outcomes()
-                return Outcomes(
-                    {VALUE: _operate(self.symbol, lead.columns[VALUE], 0)}, lead.weights, lead.lost
-                )
-        return self._combine([left, right], budget)
+        may_convolve = pairs > 4096 and (self.symbol == "+" or self.symbol in COMPARISONS)
+        if not may_convolve or _span(left) + _span(right) >= pairs / 4:
+            return self._combine([left, right], budget)
+        first, second = Spread.from_odds(left, budget), Spread.from_odds(right, budget)
+        if self.symbol == "+":
+            return first.plus(second, budget).outcomes()
+        lead = first.plus(second.negated(), budget).outcomes()
+        return Outcomes({VALUE: _operate(self.symbol, lead.columns[VALUE], 0)}, lead.weights, lead.lost)
 
     def _attempt(self, trials: int, rng: Generator) -> Sample:
         # A running value per trial: hundreds of terms need no more memory than two.

@@ -79,11 +79,10 @@ class Composite(Node):
         if AGAIN not in columns:
             return Outcomes(columns, weights, lost)
         weights = weights * ~columns.pop(AGAIN)
-        if (stuck := ~weights.any(axis=0)).any():
+        stuck = ~weights.any(axis=0)  # the cells in which every throw is repeated
+        if stuck.any():
             weights[0, stuck] = 1
-            columns = {
-                name: np.where(stuck, np.zeros_like(values), values) for name, values in columns.items()
-            }
+            columns = {name: np.where(stuck, np.zeros_like(each), each) for name, each in columns.items()}
             columns[UNRESOLVED] = np.broadcast_to(stuck * NEVER_ENDS, weights.shape)
         return Outcomes(columns, weights, lost)
 
@@ -124,8 +123,9 @@ class Composite(Node):
             if AGAIN not in counted.columns:
                 return counted
             stands = ~counted.columns.pop(AGAIN)[:, 0]
-            kept.append(Outcomes(rows_of(counted.columns, stands), counted.weights[stands]))
-            if not (trials := int(counted.weights[~stands].sum())):
+            kept.append(counted.only(stands))
+            trials = int(counted.weights[~stands].sum())
+            if not trials:
                 return stacked(kept)
         return stacked([*kept, Outcomes(_given_up(counted.columns, CUT_OFF), column(float(trials)))])
 
@@ -161,8 +161,10 @@ def tables_of(rolls: Sequence[Node]) -> list[Sample] | None:
     """Each roll's table, if all their combinations of faces fit into one."""
     tables, size = [], 1
     for roll in rolls:
-        if (table := roll.table) is None or (size := size * len(table.index)) > TABLE_SIZE:
+        table = roll.table
+        if table is None or size * len(table.index) > TABLE_SIZE:
             return None
+        size *= len(table.index)
         tables.append(table)
     return tables if len(tables) < 32 else None
 

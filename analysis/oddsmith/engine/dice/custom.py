@@ -47,11 +47,9 @@ def listed(faces: Any) -> Node:
         )
     if words:
         if len({*numbers, *words}) > MAX_NAMES:
+            limit = language.count(MAX_NAMES)
             raise OddsmithError(
-                say(
-                    "a die is limited to {limit} different faces, if some are words",
-                    limit=language.count(MAX_NAMES),
-                )
+                say("a die is limited to {limit} different faces, if some are words", limit=limit)
             )
         return _with_words((*numbers, *words))
     ordered = np.sort(np.array(numbers, np.int64))

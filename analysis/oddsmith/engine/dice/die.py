@@ -81,12 +81,9 @@ class Die(Node):
 @lru_cache(maxsize=32)  # a rule makes its dice anew in every call
 def numbered(sides: int) -> Die:
     if not 1 <= sides <= MAX_SIDES:
+        limit = language.count(MAX_SIDES)
         raise OddsmithError(
-            say(
-                "a die has from 1 side to the limit of {limit}, not {sides}",
-                limit=language.count(MAX_SIDES),
-                sides=sides,
-            )
+            say("a die has from 1 side to the limit of {limit}, not {sides}", limit=limit, sides=sides)
         )
     die = Die(np.arange(1, sides + 1), f"d{sides}")
     die.has_distinct_rows = True  # which spares a merge in every answer

@@ -26,7 +26,9 @@ class Symbols(Mapping[str, Any]):
         return self.amounts.get(name, 0)
 
     def get(self, name: str, default: Any = 0) -> Any:
-        return self[name] if type(default) is int and not default else self[name] or default
+        if type(default) is int and not default:  # asking a stand-in whether it is 0 would fork
+            return self[name]
+        return self[name] or default
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and bool(self[name])
@@ -77,10 +79,8 @@ def symbols_of(given: Mapping[Any, Any]) -> Symbols:
     for name, amount in (given.amounts if isinstance(given, Symbols) else given).items():
         if not isinstance(name, str) or not name or name[0] == "<":
             raise OddsmithError(say("a symbol's name must be a word, not {name}", name=repr(name)))
-        if (
-            not isinstance(amount := pinned(amount), int | np.integer | np.bool_)
-            or abs(int(amount)) > MAX_SIDES
-        ):
+        amount = pinned(amount)
+        if not isinstance(amount, int | np.integer | np.bool_) or abs(int(amount)) > MAX_SIDES:
             raise OddsmithError(
                 say(
                     "'{name}' must be a whole number, up to the limit of {limit}, not {value}",
@@ -114,19 +114,23 @@ def plain_face(given: Any) -> Hashable:
     return given.item() if isinstance(given, np.generic) else given  # type: ignore[no-any-return]
 
 
-def _place(face: Any) -> tuple[int, Any]:
+def _sort_key(face: Any) -> tuple[int, Any]:
+    if isinstance(face, int | float):
+        return 0, face
+    if isinstance(face, str):
+        return 1, face
     if isinstance(face, Symbols):
         return 2, sorted(face.items())
     if isinstance(face, tuple):
-        return 3, [_place(each) for each in face]
-    return (0 if isinstance(face, int | float) else 1 if isinstance(face, str) else 4), face
+        return 3, [_sort_key(each) for each in face]
+    return 4, face
 
 
 def ascending(faces: Iterable[Any]) -> list[Any]:
     """Numbers first, and then words by the alphabet. What has no order of its own goes by its looks."""
     found = list(faces)
     try:
-        return sorted(found, key=_place)
+        return sorted(found, key=_sort_key)
     except TypeError:
         return sorted(found, key=repr)
 

@@ -5,6 +5,7 @@ A large hand of few kinds has a column for each kind instead, with how many it h
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -92,13 +93,8 @@ class Hand(Node):
         if self.has_numbers and not self.goes_by_kind:
             values = np.asarray(faces)
             numbers = [values.take(kinds) for kinds in numbers]
-        if not weights.all():
-            numbers, weights, lost = (
-                [each[weights > 0] for each in numbers],
-                weights[weights > 0],
-                lost + FLOOR,
-            )
-        return Outcomes(self._columns(numbers, len(weights)), column(weights), lost)
+        hands = Outcomes(self._columns(numbers, len(weights)), column(weights), lost)
+        return hands if weights.all() else replace(hands.only(weights > 0), lost=lost + FLOOR)
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
         places = self.drawn(trials, rng)
@@ -180,12 +176,11 @@ class DicePool(Derived, Hand):
     def stock(self, budget: Budget) -> tuple[Any, Draw, float]:
         odds = self.source.odds(budget)
         if odds.cells > 1:
-            raise SplitGrid(np.arange(odds.cells))
+            raise SplitGrid.singly(odds.cells)
         if self.has_numbers:
             if list(odds.columns) != [VALUE]:
-                odds = Outcomes(
-                    {VALUE: values_of(self.source, odds.columns)}, odds.weights, odds.lost
-                ).merged()
+                values = values_of(self.source, odds.columns)
+                odds = Outcomes({VALUE: values}, odds.weights, odds.lost).merged()
             faces: Any = odds.columns[VALUE][:, 0]
             ways = odds.weights[:, 0]
         else:
@@ -234,7 +229,9 @@ class Cards:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Cards and self._hash == other._hash and self.__reduce__() == other.__reduce__()
+        if type(other) is not Cards or self._hash != other._hash:
+            return False
+        return self.kinds == other.kinds and self.copies == other.copies
 
     def __reduce__(self) -> Any:
         return Cards, (self.kinds, self.copies)  # a word's hash is another in each process

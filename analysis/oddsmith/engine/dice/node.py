@@ -33,6 +33,11 @@ def key_of(value: Any) -> Hashable:
     return type(value), repr(value)  # type: ignore[return-value]
 
 
+def portions(trials: int, most: int) -> list[int]:
+    """So many trials, in batches of at most so many."""
+    return [min(most, trials - start) for start in range(0, trials, most)]
+
+
 class Node:
     """An immutable description of something random.
 

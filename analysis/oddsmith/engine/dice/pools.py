@@ -23,12 +23,9 @@ TAIL = 1e-16
 def checked_count(count: Any) -> int:
     count = common(count)
     if not 0 <= count <= MAX_DICE:
+        limit = language.count(MAX_DICE)
         raise OddsmithError(
-            say(
-                "a pool has from 0 dice to the limit of {limit}, not {count}",
-                limit=language.count(MAX_DICE),
-                count=count,
-            )
+            say("a pool has from 0 dice to the limit of {limit}, not {count}", limit=limit, count=count)
         )
     return int(count)
 

@@ -60,7 +60,9 @@ class Summary(Derived):
             kinds, weights = draw.by_place(budget)
             places = np.stack(kinds, axis=1)
             values = self.of(np.take(faces, places) if self.source.has_numbers else places)
-        return Outcomes({VALUE: column(values)}, column(weights), lost + FLOOR * draw.has_thin_tails)
+        if draw.has_thin_tails:
+            lost += FLOOR
+        return Outcomes({VALUE: column(values)}, column(weights), lost)
 
     def _columns(self, places: Array) -> Columns:
         return {VALUE: column(self.of(places) if self.source.size else np.zeros(len(places), np.int64))}
@@ -127,7 +129,8 @@ class LongestRun(Summary):
 class CardsCounted(Summary):
     def __init__(self, hand: Deal, wanted: Sequence[Hashable], call: str) -> None:
         super().__init__(hand, call)
-        self.kinds = np.flatnonzero(list(map(set(wanted).__contains__, hand.cards.kinds)))
+        cards = set(wanted)
+        self.kinds = np.flatnonzero([card in cards for card in hand.cards.kinds])
 
     def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
         wanted = draw.amounts[self.kinds].sum()
@@ -170,7 +173,7 @@ class Repeated(Derived):
     def work_out(self, budget: Budget) -> Outcomes:
         odds, count = self.source.odds(budget), self.hand.size
         if not odds.shared:
-            raise SplitGrid(np.arange(odds.cells))
+            raise SplitGrid.singly(odds.cells)
         values = Outcomes({VALUE: self._values(odds.columns)}, odds.weights, odds.lost)
         if not self.highest:
             return Spread.from_odds(values, budget).times(count, budget).outcomes()
@@ -207,7 +210,8 @@ def _hand(node: Node, call: str) -> Hand:
 
 
 def _of_numbers(node: Node, call: str) -> Hand:
-    if not (hand := _hand(node, call)).has_numbers:
+    hand = _hand(node, call)
+    if not hand.has_numbers:
         odd = next(face for face in reversed(hand.faces) if type(face) is not int)
         advice = (
             say("Add up symbols with .sum(), or look at them with .throw()")
@@ -252,7 +256,10 @@ def kept(node: Node, count: int, end: str) -> Node:
     else:
         hand = _of_numbers(node, call)
         start, stop = 0, hand.size
-    start, stop = (max(start, stop - count), stop) if end == "highest" else (start, min(stop, start + count))
+    if end == "highest":
+        start = max(start, stop - count)
+    else:
+        stop = min(stop, start + count)
     if isinstance(hand, DicePool) and start < stop == hand.size and start in (0, stop - 1):
         return Repeated(hand, hand.source, start > 0, call)
     return Window(hand, start, stop, call)

@@ -141,8 +141,9 @@ class SymbolPool(SymbolRoll, PackedSum):
         if self.again is None:
             return [(self.count * count, odds) for count, odds in self.die.terms(budget)]
         odds = self.die.odds(budget)
-        (explodes, columns), chances = self._split(odds.columns), odds.probabilities
-        last, earlier = (Outcomes(rows_of(columns, rows), chances[rows]) for rows in (~explodes, explodes))
+        explodes, columns = self._split(odds.columns)
+        faces = Outcomes(columns, odds.probabilities)
+        last, earlier = faces.only(~explodes), faces.only(explodes)
         if not len(earlier):
             return [(self.count, last)]
         earlier = _explosions(earlier, TAIL / max(self.count, 1), budget)
@@ -196,9 +197,8 @@ def _explosions(faces: Outcomes, tail: float, budget: Budget) -> Outcomes:
     if len(faces) == 1:
         budget.spend("combinations", depth)
         times = column(np.arange(depth))
-        return Outcomes(
-            {name: times * each for name, each in faces.columns.items()}, again**times, again**depth
-        )
+        sums = {name: times * each for name, each in faces.columns.items()}
+        return Outcomes(sums, again**times, again**depth)
     # Fewer than 2n explosions are fewer than n of them, and then either none or n more.
     nothing = Outcomes({name: each[:1] * 0 for name, each in faces.columns.items()}, np.ones((1, 1)))
     found, reach = nothing, 1
@@ -239,16 +239,12 @@ class SymbolSum(SymbolRoll, Composite):
         }
 
     def terms(self, budget: Budget) -> Terms:
-        return [
-            (
-                count,
-                Outcomes(
-                    {name: factor * each for name, each in odds.columns.items()}, odds.weights, odds.lost
-                ),
-            )
-            for roll, factor in zip(self.rolls, self.factors, strict=True)
-            for count, odds in roll.terms(budget)
-        ]
+        found = []
+        for roll, factor in zip(self.rolls, self.factors, strict=True):
+            for count, odds in roll.terms(budget):
+                columns = {name: factor * each for name, each in odds.columns.items()}
+                found.append((count, Outcomes(columns, odds.weights, odds.lost)))
+        return found
 
 
 class Capped(SymbolRoll, Derived, Composite):
@@ -319,8 +315,12 @@ def combined(symbol: str, left: Any, right: Any) -> SymbolSum:
     rolls: list[SymbolRoll] = []
     factors: list[int] = []
     for side, factor in sides:
-        rolls += side.rolls if isinstance(side, SymbolSum) else [side]
-        factors += [factor * each for each in side.factors] if isinstance(side, SymbolSum) else [factor]
+        if isinstance(side, SymbolSum):
+            rolls += side.rolls
+            factors += [factor * each for each in side.factors]
+        else:
+            rolls.append(side)
+            factors.append(factor)
     if max(map(abs, factors)) > MAX_DICE:
         raise OddsmithError(
             say("symbols can be multiplied up to the limit of {limit}", limit=language.count(MAX_DICE))

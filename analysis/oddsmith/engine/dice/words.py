@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.outcomes import VALUE, Columns, Outcomes, Sample, column
+from oddsmith.engine.chance.outcomes import VALUE, Columns, Outcomes, Sample, column, objects
 from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.faces import brief, counted
 from oddsmith.engine.dice.node import NUMBERS, WORDS, Derived, Node
@@ -33,9 +33,7 @@ class WordDie(Node):
                 self.columns[name] = self.columns.get(name, False) | (self.columns[KIND] == kind)
 
     def __repr__(self) -> str:
-        return (
-            f"d({[face for face, count in zip(self.faces, self.copies, strict=True) for _ in range(count)]})"
-        )
+        return f"d({objects(self.faces).repeat(self.copies).tolist()})"
 
     def work_out(self, budget: Budget) -> Outcomes:
         return Outcomes(self.columns, column(self.copies).astype(float))

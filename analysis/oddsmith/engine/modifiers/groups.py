@@ -47,7 +47,7 @@ class Group(Calculation):
         if (math.prod(map(len, odds)) <= TABLE_SIZE and len(odds) < 16) or not self._has_whole_members:
             return self._combine(odds, budget)
         if (cells := max(each.cells for each in odds)) > 1:
-            raise SplitGrid(np.arange(cells))
+            raise SplitGrid.singly(cells)
         counts, kinds = Counter(each.key for each in self.terms), []
         for key, each in {member.key: each for member, each in zip(self.terms, odds, strict=True)}.items():
             lot = Lot.of(each.columns[VALUE][:, 0], each.weights[:, 0])

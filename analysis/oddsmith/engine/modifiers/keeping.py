@@ -35,11 +35,8 @@ class Kept(Node):
         """With `tops` exploded dice: the slice of the other dice, ascending, and how many tops are kept."""
         count = self.pool.count
         start, stop = window([self.keep], count + tops)
-        return (
-            np.minimum(start, count),
-            np.minimum(stop, count),
-            np.maximum(stop, count) - np.maximum(start, count),
-        )
+        kept_tops = np.maximum(stop, count) - np.maximum(start, count)
+        return np.minimum(start, count), np.minimum(stop, count), kept_tops
 
     def _top_chances(self) -> list[float]:
         """The chance of each number of exploded dice."""
@@ -60,7 +57,8 @@ class Kept(Node):
         if pool.explodes:
             ways, scores = ways[:-1], scores[:-1]
         draw, chances = Draw(pool.count, ways, cards=False), np.array(self._top_chances())
-        budget.spend("operations", work := 4.0 * LOOP * len(chances))
+        work = 4.0 * LOOP * len(chances)
+        budget.spend("operations", work)
         starts, stops, kept_tops = (each.tolist() for each in self._window(np.arange(len(chances))))
         cases = [
             (chance, (start, stop), tops * int(pool.scores[-1]))
@@ -69,9 +67,10 @@ class Kept(Node):
         ]
         slices = {each for _, each, _ in cases}
         for each in slices:
-            budget.spend("operations", work := work + min(window_costs(draw, scores, *each, budget)))
+            work += min(window_costs(draw, scores, *each, budget))
+            budget.spend("operations", work)
         sums = {each: window_sum(draw, scores, *each, budget) for each in slices}
-        lost = TAIL * pool.explodes
+        lost = TAIL if pool.explodes else 0.0
         parts = [
             (chance, Spread(sums[each].low + bonus, sums[each].weights, sums[each].lost + lost))
             for chance, each, bonus in cases

@@ -1,7 +1,8 @@
 """Dice with any steps: rerolled, exploded, kept and scored, in the order given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +10,7 @@ from numpy.random import Generator
 from oddsmith.engine.chance.budget import MAX_DICE, Budget
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes, Sample, column
 from oddsmith.engine.dice.die import Die
-from oddsmith.engine.dice.node import BLOCK, Node
+from oddsmith.engine.dice.node import BLOCK, Node, portions
 from oddsmith.engine.dice.pools import Pool
 from oddsmith.engine.modifiers.keeping import Kept
 from oddsmith.engine.modifiers.steps import Again, Handful, Keep, Step, rescored, window
@@ -58,8 +59,7 @@ def _simple(handful: Handful) -> Node | None:
     return Kept(pool, keeps[0]) if keeps else pool
 
 
-@dataclass(frozen=True)
-class _Thrown:
+class _Thrown(NamedTuple):
     """The dice of all trials in one list, each with the trial that it belongs to."""
 
     trials: Array
@@ -71,7 +71,7 @@ class _Thrown:
 
 
 def _together(parts: Sequence[_Thrown]) -> _Thrown:
-    return _Thrown(*map(np.concatenate, zip(*((p.trials, p.faces, p.scores) for p in parts), strict=True)))
+    return _Thrown(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _throw(die: Die, trials: Array, rng: Generator) -> _Thrown:
@@ -152,14 +152,14 @@ class Modified(Node):
             owners = np.repeat(np.arange(trials), handful.count)
             dice = _throw(handful.die, owners, rng)
             if handful.compounds:
-                alone = replace(dice, trials=np.arange(len(owners)))
+                alone = dice._replace(trials=np.arange(len(owners)))
                 faces = _totals(_again(alone, handful.compounds, len(owners), rng), len(owners))
                 dice = _Thrown(owners, faces, faces)
             parts.append(_after(dice, handful.steps, trials, rng))
         return _totals(_after(_together(parts), self.shared, trials, rng), trials)
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
-        sizes = np.diff([*range(0, trials, self.batch), trials]).tolist()
+        sizes = portions(trials, self.batch)
         return Sample.of({VALUE: column(np.concatenate([self._rolled(size, rng) for size in sizes]))})
 
     @property

@@ -122,7 +122,7 @@ class Handful:
 
 def window(keeps: Sequence[Keep], size: Any) -> tuple[Any, Any]:
     """The slice of `size` dice, in ascending order, that is left after all the keeping and dropping."""
-    start, stop = size * 0, size
+    start, stop = size * 0, size  # a number or an array, as the size is
     for keep in keeps:
         few = np.minimum(keep.amount, stop - start)
         start, stop = {

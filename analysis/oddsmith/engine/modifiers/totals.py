@@ -45,7 +45,8 @@ def _phases(steps: Sequence[Step]) -> tuple[list[Step], list[Keep], Sequence[Ste
     stop = max((place + 1 for place, is_joint in enumerate(together) if is_joint), default=0)
     start = max((place + 1 for place in range(stop) if isinstance(steps[place], Again)), default=0)
     keeps = [each for each in steps[start:stop] if isinstance(each, Keep)]
-    return [*steps[:start], *(s for s in steps[start:stop] if not isinstance(s, Keep))], keeps, steps[stop:]
+    others = [each for each in steps[start:stop] if not isinstance(each, Keep)]
+    return [*steps[:start], *others], keeps, steps[stop:]
 
 
 def _parts(lot: Lot, met: np.ndarray) -> tuple[float, Lot | None, Lot | None]:
@@ -181,7 +182,10 @@ class _Work:
             yield 0, matches, 1.0
             return
         # A negative binomial: the chains end with the last of `matches` misses, unless the limit is reached.
-        for hits in itertools.count() if most is None else range(max(0, most - matches) * (again < 1)):
+        below_the_limit: Iterable[int] = itertools.count()
+        if most is not None:
+            below_the_limit = range(most - matches) if again < 1 else ()
+        for hits in below_the_limit:
             self._spend(LOOP)
             ways = math.lgamma(matches + hits) - math.lgamma(matches) - math.lgamma(hits + 1)
             chance = math.exp(ways + matches * math.log1p(-again) + hits * math.log(again or NEGLIGIBLE))
@@ -189,13 +193,13 @@ class _Work:
             if chance < _RARE and again * (matches + hits) < hits + 1:
                 self.lost = max(self.lost, TAIL)
                 break
-        if most is not None:  # the limit is reached if the dice before the last had too few misses
-            for hits, chance in binomial(most - 1, again) if most else ():
+        if most == 0:
+            yield 0, 0, 1.0
+        elif most is not None:  # the limit is reached if the dice before the last had too few misses
+            for hits, chance in binomial(most - 1, again):
                 if most - 1 - hits < matches:
                     yield hits + 1, most - 1 - hits, chance * again
                     yield hits, most - hits, chance * (1 - again)
-            if not most:
-                yield 0, 0, 1.0
 
     def _kept(self, tables: Tables, keep: Keep) -> Iterator[tuple[Iterable[tuple[int, int]], float]]:
         """Keeping with more dice still to come, for which the faces have to be listed."""
@@ -245,9 +249,13 @@ class _Work:
         for table, chance in tables.items():
             kinds = [(self._lots[lot], count) for lot, count in table]
             start, stop = map(int, window(keeps, sum(count for _, count in table)))
-            self._spend(window_work(kinds, start, stop) * (1 + bool(late) * (stop - start)))
+            convolutions = stop - start if late else 0
+            self._spend(window_work(kinds, start, stop) * (1 + convolutions))
             cases.append((chance, kinds, start, stop))
-        parts = [(p, window_total(*case, worth if late else None, budget)) for p, *case in cases]  # type: ignore[call-arg,arg-type]
+        parts = [
+            (chance, window_total(kinds, start, stop, worth if late else None, budget))
+            for chance, kinds, start, stop in cases
+        ]
         return mixture(parts, budget)
 
     def _plus(self, left: Spread, right: Spread) -> Spread:
@@ -279,7 +287,8 @@ class _Work:
         self._budget.spend("combinations", (abs(power.low) + len(power)) * math.log(_RARE) / math.log(again))
         while True:  # each round doubles the depth that is covered
             total = mixture([(1, total), (again, self._plus(total, power))], self._budget)
-            if (again := again**2) < _RARE:
+            again **= 2
+            if again < _RARE:
                 self.lost = max(self.lost, TAIL)
                 return total
             power = self._plus(power, power)

@@ -38,8 +38,15 @@ class Dialect:
     beyond: Mapping[str, str] = field(repr=False)  # valid there, and not done here
     hints: Mapping[str, str] = field(repr=False)
     is_tabletop: bool = True  # it divides without rounding, and allows no space within a die's modifiers
-    in_written_order: bool = False
-    inclusive: bool = False  # > means "at least"
+    in_written_order: bool = False  # of a die's modifiers
+
+    @property
+    def is_foundry(self) -> bool:
+        return self.name == "foundry"
+
+    @property
+    def is_roll20(self) -> bool:
+        return self.name == "roll20"
 
     def __reduce__(self) -> tuple[object, ...]:
         return dialect_named, (self.name,)
@@ -135,7 +142,6 @@ ROLL20 = Dialect(
         "rr": phrase("Roll20 rerolls again and again with r"),
         "min|max": phrase("Roll20 has no bounds on a die; write {{1d6, 3}}kh1"),
     },
-    inclusive=True,
 )
 DIALECTS = {each.name: each for each in (OURS, FOUNDRY, ROLL20)}
 

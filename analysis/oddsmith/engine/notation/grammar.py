@@ -106,30 +106,30 @@ class _Parser:
             end = len(self.text.rstrip())
             reason = say("a bracket is not closed") if self.depth else say("the notation ends too soon")
             return fault(self.text, Span(end, end), reason)
-        table = re.compile(r"(?i)(?<![^\W\d])t\[").search(self.text) if self.dialect.inclusive else None
+        table = re.compile(r"(?i)(?<![^\W\d])t\[").search(self.text) if self.dialect.is_roll20 else None
         self.at = table.start() if table else self.at
         for pattern, reason in self.dialect.beyond.items():
             if found := self._sees(pattern):
                 return fault(self.text, Span(*found.span()), translated(reason))
         reason = say("unexpected {character}", character=repr(self.text[self.at]))
-        hints = [
-            translated(hint)
-            for pattern, hint in {**self.dialect.hints, **_HINTS}.items()
-            if self._sees(pattern)
-        ]
-        return fault(self.text, Span(self.at, self.at + 1), "; ".join([reason, *hints[:1]]))
+        for pattern, hint in {**self.dialect.hints, **_HINTS}.items():
+            if self._sees(pattern):
+                reason = f"{reason}; {translated(hint)}"
+                break
+        return fault(self.text, Span(self.at, self.at + 1), reason)
 
     def whole(self) -> tuple[Tree, str]:
         self._take(_COMMAND)
         tree = self._expression()
-        words = self._take(_WORDS if self.dialect.inclusive else "#(?s:.*)", _FILLER)
+        words = self._take(_WORDS if self.dialect.is_roll20 else "#(?s:.*)", _FILLER)
         if self._after(_FILLER) < len(self.text):
             raise self._stuck()
         return tree, words[0].strip("# ") if words else ""
 
     def _meaning(self, typed: str) -> str:
         symbol = _SYMBOLS.get(typed, typed)
-        return f"{symbol}=" if self.dialect.inclusive and symbol in "<>" else symbol
+        includes_equal = self.dialect.is_roll20 and symbol in "<>"
+        return f"{symbol}=" if includes_equal else symbol
 
     def _expression(self) -> Tree:
         left, end = self._sum(), self.at
@@ -199,7 +199,7 @@ class _Parser:
 
     def _atom(self) -> Tree:
         at = self.at = self._after(_FILLER)
-        coin = "|d(?=c)" if self.dialect.in_written_order else ""
+        coin = "|d(?=c)" if self.dialect.is_foundry else ""
         if count := self._amount(digits=r"[0-9]*\.[0-9]+|[0-9]+"):
             return self._dice(at, count) if self._take(_COUNTED_DIE + coin, r"\s*") else count
         if self._take(_LONE_DIE):
@@ -208,9 +208,9 @@ class _Parser:
             members = self._within(r"\}", several=True)
             modifiers = self._modifiers(Number(at, at, len(members)))
             return Braces(at, self.at, members, modifiers)
-        if (self.dialect.inclusive and self._sees(r"t\[")) or not (
-            name := self._take(rf"(Math\.)?({_NAME})")
-        ):
+        is_table = self.dialect.is_roll20 and self._sees(r"t\[")
+        name = None if is_table else self._take(rf"(Math\.)?({_NAME})")
+        if not name:
             raise self._stuck()
         if self._take(r"\(", r"\s*"):
             arguments = () if self._take(r"\)") else self._within(r"\)", several=True)

@@ -21,7 +21,7 @@ from oddsmith.engine.modifiers.modified import modified
 from oddsmith.engine.modifiers.steps import Condition, Keep, Scoring, Step
 from oddsmith.engine.notation.dialects import KEEPS, Dialect
 from oddsmith.engine.notation.grammar import MAX_DEPTH
-from oddsmith.engine.notation.steps import Steps, in_order
+from oddsmith.engine.notation.steps import Steps, in_order, last_of
 from oddsmith.engine.notation.syntax import (
     Braces,
     Bracket,
@@ -65,9 +65,10 @@ class Pooled:
 
 def pooled(braces: Braces, dialect: Dialect) -> Pooled | None:
     """None if the modifiers go to the members' totals, or if the member is no plain sum."""
-    if dialect.in_written_order or len(braces.members) > 1 or not braces.modifiers:
+    if dialect.is_foundry or len(braces.members) > 1 or not braces.modifiers:
         return None
-    terms: list[tuple[str, Tree]] = [("+", member := braces.members[0])]
+    member = braces.members[0]
+    terms: list[tuple[str, Tree]] = [("+", member)]
     if isinstance(member, Chain) and member.links[0].symbol in "+-":
         terms = [("+", member.first), *((link.symbol, link.operand) for link in member.links)]
     dice = [term for sign, term in terms if isinstance(term, Dice) and sign == "+"]
@@ -151,46 +152,29 @@ class Builder:
         name, inner = call.name, replace(self, divides_evenly=self.divides_evenly or call.name in ROUNDINGS)
         rolls = [inner.build(each) for each in call.arguments]
         with pointing(self.text, call):
-            if self.dialect.in_written_order and name in _OTHER_MATHS.split():
-                raise OddsmithError(
-                    say("{name} is valid in Foundry, but oddsmith cannot work it out", name=name)
-                )
-            if name not in _ARGUMENTS:
-                raise unknown("function", name, _ARGUMENTS)
-            if not (wanted := _ARGUMENTS[name]) and len(rolls) < 2 - self.dialect.in_written_order:
-                raise OddsmithError(
-                    say("{name} needs two or more values; to pick from a pool, use kh or kl", name=name)
-                )
-            if wanted == 1 != len(rolls):
-                raise OddsmithError(say("{name} takes 1 value, not {given}", name=name, given=len(rolls)))
-            if wanted and len(rolls) != wanted:
-                raise OddsmithError(
-                    say(
-                        "{name} takes {wanted} values, not {given}",
-                        name=name,
-                        wanted=wanted,
-                        given=len(rolls),
-                    )
-                )
+            _check_call(name, len(rolls), self.dialect)
             if name == "clamp":
                 return calculate("min", calculate("max", *rolls[:2]), rolls[2])
-            if not wanted:
-                return reduce(lambda left, right: calculate(name, left, right), rolls)
+            if name in ("min", "max"):
+                return reduce(partial(calculate, name), rolls)
             result = function_of("**" if name == "pow" else name, *rolls)
             return self._placed(self._checked(result) if name in ("pow", "sqrt") else result, call)
 
     def _with_margin(self, total: Node, modifiers: Sequence[Modifier]) -> Node:
-        for each in [each for each in modifiers if each.kind == "margin"][-1:]:
-            assert each.number is not None
-            sides = total, self.build(each.number)
-            total = self._operate(each, "-", *(sides[::-1] if "<" in each.symbol else sides))
-        return total
+        margin = last_of(modifiers, "margin")
+        if margin is None:
+            return total
+        assert margin.number is not None
+        number = self.build(margin.number)
+        if "<" in margin.symbol:
+            return self._operate(margin, "-", number, total)
+        return self._operate(margin, "-", total, number)
 
     def _braces(self, braces: Braces) -> Node:
         modifiers = [each for each in in_order(braces.modifiers, self.dialect) if each.kind != "show"]
         if found := pooled(braces, self.dialect):
             return self._pooled(found, modifiers)
-        if len(braces.members) == 1 and modifiers and not self.dialect.in_written_order:
+        if len(braces.members) == 1 and modifiers and not self.dialect.is_foundry:
             dice = [each for each in walk(braces.members[0]) if isinstance(each, Dice)]
             if _shows_dice(braces.members[0]) and [literal(each.count) for each in dice] != [1]:
                 raise self._unclear(braces, say("a group of one roll that is no plain sum"))
@@ -207,7 +191,7 @@ class Builder:
         return self._for_every_case(braces, _numbers_of(modifiers), group, ())
 
     def _unclear(self, span: Span, what: str) -> NotationError:
-        if self.dialect.inclusive:
+        if self.dialect.is_roll20:
             reason = say(
                 "{what} may be valid in Roll20, but oddsmith cannot work it out; for its total, write "
                 "{{(...)}}",
@@ -269,12 +253,10 @@ class Builder:
         self._afford(span, cases * (1 + len(numbers) // _NUMBERS_PER_CASE) if rolled else 0, cases * faces)
         if not rolled:
             return build(lambda tree: known[id(tree)])
-        rows = [
-            list(
-                zip((each.columns[VALUE][:, 0] * 1).tolist(), each.probabilities[:, 0].tolist(), strict=True)
-            )
-            for each in rolled.values()
-        ]
+        rows = []
+        for odds in rolled.values():
+            values = odds.columns[VALUE][:, 0] * 1  # events count as 0 and 1
+            rows.append(list(zip(values.tolist(), odds.probabilities[:, 0].tolist(), strict=True)))
         nodes, chances = [], []
         for case in itertools.product(*rows):
             known.update({key: value for key, (value, _) in zip(rolled, case, strict=True)})
@@ -329,6 +311,25 @@ class Builder:
         return odds
 
 
+def _check_call(name: str, given: int, dialect: Dialect) -> None:
+    if dialect.is_foundry and name in _OTHER_MATHS.split():
+        raise OddsmithError(say("{name} is valid in Foundry, but oddsmith cannot work it out", name=name))
+    if name not in _ARGUMENTS:
+        raise unknown("function", name, _ARGUMENTS)
+    wanted = _ARGUMENTS[name]
+    if not wanted:  # any number of them
+        if given < (1 if dialect.is_foundry else 2):
+            raise OddsmithError(
+                say("{name} needs two or more values; to pick from a pool, use kh or kl", name=name)
+            )
+    elif given != wanted:
+        if wanted == 1:
+            raise OddsmithError(say("{name} takes 1 value, not {given}", name=name, given=given))
+        raise OddsmithError(
+            say("{name} takes {wanted} values, not {given}", name=name, wanted=wanted, given=given)
+        )
+
+
 def _numbers_of(modifiers: Sequence[Modifier]) -> list[Tree]:
     return [each.number for each in modifiers if each.number and each.kind not in ("margin", "show")]
 
@@ -337,6 +338,5 @@ def _lowered(step: Step, bonus: float) -> Step:
     """A bonus on each die is a lower number to reach."""
     if not isinstance(step, Scoring):
         return step
-    return replace(
-        step, when=Condition(tuple((symbol, number - bonus) for symbol, number in step.when.tests))
-    )
+    tests = tuple((symbol, number - bonus) for symbol, number in step.when.tests)
+    return replace(step, when=Condition(tests))

@@ -28,7 +28,7 @@ def _last_term(tree: Tree) -> Tree:
 def _comparison(text: str, tree: Comparison, dialect: Dialect) -> Iterator[str]:
     right = tree.right.first if isinstance(tree.right, Chain) else tree.right
     term, number, typed = _last_term(tree.left), literal(right), tree.typed
-    if dialect.inclusive:
+    if dialect.is_roll20:
         if typed in "<>":
             yield say(
                 "{sign} compares the total here and, as always in Roll20, means {sign}=. To count the dice "
@@ -47,11 +47,10 @@ def _comparison(text: str, tree: Comparison, dialect: Dialect) -> Iterator[str]:
     words = {"typed": f"{shown}{typed}{number}", "total": f"({shown}) {tree.symbol} {number}"}
     can_show = sides is None or number <= sides
     last = term.modifiers[-1] if term.modifiers else None
-    bare = last is not None and last.typed.startswith("!") and last.number is None
+    bare = last.typed if last and last.typed.startswith("!") and last.number is None else ""
     if tree.tight and can_show and isinstance(term, Dice) and (bare or typed == "!="):
-        marks = (last.typed if last and bare else "") + "!" * (typed == "!=")
-        stem = shown.removesuffix(last.typed) if last and bare else shown
-        sign = "=" if typed == "!=" else symbol
+        marks, sign = (bare + "!", "=") if typed == "!=" else (bare, symbol)
+        stem = shown.removesuffix(bare)
         yield say(
             "{typed} compares the total. In Roll20 it says which faces explode; for that, write {other}. "
             "For the total, write {total}.",
@@ -90,14 +89,10 @@ def _dice(text: str, dice: Dice, dialect: Dialect) -> Iterator[str]:
             yield say("{dice} drops every die, and so is always 0.", dice=shown)
         if each.kind in EXPLOSIONS and _never_explodes(each, dice, dialect):
             yield say("{dice} never explodes, since no die ends on such a face.", dice=shown)
-        if each.typed == "cs" and dialect.inclusive and (count or 0) > 2:
+        if each.typed == "cs" and dialect.is_roll20 and (count or 0) > 2:
             yield say("In Roll20, cs only marks criticals. To count successes, write 6d10>8 or the like.")
-        if (
-            each.kind == "count"
-            and not each.typed
-            and "compound" not in kinds
-            and (number or 0) > (sides or inf)
-        ):
+        counts_single_dice = each.kind == "count" and not each.typed and "compound" not in kinds
+        if counts_single_dice and (number or 0) > (sides or inf):
             yield say(
                 "{dice} counts single dice, and none of them can show {number}. To compare the total, "
                 "put the dice in round brackets.",
@@ -112,7 +107,7 @@ def _dice(text: str, dice: Dice, dialect: Dialect) -> Iterator[str]:
                 dice=shown,
                 number=number,
             )
-    if dialect.in_written_order and sum(kind in COUNTS for kind in kinds) > 1:
+    if dialect.is_foundry and sum(kind in COUNTS for kind in kinds) > 1:
         yield say(
             "In {dice}, only the last count holds. To take failures off the successes, write df.", dice=shown
         )

@@ -27,6 +27,10 @@ def in_order(modifiers: Sequence[Modifier], dialect: Dialect) -> list[Modifier]:
     return sorted(modifiers, key=lambda each: [each.kind in rank for rank in _RANKS].index(True))
 
 
+def last_of(modifiers: Sequence[Modifier], *kinds: str) -> Modifier | None:
+    return next((each for each in reversed(modifiers) if each.kind in kinds), None)
+
+
 class Steps:
     """`value_of` gives each number in the term, which is known by now even if it is rolled."""
 
@@ -35,7 +39,7 @@ class Steps:
 
     def _whole(self, tree: Tree) -> int:
         value = self._value_of(tree)
-        if value != int(value) and not self._dialect.inclusive:
+        if value != int(value) and not self._dialect.is_roll20:
             reason = say(
                 "{value} is no whole number; round it with floor or ceil",
                 value=language.word(float(f"{value:g}")),
@@ -49,7 +53,7 @@ class Steps:
             checked_count(count)
         if isinstance(dice.sides, str):
             die = _LETTERED[dice.sides]
-        elif (sides := self._whole(dice.sides)) == 0 and self._dialect.inclusive:
+        elif (sides := self._whole(dice.sides)) == 0 and self._dialect.is_roll20:
             die = Die(np.zeros(1, np.int64), "d0")  # Roll20's way to make a number count as a roll
         else:
             with pointing(self._text, dice.sides):
@@ -57,9 +61,9 @@ class Steps:
         modifiers = in_order(dice.modifiers, self._dialect)
         if self._dialect.in_written_order:
             return Handful(count, die, tuple(self.steps(modifiers, die)))
-        return self._settled(count, die, modifiers)
+        return self._while_rolling(count, die, modifiers)
 
-    def _settled(self, count: int, plain: Die, modifiers: Sequence[Modifier]) -> Handful:
+    def _while_rolling(self, count: int, plain: Die, modifiers: Sequence[Modifier]) -> Handful:
         """Rerolls and explosions happen while the dice roll, so every new die is rerolled too."""
         die, again, first = plain, None, None
         for each in modifiers:
@@ -101,12 +105,10 @@ class Steps:
         if modifier.number is not None:
             return Condition(((modifier.symbol, self._value_of(modifier.number)),))
         if die is None:
-            raise fault(
-                self._text,
-                modifier,
-                say("'{modifier}' needs a number after a group", modifier=modifier.typed),
-            )
-        return Condition((("==", int(die.faces[-(modifier.kind in (*EXPLOSIONS, "count"))])),))
+            reason = say("'{modifier}' needs a number after a group", modifier=modifier.typed)
+            raise fault(self._text, modifier, reason)
+        face = die.faces[-1] if modifier.kind in (*EXPLOSIONS, "count") else die.faces[0]
+        return Condition((("==", int(face)),))
 
     def _again(self, modifier: Modifier, when: Condition, die: Die) -> Again:
         kind = modifier.kind
@@ -191,7 +193,7 @@ class Steps:
     ) -> Step:
         if modifier.kind == "subtract":
             if not counting or counting[0].kind != "count":
-                example = "6d10>8f1" if self._dialect.inclusive else "6d10cs>=8f1"
+                example = "6d10>8f1" if self._dialect.is_roll20 else "6d10cs>=8f1"
                 reason = say(
                     "'{modifier}' takes failures off a count of successes, as in {example}",
                     modifier=modifier.typed,

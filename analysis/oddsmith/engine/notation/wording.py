@@ -7,7 +7,7 @@ from oddsmith.engine.dice.arithmetic import ROUNDINGS
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, Dialect
 from oddsmith.engine.notation.grammar import parse
 from oddsmith.engine.notation.meaning import pooled
-from oddsmith.engine.notation.steps import in_order
+from oddsmith.engine.notation.steps import in_order, last_of
 from oddsmith.engine.notation.syntax import (
     Braces,
     Bracket,
@@ -59,6 +59,16 @@ def _relation(symbol: str, number: str) -> str:
         ">": say("more than {number}", number=number),
         "<": say("less than {number}", number=number),
     }[symbol]
+
+
+def _leaves_one(modifiers: Sequence[Modifier], dice: Dice | None) -> bool:
+    """Whether there is a single number in the end, and so nothing to add up."""
+    keep = last_of(modifiers, *KEEPS)
+    if keep and keep.kind in ("kh", "kl") and (keep.number is None or literal(keep.number) == 1):
+        modifiers = modifiers[modifiers.index(keep) :]
+    elif not dice or literal(dice.count) != 1:
+        return False
+    return not any(each.kind in EXPLOSIONS and each.kind != "compound" for each in modifiers)
 
 
 class _Wording:
@@ -154,24 +164,16 @@ class _Wording:
 
     def _with_steps(self, words: str, given: Sequence[Modifier], dice: Dice | None, sums: bool = True) -> str:
         modifiers = in_order(given, self._dialect)
-        margins = [each for each in modifiers if each.kind == "margin"][-1:]
+        margin = last_of(modifiers, "margin")
         modifiers = [each for each in modifiers if each.kind != "margin"]
         steps = [self._step(each, modifiers[:place], dice) for place, each in enumerate(modifiers)]
-        kinds = {each.kind for each in modifiers}
-        last_keep = [each for each in modifiers if each.kind in KEEPS][-1:]
-        one_is_left = any(
-            m.kind[0] == "k" and (m.number is None or literal(m.number) == 1) for m in last_keep
-        )
-        grows = modifiers[modifiers.index(last_keep[0]) :] if one_is_left else modifiers
-        is_one = one_is_left or (dice and literal(dice.count) == 1)
-        is_one = is_one and not any(each.kind in EXPLOSIONS and each.kind != "compound" for each in grows)
-        if sums and not is_one and not kinds & {*COUNTS}:
+        if sums and not _leaves_one(modifiers, dice) and not last_of(modifiers, *COUNTS):
             if dice and not given:
                 return say("the sum of {dice}", dice=words)
             steps.append(say("add up"))
-        for each in margins:
-            number = self.of(each.number) if each.number else ""
-            if "<" in each.symbol:
+        if margin:
+            number = self.of(margin.number) if margin.number else ""
+            if "<" in margin.symbol:
                 steps.append(say("take that off {number}", number=number))
             else:
                 steps.append(say("take off {number}", number=number))

@@ -82,20 +82,16 @@ class Distribution(Obtained):
         frame.attrs = {"rule": self._provenance.rule, "readings": self.readings, "seed": self.seed}
         return frame.assign(method=self.method, trials=self.trials or 0, unresolved=self.unresolved)
 
-    def _columns(self) -> dict[str, Array]:
+    def _chances(self) -> dict[str, Array]:
         chances = self.probabilities
         low, high = chance_intervals(chances, self.trials) if self.trials else (chances, chances)
-        at_least = np.minimum(np.cumsum(chances[::-1])[::-1], ALMOST_ONE)
-        at_most = np.minimum(np.cumsum(chances), ALMOST_ONE)
+        return {"outcome": self.outcomes, "probability": chances, "low": low, "high": high}
+
+    def _columns(self) -> dict[str, Array]:
+        at_least = np.minimum(np.cumsum(self.probabilities[::-1])[::-1], ALMOST_ONE)
+        at_most = np.minimum(np.cumsum(self.probabilities), ALMOST_ONE)
         at_least[0] = at_most[-1] = 1
-        return {
-            "outcome": self.outcomes,
-            "probability": chances,
-            "low": low,
-            "high": high,
-            "at_least": at_least,
-            "at_most": at_most,
-        }
+        return self._chances() | {"at_least": at_least, "at_most": at_most}
 
     def _mean_of(self, values: Array) -> float:
         return float(self._table.mean(column(values))[0])

@@ -5,7 +5,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Array, Marginals, Outcomes, column, objects
 from oddsmith.engine.dice.faces import ascending, plain_face
 from oddsmith.engine.dice.hands import Hand
@@ -42,9 +41,7 @@ class FaceDistribution(Distribution):
     quantile = at_least = at_most = _refuse  # type: ignore[assignment]
 
     def _columns(self) -> dict[str, Array]:
-        chances = self.probabilities
-        low, high = chance_intervals(chances, self.trials) if self.trials else (chances, chances)
-        return {"outcome": self.outcomes, "probability": chances, "low": low, "high": high}
+        return self._chances()
 
     def _listing(self) -> Listing:
         return faces_listing(self)
@@ -81,8 +78,7 @@ def result_for(node: Node, marginals: Marginals, provenance: Provenance) -> Resu
         return _FaceResult(marginals, provenance, hands, table.weights)
     if isinstance(node, WordDie):
         table = marginals[KIND]
-        return _FaceResult(
-            marginals, provenance, objects(node.faces)[table.columns[VALUE][:, 0]], table.weights
-        )
+        words = objects(node.faces)[table.columns[VALUE][:, 0]]
+        return _FaceResult(marginals, provenance, words, table.weights)
     kind = _SymbolResult if node.shows == SYMBOLS else getattr(node, "result", Result)
     return kind(marginals, provenance)

@@ -53,9 +53,8 @@ def groups(distributions: Sequence[Distribution], most: int = MOST_ROWS) -> list
         return [(outcome, outcome) for outcome in outcomes.tolist()]
     finite = outcomes[np.isfinite(outcomes)]
     first = min(each.quantile(_TAIL) for each in distributions)
-    last = max(
-        each.quantile(1 - _TAIL - each.unresolved * (each.unresolved < 0.99)) for each in distributions
-    )
+    unended = [each.unresolved if each.unresolved < 0.99 else 0 for each in distributions]
+    last = max(each.quantile(1 - _TAIL - rest) for each, rest in zip(distributions, unended, strict=True))
     body = finite[(finite >= first) & (finite <= last)]
     parts: list[Any] = [finite[finite < first]]
     if len(body) <= most:
@@ -70,13 +69,14 @@ def groups(distributions: Sequence[Distribution], most: int = MOST_ROWS) -> list
 
 def labels(ranges: Sequence[tuple[float, float]], distributions: Sequence[Distribution]) -> list[str]:
     def shown(outcome: float) -> str:
-        return language.word(("yes" if outcome else "no") if isinstance(outcome, bool) else outcome)
+        if isinstance(outcome, bool):
+            return language.word("yes" if outcome else "no")
+        return language.word(outcome)
 
     texts = [shown(first) if first == last else f"{shown(first)}..{shown(last)}" for first, last in ranges]
     first, last = ranges[-1]
-    if first != last and any(
-        each.unresolved for each in distributions
-    ):  # where we stopped is not where it ends
+    # Where we stopped is not where it ends.
+    if first != last and any(each.unresolved for each in distributions):
         texts[-1] = f"{shown(first)}+"
     return texts
 
@@ -89,7 +89,8 @@ def share(distribution: Distribution, first: float, last: float, digits: int = 2
 
 def reaching(span: tuple[float, float], chance: str) -> tuple[float, float]:
     """The outcomes that count for a row."""
-    return -math.inf if chance == AT_MOST else span[0], math.inf if chance == AT_LEAST else span[1]
+    first, last = span
+    return {AT_LEAST: (first, math.inf), AT_MOST: (-math.inf, last)}.get(chance, span)
 
 
 def chance_title(chance: str) -> str:
@@ -162,13 +163,12 @@ def shared_notes(distributions: Sequence[Distribution]) -> list[str]:
     readings: dict[str, Any] = {}
     for each in accounts:
         merge_readings(readings, each.readings)
+    assumptions = tuple(dict.fromkeys(text for each in accounts for text in each.assumptions))
     worst = max(accounts, key=lambda each: each.unresolved)
     return [
         *dict.fromkeys(each.notes()[0] for each in accounts),
         *remark_notes(text for each in accounts for text in each.remarks),
-        *reading_notes(
-            readings, tuple(dict.fromkeys(text for each in accounts for text in each.assumptions))
-        ),
+        *reading_notes(readings, assumptions),
         *unresolved_notes(worst.unresolved, worst.cut_off),
         *caution_notes(dict.fromkeys(text for each in accounts for text in each.cautions)),
     ]
@@ -180,26 +180,20 @@ def side_by_side(distributions: Sequence[Distribution], chance: str = EXACTLY) -
     ranges, names = groups(distributions), short_names(distributions)
     chances = [[share(each, *reaching(span, chance), digits=1) for each in distributions] for span in ranges]
     peak = max(size for row in chances for size, _ in row)
-    keep = 2 if len(distributions) <= 4 else 1  # bars, while there is room for them
-    rows: list[list[Cell]] = [
-        [name, *(cell for size, printed in row for cell in (printed, Bar(size / peak))[:keep])]
-        for name, row in zip(labels(ranges, distributions), chances, strict=True)
-    ]
+    has_bars = len(distributions) <= 4  # while there is room for them
+    rows: list[list[Cell]] = [[label] for label in labels(ranges, distributions)]
+    for row, shares in zip(rows, chances, strict=True):
+        for size, printed in shares:
+            row += [printed, Bar(size / peak)] if has_bars else [printed]
     short = max(map(len, names)) <= 16
     heads = names if short else [f"({number})" for number in range(1, len(names) + 1)]
-    legend = [
-        f"{name if short else f'{head} {name}'}: {each._summary()}"
-        for head, name, each in zip(heads, names, distributions, strict=True)
-    ]
-    header = [shared_measure(distributions), *(cell for head in heads for cell in (head, "")[:keep])]
+    header, legend = [shared_measure(distributions)], []
+    for head, name, each in zip(heads, names, distributions, strict=True):
+        header += [head, ""] if has_bars else [head]
+        legend.append(f"{name}: {each._summary()}" if short else f"{head} {name}: {each._summary()}")
     title = ": ".join(filter(None, [shared_heading(distributions), chance_title(chance)]))
-    return Listing(
-        title if as_typed() else language.capitalised(title),
-        header,
-        rows,
-        [*legend, *shared_notes(distributions)],
-        labels=0,
-    )
+    title = title if as_typed() else language.capitalised(title)
+    return Listing(title, header, rows, [*legend, *shared_notes(distributions)], labels=0)
 
 
 def face_label(outcome: Any) -> str:

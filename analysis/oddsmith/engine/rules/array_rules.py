@@ -68,7 +68,8 @@ class _ArrayCall(Call):
         if _depends_on_faces(node):
             if not isinstance(node, ArrayNode) or node.has_faces_for_unthrown_dice:
                 raise _NeedsFaces
-            if AGAIN in (measures := _ArrayCall(node, self._outcomes, self._asked).run()):
+            measures = _ArrayCall(node, self._outcomes, self._asked).run()
+            if AGAIN in measures:
                 raise _NeedsFaces
             return node, measures
         if self._outcomes is None:
@@ -76,7 +77,9 @@ class _ArrayCall(Call):
             return node, _Anything()
         columns = next(self._outcomes)
         row = {name: guarded(values) for name, values in columns.items()}
-        return node, row | {STEPS: Linear(columns[STEPS])} if AVERAGED in columns else row
+        if AVERAGED in columns:
+            row[STEPS] = Linear(columns[STEPS])
+        return node, row
 
     def shown(self, node: Node, row: Row) -> Any:
         return row[VALUE].view(_AnyDie) if isinstance(row, _Anything) else node.face(row)
@@ -108,9 +111,8 @@ class _ArrayCall(Call):
 def _depends_on_faces(node: Node) -> bool:
     if isinstance(node, RuleNode):
         values = *node.arguments.values(), *node.given.values()
-        return any(getattr(each, "ndim", 0) > 1 for each in values) or any(
-            map(_depends_on_faces, node.all_dice)
-        )
+        has_faces = any(getattr(each, "ndim", 0) > 1 for each in values)
+        return has_faces or any(map(_depends_on_faces, node.all_dice))
     return bool(node.rules) and any(map(_depends_on_faces, node.parts))
 
 

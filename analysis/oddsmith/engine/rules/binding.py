@@ -81,9 +81,10 @@ class RuleNode(Node):
     def __repr__(self) -> str:
         # Defaults that are shared and the order of keywords stay out of it, since it names the seeded stream.
         shown = dict(self.provenance.parameters)
-        for name, each in self.rule.parameters.items() if self.given else ():
-            if each.is_of_the_game and name in self.given and not each.is_default(self.given[name]):
-                shown[name] = _shown(self.given[name])
+        if self.given:
+            for name, each in self.rule.parameters.items():
+                if each.is_of_the_game and name in self.given and not each.is_default(self.given[name]):
+                    shown[name] = _shown(self.given[name])
         return f"{self.rule.name}({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     @cached_property
@@ -137,7 +138,9 @@ class RuleNode(Node):
                 parameters[dice].kind.argument(self.given.get(name, parameters[name].default))
                 for name in (die, dice)
             )
-            if (faces := _faces(ours)) is None or (usual := _faces(games)) is None:
+            faces = _faces(ours)
+            usual = None if faces is None else _faces(games)
+            if faces is None or usual is None:
                 continue
             if faces - usual:
                 yield phrase(
@@ -165,13 +168,12 @@ class RuleNode(Node):
         def adopted(value: Any) -> Any:
             return self.scope.adopted(node_of(value)) if isinstance(value, Roll) else value
 
-        return {
-            name: adopted(value) if isinstance(value, Roll) else tuple(map(adopted, value))
-            for name, value in self.arguments.items()
-            if isinstance(kind := self.rule.own[name].kind, Dice)
-            and kind.thrown
-            and isinstance(value, Roll | tuple | list)
-        }
+        found = {}
+        for name, value in self.arguments.items():
+            kind = self.rule.own[name].kind
+            if isinstance(kind, Dice) and kind.thrown and isinstance(value, Roll | tuple | list):
+                found[name] = adopted(value) if isinstance(value, Roll) else tuple(map(adopted, value))
+        return found
 
     @cached_property
     def all_dice(self) -> list[Node]:
@@ -183,10 +185,7 @@ class RuleNode(Node):
         """The function's arguments for its dice, from a face for each of `all_dice`."""
         if not self._has_lists:
             return dict(zip(self.dice, thrown, strict=False))
-        return {
-            name: self.face_of(name, lambda _: next(thrown)) if type(each) is tuple else next(thrown)
-            for name, each in self.dice.items()
-        }
+        return {name: self.face_of(name, lambda _: next(thrown)) for name in self.dice}
 
     @cached_property
     def _has_lists(self) -> bool:
@@ -194,11 +193,9 @@ class RuleNode(Node):
 
     def face_of(self, name: str, throw: Callable[[Node], Any]) -> Any:
         each = self.dice[name]
-        return (
-            tuple([throw(one) if isinstance(one, Node) else one for one in each])
-            if isinstance(each, tuple)
-            else throw(each)
-        )
+        if isinstance(each, tuple):
+            return tuple([throw(one) if isinstance(one, Node) else one for one in each])
+        return throw(each)
 
     @property
     def unthrown_lists(self) -> dict[str, list[Any]]:
@@ -244,9 +241,8 @@ class RuleNode(Node):
     def provenance(self) -> Provenance:
         """Its name and parameters. Dice are named only where they are not the usual ones."""
         values, parameters = self.arguments | dict(self.given), {}
-        for name, each in (
-            self.rule.own if len(values) == len(self.arguments) else self.rule.parameters
-        ).items():
+        known = self.rule.own if len(values) == len(self.arguments) else self.rule.parameters
+        for name, each in known.items():
             value = values.get(name)
             is_usual = each.is_dice and (each.is_default(value) or name not in self.given)
             if value is not None and not each.is_of_the_game and not is_usual:

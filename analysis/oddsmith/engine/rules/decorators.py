@@ -1,70 +1,22 @@
 """@rule and @process."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack, overload
+from collections.abc import Callable
+from typing import Any, Unpack, overload
 
 from oddsmith.engine.rules.array_rules import ArrayNode
-from oddsmith.engine.rules.definition import Aim, Declared, Definition
-from oddsmith.engine.rules.parameters import parameters_of, signature_of
+from oddsmith.engine.rules.declarations import Declarations, declared_by
+from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
 from oddsmith.engine.rules.rule import Rule
+from oddsmith.engine.rules.signatures import parameters_of, signature_of
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 Function = Callable[..., Any]
-
-
-class Declarations(TypedDict, total=False):
-    usual: Mapping[str, Iterable[Any]]
-    readings: Mapping[str, Sequence[Any]]
-    assumes: str | Sequence[str]
-    bought: str | Sequence[str]
-    feeds: Mapping[str, str | Sequence[str]]
-    chosen: str | Sequence[str]
-    gains: str | Sequence[str]
-    maximise: str
-    minimise: str
-
-
-def _declared(function: Any, options: Mapping[str, Any]) -> Declared:
-    if not inspect.isfunction(function):
-        raise OddsmithError(say("a rule is made from a function, not from {value}", value=repr(function)))
-    fields: dict[str, Any] = {}
-    for name, value in options.items():
-        if name not in Declarations.__annotations__:
-            raise unknown("option", name, Declarations.__annotations__, function.__name__)
-        if name in ("maximise", "minimise"):
-            if "aim" in fields or not isinstance(value, str):
-                raise OddsmithError(
-                    say(
-                        '{rule}: a rule has one aim, a measure\'s name, as in {option}="win"',
-                        rule=function.__name__,
-                        option=name,
-                    )
-                )
-            fields["aim"] = Aim(value, 1 if name == "maximise" else -1)
-        elif name == "feeds":
-            if not isinstance(value, Mapping) or not all(value.values()):
-                example = 'feeds={"dexterity": ("attack", "reflex")}'
-                raise OddsmithError(
-                    say(
-                        "{rule}: say what feeds which parameters, as in {example}",
-                        rule=function.__name__,
-                        example=example,
-                    )
-                )
-            fields[name] = {key: (fed,) if isinstance(fed, str) else tuple(fed) for key, fed in value.items()}
-        elif name in ("usual", "readings"):
-            fields[name] = {
-                key: each if isinstance(each, str) else tuple(each) for key, each in value.items()
-            }
-        else:
-            fields[name] = (value,) if isinstance(value, str) else tuple(value)
-    return Declared(**fields)
 
 
 @overload
@@ -89,7 +41,7 @@ def rule(
     """
 
     def decorate(function: Function) -> Rule:
-        declared = _declared(function, declarations)
+        declared = declared_by(function, declarations)
         node_type = PlayedRule if declared.aim else ArrayNode if vectorized else PlainNode
         return Rule(Definition(function, node_type, declared))
 
@@ -108,7 +60,7 @@ def process(
         raise OddsmithError(say("a process needs its first state: write @process(start=...)"))
 
     def decorate(function: Function) -> Rule:
-        declared = _declared(function, declarations)
+        declared = declared_by(function, declarations)
         if not (own := parameters_of(function, declared.usual, declared.readings)):
             raise OddsmithError(
                 say("{rule}: a process takes the state as its first parameter", rule=function.__name__)

@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from itertools import chain
@@ -20,9 +20,11 @@ from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE, visible
 from oddsmith.engine.dice.deferred import Deferred, deferred, pinned
 from oddsmith.engine.rolls import Roll, node_of, running
-from oddsmith.engine.rules.parameters import REQUIRED, Number, Parameter, Reading, parameters_of, throws_among
+from oddsmith.engine.rules.declarations import PLAY, PLAY_PARAMETER, Declared
+from oddsmith.engine.rules.parameters import REQUIRED, Number, Parameter, Reading, throws_among
 from oddsmith.engine.rules.replacing import fitted, what_matters
 from oddsmith.engine.rules.ruleset import MOST_NODES, Amendments, Scope
+from oddsmith.engine.rules.signatures import parameters_of
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, located
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import unknown
@@ -30,40 +32,6 @@ from oddsmith.text.spelling import unknown
 _GAMES = "oddsmith.games."
 _TRIALS_TO_LISTEN = 500
 _SIMPLE = {int, bool, str, type(None), Roll}  # not float, since 0.0 equals -0.0
-
-
-PLAY, BEST, HABIT = "play", "best", "habit"
-
-
-@dataclass(frozen=True)
-class Aim:
-    """What the player's choices are for. `sign` is 1 to maximise the measure, and -1 to minimise it."""
-
-    measure: str
-    sign: int
-
-    @property
-    def verb(self) -> str:
-        return "maximise" if self.sign > 0 else "minimise"
-
-
-_WAYS_TO_PLAY = Reading((BEST, HABIT), "Whether choices are made as well as they can be, or by habit.")
-_PLAY = Parameter(PLAY, _WAYS_TO_PLAY, BEST, _WAYS_TO_PLAY.usual, positional=False, passed=False)
-
-
-@dataclass(frozen=True)
-class Declared:
-    """What a rule says of itself. `rule` documents the fields."""
-
-    usual: Mapping[str, Iterable[Any]] = field(default_factory=dict)
-    readings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    assumes: tuple[str, ...] = ()
-    bought: tuple[str, ...] = ()
-    feeds: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    chosen: tuple[str, ...] = ()
-    gains: tuple[str, ...] = ()
-    aim: Aim | None = None
-    remarks: tuple[str, ...] = ()  # of notation: the notes on how it is read
 
 
 class Definition:
@@ -89,7 +57,7 @@ class Definition:
         self.function, self.node_type, self.declared, self.start = function, node_type, declared, start
         self.own = parameters_of(function, declared.usual, declared.readings) if own is None else dict(own)
         self.aim = declared.aim
-        if self.aim and self.own.setdefault(PLAY, _PLAY).passed:
+        if self.aim and self.own.setdefault(PLAY, PLAY_PARAMETER).passed:
             raise OddsmithError(
                 say(
                     "{rule}: a rule with an aim has the setting 'play'; rename this parameter", rule=self.name
@@ -105,19 +73,20 @@ class Definition:
 
     @property
     def __signature__(self) -> inspect.Signature:
-        kinds = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
-        ordered = sorted(self.parameters.values(), key=lambda each: not each.positional)
-        shown = [
-            inspect.Parameter(p.name, kinds[p.positional], default=p.default)
-            for p in ordered
-            if p.name.isidentifier()
-        ]
+        shown = []
+        for each in sorted(self.parameters.values(), key=lambda each: not each.positional):
+            kind = (
+                inspect.Parameter.POSITIONAL_OR_KEYWORD if each.positional else inspect.Parameter.KEYWORD_ONLY
+            )
+            if each.name.isidentifier():
+                shown.append(inspect.Parameter(each.name, kind, default=each.default))
         return inspect.Signature(shown)
 
     def __call__(self, /, *values: Any, **named: Any) -> Roll:
         """A rule that calls this one does so again and again with the same values, and gets the same node."""
         caller, given = running.get(), (*values, *named.values())
-        if caller is None or not _SIMPLE.issuperset(kinds := tuple(map(type, given))):
+        kinds = tuple(map(type, given))
+        if caller is None or not _SIMPLE.issuperset(kinds):
             return self._roll(values, named)
         rolls = [each for each in given if type(each) is Roll] if Roll in kinds else []
         if rolls:  # they do not compare
@@ -269,10 +238,8 @@ class Definition:
 
     @cached_property
     def references(self) -> References:
-        return References(
-            [self.function, self.start],
-            {name: each.default for name, each in self.own.items() if not each.required},
-        )
+        defaults = {name: each.default for name, each in self.own.items() if not each.required}
+        return References([self.function, self.start], defaults)
 
     @property
     def builds_on(self) -> list["Definition"]:
@@ -353,7 +320,7 @@ class Definition:
         if self.edition:
             return Definition.of_edition, (self.book, self.edition)
         if self.game:
-            return _built_in, (self.function.__module__, self.function.__name__)
+            return _built_in_definition, (self.function.__module__, self.function.__name__)
         module = sys.modules.get(self.function.__module__)
         if module and "cloudpickle" in sys.modules and not module.__name__.startswith("oddsmith."):
             sys.modules["cloudpickle"].register_pickle_by_value(module)  # its helpers must travel, too
@@ -361,11 +328,8 @@ class Definition:
 
     def __getstate__(self) -> dict[str, Any]:
         self.resumable  # noqa: B018 - a worker may lack the source, and must throw the same dice
-        return {
-            name: v
-            for name, v in vars(self).items()
-            if name not in ("references", "_named_rules", "parameters", "throws", "_places")
-        }
+        caches = "references", "_named_rules", "parameters", "throws", "_places"
+        return {name: value for name, value in vars(self).items() if name not in caches}
 
 
 def _amended(parameter: Parameter, edition: Amendments | None) -> Parameter:
@@ -373,8 +337,13 @@ def _amended(parameter: Parameter, edition: Amendments | None) -> Parameter:
     return replace(parameter, default=setting.value) if setting else parameter
 
 
-def _built_in(module: str, name: str) -> Definition:
-    return definition_of(getattr(import_module(module), name))
+def built_in_rule(module: str, name: str) -> Any:
+    """A built-in rule is pickled by its name."""
+    return getattr(import_module(module), name)
+
+
+def _built_in_definition(module: str, name: str) -> Definition:
+    return definition_of(built_in_rule(module, name))
 
 
 class Defined:

@@ -15,7 +15,8 @@ from oddsmith.engine.notation import Formula, closed
 from oddsmith.engine.notation.dialects import DIALECTS
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.array_rules import ArrayNode
-from oddsmith.engine.rules.definition import Declared, Definition
+from oddsmith.engine.rules.declarations import Declared
+from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Number, Parameter
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import say

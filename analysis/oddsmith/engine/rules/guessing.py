@@ -4,11 +4,9 @@ One step finds only a few new states, and a call for few costs as much as one fo
 taken from all states below those that wait, and only the results of those that can be reached are kept.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.shapes import Shape
 from oddsmith.engine.calls.tables import Table
 from oddsmith.engine.chance.chains import nearness
@@ -56,7 +54,8 @@ def guess_for(graph: Graph) -> Guess | None:
         return None
     start, waiting = np.array(first, np.int64), np.array(graph.leaves[graph.explored :], np.int64)
     lows, highs = waiting.min(axis=0), waiting.max(axis=0)
-    if not (falls := lows < start).any() or (highs > np.maximum(start, 1)).any():
+    falls = lows < start
+    if not falls.any() or (highs > np.maximum(start, 1)).any():
         return None
     lows, highs = np.minimum(lows, start), np.where(falls, highs, np.maximum(highs, start))
     for reach in _MOST >> np.arange(_MOST.bit_length() - 2):
@@ -68,13 +67,5 @@ def guess_for(graph: Graph) -> Guess | None:
 
 def of_those(batches: list[Batch], is_kept: Array) -> list[Batch]:
     """The results of the states that are kept."""
-    return [
-        replace(
-            batch,
-            owners=[batch.owners[0][rows]],
-            leaves=[each[rows] for each in batch.leaves],
-            weights=batch.weights[rows],
-        )
-        for batch in batches
-        if len(rows := np.flatnonzero(is_kept[batch.owners[0]]))
-    ]
+    kept = (batch.only(np.flatnonzero(is_kept[batch.owners[0]])) for batch in batches)
+    return [batch for batch in kept if len(batch.weights)]

@@ -3,13 +3,10 @@
 import inspect
 import math
 import numbers
-import sys
-import typing
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -106,7 +103,8 @@ class Number(Kind):
             raise self._refusal(name, value)
         if self.whole is None:
             return super().convert(name, value)
-        return (int if self.whole else float)(typing.cast(Any, value))
+        number: Any = value
+        return int(number) if self.whole else float(number)
 
     def convert_all(self, name: str, values: Any) -> Any:
         if not np.all(allowed := self.allows(values)):
@@ -206,9 +204,8 @@ def _checked_notation(name: str, value: Any, allowed: Sequence[str], usual: Sequ
     try:
         formula = Formula(str(value)).warned()
         if strangers := [each for each in formula.names if each not in allowed]:
-            raise unknown(
-                "value" if str(value).isalpha() else "name", strangers[0], [*usual, *allowed] or ["1d12"]
-            )
+            what = "value" if str(value).isalpha() else "name"
+            raise unknown(what, strangers[0], [*usual, *allowed] or ["1d12"])
         if not formula.names:
             formula.bind({})
     except OddsmithError as error:
@@ -311,83 +308,3 @@ def throws_among(parameters: Mapping[str, Parameter]) -> dict[str, str]:
     return {
         name: kind.throw_of[0] for name, kind in kinds.items() if isinstance(kind, Dice) and kind.throw_of
     }
-
-
-def _kind(annotation: Any, default: Any) -> Kind:
-    if isinstance(default, Constant):
-        return default
-    if typing.get_origin(annotation) is Annotated:
-        for extra in annotation.__metadata__:
-            if isinstance(extra, Kind):
-                return extra
-    if typing.get_origin(annotation) is Literal:
-        return Choice(typing.get_args(annotation))
-    if any(isinstance(each, Roll) for each in (default if type(default) in (list, tuple) else [default])):
-        return Dice()
-    if isinstance(default, bool) or annotation is bool:
-        return Choice((False, True))
-    if annotation is int:
-        return Number(low=-math.inf, high=math.inf)
-    return ANY_NUMBER if isinstance(default, numbers.Real) or annotation is float else Kind()
-
-
-def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    """An annotation that cannot be looked up is no reason to refuse a rule."""
-    with suppress(Exception):
-        return inspect.signature(function, eval_str=True)
-    if sys.version_info >= (3, 14):  # which looks annotations up only now
-        from annotationlib import Format
-
-        return inspect.signature(function, annotation_format=Format.FORWARDREF)
-    return inspect.signature(function)
-
-
-def parameters_of(
-    function: Callable[..., Any],
-    usual: Mapping[str, Iterable[Any]],
-    readings: Mapping[str, Sequence[Any]],
-) -> dict[str, Parameter]:
-    signature = signature_of(function)
-    for name in (*usual, *readings):
-        if name not in signature.parameters:
-            raise unknown("parameter", name, signature.parameters, function.__name__)
-    found = {}
-    for name, each in signature.parameters.items():
-        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD, each.POSITIONAL_ONLY):
-            raise OddsmithError(
-                say(
-                    "{rule}: a rule's parameters need plain names, unlike '{name}'",
-                    rule=function.__name__,
-                    name=each,
-                )
-            )
-        kind, default = _kind(each.annotation, each.default), each.default
-        if name in readings:
-            options = tuple(readings[name])
-            if isinstance(readings[name], str) or not options:
-                raise OddsmithError(
-                    say(
-                        "{rule}: the reading '{name}' needs a list of options",
-                        rule=function.__name__,
-                        name=name,
-                    )
-                )
-            kind = Reading(options)
-        if isinstance(kind, Reading):
-            default = kind.usual[0] if default is REQUIRED else kind.convert(name, default)
-        if isinstance(kind, Constant) and kind.entries:
-            for key, entry in kind.entries.items():
-                full = f"{name}_{key}"
-                found[full] = Parameter(full, entry, entry.book, entry.usual, False, entry_of=(name, key))
-            continue
-        if isinstance(kind, Constant):
-            default = kind.book
-        if isinstance(kind, Dice) and isinstance(default, list):
-            default = tuple(default)
-        positional = each.kind == each.POSITIONAL_OR_KEYWORD
-        found[name] = Parameter(name, kind, default, tuple(usual.get(name, kind.usual)), positional)
-    for parameter in list(found.values()):
-        if isinstance(parameter.kind, Dice) and parameter.kind.throw_of:
-            name, behind = parameter.kind.throw_of
-            found.setdefault(name, Parameter(name, behind, behind.book, behind.usual, False, passed=False))
-    return found

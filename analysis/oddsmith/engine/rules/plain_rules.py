@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.bytecode import findings_in
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.kernel import Kernel
 from oddsmith.engine.calls.luck import Dice, Luck, NoThrows, Odds
 from oddsmith.engine.calls.pauses import Rounds
@@ -28,7 +28,6 @@ from oddsmith.engine.chance.outcomes import (
     CUT_OFF,
     UNRESOLVED,
     VALUE,
-    Columns,
     Outcomes,
     Sample,
     column,
@@ -48,17 +47,9 @@ class PlainNode(RuleNode):
     as_numpy = False
 
     def _kernel(self, play: Play | None = None) -> Kernel:
-        function, calls_rules = self.rule.function, self.cells > 1 and bool(self.rule.builds_on)
-        return Kernel(
-            self.entered(),
-            function,
-            ending,
-            self._fixed,
-            self.as_numpy,
-            self.unthrown_lists,
-            play,
-            calls_rules,
-        )
+        calls_rules = self.cells > 1 and bool(self.rule.builds_on)
+        scope, function, lists = self.entered(), self.rule.function, self.unthrown_lists
+        return Kernel(scope, function, ending, self._fixed, self.as_numpy, lists, play, calls_rules)
 
     @cached_property
     def _fixed(self) -> dict[str, Any]:
@@ -94,9 +85,8 @@ class PlainNode(RuleNode):
         found = self.calls(luck, self.play, trials)
         batches = self.checked(found)
         if isinstance(luck, Odds):
-            batches = _as_ways(
-                batches, math.prod(float(die.odds(luck.budget).weights.sum()) for die in self.all_dice)
-            )
+            combinations = math.prod(float(die.odds(luck.budget).weights.sum()) for die in self.all_dice)
+            batches = _as_ways(batches, combinations)
         return found, batches
 
     def checked(self, found: Results) -> list[Batch]:
@@ -109,14 +99,14 @@ class PlainNode(RuleNode):
 
     def work_out(self, budget: Budget) -> Outcomes:
         found, batches = self.results(Odds(self.scope, budget))
-        columns, weights = _columns(found, batches), np.concatenate([each.weights for each in batches])
+        rows = _outcomes(found, batches)
         if self.cells == 1:
-            return Outcomes(columns, column(weights), found.lost)
+            return rows
         _require_the_same_measures(batches, self.cells)
-        distinct, owners = Sample.of(columns), np.concatenate([each.owners[0] for each in batches])
+        distinct, owners = Sample.of(rows.columns), np.concatenate([each.owners[0] for each in batches])
         budget.spend("combinations", distinct.size * self.cells)
         slots = distinct.index.astype(np.intp) * self.cells + owners
-        totals = np.bincount(slots, weights, distinct.size * self.cells)
+        totals = np.bincount(slots, rows.weights[:, 0], distinct.size * self.cells)
         return Outcomes(distinct.columns, totals.reshape(-1, self.cells), found.lost)
 
     def means(self, budget: Budget) -> Means:
@@ -126,10 +116,11 @@ class PlainNode(RuleNode):
         sums = {name: np.zeros(self.cells) for name in names}
         # Per event, the weight of the cases without it. Exactly 1 means certain, so rounding must not decide.
         misses = {name: np.zeros(self.cells) for name in names}
-        whole, cut_off = np.zeros(self.cells), False
+        whole, cut_off, quantities = np.zeros(self.cells), False, set()
         for batch in batches:
-            owners, measures = batch.owners[0], dict(zip(batch.shape[1], batch.leaves, strict=True))
-            whole += (share := np.bincount(owners, batch.weights, self.cells))
+            owners, measures = batch.owners[0], batch.measures
+            share = np.bincount(owners, batch.weights, self.cells)
+            whole += share
             if UNRESOLVED in measures:
                 cut_off |= bool((measures[UNRESOLVED] == CUT_OFF).any())
                 measures[UNRESOLVED] = measures[UNRESOLVED] > 0
@@ -137,15 +128,18 @@ class PlainNode(RuleNode):
                 if (values := measures.get(name)) is None:
                     misses[name] += share
                     continue
-                sums[name] += (part := np.bincount(owners, batch.weights * values, self.cells))
-                misses[name] += share - part if values.dtype == bool else np.nan
+                part = np.bincount(owners, batch.weights * values, self.cells)
+                sums[name] += part
+                if values.dtype == bool:
+                    misses[name] += share - part
+                else:
+                    quantities.add(name)
         means = {}
         for name in names:
-            is_event, mean = not np.isnan(misses[name][0]), sums[name] / whole
-            means[name] = (
-                is_event,
-                np.where(misses[name] > 0, np.minimum(mean, ALMOST_ONE), 1.0) if is_event else mean,
-            )
+            is_event, mean = name not in quantities, sums[name] / whole
+            if is_event:
+                mean = np.where(misses[name] > 0, np.minimum(mean, ALMOST_ONE), 1.0)
+            means[name] = is_event, mean
         unresolved = means.pop(UNRESOLVED, (True, 0.0))[1]
         return Means(means, np.minimum(found.lost + unresolved, 1), cut_off)
 
@@ -157,9 +151,7 @@ class PlainNode(RuleNode):
         sources = [Source(node, table.columns) for node, table in zip(self.all_dice, tables, strict=True)]
 
         def arguments(call: Call, inputs: Inputs) -> dict[str, Any]:
-            return self.settings | self.faces(
-                call.face_in(*each) for each in zip(sources, inputs, strict=True)
-            )
+            return self.settings | self.faces(map(call.face_in, sources, inputs))
 
         with suppress(TooLargeError):
             inputs: list[Table] = [*sources] or [Table([], 1)]
@@ -168,16 +160,14 @@ class PlainNode(RuleNode):
             )
             batches, sizes = self.checked(found), [each.size for each in inputs]
             places = np.concatenate([np.ravel_multi_index(tuple(each.owners), sizes) for each in batches])
-            return lookup_table(np.argsort(places).take(crossed_index(tables)), _columns(found, batches))
+            index = np.argsort(places).take(crossed_index(tables))
+            return lookup_table(index, _outcomes(found, batches).columns)
         return None
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self.table is not None:
             return Node.tally(self, trials, rng)
-        found, batches = self.results(Dice(self.scope, rng), trials)
-        return Outcomes(
-            _columns(found, batches), column(np.concatenate([b.weights for b in batches]))
-        ).merged()
+        return _outcomes(*self.results(Dice(self.scope, rng), trials)).merged()
 
     @property
     def block(self) -> int:
@@ -190,22 +180,21 @@ def _as_ways(batches: list[Batch], combinations: float) -> list[Batch]:
         return batches
     found = []
     for batch in batches:
-        ways = np.rint(scaled := batch.weights * combinations)
+        scaled = batch.weights * combinations
+        ways = np.rint(scaled)
         if (np.abs(scaled - ways) > 1e-14 * ways).any():
             return batches
         found.append(replace(batch, weights=ways))
     return found
 
 
-def _columns(found: Results, batches: Sequence[Batch]) -> Columns:
-    """A measure that a batch lacks is 0 there."""
-    each = [(dict(zip(batch.shape[1], batch.leaves, strict=True)), len(batch.weights)) for batch in batches]
-    return {
-        name: column(
-            np.concatenate([has[name] if name in has else np.zeros(size, bool) for has, size in each])
-        )
-        for name in found.measures()
-    }
+def _outcomes(found: Results, batches: Sequence[Batch]) -> Outcomes:
+    """A row for each result. A measure that a batch lacks is 0 there."""
+    tables, columns = [(batch.measures, len(batch.weights)) for batch in batches], {}
+    for name in found.measures():
+        parts = [measures[name] if name in measures else np.zeros(size, bool) for measures, size in tables]
+        columns[name] = column(np.concatenate(parts))
+    return Outcomes(columns, column(np.concatenate([batch.weights for batch in batches])), found.lost)
 
 
 def _require_the_same_measures(batches: Sequence[Batch], cells: int) -> None:

@@ -9,12 +9,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.choosing import Opposed, Play
-from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.luck import Luck, Odds
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
-from oddsmith.engine.chance.graph import ABANDONED, Graph, ending_columns
+from oddsmith.engine.chance.graph import ABANDONED, Graph, counted, ending_columns
 from oddsmith.engine.chance.outcomes import (
     AVERAGED,
     STEPS,
@@ -28,9 +28,9 @@ from oddsmith.engine.chance.outcomes import (
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.node import BLOCK
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.definition import HABIT, PLAY
+from oddsmith.engine.rules.declarations import HABIT, PLAY
 from oddsmith.engine.rules.plain_rules import PlainNode
-from oddsmith.engine.rules.processes import ProcessNode, counted, endings_of
+from oddsmith.engine.rules.processes import ProcessNode, endings_of
 from oddsmith.engine.rules.solving import (
     CELL,
     Recorder,
@@ -99,9 +99,11 @@ class PlayedRule(PlayedNode, PlainNode):
         batches = []
         for batch, source in zip(found.as_batches(), sources, strict=True):
             moves = np.where(source < 0, game.states + ~source, source)
-            if len(kept := np.flatnonzero(weights := batch.weights * reach[moves])):
-                leaves = [each[kept] for each in batch.leaves]
-                batches.append(Batch(batch.shape, [cell_of[batch.owners[0][kept]]], leaves, weights[kept]))
+            played = Batch(
+                batch.shape, [cell_of[batch.owners[0]]], batch.leaves, batch.weights * reach[moves]
+            )
+            if played.weights.any():
+                batches.append(played.only(np.flatnonzero(played.weights)))
         return found, batches
 
     @cached_property
@@ -109,22 +111,24 @@ class PlayedRule(PlayedNode, PlainNode):
         return None
 
     @cached_property
-    def _walk(self) -> tuple[Walk, Solved]:
+    def _walk(self) -> tuple[Walk, list[str]]:
         """From one situation to the next. A first state goes before them, for a rule that ends at once."""
         best = self.solved(UTMOST)
-        edges = best.game.moves[best.solution.picks].tocoo()
-        places = best.game.places
-        targets = np.where(edges.col < places, edges.col, ~(edges.col - places))
-        graph = Graph.of(places, best.graph.endings, [(0, 1.0)], edges.row, targets, edges.data)
-        return Walk(graph.chain(np.ones((1, 1)))), best
+        graph = Graph.of(
+            best.game.places, best.graph.endings, [(0, 1.0)], best.game.moves[best.solution.picks]
+        )
+        return Walk(graph), list(best.measures)
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         def walked() -> Outcomes:
-            walk, best = self._walk
-            rows, _, counts = walk.ends(trials, rng, ABANDONED).T
-            found = columns_from([dict(each) for each in best.graph.endings])
-            names = [*best.measures, *[UNRESOLVED] * bool(found[UNRESOLVED][rows].any())]
-            return Outcomes({name: found[name][rows] for name in names}, column(counts * 1.0)).merged()
+            walk, names = self._walk
+            rows, _, counts = walk.ends(trials, rng).T
+            found = columns_from([dict(each) for each in walk.endings])
+            if found[UNRESOLVED][rows].any():
+                names = [*names, UNRESOLVED]
+            return Outcomes(
+                {name: found[name][rows] for name in names}, column(counts.astype(float))
+            ).merged()
 
         return self._either(partial(super().tally, trials, rng), walked)
 
@@ -152,29 +156,28 @@ class PlayedProcess(PlayedNode, ProcessNode):
 
     def _best_outcomes(self, budget: Budget, means_only: bool) -> Outcomes:
         if (cells := max((die.odds(budget).cells for die in self.all_dice), default=1)) > 1:
-            raise SplitGrid(np.arange(cells))
+            raise SplitGrid.singly(cells)
         if self.cells > 1:
             play = Play(self.by_habit, solved=True)
             if means_only and (together := _averaged(solved_together(self, play, budget), self.cells)):
                 return together
-            raise SplitGrid(np.arange(self.cells))
+            raise SplitGrid.singly(self.cells)
         best = self.solved(budget)
-        found = _averaged(best, 1) if means_only and best.is_sure is None else None
-        if found is None:
-            found = endings_of(self._played(best), np.ones((1, 1)), budget, False, best.measures)
-            assert found is not None
-            return replace(found, lost=found.lost + best.lost)
-        return found
+        if means_only and best.is_sure is None and (averaged := _averaged(best, 1)):
+            return averaged
+        found = endings_of(self._played(best), np.ones((1, 1)), budget, False, best.measures)
+        assert found is not None
+        return replace(found, lost=found.lost + best.lost)
 
     @cached_property
-    def _best_walk(self) -> tuple[Walk, Graph, list[str]]:
-        graph = self._played(best := self.solved(UTMOST))
-        return Walk(graph.chain(np.ones((1, 1)))), graph, list(best.measures)
+    def _best_walk(self) -> tuple[Walk, list[str]]:
+        best = self.solved(UTMOST)
+        return Walk(self._played(best)), list(best.measures)
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         def walked() -> Outcomes:
-            walk, graph, measures = self._best_walk
-            return counted(graph, walk.ends(trials, rng, ABANDONED), measures)
+            walk, measures = self._best_walk
+            return counted(walk.endings, walk.ends(trials, rng), measures)
 
         return self._either(partial(super().tally, trials, rng), walked)
 

@@ -9,19 +9,20 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.calls.forking import Batch
+from oddsmith.engine.calls.batches import Batch, one_per_shape
 from oddsmith.engine.calls.luck import Dice, Odds
 from oddsmith.engine.calls.shapes import Shape, is_ending
 from oddsmith.engine.calls.tables import Source, Table
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.chains import TAIL
-from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, Leaves, ending_columns
+from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, Leaves, counted, ending_columns
 from oddsmith.engine.chance.outcomes import AVERAGED, ROUNDING, Array, Outcomes, column
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.composite import product_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.stepping import MAX_DEPTH, Endless, Stepper, endless, numbered
+from oddsmith.engine.rules.exploring import MAX_DEPTH, Endless, Explorer, endless, is_endless, numbered
+from oddsmith.engine.rules.stepping import Stepper
 from oddsmith.errors import OddsmithError, TooLargeError
 
 _FIRST_EDGES, _FIRST_STEPS = 10_000, 250
@@ -48,48 +49,47 @@ class ProcessNode(RuleNode):
                 _require_one_structure(die)
             cases = [Source(node, die.columns) for node, die in zip(self.all_dice, dice, strict=True)]
             chances = product_of([die.probabilities for die in dice])
-        stepper, odds = Stepper(self, cases), Odds(self.scope, budget)
-        graph, most_edges, most_steps = stepper.graph(odds), _FIRST_EDGES, _FIRST_STEPS
+        explorer, odds = Explorer(self, cases), Odds(self.scope, budget)
+        graph, most_edges, most_steps = explorer.graph(odds), _FIRST_EDGES, _FIRST_STEPS
         # The states may be endless in number, so look at more only while it matters.
         while True:
             refusal, is_first_look = None, most_steps == _FIRST_STEPS
             try:
-                stepper.explore(graph, odds, most_edges, most_steps)
+                explorer.explore(graph, odds, most_edges, most_steps)
             except TooLargeError as error:
                 refusal = error
             budget.spend("combinations", graph.size * chances.shape[1] if cases else 0)
             is_small = graph.size < budget.transitions and most_edges < _LOOK_EDGES
             if graph.complete or ((is_small or not refusal) and (graph.can_end or graph.trapped().any())):
-                found = endings_of(graph, chances, budget, means_only, stepper.measures)
+                found = endings_of(graph, chances, budget, means_only, explorer.measures)
                 if found is not None:
-                    return replace(found, lost=found.lost + stepper.lost + sum(die.lost for die in dice))
+                    return replace(found, lost=found.lost + explorer.lost + sum(die.lost for die in dice))
             if refusal:
                 raise refusal
-            is_suspect = is_first_look and not graph.can_end and not stepper.counts_down
-            is_suspect = is_suspect and not stepper.is_in_single_file(graph)
-            if is_suspect and Stepper(self).is_endless(_traps_in(graph), may_circle=True):
+            is_merely_long = explorer.counts_down or explorer.is_in_single_file(graph)
+            is_suspect = is_first_look and not graph.can_end and not is_merely_long
+            if is_suspect and is_endless(self, _traps_in(graph), may_circle=True):
                 raise Endless(endless())
             most_edges, most_steps = max(most_edges, 8 * graph.size), 16 * most_steps
 
     @cached_property
-    def _survey(self) -> tuple[Graph | None, Stepper]:
-        """The first states, as far as they are cheap to find: enough to see traps, and often all."""
-        stepper, odds, graph = Stepper(self), Odds(self.scope, SURVEY), None
+    def _survey(self) -> tuple[Graph | None, list[str]]:
+        """The first states and the measures, as far as they are cheap to find: enough to see traps."""
+        explorer, odds, graph = Explorer(self), Odds(self.scope, SURVEY), None
         with suppress(TooLargeError):
-            graph = stepper.graph(odds)
-            stepper.explore(graph, odds, SURVEY.transitions)
-        return graph, stepper
+            graph = explorer.graph(odds)
+            explorer.explore(graph, odds, SURVEY.transitions)
+        return graph, list(explorer.measures)
 
     @cached_property
     def _walk(self) -> Walk | None:
         graph = self._survey[0]
-        return Walk(graph.chain(np.ones((1, 1)))) if graph and graph.complete else None
+        return Walk(graph) if graph and graph.complete else None
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self._walk is not None:
-            graph, stepper = self._survey
-            assert graph is not None
-            return counted(graph, self._walk.ends(trials, rng, ABANDONED), stepper.measures)
+            _, measures = self._survey
+            return counted(self._walk.endings, self._walk.ends(trials, rng), measures)
         if self._is_endless:
             raise OddsmithError(f"{self.rule.name}: {endless()}")
         return self._play(trials, rng)
@@ -97,7 +97,7 @@ class ProcessNode(RuleNode):
     @cached_property
     def _is_endless(self) -> bool:
         """A few trials go first, since a whole block would take too long to show it."""
-        return Stepper(self).is_endless(self._traps, may_circle=False)
+        return is_endless(self, self._traps, may_circle=False)
 
     @cached_property
     def _traps(self) -> dict[Shape, set[Leaves]]:
@@ -105,22 +105,21 @@ class ProcessNode(RuleNode):
 
     def _play(self, trials: int, rng: Generator) -> Outcomes:
         """Without a graph: the function is called for the trials still going, with their own dice."""
-        stepper, dice, endings = Stepper(self), Dice(self.scope, rng), Graph()
+        stepper, dice, graph = Stepper(self), Dice(self.scope, rng), Graph()
         ended: Counter[tuple[int, int]] = Counter()
         batches = stepper.starts(dice, trials).as_batches()
         for taken in range(MAX_DEPTH + 1):
-            going = defaultdict(list)
+            going = []
             for batch in batches:
                 if is_ending(batch.shape):
-                    counts = np.bincount(~numbered(endings, batch), batch.weights)
-                    ended.update(
-                        {(each, taken): int(counts[each]) for each in np.flatnonzero(counts).tolist()}
-                    )
+                    counts = np.bincount(~numbered(graph, batch), batch.weights)
+                    for ending in np.flatnonzero(counts).tolist():
+                        ended[ending, taken] += int(counts[ending])
                 else:
-                    going[batch.shape].append(batch)
+                    going.append(batch)
             batches = []
-            for shape, alike in going.items():
-                states = _one_row_each(alike)
+            for batch in one_per_shape(going):
+                shape, states = batch.shape, _row_per_trial(batch)
                 if traps := self._traps.get(shape):
                     free = [row for row in states.rows if row not in traps]
                     ended[ENDLESS, taken] += states.size - len(free)
@@ -131,9 +130,8 @@ class ProcessNode(RuleNode):
                     batches += stepper.step(dice, shape, states).as_batches()
             if not batches:
                 break
-        return counted(
-            endings, np.array([(*key, many) for key, many in ended.items() if many]), stepper.measures
-        )
+        rows = np.array([(*key, many) for key, many in ended.items() if many])
+        return counted(graph.endings, rows, stepper.measures)
 
     @property
     def block(self) -> int:
@@ -147,26 +145,21 @@ def _traps_in(graph: Graph) -> dict[Shape, set[Leaves]]:
     return traps
 
 
-def _one_row_each(batches: list[Batch]) -> Table:
-    """A row for every trial."""
-    counts = np.concatenate([each.weights for each in batches]).astype(np.intp)
-    columns = [np.concatenate(each) for each in zip(*[batch.leaves for batch in batches], strict=True)]
+def _row_per_trial(batch: Batch) -> Table:
+    counts = batch.weights.astype(np.intp)
     trials = int(counts.sum())
-    return Table(columns if trials == len(counts) else [np.repeat(each, counts) for each in columns], trials)
+    if trials == len(counts):
+        return Table(batch.leaves, trials)
+    return Table([np.repeat(each, counts) for each in batch.leaves], trials)
 
 
 def _require_one_structure(die: Outcomes) -> None:
     """Cells share a graph only if the same faces are possible in all of them."""
     if not die.shared:
-        raise SplitGrid(np.arange(die.cells))
+        raise SplitGrid.singly(die.cells)
     if not die.weights.all():
         possible = np.packbits(die.weights > 0, axis=0).T.copy()
         raise SplitGrid(np.unique(possible.view(f"V{possible.shape[1]}").ravel(), return_inverse=True)[1])
-
-
-def counted(graph: Graph, found: Array, measures: Iterable[str]) -> Outcomes:
-    rows, steps, counts = found.T
-    return Outcomes(ending_columns(graph.endings, rows, column(steps), measures), column(counts * 1.0))
 
 
 def endings_of(
@@ -175,9 +168,10 @@ def endings_of(
     """The process's outcomes, or None if too much probability reaches unexplored states."""
     chain = graph.chain(chances)
     if means_only and graph.complete and (averaged := chain.averaged()) is not None:
-        rows = np.flatnonzero(averaged[0].any(axis=1))
-        columns = ending_columns(graph.endings, rows, averaged[1][rows], measures)
-        return Outcomes(columns | {AVERAGED: np.ones((len(rows), 1), bool)}, averaged[0][rows])
+        weights, steps = averaged
+        rows = np.flatnonzero(weights.any(axis=1))
+        columns = ending_columns(graph.endings, rows, steps[rows], measures)
+        return Outcomes(columns | {AVERAGED: np.ones((len(rows), 1), bool)}, weights[rows])
     if graph.complete:
         rows, steps, weights, left = chain.push_forward(budget)
     else:  # this may well be for nothing, so it must be quick
@@ -189,12 +183,11 @@ def endings_of(
     left = left + weights[rows == ABANDONED].sum(axis=0)
     rows, steps, weights = (each[rows != ABANDONED] for each in (rows, steps, weights))
     if left.max() < (ROUNDING if graph.complete else 4 * TAIL):
-        return Outcomes(
-            ending_columns(graph.endings, rows, column(steps), measures), weights, float(left.max())
-        )
+        columns = ending_columns(graph.endings, rows, column(steps), measures)
+        return Outcomes(columns, weights, float(left.max()))
     if not graph.complete:
         return None
     if len(left) > 1:
-        raise SplitGrid(np.arange(len(left)))
+        raise SplitGrid.singly(len(left))
     columns = ending_columns(graph.endings, np.append(rows, ABANDONED), column(np.append(steps, 0)), measures)
     return Outcomes(columns, np.vstack([weights, left]))

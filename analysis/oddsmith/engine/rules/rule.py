@@ -1,11 +1,10 @@
 """Rule: the public face of a definition."""
 
 import inspect
-from importlib import import_module
 from typing import Any, final
 
 from oddsmith.engine.rolls import Roll
-from oddsmith.engine.rules.definition import Defined, Definition
+from oddsmith.engine.rules.definition import Defined, Definition, built_in_rule
 
 
 @final
@@ -14,11 +13,8 @@ class Rule(Defined):
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
-        self.name, self.__name__, self.__doc__ = (
-            definition.name,
-            definition.function.__name__,
-            definition.__doc__,
-        )
+        self.name = definition.name
+        self.__name__, self.__doc__ = definition.function.__name__, definition.__doc__
 
     def __call__(self, /, *values: Any, **named: Any) -> Roll:
         return self._definition(*values, **named)
@@ -28,7 +24,7 @@ class Rule(Defined):
 
     def __reduce__(self) -> Any:
         if (rule := self._definition).game and not rule.edition:
-            return _built_in, (rule.function.__module__, rule.function.__name__)
+            return built_in_rule, (rule.function.__module__, rule.function.__name__)
         return object.__new__, (Rule,), vars(self)  # in two steps, since a rule may call itself
 
     @property
@@ -49,7 +45,3 @@ class Rule(Defined):
     def readings(self) -> dict[str, tuple[Any, ...]]:
         """Each reading's options, the default first. Those of the rules that it builds on are included."""
         return self._definition.readings
-
-
-def _built_in(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)

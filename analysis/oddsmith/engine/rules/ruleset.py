@@ -59,9 +59,11 @@ class Amendments:
         return replace(self, settings={**self.settings, **self.scoped.get(rule, {})}, replacements=others)
 
     def setting_for(self, parameter: Parameter) -> Setting | None:
-        if (name := parameter.name) not in self.settings:
+        name = parameter.name
+        if name not in self.settings:
             return None
-        if (known := (name, id(parameter.kind))) not in self._converted:  # notation is slow to parse
+        known = name, id(parameter.kind)
+        if known not in self._converted:  # notation is slow to parse
             self._converted[known] = parameter.kind, _converted(parameter, self.settings[name], "edition")
         return self._converted[known][1]
 
@@ -116,13 +118,12 @@ class Ruleset:
 
     def _handed_down(self, parameter: Parameter) -> Setting | None:
         for each in reversed(self._settings):
-            if each.name == parameter.name:
-                if each.shared_as == parameter.kind.shared_as:
-                    return each
-                if each.shared_as is None and (
-                    found := _converted(parameter, each.value, "call", each.fixed)
-                ):
-                    return found
+            if each.name != parameter.name:
+                continue
+            if each.shared_as == parameter.kind.shared_as:
+                return each
+            if each.shared_as is None and (found := _converted(parameter, each.value, "call", each.fixed)):
+                return found
         return None
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.batches import Batch, one_per_shape
 from oddsmith.engine.calls.choosing import Play, Question
-from oddsmith.engine.calls.forking import Batch
 from oddsmith.engine.calls.luck import Luck, Odds
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.shapes import ENDING, Shape, is_ending
@@ -21,8 +21,8 @@ from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import STEPS, Array, visible
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.definition import Aim
-from oddsmith.engine.rules.stepping import MAX_DEPTH, Endless, Stepper, numbered
+from oddsmith.engine.rules.declarations import Aim
+from oddsmith.engine.rules.exploring import MAX_DEPTH, Endless, Explorer, numbered
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import unknown
@@ -51,21 +51,17 @@ class Recorder:
             cases = np.full(len(origins), graph.TO_SITUATION)
             graph.add_edges(sources.take(origins), cases, situations + graph.situations, chances)
         if choices.blocks:
-            asked = np.array([(each.options, each.opponent, size) for each, size in choices.blocks]).T
-            graph.add_situations(asked[0].repeat(asked[2]), asked[1].astype(bool).repeat(asked[2]))
-            self.blocks += choices.blocks if choices.blocks[0][0].seen else []
-        batches, alike = found.as_batches(), dict[Any, list[Batch]]()
-        for batch in batches:
-            alike.setdefault(batch.shape, []).append(batch)
-        for shape, group in alike.items():  # together, since most of their states are the same ones
-            leaves = [np.concatenate(each) for each in zip(*[batch.leaves for batch in group], strict=True)]
-            owners = np.concatenate([each.owners[0] for each in group])
-            if cells is not None:
-                leaves.insert(0, cells[choices.rows()[owners]])
-                shape = (ENDING, (CELL, *shape[1]), int, *shape[2:]) if is_ending(shape) else shape
-            whole = Batch(shape, [owners], leaves, np.concatenate([each.weights for each in group]))
+            blocks = [(question.options, question.opponent, size) for question, size in choices.blocks]
+            options, opposed, sizes = np.array(blocks).T
+            graph.add_situations(options.repeat(sizes), opposed.astype(bool).repeat(sizes))
+            if choices.blocks[0][0].seen:
+                self.blocks += choices.blocks
+        batches = found.as_batches()
+        for batch in one_per_shape(batches):  # together, since most of their states are the same ones
+            (owners,) = batch.owners
+            results = batch if cells is None else _led_by(cells[choices.rows()[owners]], batch)
             cases = np.zeros(len(owners), np.int32)
-            graph.add_edges(sources.take(owners), cases, numbered(graph, whole), whole.weights)
+            graph.add_edges(sources.take(owners), cases, numbered(graph, results), batch.weights)
         return [sources.take(each.owners[0]) for each in batches]
 
     def begin(self, states: int) -> list[int]:
@@ -74,7 +70,17 @@ class Recorder:
         return self.graph.numbers(None, [(each,) for each in range(states)], None)
 
 
-class _Stepper(Stepper):
+def _led_by(cells: Array, batch: Batch) -> Batch:
+    """With its cell as each result's first number."""
+    shape = batch.shape
+    if is_ending(shape):
+        shape = ENDING, (CELL, *shape[1]), int, *shape[2:]
+    return replace(batch, shape=shape, leaves=[cells, *batch.leaves])
+
+
+class _ChoiceExplorer(Explorer):
+    """It records the situations as well as the states, and may do so for many cells at once."""
+
     def __init__(self, node: RuleNode, play: Play) -> None:
         swept = {name: v for name, v in node.settings.items() if isinstance(v, Cells) and node.cells > 1}
         super().__init__(node, play=play, swept=list(swept))
@@ -171,13 +177,11 @@ def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
     names = visible(dict.fromkeys(name for each in endings for name in each))
     # With other settings the rule may well report it, as it does a word that it returns only at times.
     written = {word for each in node.rule.references.helpers for word in _words_in(each.__code__)}
-    is_written = aim.measure in written or any(
-        aim.measure.removeprefix(f"{each}_") in written for each in written
-    )
+    may_be_a_word = any(aim.measure.removeprefix(f"{each}_") in written for each in written)
+    is_written = aim.measure in written or may_be_a_word
     if names and aim.measure not in names and not is_written:
-        raise unknown(
-            "measure", aim.measure, [*names, *[STEPS] * node.has_steps], f"{node.rule.name}, {aim.verb}"
-        )
+        known = [*names, STEPS] if node.has_steps else names
+        raise unknown("measure", aim.measure, known, f"{node.rule.name}, {aim.verb}")
     payoffs = np.array([each.get(aim.measure, 0) for each in endings], float)
     if np.abs(payoffs).max() > _HUGE:
         most = word(float(f"{payoffs[np.abs(payoffs).argmax()]:.3g}"))
@@ -227,21 +231,22 @@ def _solved_in_part(node: RuleNode, recorder: Recorder) -> Solved | None:
 
 
 def solved_process(node: RuleNode, play: Play, budget: Budget) -> Solved:
-    stepper = _Stepper(node, play)
+    explorer = _ChoiceExplorer(node, play)
     odds = Odds(node.scope, budget)
-    recorder, graph, peaks = stepper.recorder, stepper.recorder.graph, []
+    recorder, graph, peaks = explorer.recorder, explorer.recorder.graph, []
     try:
-        stepper.begin(odds)
+        explorer.begin(odds)
         for most_edges in (*_LOOKS, math.inf):
             if graph.size < most_edges:
-                stepper.explore(graph, odds, most_edges)
-                if found := solved(node, recorder) if graph.complete else _solved_in_part(node, recorder):
+                explorer.explore(graph, odds, most_edges)
+                found = solved(node, recorder) if graph.complete else _solved_in_part(node, recorder)
+                if found:
                     break
                 peaks.append(_payoffs(node, graph)[0].max())
     except TooLargeError as error:
         raise too_large(node, error, budget, graph.states, peaks) from None
     found = found or solved(node, recorder)
-    return replace(found, measures=list(stepper.measures), lost=stepper.lost)
+    return replace(found, measures=list(explorer.measures), lost=explorer.lost)
 
 
 def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
@@ -249,15 +254,14 @@ def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
     if node.cells > _CELLS_AT_ONCE:
         raise SplitGrid(np.arange(node.cells) // _CELLS_AT_ONCE)
     if _aim_of(node).measure != STEPS:
-        stepper, odds = _Stepper(node, play), Odds(node.scope, budget)
+        explorer, odds = _ChoiceExplorer(node, play), Odds(node.scope, budget)
         with suppress(TooLargeError):
-            stepper.begin(odds)
-            stepper.explore(stepper.recorder.graph, odds, _EDGES_PER_CELL * node.cells)
-            if stepper.recorder.graph.complete:
-                return replace(
-                    solved(node, stepper.recorder), measures=list(stepper.measures), lost=stepper.lost
-                )
-    raise SplitGrid(np.arange(node.cells))
+            explorer.begin(odds)
+            explorer.explore(explorer.recorder.graph, odds, _EDGES_PER_CELL * node.cells)
+            if explorer.recorder.graph.complete:
+                found = solved(node, explorer.recorder)
+                return replace(found, measures=list(explorer.measures), lost=explorer.lost)
+    raise SplitGrid.singly(node.cells)
 
 
 def too_large(

@@ -38,9 +38,8 @@ class TracedDice(Dice):
         return Source(node, self._throw(node)), [(0, 1)]
 
     def _throw(self, node: Node) -> Columns:
-        inner = TracedDice(
-            node.scope if isinstance(node, PlainNode) else self.scope, self.rng, self._depth + 1
-        )
+        scope = node.scope if isinstance(node, PlainNode) else self.scope
+        inner = TracedDice(scope, self.rng, self._depth + 1)
         row = inner._opened(node) if node.rules and self._depth < _DEEPEST else None
         if row is None:
             drawn = node.sample(1, self.rng)
@@ -52,9 +51,10 @@ class TracedDice(Dice):
         """A row from the node's own throws. None for one that is thrown whole, such as a process."""
         if isinstance(node, PlainNode) and node.play is None:
             (batch,) = node.results(self, 1)[1]
-            return {name: np.reshape(v, (1, 1)) for name, v in zip(batch.shape[1], batch.leaves, strict=True)}
-        for _ in range(_MOST_ATTEMPTS) if isinstance(node, Composite) else ():
-            assert isinstance(node, Composite)
+            return {name: np.reshape(values, (1, 1)) for name, values in batch.measures.items()}
+        if not isinstance(node, Composite):
+            return None
+        for _ in range(_MOST_ATTEMPTS):
             row = node.evaluate([self._throw(part) for part in node.parts], (1,))
             if not np.any(row.pop(AGAIN, False)):
                 return row

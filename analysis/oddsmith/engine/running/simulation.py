@@ -7,7 +7,7 @@ depend on the other cells, on who works the blocks, or on the order in which the
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -190,19 +190,13 @@ def _stage(cells: list[_Cell], seed: int, workers: Workers) -> None:
     blocks = sum((cell.wanted - cell.trials) / cell.node.block for cell in cells)
     # A task for a worker is long enough to repay its set-up, and short enough to share out evenly.
     most_blocks = max(1, min(32, int(blocks // 64))) if workers.parallel else 1
-    tasks = (
-        (
-            (cell, trials),
-            partial(
-                progress.as_part,
-                partial(_run, cell.node, seed, block, trials),
-                done / wanted,
-                trials / wanted,
-            ),
-        )
-        for cell in cells
-        for block, trials in cell.stretches(most_blocks)
-    )
+
+    def task(cell: _Cell, first_block: int, trials: int) -> Callable[[], tuple[Marginals, Usage]]:
+        run = partial(_run, cell.node, seed, first_block, trials)
+        return partial(progress.as_part, run, done / wanted, trials / wanted)
+
+    stretches = ((cell, block, trials) for cell in cells for block, trials in cell.stretches(most_blocks))
+    tasks = (((cell, trials), task(cell, block, trials)) for cell, block, trials in stretches)
     for (cell, trials), (counts, usage) in workers.run(tasks):
         cell.usage.add(usage)
         cell.counts = _added(cell.counts, counts)

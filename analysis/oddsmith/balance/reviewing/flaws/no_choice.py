@@ -20,7 +20,7 @@ from oddsmith.balance.strategies.situations import Situations
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.wording import held, in_quotes, plain, sentences, what
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.definition import BEST, PLAY, Aim
+from oddsmith.engine.rules.declarations import BEST, PLAY, Aim
 from oddsmith.errors import OddsmithError
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text import language

@@ -7,7 +7,7 @@ from oddsmith.balance.comparing.readings import as_told, ranking
 from oddsmith.balance.differences import rule_title
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.wording import held, in_words, sentences, spelt, what
-from oddsmith.engine.rules.definition import PLAY
+from oddsmith.engine.rules.declarations import PLAY
 from oddsmith.output.reports.blocks.verdict import accounted
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.recipes.kinds import Point
