@@ -34,8 +34,8 @@ def page(browser, app):
     )
     page, faults = context.new_page(), []
     page.set_default_timeout(60_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda fault: faults.append(fault))
     page.on("request", lambda r: r.url.startswith((app.address, "data:", "blob:")) or faults.append(r.url))
     yield page
     context.close()

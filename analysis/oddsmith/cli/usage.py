@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from oddsmith.text.language import LANGUAGES, current, say
+from oddsmith.text.spelling import nearest
 
 
 def language_asked(arguments: Sequence[str]) -> str | None:
@@ -26,6 +27,7 @@ def reworded(complaint: str) -> str:
         "unexpected extra": say("'{name}' is one word too many.", name=name),
     }
     message = next((text for sign, text in ours.items() if sign in complaint), complaint)
-    if close := re.search(r"(?:Did you mean|Possible options:) (.+?)[?)]", complaint):
-        message += " " + say("Did you mean '{name}'?", name=close[1].strip("'"))
+    offer = re.search(r"(?:Did you mean|Possible options)(.*)", complaint)
+    if offer and (close := re.findall(r"--[\w-]+|(?<=')\w+(?=')", offer[1])):
+        message += " " + say("Did you mean '{name}'?", name=nearest(name, close, 0))
     return message
