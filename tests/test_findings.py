@@ -184,3 +184,12 @@ def test_gambling_leads_with_its_loss_and_treatment_at_0_lp_is_just_the_rule():
     assert (first.kind, first.fix.settings) == ("never_pays", {"gamble_payout": 0.1})
     assert shown(action_scenes.treat) == []
     assert "Intelligenz 12" in review(entaria.gamble, lang="de")[0].message
+
+
+def test_a_purchase_after_which_a_measure_is_gone_takes_it_to_0():
+    @rule(bought=("armour", "luck"))
+    def wounded(armour=1, luck=1):
+        return {"wound": d(6).throw() > luck} if armour < 2 else {"unharmed": True}
+
+    found = best_buy(wounded)
+    assert found.solution == {"armour": 2} and found.table["value"].tolist() == pytest.approx([0, 4 / 6])

@@ -38,7 +38,8 @@ def raised_by(subject: Subject, bought: str) -> dict[str, Any]:
     """The parameters that one more point of it raises, and their new values."""
     raised = {}
     for name in subject.rule.declared.feeds.get(bought) or [subject.rule.parameter(bought).name]:
-        if type(centre := subject.centre(name)) not in (int, float):
+        centre = subject.centre(name)
+        if type(centre) not in (int, float):
             raise OddsmithError(
                 say(
                     "{rule}: give {name} a number to start from, as in {name}=3",
@@ -58,7 +59,7 @@ def purchases(subject: Subject, names: Sequence[str], measure: str | None = None
     options = []
     for name in names:
         raised = raised_by(subject, name)
-        after = subject.surface(only(raised)).measures[measure]
+        after = subject.surface(only(raised)).measure(measure, now[measure].event)
         bought = name if name in subject.rule.declared.feeds else next(iter(raised))
         options.append(Purchase(bought, after, abs(after.values.item() - now[measure].values.item())))
     return Purchases(measure, now[measure], sorted(options, key=lambda each: -each.gain))

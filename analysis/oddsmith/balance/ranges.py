@@ -96,7 +96,8 @@ def thinned(values: Sequence[Any], most: int) -> list[Any]:
     """At most so many: the multiples of a round step, or where there are none, values evenly apart."""
     if len(values) > most and isinstance(values, range):
         for step in (factor * 10**power for power in range(10) for factor in (1, 2, 5)):
-            if len(kept := [each for each in values if each % step == 0]) <= most:
+            kept = [each for each in values if each % step == 0]
+            if len(kept) <= most:
                 return kept if len(kept) > 1 else spread(values, most)
     return spread(values, most)
 
@@ -181,7 +182,7 @@ def _first_guess(parameter: Parameter) -> Sequence[Any]:
 
 
 def _guess_needed(rule: Definition, parameter: Parameter, centre: Mapping[str, Any]) -> list[Any]:
-    """From 1 to 10, or on to a larger die's top for as long as a chance keeps up its pace."""
+    """From 1 to 10, or on to 12, 20, 50 or 100 while a chance still moves about half as fast as before."""
     name, values = parameter.name, _first_guess(parameter)
     if not isinstance(parameter.kind, Number) and type(parameter.kind) is not Kind:
         raise _no_range(rule, [name])

@@ -145,7 +145,8 @@ class Subject:
 
 def check_size(rule: Definition, region: Region, effort: Effort) -> None:
     quick = rule.node_type.takes_arrays and effort.method != "simulate"
-    if cells(region) > (limit := MAX_CELLS if quick else MAX_SLOW_CELLS):
+    limit = MAX_CELLS if quick else MAX_SLOW_CELLS
+    if cells(region) > limit:
         widest = sorted(region, key=lambda name: -len(region[name]))[:2]
         ranges = (
             say("{name} ({count} values)", name=name, count=language.count(len(region[name])))

@@ -81,6 +81,11 @@ class Surface:
     def at(self, place: Sequence[Any]) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self.axes.items(), place, strict=True)}
 
+    def measure(self, name: str, event: bool) -> Sampled:
+        """One that the rule never reports here is 0, as in a sweep."""
+        zeros = np.zeros(self.unresolved.shape)
+        return self.measures.get(name) or Sampled(zeros, zeros, zeros, event)
+
 
 class _Scattered(Grid):
     """Just some cells of a grid: a row for each, with its place on every axis."""
@@ -175,7 +180,8 @@ class Surfaces:
 
     def _fill(self, names: tuple[str, ...], cells: list[Cell]) -> None:
         known = self._known.setdefault(names, {})
-        if not (new := [cell for cell in dict.fromkeys(cells) if cell not in known]):
+        new = [cell for cell in dict.fromkeys(cells) if cell not in known]
+        if not new:
             return
         rows, axes = np.array(new, np.intp).reshape(len(new), len(names)), []
         for column, name in enumerate(names):

@@ -10,14 +10,13 @@ away from the middle: they explode where the best meets the worst, which would d
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from oddsmith.balance.ranges import Region, are_numbers, cells, only, ranges_of, spread
 from oddsmith.balance.subjects import Subject
-from oddsmith.balance.surfaces import Sampled, moved
+from oddsmith.balance.surfaces import Sampled, Surface, moved
 from oddsmith.engine import Distribution
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import Definition
@@ -73,11 +72,6 @@ def _taken(rule: Definition, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if rule.takes(name)}
 
 
-def _stretched(values: Array, lacking: list[int], shape: tuple[int, ...]) -> Array:
-    """The same all along the axes that they lack."""
-    return np.broadcast_to(np.expand_dims(values, lacking), shape)
-
-
 def _at_least(found: Distribution, outcomes: Array) -> Array:
     tails = np.append(np.cumsum(found.probabilities[::-1])[::-1], 0)
     return tails[np.searchsorted(found.outcomes, outcomes - _ROUNDING)]
@@ -97,7 +91,7 @@ class Pair:
         self.sides = [Subject(rule, _taken(rule, self.ranges.centre), effort) for rule in (before, after)]
         self._seen: list[Seen] = []
 
-    def _open(self, ranges: Region) -> dict[str, Sequence[Any]]:
+    def _unamended(self, ranges: Region) -> dict[str, Sequence[Any]]:
         """Without what the edition sets, since a value in the call would hide that."""
         before, after = (side.rule for side in self.sides)
         return {
@@ -111,19 +105,18 @@ class Pair:
         return any(side.trials for side in self.sides)
 
     def _measures(self, region: Region) -> dict[str, tuple[Sampled, Sampled]]:
-        shape, sides = tuple(map(len, region.values())), []
-        for side in self.sides:
-            own = _taken(side.rule, region)
-            whole = partial(
-                _stretched, lacking=[at for at, n in enumerate(region) if n not in own], shape=shape
-            )
-            sides.append({name: each.reshaped(whole) for name, each in side.surface(own).measures.items()})
-        zeros = np.zeros(shape)  # a measure that one side lacks is 0 there, as in a sweep
-        found = {}
-        for name, either in (sides[0] | sides[1]).items():
-            lacking = Sampled(zeros, zeros, zeros, either.event)
-            found[name] = sides[0].get(name, lacking), sides[1].get(name, lacking)
-        return found
+        """Each measure, before and after. A side is the same all along a parameter that it does not take."""
+        old, new = (side.surface(_taken(side.rule, region)) for side in self.sides)
+
+        def stretched(surface: Surface, measure: str, event: bool) -> Sampled:
+            lacking = [at for at, name in enumerate(region) if name not in surface.axes]
+            shape, found = tuple(map(len, region.values())), surface.measure(measure, event)
+            return found.reshaped(lambda values: np.broadcast_to(np.expand_dims(values, lacking), shape))
+
+        return {
+            name: (stretched(old, name, each.event), stretched(new, name, each.event))
+            for name, each in (old.measures | new.measures).items()
+        }
 
     def _look(self, *regions: Region) -> None:
         for side in self.sides:
@@ -132,7 +125,7 @@ class Pair:
 
     def change(self, measure: str | None, thorough: bool) -> Change | None:
         """The largest in ordinary situations. If `thorough`: else in rarer ones, or in the spread."""
-        needed, numbers = self.ranges.needed, self._open(self.ranges.numbers)
+        needed, numbers = self.ranges.needed, self._unamended(self.ranges.numbers)
         lines = [only(self.ranges.centre) | {name: values} for name, values in (needed | numbers).items()]
         coarse = _coarse(needed, _MOST_CELLS)
         self._look(coarse, *lines)
@@ -143,13 +136,14 @@ class Pair:
         found = self._largest(measure, ordinary) or self._largest(measure)
         if found or not thorough:
             return found
-        if words := self._open(self.ranges.words):
+        if words := self._unamended(self.ranges.words):
             self._look_at_each(words, coarse)
         if numbers and not self._largest(measure):
             share = _MOST_WIDER_CELLS // min(cells(words), _MOST_WORDS)
-            if cells(wider := _coarse({**needed, **numbers}, share)) <= _MOST_WIDER_CELLS:
+            wider = _coarse({**needed, **numbers}, share)
+            if cells(wider) <= _MOST_WIDER_CELLS:
                 self._look_at_each(words, wider)
-        return self._largest(measure) or self._reshaped(measure)
+        return self._largest(measure) or self._change_in_spread(measure)
 
     def _look_at_each(self, words: Region, region: Region) -> None:
         """Every combination of the words, or if those are too many, one word at a time."""
@@ -201,7 +195,7 @@ class Pair:
             for side in self.sides
         ]
 
-    def _reshaped(self, wanted: str | None) -> Change | None:
+    def _change_in_spread(self, wanted: str | None) -> Change | None:
         """2d6 and d13 have the same mean, and are not the same."""
         if self.simulated or not self.ranges.quick:
             return None
@@ -221,7 +215,7 @@ class Pair:
 
     def curve(self, change: Change) -> Curve | None:
         """Through the place of the change, along the first parameter that the measure depends on."""
-        ranges = {**self.ranges.needed, **self._open(self.ranges.numbers)}
+        ranges = {**self.ranges.needed, **self._unamended(self.ranges.numbers)}
 
         def rank(name: str) -> tuple[bool, bool]:
             """A mean is drawn along the value that left the middle, to stay out of the corners."""

@@ -126,9 +126,8 @@ class Line:
 
     def redrawn(self, subject: Subject, **changed: Any) -> "Line":
         surface = self.surface(subject, **changed)
-        found, nothing = surface.measures.get(self.measure), np.zeros(len(self.scale.steps))
-        values, noise = (found.values.ravel(), found.noise.ravel()) if found else (nothing, nothing)
-        return replace(self, values=values, noise=noise, unresolved=surface.unresolved.ravel())
+        found = surface.measure(self.measure, self.event).reshaped(np.ravel)
+        return replace(self, values=found.values, noise=found.noise, unresolved=surface.unresolved.ravel())
 
 
 def is_slow(subject: Subject) -> bool:

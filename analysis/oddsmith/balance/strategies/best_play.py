@@ -38,7 +38,8 @@ class BestPlay:
         for cell in range(grid.size):
             node = grid.node(cell, scope)
             assert isinstance(node, PlayedNode)
-            self.cells.append(solved := node.solved(effort.budget, described=True))
+            solved = node.solved(effort.budget, described=True)
+            self.cells.append(solved)
             self.usage.add(node.usage())
             for opponent, block in blocks_of(solved, cell, self.settings(cell, swept=True)):
                 seen = block.seen

@@ -38,7 +38,8 @@ class _Leaf:
 def _cuts(variable: Variable, rows: Array, weights: Array) -> Iterator[tuple[Array, Callable[[int], Array]]]:
     """The sums on one side of each way to cut, and what gives the values on that side."""
     size, codes = len(variable.values), variable.codes[rows]
-    if len(present := np.flatnonzero(np.bincount(codes, minlength=size))) > 1:
+    present = np.flatnonzero(np.bincount(codes))
+    if len(present) > 1:
         sums = np.column_stack([np.bincount(codes, each, size)[present] for each in weights.T])
         if variable.is_number:
             yield sums.cumsum(axis=0)[:-1], lambda cut: np.arange(size) < present[cut + 1]

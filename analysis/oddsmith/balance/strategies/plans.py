@@ -37,9 +37,11 @@ class Plan(BestPlay):
         words = {"aim": language.term(self.aim), "value": self.figure(self.value)}
         if self.readings.get(PLAY) == HABIT:
             return say("{aim}: {value} by habit.", **words)
-        if not with_habit or (by_habit := self.habit_value) is None:
+        if not with_habit or self.habit_value is None:
             return language.capitalised(say("{aim}: {value} with best play.", **words))
-        text = say("{aim}: {value} with best play, {habit} by habit.", **words, habit=self.figure(by_habit))
+        text = say(
+            "{aim}: {value} with best play, {habit} by habit.", **words, habit=self.figure(self.habit_value)
+        )
         return language.capitalised(text)
 
     def advice(self, decision: Decision) -> str | None:

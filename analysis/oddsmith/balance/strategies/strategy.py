@@ -70,7 +70,7 @@ class Strategy(Shown):
         return self.choices
 
     def _document(self) -> dict[str, Any]:
-        thumbs = [(each.situations.line, thumb) for each in self._plan.decisions if (thumb := each.thumb)]
+        thumbs = [(each.situations.line, each.thumb) for each in self._plan.decisions if each.thumb]
         return {
             "rule": self._plan.grid.rule.name,
             "aim": self.aim,
@@ -129,7 +129,8 @@ def strategy_grid(rule: Definition, settings: Mapping[str, Any]) -> Grid:
                 example='@rule(maximise="win")',
             )
         raise OddsmithError(text)
-    if (grid := Grid(rule, settings)).size > MAX_CELLS:
+    grid = Grid(rule, settings)
+    if grid.size > MAX_CELLS:
         raise OddsmithError(
             say(
                 "a strategy is limited to {most} combinations of settings, not {count}",

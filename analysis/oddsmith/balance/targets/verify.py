@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from oddsmith.balance.differences import under
 from oddsmith.balance.targets.entries import Entry, Seeded, check_ahead
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs import editions
-from oddsmith.inputs.editions import Edition, applied, applied_to_its_own, fits, load_edition
+from oddsmith.inputs.editions import Edition, applied_to_its_own, fits, load_edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.inputs.words import share_of
 from oddsmith.sweeps import reading, run_sweep
@@ -45,7 +46,7 @@ class _Target(Entry):
         rule = self.subject(folder)
         if self.edition:
             return applied_to_its_own(load_edition(folder / self.edition), rule)
-        return applied(edition, rule) if edition and fits(edition, rule) else rule
+        return under(edition, rule)
 
     @property
     def limits(self) -> tuple[float, float]:

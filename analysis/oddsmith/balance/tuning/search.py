@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.tuning.knobs import Knob
-from oddsmith.balance.tuning.trying import MAX_WORK, OutOfWork, Trials
+from oddsmith.balance.tuning.trying import MAX_WORK, OutOfWork, Tester
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.text.language import phrase
 
@@ -51,9 +51,9 @@ class Search:
     """`holds` has the last word on a candidate, since a simulation may have let it pass on few trials."""
 
     def __init__(
-        self, knobs: Sequence[Knob], goals: int, trials: Trials, holds: Callable[[Candidate], bool]
+        self, knobs: Sequence[Knob], goals: int, tester: Tester, holds: Callable[[Candidate], bool]
     ) -> None:
-        self._knobs, self._goals, self._trials, self._holds = knobs, goals, trials, holds
+        self._knobs, self._goals, self._tester, self._holds = knobs, goals, tester, holds
         self._turnable = [place for place, knob in enumerate(knobs) if knob.values]
 
     def _in_order(self, chosen: tuple[int, ...]) -> Iterator[tuple[Array, Array]]:
@@ -67,20 +67,20 @@ class Search:
         order, start, size = np.argsort(steps, kind="stable"), 0, 4
         while start < len(order):
             some = order[start : start + size]
-            self._trials.spend(_PER_CANDIDATE * len(some) * self._goals)
-            progress.announce(_TUNING, self._trials.work / self._trials.most_work)
+            self._tester.spend(_PER_CANDIDATE * len(some) * self._goals)
+            progress.announce(_TUNING, self._tester.work / self._tester.most_work)
             picks = np.column_stack(np.unravel_index(some, shape)) if chosen else _NO_PICKS
             yield picks, steps[some]
             start, size = start + size, 2 * size
 
     def _meeting_all(self, chosen: tuple[int, ...]) -> Iterator[Candidate]:
-        goals = self._trials.cheapest_first(chosen)
+        goals = self._tester.cheapest_first(chosen)
         unmoved = [goal for goal in goals if all(goal not in self._knobs[each].readers for each in chosen)]
-        if any(self._trials.shortfalls(goal, (), _NO_PICKS)[0] for goal in unmoved):
+        if any(self._tester.shortfalls(goal, (), _NO_PICKS)[0] for goal in unmoved):
             return
         for picks, steps in self._in_order(chosen):
             for goal in goals:
-                passes = self._trials.shortfalls(goal, chosen, picks) == 0
+                passes = self._tester.shortfalls(goal, chosen, picks) == 0
                 picks, steps = picks[passes], steps[passes]
             for row, far in zip(picks.tolist(), steps.tolist(), strict=True):
                 candidate = Candidate((len(chosen), far), chosen, tuple(row))
@@ -89,7 +89,8 @@ class Search:
 
     @progress.leading(_TUNING)
     def run(self) -> Found:
-        found, rest = Found(), dict[tuple[int, ...], Iterator[Candidate]]()
+        found, is_settled = Found(), False
+        rest: dict[tuple[int, ...], Iterator[Candidate]] = {}
         try:
             for count in range(len(self._turnable) + 1):
                 for chosen in itertools.combinations(self._turnable, count):
@@ -97,15 +98,15 @@ class Search:
                     if not any(set(each.chosen) <= set(chosen) for each in found.solutions):
                         rest[chosen] = self._meeting_all(chosen)
                         found.solutions += itertools.islice(rest[chosen], 1)
-                if found.solutions and self._trials.most_work == MAX_WORK:
-                    # The best is settled, so the alternatives get only a little more work.
-                    self._trials.most_work = min(MAX_WORK - 1, 2 * self._trials.work + MAX_WORK / 40)
+                if found.solutions and not is_settled:
+                    is_settled = True  # the best is, so the alternatives get only a little more work
+                    self._tester.most_work = min(MAX_WORK, 2 * self._tester.work + MAX_WORK / 40)
                 if len(found.solutions) > MOST_ALTERNATIVES:
                     break
         except OutOfWork:
-            found.is_complete = self._trials.most_work < MAX_WORK
+            found.is_complete = is_settled
         if not found.solutions:
-            self._explain(found)
+            self._find_nearest_miss(found)
             return found
         if len(found.solutions) == 1:  # where no other settings will do, other values of the same ones
             with suppress(OutOfWork):
@@ -113,9 +114,9 @@ class Search:
         found.solutions = sorted(found.solutions)[: 1 + MOST_ALTERNATIVES]
         return found
 
-    def _explain(self, found: Found) -> None:
+    def _find_nearest_miss(self, found: Found) -> None:
         """Go through them again with every goal, for the nearest miss and for what can be met together."""
-        self._trials.most_work = self._trials.work + MAX_WORK / (1 if found.is_complete else 10)
+        self._tester.most_work = self._tester.work + MAX_WORK / (1 if found.is_complete else 10)
         together: set[frozenset[int]] = set()
         best: tuple[int, float] = (self._goals + 1, 0.0)
         by_count = (itertools.combinations(self._turnable, n) for n in range(len(self._turnable) + 1))
@@ -123,7 +124,7 @@ class Search:
             for chosen in itertools.chain.from_iterable(by_count):
                 for picks, steps in self._in_order(chosen):
                     off = np.column_stack(
-                        [self._trials.shortfalls(n, chosen, picks) for n in range(self._goals)]
+                        [self._tester.shortfalls(n, chosen, picks) for n in range(self._goals)]
                     )
                     # Rows of bits as single values, which np.unique sorts far more quickly.
                     met = np.packbits(off == 0, axis=1)

@@ -74,7 +74,7 @@ def _tried(
     return off, work + spent
 
 
-class Trials:
+class Tester:
     """A candidate is some knobs, each with the place of a value. `today` are the goals' verdicts."""
 
     def __init__(
@@ -116,7 +116,8 @@ class Trials:
             if np.isnan(table):
                 table[...] = 0 if self._today[goal].status == "met" else self._task(goal, (), (), [])()[0]
             return np.full(len(picks), table)
-        if (unknown := np.isnan(table[tuple(picks.T)])).any():
+        unknown = np.isnan(table[tuple(picks.T)])
+        if unknown.any():
             self._fill(goal, read, table, picks[unknown])
         return np.asarray(table[tuple(picks.T)])
 

@@ -18,7 +18,7 @@ from oddsmith.balance.targets.verify import (
 )
 from oddsmith.balance.tuning.knobs import Knob, changed, knobs_for
 from oddsmith.balance.tuning.search import NO_CHANGE, Candidate, Found, Search
-from oddsmith.balance.tuning.trying import Trials
+from oddsmith.balance.tuning.trying import Tester
 from oddsmith.balance.wording import in_quotes, method_note, plain, typed
 from oddsmith.combat.encounters import Encounter
 from oddsmith.errors import OddsmithError
@@ -204,8 +204,8 @@ def tuned(targets: Targets, knobs: Sequence[Knob], lang: str | None) -> Tuning:
 
     today = verdicts(NO_CHANGE)
     with targets.effort.workers() as workers:
-        trials = Trials(targets.goals, today, knobs, targets.effort, workers)
-        found = Search(knobs, len(today), trials, lambda candidate: verdicts(candidate).passed).run()
+        tester = Tester(targets.goals, today, knobs, targets.effort, workers)
+        found = Search(knobs, len(today), tester, lambda candidate: verdicts(candidate).passed).run()
     return Tuning(targets, knobs, found, [today, *map(verdicts, found.solutions or [found.nearest])], lang)
 
 

@@ -43,9 +43,9 @@ class NeverHappens(Flaw):
         return sentences(self.title(), say("at none of the usual values can any roll bring it about"))
 
     def _best(self, subject: Subject) -> float:
-        centre = subject.surface({}).measures.get(str(self.measure))
+        centre = subject.surface({}).measure(str(self.measure), event=True)
         seen = [line.redrawn(subject).values.max() for line in self.lines]
-        return float(max([centre.values.max() if centre else 0, *seen]))
+        return float(max([centre.values.max(), *seen]))
 
     def left_in(self, changed: Subject) -> float:
         return float(not self._best(changed))
