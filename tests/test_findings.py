@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from oddsmith import Done, OddsmithError, best_buy, choose, constant, d, process, review, roll, rule
+from oddsmith import Done, OddsmithError, best_buy, choose, constant, d, process, review, roll, rule, verify
 from oddsmith.games import action_scenes, entaria
 
 SKILLS = {"skill": range(1, 11)}
@@ -193,3 +193,20 @@ def test_a_purchase_after_which_a_measure_is_gone_takes_it_to_0():
 
     found = best_buy(wounded)
     assert found.solution == {"armour": 2} and found.table["value"].tolist() == pytest.approx([0, 4 / 6])
+
+
+def test_findings_and_verdicts_print_wholly_in_the_language_that_was_asked_for(tmp_path):
+    found = review(ranks, lang="de")
+    assert str(found).startswith("1. Umkehr") and "1. Umkehr" in found._repr_html_()
+    (path := tmp_path / "balance.toml").write_text(
+        'format = 1\n[[target]]\nname = "Zwei"\nrule = "2d6"\nmin = 7'
+    )
+    assert str(verify(path, lang="de")).endswith("1 von 1 Zielen erfüllt.")
+
+
+def test_a_progress_bar_speaks_the_readers_language(cli, monkeypatch):
+    monkeypatch.setattr("oddsmith.cli.terminal._PATIENCE", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "Simuliere" in cli("odds 2d6 --method simulate --lang de").err
+    assert "Prüfe die Regeln" in cli("review entaria.sight --lang de").err

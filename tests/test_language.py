@@ -72,7 +72,7 @@ def recipe_texts(table):
 
 def phrases_in_use():
     phrases = [
-        *literals_passed_to(*SAYING),
+        *literals_passed_to(*SAYING, "announce"),
         *(game(name).__doc__ for name in game_names()),
     ]
     phrases += [text for rule in RULES for text in (rule.__doc__.partition("\n")[0], *rule.declared.assumes)]

@@ -26,7 +26,7 @@ def tune(run: Run) -> Answer:
     if saved:
         with located(saved):  # refused now, and not after the search
             base_edition(targets, knobs)
-    found = tuned(targets, knobs, None)
+    found = tuned(targets, knobs)
     if saved and found.reached:
         edition = found.edition(None if targets.edition else Path(saved).stem)
         write_whole(saved, edition_text(edition, saved).encode())

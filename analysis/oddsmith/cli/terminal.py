@@ -13,7 +13,7 @@ from typing import Any
 
 from oddsmith import progress
 from oddsmith.errors import RuleWarning
-from oddsmith.text.language import say
+from oddsmith.text.language import say, translated
 
 _PATIENCE = 0.7
 _PLAIN = {"†": "+", "∞": "inf", "−": "-", "–": "-", "±": "+-", "×": "x", "…": "...", "ß": "ss", "█": "#"}
@@ -83,9 +83,9 @@ def progress_bar() -> Iterator[None]:
         nonlocal bar
         if bar is None and time.monotonic() - started > _PATIENCE:
             bar = stack.enter_context(_bar())
-            bar.add_task(activity, total=1)
+            bar.add_task(translated(activity), total=1)
         if bar is not None:
-            bar.update(bar.task_ids[0], description=activity, completed=min(share_done, 0.999))
+            bar.update(bar.task_ids[0], description=translated(activity), completed=min(share_done, 0.999))
 
     with ExitStack() as stack:
         if sys.stderr.isatty():

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from oddsmith.text.language import speaking
+
 WIDTH = 80
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
@@ -54,6 +56,8 @@ class Shown:
     Its forms have an underscore to stay out of users' sight. Other packages use the functions below.
     """
 
+    _lang: str | None = None  # that of its own texts, if it has some that are already worded
+
     def _listings(self) -> Sequence["Listing"]:
         raise NotImplementedError
 
@@ -64,14 +68,15 @@ class Shown:
         return []
 
     def __repr__(self) -> str:
-        return "\n\n".join(each.text() for each in self._listings())
+        return "\n\n".join(each.text() for each in listings_of(self))
 
     def _repr_html_(self) -> str:
-        return "".join(each.html() for each in self._listings())
+        return "".join(each.html() for each in listings_of(self))
 
 
 def listings_of(shown: Shown) -> Sequence["Listing"]:
-    return shown._listings()
+    with speaking(shown._lang):
+        return shown._listings()
 
 
 def document_of(shown: Shown) -> Mapping[str, Any]:

@@ -172,8 +172,7 @@ class Advice(Shown):
         return [*self._method(), *reading_notes(self._usage.named(), tuple(self._usage.assumptions))]
 
     def _listings(self) -> list[Listing]:
-        with language.speaking(self._lang):
-            return [*self._tables(), Listing("", [], [], self._notes())]
+        return [*self._tables(), Listing("", [], [], self._notes())]
 
     def _tables(self) -> list[Listing]:
         win = self._tried.win(AS_IT_STANDS)

@@ -49,7 +49,7 @@ class Findings(Shown, list[Finding]):
 
     def __init__(self, findings: Iterable[Finding], notes: Sequence[str], how: Mapping[str, Any]) -> None:
         list.__init__(self, findings)
-        self._account, self._how = notes, how
+        self._account, self._how, self._lang = notes, how, language.current()
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

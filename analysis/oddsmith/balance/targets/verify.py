@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -127,6 +128,10 @@ def bounds_of(verdict: Verdict) -> str:
 
 class Verdicts(Shown, list[Verdict]):
     """One verdict per target."""
+
+    def __init__(self, verdicts: Iterable[Verdict]) -> None:
+        list.__init__(self, verdicts)
+        self._lang = language.current()
 
     @property
     def passed(self) -> bool:

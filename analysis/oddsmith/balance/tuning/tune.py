@@ -81,14 +81,9 @@ class Tuning(Shown):
     """
 
     def __init__(
-        self,
-        targets: Targets,
-        knobs: Sequence[Knob],
-        found: Found,
-        verdicts: Sequence[Verdicts],
-        lang: str | None,
+        self, targets: Targets, knobs: Sequence[Knob], found: Found, verdicts: Sequence[Verdicts]
     ) -> None:
-        self._file, self._knobs, self._lang = targets, knobs, lang
+        self._file, self._knobs, self._lang = targets, knobs, language.current()
         self._today, *self._verdicts = verdicts
         self._changes = [_settings(knobs, each) for each in found.solutions or [found.nearest]]
         self.reached, self.complete = bool(found.solutions), found.is_complete
@@ -160,20 +155,19 @@ class Tuning(Shown):
             figure = figure_of(verdict)
             return figure if verdict.status == "met" else f"{figure} {language.word(verdict.status)}"
 
-        with language.speaking(self._lang):
-            shown = [self._today, *(self._verdicts if self._changes[0] else [])]
-            header = [say("target"), say("now"), *(f"({n})" for n in range(1, len(shown)))]
-            marks = [f"#{number}" for number in range(1, len(self._today) + 1)]
-            rows = [[mark, *map(cell, each)] for mark, *each in zip(marks, *shown, strict=True)]
-            # Names are sentences, and would leave a terminal no room for the figures.
-            legend = [
-                say("{mark} {name}; wanted: {wanted}.", mark=mark, name=each.name, wanted=bounds_of(each))
-                for mark, each in zip(marks, self._today, strict=True)
-            ]
-            return [
-                Listing("", [], [], paragraphs=self._lead()),
-                Listing("", header, rows, [*legend, *self._notes()]),
-            ]
+        shown = [self._today, *(self._verdicts if self._changes[0] else [])]
+        header = [say("target"), say("now"), *(f"({n})" for n in range(1, len(shown)))]
+        marks = [f"#{number}" for number in range(1, len(self._today) + 1)]
+        rows = [[mark, *map(cell, each)] for mark, *each in zip(marks, *shown, strict=True)]
+        # Names are sentences, and would leave a terminal no room for the figures.
+        legend = [
+            say("{mark} {name}; wanted: {wanted}.", mark=mark, name=each.name, wanted=bounds_of(each))
+            for mark, each in zip(marks, self._today, strict=True)
+        ]
+        return [
+            Listing("", [], [], paragraphs=self._lead()),
+            Listing("", header, rows, [*legend, *self._notes()]),
+        ]
 
     def _document(self) -> dict[str, Any]:
         targets = [
@@ -188,13 +182,12 @@ def _settings(knobs: Sequence[Knob], candidate: Candidate) -> dict[str, Any]:
     return {knobs[at].name: plain(knobs[at].values[pick]) for at, pick in candidate.turned}
 
 
-def tuned(targets: Targets, knobs: Sequence[Knob], lang: str | None) -> Tuning:
+def tuned(targets: Targets, knobs: Sequence[Knob]) -> Tuning:
     @cache
     def verdict(place: int, turned: tuple[tuple[int, int], ...]) -> Verdict:
         goal = targets.goals[place]
         rule = changed(goal, place, [(knobs[at], knobs[at].values[pick]) for at, pick in turned])
-        with language.speaking(lang):
-            return judged(goal, rule, targets.effort)
+        return judged(goal, rule, targets.effort)
 
     def verdicts(candidate: Candidate) -> Verdicts:
         return Verdicts(
@@ -206,7 +199,7 @@ def tuned(targets: Targets, knobs: Sequence[Knob], lang: str | None) -> Tuning:
     with targets.effort.workers() as workers:
         tester = Tester(targets.goals, today, knobs, targets.effort, workers)
         found = Search(knobs, len(today), tester, lambda candidate: verdicts(candidate).passed).run()
-    return Tuning(targets, knobs, found, [today, *map(verdicts, found.solutions or [found.nearest])], lang)
+    return Tuning(targets, knobs, found, [today, *map(verdicts, found.solutions or [found.nearest])])
 
 
 def tune(
@@ -235,4 +228,5 @@ def tune(
             say("vary gives each setting its values, as in {example}", example="{'target': range(10, 17)}")
         )
     targets = load_targets(path, edition, method, trials, seed, precision, jobs, executor)
-    return tuned(targets, knobs_for({**(vary or {}), **more}, targets.goals), lang)
+    with language.speaking(lang):
+        return tuned(targets, knobs_for({**(vary or {}), **more}, targets.goals))
