@@ -83,9 +83,10 @@ def test_another_die_for_the_whole_game_is_no_fix_for_one_rule():
     )
 
 
-def test_readings_that_move_a_chance_are_told_before_those_that_move_a_mean():
-    told = str(table(rank_readings(entaria.gamble)))
-    assert told.index("1. natural_one=counts") < told.index("stake=kept")
+def test_readings_are_printed_in_the_order_of_their_frame():
+    ranked = rank_readings(entaria.gamble)
+    assert list(ranked["reading"]) == ["stake", "natural_one"]
+    assert "1. stake=kept" in str(table(ranked)) and "2. natural_one=counts" in str(table(ranked))
 
 
 def tuning(folder):

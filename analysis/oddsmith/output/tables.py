@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.balance.comparing.readings import as_told
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE
 from oddsmith.output.pivots import MEASURE, Pivot, axis_title, chosen_axes, label, pivots, unit
 from oddsmith.sweeps import reading
@@ -150,7 +149,7 @@ def ranking_cells(row: Any) -> tuple[str, str, str]:
 
 
 def ranking_listing(frame: "pd.DataFrame") -> Listing:
-    cells = map(ranking_cells, as_told(frame))
+    cells = map(ranking_cells, frame.to_dict("records"))
     lines = [
         f"{number}. {name}: {amount}. {detail}".strip()
         for number, (name, amount, detail) in enumerate(cells, 1)

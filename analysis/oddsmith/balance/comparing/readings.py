@@ -133,11 +133,6 @@ def _weightiest(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return best | {"at_most": max(row["at_most"] for row in rows if row["event"] == best["event"])}
 
 
-def as_told(ranked: "pd.DataFrame") -> list[dict[Any, Any]]:
-    """Its rows for a reader. A mean near 0 doubles easily, so readings that move a chance come first."""
-    return sorted(ranked.to_dict("records"), key=lambda row: (not row["largest_change"], not row["event"]))
-
-
 @progress.leading(_COMPARING)
 def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.DataFrame":
     import pandas as pd

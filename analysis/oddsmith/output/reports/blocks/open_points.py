@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from oddsmith.balance.comparing.readings import as_told, ranking
+from oddsmith.balance.comparing.readings import ranking
 from oddsmith.balance.differences import rule_title
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.wording import held, in_words, sentences, spelt, what
@@ -36,7 +36,9 @@ def point_blocks(
 ) -> list[Block]:
     """`worded` turns a recipe's text into the page's."""
     rows: dict[str, list[Mapping[Any, Any]]] = {}
-    for row in as_told(ranking(subjects)):
+    ranked = ranking(subjects).to_dict("records")
+    # A mean near 0 doubles easily, and a page may have room for a few points only, so chances come first.
+    for row in sorted(ranked, key=lambda row: (not row["largest_change"], not row["event"])):
         if row["reading"] != PLAY:
             rows.setdefault(row["reading"], []).append(row)
     for each in points:  # one that has no other option to try
