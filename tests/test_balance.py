@@ -130,11 +130,12 @@ def test_entarias_flaws_come_out_of_the_command_and_an_inherited_one_only_once(c
 
 
 def test_the_other_games_flaws_come_out_of_the_command(cli):
-    assert ("reversal", "pool", "botch", {"dice": [1, 2]}) in found_in(cli, "storypath.pool")
-    assert ("impossible", "health_save", "negated", {"constitution": [1, 4]}) in found_in(
-        cli, "action_scenes.health_save"
-    )
-    (finding,) = review(action_scenes.duel)
+    assert ("reversal", "pool", "botch", {"dice": [1, 2]}) in found_in(cli, "storypath")
+    found = review(action_scenes)
+    assert ("impossible", "action_scenes.health_save", "negated", {"constitution": [1, 4]}) in [
+        (each.kind, each.rule, each.measure, each.where) for each in found
+    ]
+    (finding,) = (each for each in found if each.rule == "action_scenes.duel")
     assert all(part in finding.message for part in ("Dexterity", "attack and reflex", "constitution", "55%"))
 
 
