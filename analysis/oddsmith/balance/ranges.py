@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,19 @@ class Ranges:
     @property
     def centre(self) -> dict[str, Any]:
         return {name: middle(values) for name, values in self.needed.items()}
+
+    def quick_for(self, other: Definition) -> "Ranges":
+        """Guesses end where another rule stops being quick, as a pool does with larger dice."""
+
+        def works(name: str, value: Any) -> bool:
+            cell = self.centre | {name: value}
+            return bool(_tried(other, {each: cell[each] for each in cell if other.takes(each)}))
+
+        needed = dict(self.needed)
+        for name in self.needed.keys() & self.guessed if self.quick else ():
+            if len(kept := list(itertools.takewhile(partial(works, name), needed[name]))) > 1:
+                needed[name] = kept
+        return replace(self, needed=needed)
 
     def fitted(self, effort: Effort) -> Effort:
         """A rule that may have to be simulated gets fewer trials, unless they were asked for."""

@@ -7,18 +7,19 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any
 
-from oddsmith.balance.ranges import Region, are_numbers, cells, middle, only
+from oddsmith.balance.ranges import NoRangeError, Region, are_numbers, cells, middle, only, ranges_of
 from oddsmith.balance.surfaces import Surface, Surfaces
 from oddsmith.balance.wording import method_note
 from oddsmith.engine import Number
 from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.ruleset import argument_key
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import OddsmithError, RuleWarning
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.names import rules_of
-from oddsmith.sweeps.grid import Grid, as_rule
+from oddsmith.sweeps.grid import Grid, as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import reading_notes
@@ -51,6 +52,7 @@ class Subject:
             if are_numbers(each.usual) and not each.is_of_the_game
         }
         self.required = {name: list(each.usual) for name, each in free.items() if each.required}
+        self.guessed: list[str] = []  # what needs a value, and has no usual ones
         self.uncrossed: list[str] = []  # what a review stepped through at the centre alone
         # For values far from the usual ones, which must cost little and leave no trace in the account.
         self.remote = Surfaces(rule, Effort("auto", 1))
@@ -185,17 +187,43 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
     if not sources:
         raise OddsmithError(say("there is no rule to look at"))
     rules, presets = zip(*map(as_rule, sources), strict=True)
-    shares = shared_out(rules, given)
-    return [
-        Subject(rule, preset | share, effort)
-        for rule, preset, share in zip(rules, presets, shares, strict=True)
-    ]
+    subjects = []
+    for rule, preset, share in zip(rules, presets, shared_out(rules, given), strict=True):
+        try:
+            subjects.append(_with_guesses(rule, preset | share, effort))
+        except NoRangeError as error:
+            if rule is rules[-1] and not subjects:
+                raise
+            warn(say("left out: {cause}", cause=error), RuleWarning)
+    return subjects
+
+
+def _with_guesses(rule: Definition, given: Mapping[str, Any], effort: Effort) -> Subject:
+    region = {rule.parameter(name).name: listed(name, values) for name, values in given.items()}
+    if all(each.usual or name in region for name, each in rule.own.items() if each.required):
+        return Subject(rule, given, effort)
+    ranges = ranges_of(rule, region)
+    guessed = {name: values for name, values in ranges.needed.items() if name in ranges.guessed}
+    subject = Subject(rule, {**given, **guessed}, ranges.fitted(effort))
+    subject.guessed = list(guessed)
+    return subject
 
 
 def account(subjects: Sequence[Subject]) -> list[str]:
     """How all their numbers were obtained."""
     method = method_note(trials_of(subjects), subjects[0].effort.seed)
-    return [method, *reading_notes(readings_of(subjects), assumptions_of(subjects))]
+    guesses = (
+        say(
+            "{rule} has no usual values for {name}, so {low} to {high} were tried.",
+            rule=language.title(each.rule.name),
+            name=language.term(name),
+            low=min(each.given[name]),
+            high=max(each.given[name]),
+        )
+        for each in subjects
+        for name in each.guessed
+    )
+    return [method, *guesses, *reading_notes(readings_of(subjects), assumptions_of(subjects))]
 
 
 def trials_of(subjects: Sequence[Subject]) -> set[int]:

@@ -86,7 +86,8 @@ class Pair:
     """One rule before and after. `given` are values to look at in place of the usual ones."""
 
     def __init__(self, before: Definition, after: Definition, given: Region, effort: Effort) -> None:
-        self.name, self.ranges, self._given = before.name, ranges_of(before, given), set(given)
+        self.name, self._given = before.name, set(given)
+        self.ranges = ranges_of(before, given).quick_for(after)
         effort = self.ranges.fitted(effort)
         self.sides = [Subject(rule, _taken(rule, self.ranges.centre), effort) for rule in (before, after)]
         self._seen: list[Seen] = []
