@@ -81,15 +81,9 @@ def _edition(question: EditionOdds, sources: Sources) -> Translated:
     return Translated(Request("compare", game))
 
 
-def _sought(goal: Goal, question: FightOdds) -> str:
-    """LP and numbers are sought well beyond what the rosters have now."""
-    name, least = f"{goal.who}.{goal.column}", {"lp": 30, "count": 12}.get(goal.column)
-    if goal.values.strip() or not least:
-        return f"{name}={goal.values.strip()}" if goal.values.strip() else name
-    sides = {"party": question.party, "foes": question.foes}
-    rows = sides.get(goal.who) or [r for side in sides.values() for r in side if r.get("name") == goal.who]
-    now = [int(text) for row in rows if re.fullmatch(r"[0-9]{1,3}", text := row.get(goal.column, "").strip())]
-    return f"{name}=1..{max(least, 4 * max(now, default=0))}"
+def _sought(goal: Goal) -> str:
+    name, values = f"{goal.who}.{goal.column}", goal.values.strip()
+    return f"{name}={values}" if values else name
 
 
 def _percent(text: str) -> str:
@@ -111,7 +105,7 @@ def _fight(question: FightOdds, sources: Sources) -> Translated:
     rules = None if name == DEFAULT_SYSTEM and not question.edition else name
     request = Request("fight", list(files), _words(question.settings), rules=rules)
     if goal := question.goal:
-        sought, target = _sought(goal, question), _percent(goal.percent)
+        sought, target = _sought(goal), _percent(goal.percent)
         request = replace(request, command="solve", solve_for=sought, target=target)
     else:
         request = replace(request, advise=question.view == "advice", replay=question.view == "replay")

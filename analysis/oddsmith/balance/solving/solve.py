@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,6 +36,7 @@ STAGES = 4
 # Three standard errors and not two, since the same question is asked at every stage.
 CLEAR = 3 / Z
 _ROUNDING = 1e-9
+_GLANCE, _NOISE, _DOUBLINGS = 400, 0.06, 6
 _SMALL_FIGHT = replace(
     AFFORDABLE, **{size: getattr(AFFORDABLE, size) // 30 for size in ("states", "transitions", "operations")}
 )
@@ -106,6 +108,28 @@ def _searched(rule: Definition, vary: str | Mapping[str, Any]) -> tuple[str, Seq
     return name, listed(name, usual)
 
 
+def _far_enough(
+    rule: Definition, settings: Mapping[str, Any], name: str, goal: float, seed: int, measure: str | None
+) -> range:
+    """The usual LP or number of fighters, doubled for as long as a short simulation nears the goal."""
+    usual, glance = rule.parameter(name).usual, Effort("simulate", _GLANCE, seed)
+
+    def excess(value: int) -> float:
+        frame = run_sweep(rule, {**settings, name: [value]}, glance, measure)
+        return float(reading.one_measure(frame, measure)[1]["value"].iloc[0]) - goal
+
+    end = usual[-1]
+    with suppress(OddsmithError):  # too many fighters; any other fault is met again
+        first = nearest = excess(usual[0])
+        for top in (usual[-1] * 2**times for times in range(_DOUBLINGS + 1)):
+            if abs(last := excess(top)) < abs(nearest) - _NOISE or first * last < 0:
+                end, nearest = top, last
+            # Only just past the goal may be chance.
+            if (first * last < 0 and abs(last) > _NOISE) or first * (last - first) > _NOISE * abs(first):
+                break
+    return range(usual[0], end + 1)
+
+
 def _nearest(distance: Array, values: Array) -> int:
     """Among equals, the one next to a different value: where a plateau begins."""
     tied = np.flatnonzero(distance <= distance.min() + _ROUNDING)
@@ -148,6 +172,9 @@ def find_solution(
         raise OddsmithError(
             say("{other} takes one value here; only {name} is varied", other=several[0], name=name)
         )
+    is_open_ended = isinstance(rule, Encounter) and name.endswith((".lp", ".count")) and isinstance(vary, str)
+    if is_open_ended and isinstance(goal, int | float):
+        candidates = _far_enough(rule, settings, name, goal, effort.seed, measure)
 
     def measured(places: list[int], effort: Effort) -> "pd.DataFrame":
         values = candidates if len(places) == len(candidates) else [candidates[at] for at in places]
@@ -198,6 +225,8 @@ def _judged(frame: "pd.DataFrame", target: float, slack: float) -> _Verdict:
     distance = np.abs(values - target)
     best = _nearest(distance, values)
     rivals = (distance - noise < distance[best] + noise[best]) & (noise + noise[best] > 0)
+    if values[best] in (0, 1):  # where no trial went the other way, more trials would only say so again
+        rivals &= (values != values[best]) | (np.arange(len(values)) == best)
     below, above = values + noise <= target + _ROUNDING, values - noise >= target - _ROUNDING
     reach_is_clear = (below.any() and above.any()) or (below | above).all()
     reached = (values - noise).min() <= target + _ROUNDING and (values + noise).max() >= target - _ROUNDING
