@@ -332,3 +332,62 @@ def test_a_command_imports_only_what_it_needs(words, unneeded):
         .stdout.strip()
         .endswith(b"set()")
     )
+
+
+OWN_GAME = """
+from oddsmith import Fighter, constant, d, pool, rule
+
+@rule
+def dive(dice, die=constant("d2")):
+    return {"success": len(set(pool(dice, die).throw())) > 1}
+
+@rule
+def omen(sign):
+    return {"sun": 1, "moon": 2}[sign]
+
+class Diver(Fighter):
+    harpoon: int
+    air: int = 3
+
+    def acts(self, scene):
+        self.air = 3 - self.air
+        return True
+
+    def strike(self, foe):
+        foe.lp -= self.harpoon
+"""
+
+
+@pytest.fixture
+def own_game(tmp_path):
+    (tmp_path / "tide.py").write_text(OWN_GAME)
+    (tmp_path / "crew.csv").write_text("name,lp,harpoon\nMara,10,10\n")
+    (tmp_path / "sea.csv").write_text("Monster,HP,harpoon\nEel,5,1\n")
+    return "crew.csv sea.csv --rules tide.py order=party"
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_game_without_usual_values_is_reviewed_at_guessed_ones(cli, own_game):
+    ran = cli("review tide.py")
+    assert ran.status == 0 and "dive has no usual values for dice, so 1 to 10 were tried" in ran.out
+    assert "left out: omen has no usual values for sign" in ran.err
+    assert cli("review tide.py:omen").status == 2
+
+
+def test_a_guessed_range_ends_where_an_edition_makes_the_rule_slow(cli, own_game):
+    (change,) = cli("compare tide.py --versus die=d100 --format json").json["changes"]
+    assert (change["where"], change["after"]) == ({"dice": 2}, pytest.approx(0.99))
+
+
+def test_rules_lists_the_columns_of_combat_systems(cli, own_game):
+    for name in ("tide.py", "tide.py:Diver"):
+        assert "Columns: name [count=1] lp harpoon [air=3]" in cli(f"rules {name}").out
+    assert "to_hit" in cli("rules", ROOT / "examples" / "d20.py").out
+    assert "flees_at" in cli("rules action_scenes.options --format json").json["systems"][0]["columns"]
+
+
+def test_solve_looks_for_lp_beyond_the_usual_ones(cli, own_game):
+    """Mara strikes ten times before she falls. The table's column Monster has the names."""
+    found = cli(f"solve {own_game} --for Eel.lp --target 10% --seed 1 --format json").json
+    assert found["reached"] and found["solution"] == {"Eel.lp": 101}
+    assert "\nMara: air 3 → 0.\n" in cli(f"fight {own_game} --replay").out

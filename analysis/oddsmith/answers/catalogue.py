@@ -1,16 +1,29 @@
 """The command rules: what there is, and what can be set."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import starmap
+from pathlib import Path
 from typing import Any
 
 from oddsmith.answers.answer import TABLES, Answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import rules_named
+from oddsmith.combat.fields import Field
+from oddsmith.combat.system import System
 from oddsmith.engine import Choice, Reading
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Constant, Parameter
-from oddsmith.inputs.names import find_rules, game, game_names, is_collection, situation_of, situations_of
-from oddsmith.inputs.systems import built_in_systems
+from oddsmith.inputs.house_rules import load_house_file, load_house_rules
+from oddsmith.inputs.names import (
+    IN_A_HOUSE_FILE,
+    find_rules,
+    game,
+    game_names,
+    is_collection,
+    situation_of,
+    situations_of,
+)
+from oddsmith.inputs.systems import built_in_systems, find_system, systems_in
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
@@ -187,25 +200,60 @@ def _overview() -> list[Listing]:
     return [*listings, Listing(say("For more: oddsmith rules GAME, or oddsmith rules RULE"), [], [])]
 
 
+def _systems_named(name: str) -> dict[str, System]:
+    """Those of a game or a file, or the one that is named; each by what follows --rules."""
+    if house := IN_A_HOUSE_FILE.fullmatch(name):
+        path, wanted = house.groups()
+        names = [f"{path}:{each}" for each in systems_in(load_house_file(Path(path)))]
+        return {each: find_system(each) for each in names if not wanted or each == name}
+    return {each: find_system(each) for each in built_in_systems() if name in (each, each.partition(".")[0])}
+
+
+def _columns(system: System) -> str:
+    def typed(field: Field) -> str:
+        if field.required:
+            return field.name
+        return f"[{field.name}]" if field.default in (None, "") else f"[{field.name}={field.default}]"
+
+    return " ".join(map(typed, system.columns.values()))
+
+
+def _system(name: str, system: System) -> Listing:
+    title = say("Combat system, for oddsmith fight --rules {name}", name=name)
+    return Listing(title, [], [], [say("Columns: {columns}", columns=_columns(system))])
+
+
+def _rules_beside(run: Run, name: str, systems: Collection[str]) -> list[Definition]:
+    """A file may have a combat system and no rule."""
+    if not is_collection(name):
+        return [] if systems else rules_named(run, name)
+    if (
+        systems
+        and name not in game_names()
+        and all(each.game for each in load_house_rules(Path(name)).values())
+    ):
+        return []
+    return rules_named(run, name)
+
+
 def rules(run: Run) -> Answer:
     run.expect(TABLES)
     name = next(iter(run.request.names), run.edition.game if run.edition else None)
-    found = rules_named(run, name) if name else [rule for each in game_names() for rule in find_rules(each)]
+    systems = _systems_named(name) if name else {}
+    everything = (rule for each in game_names() for rule in find_rules(each))
+    found = _rules_beside(run, name, systems) if name else list(everything)
     owner, _, rest = (name or "").partition(".")
-    situations = (
-        [situation_of(owner, rest)] if rest and owner in game_names() and name != found[0].name else []
-    )
+    is_a_situation = rest and found and owner in game_names() and name != found[0].name
+    situations = [situation_of(owner, rest)] if is_a_situation else []
     situations = situations if rest else situations_of(owner)
 
     def listings() -> list[Listing]:
         if name is None:
             return _overview()
         table = [_situations(situations)] if situations else []
-        return (
-            [*map(_brief, found), *_closing(found), *table]
-            if is_collection(name)
-            else [*table, *_full(found[0])]
-        )
+        if found and not is_collection(name):
+            return [*table, *_full(found[0])]
+        return [*map(_brief, found), *_closing(found), *starmap(_system, systems.items()), *table]
 
     def frame(records: Any) -> Any:
         import pandas as pd
@@ -226,6 +274,7 @@ def rules(run: Run) -> Answer:
         lambda: {
             "rules": list(map(_record, found)),
             "situations": list(map(_situation_record, situations)),
+            "systems": [{"system": name, "columns": list(each.columns)} for name, each in systems.items()],
         },
         more_sheets=lambda: (
             {say("Situations"): frame(map(_situation_record, situations))} if situations else {}

@@ -80,6 +80,7 @@ def rules(subject: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]")
     oddsmith rules entaria
     oddsmith rules entaria.opposed
     oddsmith rules entaria.Schleichen
+    oddsmith rules house.py   # your own rules, and the columns of your combat systems
     """
 
 

@@ -27,6 +27,8 @@ from oddsmith.text.spelling import nearest, unknown
 
 _COUNTED = re.compile(r"([0-9]{1,9})(?: ?[x×*] | ?[×*]|x| ) *(.+)")
 _MOST_NAMES_COMPARED = 5000
+# Beside a column of names these may mean anything. Without one, they hold the names.
+_KINDS_OF_FIGHTER = {"monster", "creature", "kreatur", "wesen", "foe", "enemy", "gegner", "npc", "nsc"}
 
 
 def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
@@ -45,7 +47,10 @@ def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
                 limit=count(MAX_COLUMNS),
             )
         )
-    if given := [each.split("=", 1) for each in sheet.picks if "=" in each]:
+    given = [each.split("=", 1) for each in sheet.picks if "=" in each]
+    if "name" not in map(headings.column_of, [*sheet.header[1], *(column.strip() for column, _ in given)]):
+        given += [["name", each] for each in sheet.titles if plain(each) in _KINDS_OF_FIGHTER][:1]
+    if given:
         sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
     if wanted := [each for each in sheet.picks if "=" not in each]:
         sheet = _with_rows(sheet, wanted, headings)
