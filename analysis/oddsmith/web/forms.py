@@ -1,9 +1,12 @@
 """What the page builds its forms from: the rules there are, and the fields of each."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from oddsmith.answers.catalogue import as_typed, summary_of
+from oddsmith.balance.ranges import ranges_of
 from oddsmith.combat.encounters import ORDER, TARGETING
 from oddsmith.combat.fields import Field
 from oddsmith.combat.system import System
@@ -11,6 +14,7 @@ from oddsmith.combat.targeting import AIM, POLICIES
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import read_by
 from oddsmith.inputs.names import find_rule, game_names, rules_by_name, situations_of
 from oddsmith.inputs.systems import built_in_systems, systems_in
@@ -100,6 +104,15 @@ def _first_values(parameters: Sequence[Parameter]) -> dict[str, str]:
 def rule_form(sources: Sources, named: Named) -> Data:
     rule = find_rule(sources.rule(named))
     parameters = list(rule.parameters.values())
+    measures: Iterable[str] = rule.measures()
+    if any(each.required and not each.usual for each in parameters):
+        with suppress(OddsmithError):  # the answer will say what is wrong
+            ranges = ranges_of(rule)
+            measures = ranges.measures
+            parameters = [
+                replace(each, usual=ranges.needed[each.name]) if each.required else each
+                for each in parameters
+            ]
     fields = [_field(each) for each in parameters if not each.is_list_of_dice]
     # A rule with choices is slow to sweep, so it starts with its defaults.
     free = [each for each in parameters if _group(each) == "parameters" and (each.required or not rule.aim)]
@@ -108,7 +121,7 @@ def rule_form(sources: Sources, named: Named) -> Data:
         "situations": _situations(rule),
         "fields": fields,
         "first_values": _first_values(free),
-        "measures": [{"value": name, "label": capitalised(term(name))} for name in rule.measures()],
+        "measures": [{"value": name, "label": capitalised(term(name))} for name in measures],
         "has_choices": rule.aim is not None,
         "games": list(dict.fromkeys([named.source, *(each.game for each in rule.builds_on if each.game)])),
     }

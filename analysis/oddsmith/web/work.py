@@ -6,6 +6,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,7 @@ from oddsmith.web.sources import Sources
 Data = dict[str, Any]
 _LIMITS = Limits(questions.MAX_CELLS, questions.MAX_TRIALS)
 _SECONDS_BETWEEN_REPORTS = 0.15
+_TRIALS_OF_AN_ESTIMATE = 2_000
 # What the page can act on, of a command's JSON.
 _ACTED_ON = {"review": ("findings",), "solve": ("solution", "reached")}
 
@@ -107,6 +109,9 @@ def _odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
         yield asked.remarks
         if (request := asked.request) is None:
             return
+        if question.screen and request.method == "auto" and isinstance(question, questions.FightOdds):
+            with given_files(asked.files):
+                yield from _estimate(request)
         with given_files(asked.files), Run(request, notices.append, limits=_LIMITS) as run:
             found = commands.answer(run)
             if question.download:
@@ -123,6 +128,23 @@ def _odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
                     yield {"figure": on_screen(found.figure, screen.width, screen.dark)}
                 except OddsmithError as error:
                     yield {"no_figure": str(error)}
+
+
+def _estimate(request: Request) -> Iterator[Data]:
+    """A short simulation of a fight, to look at while the answer is worked out. That can take seconds."""
+    if request.replay:
+        return
+    trials = _TRIALS_OF_AN_ESTIMATE // (1 if request.command == "fight" else 4)  # solve quadruples them
+    request = replace(request, method="simulate", trials=str(trials))
+    with (
+        suppress(OddsmithError),  # the answer will say what is wrong
+        warnings.catch_warnings(action="ignore"),
+        progress.watching(lambda *_: None),
+        Run(request, lambda _: None, limits=_LIMITS) as run,
+    ):
+        found = commands.answer(run)
+        assert isinstance(found, Answer)
+        yield {"estimate": [_listing(each) for each in (found.gist or found).listings()]}
 
 
 def _shown(found: Answer, request: Request) -> Data:

@@ -5,8 +5,8 @@ import { el, failure, fill, iconButton, switcher } from "./dom.js";
 import { editionScreen } from "./edition.js";
 import { fightScreen } from "./fight.js";
 import { rulesScreen } from "./rules.js";
-import { get, limits, stamps } from "./server.js";
-import { address, load, save, startOver, state } from "./state.js";
+import { askOnce, get, limits, stamps } from "./server.js";
+import { address, isChanged, load, save, startOver, state } from "./state.js";
 import { lang, speak, t } from "./words.js";
 
 const SCREENS = { dice: diceScreen, rules: rulesScreen, edition: editionScreen, fight: fightScreen };
@@ -88,6 +88,21 @@ function showAddress() {
   }
 }
 
+// Whoever names a file came for that, so its rules and its system take the place of the examples.
+async function offerOwnGame(source) {
+  const [own] = (await askOnce({ ask: "contents", source }, source)).contents ?? [];
+  const [rule, system] = [own?.rules[0], own?.systems[0]];
+  const offers = {
+    rules: rule && { source, name: rule.name, settings: null },
+    edition: rule && { game: source },
+    fight: system && { source, name: system.name },
+  };
+  const taken = Object.keys(offers).filter((part) => offers[part] && !isChanged(part));
+  for (const part of taken) Object.assign(state[part], offers[part]);
+  save({ asStep: false });
+  if (taken.includes(state.tab)) show();
+}
+
 async function watchFiles() {
   const now = document.hidden ? stamps : await get("files").catch(() => stamps);
   if (JSON.stringify(now) !== JSON.stringify(stamps)) {
@@ -109,4 +124,5 @@ speak(
 );
 window.onpopstate = showAddress;
 showAddress();
+if (Object.keys(stamps).length && !location.hash) offerOwnGame(Object.keys(stamps)[0]);
 if (Object.keys(stamps).length) setTimeout(watchFiles, BETWEEN_LOOKS);

@@ -59,7 +59,10 @@ function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
     el("summary", {}, t("{count} lesser ones", { count: folded.length })),
     folded,
   );
-  return [ranked.slice(0, unfolded), fold, made.filter((each) => !ranked.includes(each))];
+  const inView = unfolded
+    ? ranked.slice(0, unfolded)
+    : el("p", {}, t("Nothing that would matter at the table."));
+  return [inView, fold, made.filter((each) => !ranked.includes(each))];
 }
 
 // "Finch strikes Bandit 1: the dice. Bandit 1: LP 3 → 2." The dice in the middle are for whoever checks.

@@ -63,6 +63,7 @@ export class Panel {
   #question = null;
   #options = {};
   #waiting = null;
+  #estimating = null;
   #resizing = null;
   #askedAt = -Infinity;
   #plotted = "";
@@ -114,6 +115,8 @@ export class Panel {
 
   // What is in view no longer fits the form.
   #outdate(busy) {
+    clearTimeout(this.#estimating);
+    this.#messages.classList.toggle("outdated", busy);
     this.#plotted = "";
     this.#answer.classList.add("outdated");
     this.#figure.classList.add("outdated");
@@ -178,6 +181,8 @@ export class Panel {
   }
 
   #complain(message) {
+    clearTimeout(this.#estimating);
+    this.#messages.classList.remove("outdated");
     fill(this.#messages, message);
     fill(this.#peek, `↓ ${message.textContent}`);
   }
@@ -185,6 +190,7 @@ export class Panel {
   #hear(part) {
     this.#options.hear?.(part);
     if (part.error) this.#complain(failure(part.error));
+    if (part.estimate) this.#estimating = setTimeout(() => this.#showEstimate(part.estimate), PATIENCE);
     if (part.listings) this.#show(part);
     if (part.figure || part.no_figure) {
       const src = `data:image/svg+xml,${encodeURIComponent(part.figure)}`;
@@ -194,7 +200,21 @@ export class Panel {
     }
   }
 
+  // For as long as the answer takes. Its notes say that it is simulated, and how.
+  #showEstimate([first, ...rest]) {
+    fill(this.#messages, el("p.notice", {}, t("A first estimate. The closer answer is being worked out.")));
+    fill(this.#headline, el("h3", {}, first.title));
+    fill(
+      this.#tables,
+      [{ ...first, title: "" }, ...rest].map((each) => listing(each)),
+    );
+    fill(this.#takeAway);
+    fill(this.#peek, `↓ ${first.title}`);
+    for (const each of [this.#messages, this.#answer]) each.classList.remove("outdated");
+  }
+
   #show(answer) {
+    clearTimeout(this.#estimating);
     const [first, ...rest] = this.#options.arranged?.(answer.listings) ?? answer.listings;
     const { ranking, actions, notesFirst } = this.#options;
     const last = answer.listings.at(-1);
@@ -215,7 +235,7 @@ export class Panel {
     const wasOpen = this.#takeAway.querySelector("details")?.open;
     fill(this.#takeAway, this.#downloads(), this.#command(answer, wasOpen));
     this.#takeAway.inert = false;
-    this.#answer.classList.remove("outdated");
+    for (const each of [this.#messages, this.#answer]) each.classList.remove("outdated");
     this.#status.textContent = first.title || t("The answer is ready.");
     fill(this.#peek, `↓ ${this.#status.textContent}`);
   }

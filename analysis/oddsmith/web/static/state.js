@@ -45,8 +45,10 @@ export function load() {
   }
 }
 
+export const isChanged = (part) =>
+  part !== "tab" && JSON.stringify(state[part]) !== JSON.stringify(START[part]);
+
 export function address(tab = state.tab) {
-  const isChanged = (part) => part !== "tab" && JSON.stringify(state[part]) !== JSON.stringify(START[part]);
   const changed = Object.keys(START).filter(isChanged);
   const entered = JSON.stringify(Object.fromEntries(changed.map((part) => [part, state[part]])));
   return `#${tab}${changed.length ? `/${encodeURIComponent(entered)}` : ""}`;
