@@ -13,13 +13,14 @@ from oddsmith.combat.system import System
 from oddsmith.engine import Choice, Reading
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Constant, Parameter
-from oddsmith.inputs.house_rules import load_house_file, load_house_rules
+from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.inputs.names import (
     IN_A_HOUSE_FILE,
     find_rules,
     game,
     game_names,
     is_collection,
+    rules_by_name,
     situation_of,
     situations_of,
 )
@@ -225,14 +226,10 @@ def _system(name: str, system: System) -> Listing:
 
 def _rules_beside(run: Run, name: str, systems: Collection[str]) -> list[Definition]:
     """A file may have a combat system and no rule."""
-    if not is_collection(name):
-        return [] if systems else rules_named(run, name)
-    if (
-        systems
-        and name not in game_names()
-        and all(each.game for each in load_house_rules(Path(name)).values())
-    ):
-        return []
+    if systems and name not in game_names():
+        own = rules_by_name(load_house_file(Path(name))) if is_collection(name) else {}
+        if all(each.game for each in own.values()):
+            return []
     return rules_named(run, name)
 
 
