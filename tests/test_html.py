@@ -56,19 +56,22 @@ def test_tables_are_there_without_javascript(browser, page_file):
     assert not page.locator("input").first.is_visible()
 
 
-@pytest.fixture
-def opened(browser, tmp_path):
-    pages = []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A new one takes longer to open than most of these tests take."""
+    return browser.new_page()
 
+
+@pytest.fixture
+def opened(tab, tmp_path):
     def open_(body, width=1100, **options):
         report(recipe_in(tmp_path, body), tmp_path / "a.html", **options)
-        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
-        page.goto((tmp_path / "a.html").as_uri())
-        return page
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto((tmp_path / "a.html").as_uri())
+        return tab
 
     yield open_
-    for page in pages:
-        page.close()
+    tab.emulate_media(media="null")
 
 
 def slide(section, stop):
@@ -76,10 +79,9 @@ def slide(section, stop):
     return " ".join(section.inner_text().split())
 
 
-def test_the_built_in_caption_follows_its_slider(browser, page_file):
-    page = browser.new_page()
-    page.goto(page_file)
-    text = slide(page.locator("section", has_text="Getting past a block"), 4)
+def test_the_built_in_caption_follows_its_slider(tab, page_file):
+    tab.goto(page_file)
+    text = slide(tab.locator("section", has_text="Getting past a block"), 4)
     assert "at difficulty 5" in text and "difficulty 1" not in text
 
 

@@ -8,6 +8,8 @@ import pytest
 
 import oddsmith
 from oddsmith.games import action_scenes
+from oddsmith.output.reports.pages import typeset
+from oddsmith.output.reports.typesetting.paper import Page
 from support import DATA, ROOT
 from surface import SAVED, offered
 
@@ -62,8 +64,12 @@ def test_saved_targets_rosters_and_house_rules_give_their_values():
     }
 
 
-def test_a_saved_recipe_opens_with_all_its_sections(tmp_path):
-    oddsmith.report(SAVED / "recipe.toml", tmp_path / "saved.pdf")
+def test_a_saved_recipe_opens_with_all_its_sections(tmp_path, monkeypatch):
+    def in_both_forms(parts, page):  # so that its sections are worked out once
+        (tmp_path / "saved.pdf").write_bytes(typeset(parts, Page(page.paper, "pdf")))
+        return typeset(parts, page)
+
+    monkeypatch.setattr("oddsmith.output.reports.report.typeset", in_both_forms)
     oddsmith.report(SAVED / "recipe.toml", tmp_path / "saved.html")
     pages = pypdf.PdfReader(tmp_path / "saved.pdf").pages
     assert pages[0].mediabox.width == 612 and "Alle Zahlen" in pages[0].extract_text()

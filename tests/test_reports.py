@@ -195,6 +195,20 @@ def test_the_sheet_of_action_scenes_has_the_unskilled_and_the_health_save_on_bot
     assert "2d6" not in text and "dice" not in text.partition("†")[2].lower()
 
 
+def test_a_footer_tells_readings_in_sentences_and_each_once(sheet_text):
+    text = " ".join(sheet_text("action_scenes", "en").split())
+    assert "Damage beyond 0 LP is lost." in text and "overflow" not in text
+    assert text.count("The defender wins a tied attack.") == 1
+
+
+def test_a_footer_quotes_a_recipes_own_point_and_names_the_other_readings(recipe, tmp_path):
+    body = "kind = 'table'\nsheet = true\nrule = 'action_scenes.strike'\nparameters.tie = 'attacker'\n"
+    body += "[[section]]\nkind = 'readings'\nrule = 'action_scenes.strike'\n"
+    body += "point = [{ reading = 'tie', options = { attacker = 'Ties hit.', defender = 'Ties miss.' } }]"
+    report(recipe(body), tmp_path / "a.pdf", sheet=True)
+    assert "open: Ties hit. Dice: 1d10; target: reach." in text_of(tmp_path / "a.pdf")[0]
+
+
 def test_a_printed_table_fills_in_its_sliders_values_and_leaves_other_braces(recipe, tmp_path):
     body = "kind = 'table'\ntext = 'At {wm}, {x}.'\nrule = 'entaria.check'\nsliders = { wm = '1..2' }"
     report(recipe(body), tmp_path / "a.pdf")

@@ -7,6 +7,7 @@ from oddsmith.balance.strategies.best_play import BestPlay
 from oddsmith.balance.strategies.conditions import option_text
 from oddsmith.balance.strategies.decisions import Decision
 from oddsmith.balance.strategies.situations import Situations
+from oddsmith.balance.wording import what
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.declarations import HABIT, PLAY
 from oddsmith.text import language
@@ -50,8 +51,13 @@ class Plan(BestPlay):
         text = language.capitalised(thumb.text)
         if not thumb.loss:
             return say("{rule}. No play does better.", rule=text)
-        loss, aim = self.amount(thumb.loss), language.term(self.aim)
-        return say("{rule}. Best play does better by {loss} in “{aim}”.", rule=text, loss=loss, aim=aim)
+        return say(
+            "{rule}. With best play, {what} is {best}; this way it is {loss} worse.",
+            rule=text,
+            what=what(self.aim, self.is_event),
+            best=self.figure(self.value),
+            loss=self.amount(thumb.loss),
+        )
 
     def caveats(self) -> list[str]:
         notes = []

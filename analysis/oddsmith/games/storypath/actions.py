@@ -73,7 +73,7 @@ def _successes(dice: int, target: int, enhancement: int = 0) -> Roll:
 def _mixed_with(dice: int, other_dice: int | None, other_difficulty: int | None) -> tuple[int, int]:
     """The pool of a mixed action, and the successes that its other action takes."""
     if other_dice is None and other_difficulty is None:
-        assume("It is rolled alone, though the rules make it part of a mixed action.")
+        assume("A block or standing up is rolled alone, though the rules mix it with another action.")
         return dice, 0
     return (
         dice if other_dice is None else min(dice, other_dice),

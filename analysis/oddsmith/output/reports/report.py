@@ -27,7 +27,8 @@ from oddsmith.output.files import Destination, check_writable, write_whole
 from oddsmith.output.reports.blocks.context import Context
 from oddsmith.output.reports.blocks.sections import blocks_of
 from oddsmith.output.reports.document import Block, Part
-from oddsmith.output.reports.pages import changes_page, footer_of, typeset
+from oddsmith.output.reports.footers import footer_of
+from oddsmith.output.reports.pages import changes_page, typeset
 from oddsmith.output.reports.recipes.files import Placed, Recipe, built_in_recipes, is_edition, read_recipe
 from oddsmith.output.reports.recipes.kinds import PartySection
 from oddsmith.output.reports.recipes.own_game import recipe_for
@@ -145,7 +146,11 @@ def _parts(sections: Sequence[Placed], context: Context) -> list[Part]:
             if not context.page.on_screen:
                 check_size([*sheet, *behind])
     head, chosen, force = context.source.head, context.source.edition, context.source.force
-    title, subtitle = (force.worded(context.translated(each)) for each in (head.title, head.subtitle))
+
+    def worded(text: str) -> str:
+        return force.worded(context.translated(text))
+
+    title, subtitle = worded(head.title), worded(head.subtitle)
     if chosen and chosen.name not in title:
         title = f"{title}: {chosen.name}" if title else chosen.name
     changed = differences(book_edition(chosen), chosen) if chosen else []
@@ -154,6 +159,7 @@ def _parts(sections: Sequence[Placed], context: Context) -> list[Part]:
     news = say("New in this edition – {changes}", changes=told) if told else ""
     parts = []
     for blocks in filter(None, (sheet, behind)):
-        parts.append(Part(title, subtitle, blocks, footer_of(blocks, changed), blocks is sheet, news))
+        footer = footer_of(blocks, context.source.points, worded, changed)
+        parts.append(Part(title, subtitle, blocks, footer, blocks is sheet, news))
         subtitle = say("Balance report")
     return parts

@@ -11,7 +11,7 @@ from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.output.reports.recipes.blanks import BLANK, LONGEST_FORMULA, InForce
-from oddsmith.output.reports.recipes.kinds import KINDS, Head, Section
+from oddsmith.output.reports.recipes.kinds import KINDS, Head, JudgingSection, Point, Section
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
@@ -41,6 +41,11 @@ class Recipe:
         return [rule for each in self.sections for rule in each.rules]
 
     @property
+    def points(self) -> list[Point]:
+        judging = [each.section for each in self.sections if isinstance(each.section, JudgingSection)]
+        return [point for section in judging for point in section.point]
+
+    @property
     def force(self) -> InForce:
         """A setting that only a replaced rule had keeps the book's value."""
         replaced = own_rules(self.edition) if self.edition and self.edition.replaced else []
@@ -49,6 +54,12 @@ class Recipe:
 
 def built_in_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+
+
+def built_in_points(game: str) -> list[Point]:
+    """What a game's own recipe says of its readings, without the work of reading all of it."""
+    sections = read_toml(built_in_recipes()[game])["section"] if game in built_in_recipes() else []
+    return [Point(**each) for section in sections for each in section.get("point", ())]
 
 
 def is_edition(source: str | os.PathLike[str]) -> bool:
