@@ -52,7 +52,7 @@ def test_the_other_games_sheets_follow_their_editions(words):
     assert "A hit costs d4 LP. Roll 2d6 + constitution: the target for 1 LP is 9" in text
     assert "at 4 LP" in text and not re.search("d10|d12|6 LP", text.replace("foe has 6 LP", ""))
     text = words(edition(storypath, sides=6, target=5, tens="double"), sheet=True)
-    assert "Each d6 at 5 or more is one. A roll of 6 counts twice." in text and "d10" not in text
+    assert "Each d6 at 5 or more is a success. A roll of 6 counts twice." in text and "d10" not in text
     assert f"1 {' '.join(printed(1 - (2 / 3) ** dice) for dice in range(1, 16))}" in text
 
 

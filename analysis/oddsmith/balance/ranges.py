@@ -38,7 +38,7 @@ Region = Mapping[str, Sequence[Any]]  # the values of each parameter, taken in e
 class NoRangeError(OddsmithError):
     """A parameter needs a value, and nothing tells which."""
 
-    def __init__(self, message: str, parameter: str) -> None:
+    def __init__(self, message: str, parameter: str = "") -> None:  # copy and pickle pass the message alone
         super().__init__(message)
         self.parameter = parameter
 

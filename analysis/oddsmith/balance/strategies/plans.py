@@ -52,7 +52,7 @@ class Plan(BestPlay):
         if not thumb.loss:
             return say("{rule}. No play does better.", rule=text)
         return say(
-            "{rule}. With best play, {what} is {best}; this way it is {loss} worse.",
+            "{rule}. With best play, {what} is {best}; this simple rule does {loss} worse.",
             rule=text,
             what=what(self.aim, self.is_event),
             best=self.figure(self.value),
