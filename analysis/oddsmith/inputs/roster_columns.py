@@ -56,7 +56,7 @@ def _folded(text: Any) -> str:
     return unicodedata.normalize("NFKC", str(text)[:200]).casefold().translate(_UMLAUTS)
 
 
-def plain(text: Any) -> str:
+def letters_of(text: Any) -> str:
     """Only its letters and digits, so that "drache rot" finds "Drache, rot"."""
     return re.sub(r"[\W_]+", "", _folded(text))
 
@@ -126,14 +126,14 @@ class Headings:
         line, header = sheet.header
         positions: dict[str, int] = {}
         faults, others = [], []
-        ways: dict[str, str | None] = {}  # for each column at fault, the heading that may be meant
+        meant: dict[str, str | None] = {}  # for each column at fault, the heading that may be meant
         for position, heading in enumerate(header):
             if (column := self.column_of(heading)) is None:
                 if not is_blank(heading):
                     others.append(str(heading).strip())
             elif column in positions:
                 first = header[positions[column]]
-                ways[column] = str(first).strip()
+                meant[column] = str(first).strip()
                 faults.append(
                     say(
                         "{first} and {second} are the same column, {column}; keep one",
@@ -154,11 +154,11 @@ class Headings:
                         heading=quoted(heading),
                     )
                 )
-                ways[column] = heading
+                meant[column] = heading
                 absent.remove(column)
         for column, *instead in self.needed:
             if absent >= {column, *instead}:
-                ways[column] = None
+                meant[column] = None
                 faults.append(_missing(column, instead))
         if not positions:
             message = say(
@@ -168,7 +168,7 @@ class Headings:
             faults = [message]
         if faults:
             listed = [f"{sheet.where(line)}: {fault}" for fault in faults[:_MOST_SHOWN]]
-            raise OddsmithError("\n".join([*listed, *ways_on(sheet, ways)]))
+            raise OddsmithError("\n".join([*listed, *column_hints(sheet, meant)]))
         return positions, others
 
 
@@ -178,15 +178,15 @@ def _missing(column: str, instead: Sequence[str]) -> str:
     return say("the column '{column}' is missing (or {others})", column=column, others=" / ".join(instead))
 
 
-def ways_on(sheet: Sheet, ways: Mapping[str, str | None]) -> list[str]:
+def column_hints(sheet: Sheet, meant: Mapping[str, str | None]) -> list[str]:
     """The columns that a table has, and how to use them as they are."""
     titles = [quoted(each) for each in sheet.titles[:_MOST_SHOWN]]
     if len(sheet.titles) > _MOST_SHOWN:
         titles.append("...")
     found = [say("Its columns are {columns}.", columns=", ".join(titles))]
     if not sheet.is_a_frame:
-        picks = [each for each in sheet.picks if each.partition("=")[0] not in ways]
-        picks += [f"{column}={heading or say('HEADING')}" for column, heading in ways.items()]
+        picks = [each for each in sheet.picks if each.partition("=")[0] not in meant]
+        picks += [f"{column}={heading or say('HEADING')}" for column, heading in meant.items()]
         found.append(
             say(
                 "To leave the file as it is, say which column to take, "

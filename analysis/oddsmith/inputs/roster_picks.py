@@ -12,7 +12,7 @@ from typing import Any
 
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import name_in
-from oddsmith.inputs.roster_columns import Headings, plain
+from oddsmith.inputs.roster_columns import Headings, letters_of
 from oddsmith.inputs.sheets import (
     MAX_COLUMNS,
     Row,
@@ -33,10 +33,12 @@ _KINDS_OF_FIGHTER = {"monster", "creature", "kreatur", "wesen", "foe", "enemy", 
 
 def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
     """As `read_sheet`, with the rows and columns that are asked for after the path."""
-    named = {plain(each.partition("=")[2]) for each in path_and_picks(source)[1] if "=" in each}
+    named = {letters_of(each.partition("=")[2]) for each in path_and_picks(source)[1] if "=" in each}
 
     def score(cells: Sequence[Any]) -> int:
-        return headings.score(cells) + (len(named & set(map(plain, cells[:MAX_COLUMNS]))) if named else 0)
+        return headings.score(cells) + (
+            len(named & set(map(letters_of, cells[:MAX_COLUMNS]))) if named else 0
+        )
 
     sheet = read_sheet(source, score, label)
     if len(sheet.titles) > MAX_COLUMNS:
@@ -49,7 +51,7 @@ def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
         )
     given = [each.split("=", 1) for each in sheet.picks if "=" in each]
     if "name" not in map(headings.column_of, [*sheet.header[1], *(column.strip() for column, _ in given)]):
-        given += [["name", each] for each in sheet.titles if plain(each) in _KINDS_OF_FIGHTER][:1]
+        given += [["name", each] for each in sheet.titles if letters_of(each) in _KINDS_OF_FIGHTER][:1]
     if given:
         sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
     if wanted := [each for each in sheet.picks if "=" not in each]:
@@ -114,7 +116,9 @@ def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Head
 def _position_of(heading: str, sheet: Sheet) -> int | None:
     header = [name_in(each) for each in sheet.header[1]]
     found = [at for at, each in enumerate(header) if each and each.casefold() == heading.casefold()]
-    found = found or [at for at, each in enumerate(header) if plain(each) and plain(each) == plain(heading)]
+    found = found or [
+        at for at, each in enumerate(header) if letters_of(each) and letters_of(each) == letters_of(heading)
+    ]
     if len(found) > 1:
         raise sheet.doubled(heading)
     return found[0] if found else None
@@ -132,12 +136,14 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
             raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
         if own["name"] < len(row):
             cell = row[own["name"]]
-            by_name.setdefault(plain(cell if type(cell) is str else name_in(cell)), []).append((number, row))
+            by_name.setdefault(letters_of(cell if type(cell) is str else name_in(cell)), []).append(
+                (number, row)
+            )
     by_name.pop("", None)
     rows = []
     for name in wanted:
         heads = None
-        if plain(name) not in by_name and (counted := _COUNTED.fullmatch(name)):
+        if letters_of(name) not in by_name and (counted := _COUNTED.fullmatch(name)):
             heads, name = counted.groups()
         number, row = _row_named(name, by_name, own["name"], sheet)
         cells = _padded(row, header)
@@ -151,13 +157,13 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
 
 
 def _row_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet: Sheet) -> Row:
-    if plain(name) not in by_name:
+    if letters_of(name) not in by_name:
         some = itertools.islice(by_name.values(), _MOST_NAMES_COMPARED)
         names = [name_in(found[0][1][position]) for found in some]
         if nearest(name, sheet.others, 0.8):
             raise unknown("sheet", name, sheet.others, sheet.place)
         raise unknown("name", name, names, sheet.place)
-    alike = by_name[plain(name)]
+    alike = by_name[letters_of(name)]
     first, *others = [each for each in alike if name_in(each[1][position]) == name] or alike
     if others:
         raise OddsmithError(

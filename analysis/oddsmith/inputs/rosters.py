@@ -12,7 +12,7 @@ from oddsmith.combat.system import System, system_of
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.roster_cells import is_empty, name_in, notation, number, one_of, truth, whole_number
-from oddsmith.inputs.roster_columns import Headings, ways_on
+from oddsmith.inputs.roster_columns import Headings, column_hints
 from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
 from oddsmith.inputs.sheets import Sheet, UnclosedQuote, is_blank
 from oddsmith.inputs.summary_rows import Verdict, judge_rows
@@ -164,7 +164,9 @@ def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
         # A column in which no cell fits probably means something else.
         per_heading = Counter(heading for _, heading, _ in faults)
         unfit = [column for column, at in positions.items() if per_heading[sheet.header[1][at]] == len(rows)]
-        hints = ways_on(sheet, dict.fromkeys(unfit)) if unfit and (len(rows) > 2 or sheet.is_chosen) else []
+        hints = (
+            column_hints(sheet, dict.fromkeys(unfit)) if unfit and (len(rows) > 2 or sheet.is_chosen) else []
+        )
         raise OddsmithError(
             "\n".join([*listed_faults(sheet, faults), *hints, *_how_to_pick(sheet, len(rows))])
         )

@@ -107,7 +107,9 @@ def _line(event: Event) -> str:
         return ""
     dice = "; ".join(map(_throw, event.dice))
     is_bare = deed == event.actor.name and not dice and event.changes[0][0] is event.actor
-    sentences = [] if is_bare else [f"{deed}: {dice}." if dice else f"{deed}."]
+    sentences = []
+    if not is_bare:
+        sentences.append(f"{deed}: {dice}." if dice else f"{deed}.")
     for member, changes in itertools.groupby(event.changes, lambda change: change[0]):
         # The hidden flag of a victim who falls would only say twice that they are.
         told = [

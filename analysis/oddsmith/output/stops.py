@@ -10,13 +10,13 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float)
 
 
-def plain(values: Iterable[Any]) -> list[Any]:
+def python_values(values: Iterable[Any]) -> list[Any]:
     return [each.item() if isinstance(each, np.generic) else each for each in values]
 
 
 def with_stop(values: Iterable[Any], stop: Any) -> list[Any]:
     """A number that is not among the values goes to its place in their order, and a word in front."""
-    stops = plain(values)
+    stops = python_values(values)
     if stop in stops:
         return stops
     if not all(map(is_number, [stop, *stops])):

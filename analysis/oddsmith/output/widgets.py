@@ -12,7 +12,7 @@ from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, UnresolvedWarning
-from oddsmith.output.stops import is_number, plain
+from oddsmith.output.stops import is_number, python_values
 from oddsmith.sweeps.grid import as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -65,7 +65,7 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
                         name=name,
                     )
                 )
-            values = plain(given[name]) if name in given else _stops(each)
+            values = python_values(given[name]) if name in given else _stops(each)
             if len(values) == 1:
                 fixed[name] = values[0]
                 continue

@@ -135,7 +135,9 @@ def field_value(value: object) -> str:
     """What a fighter has in a column: a number, a word, dice, yes or no, or nothing."""
     if isinstance(value, bool):
         return word("yes" if value else "no")
-    return "–" if value is None else word(value if isinstance(value, int | float | str) else str(value))
+    if value is None:
+        return "–"
+    return word(value if isinstance(value, int | float | str) else str(value))
 
 
 def settings(values: Mapping[str, object]) -> str:
@@ -172,9 +174,13 @@ def number(value: float, digits: int = 2) -> str:
     return _localised(f"{value:z.{digits}f}" if abs(value) < 1e15 else f"{value:.{digits}e}")
 
 
+def percent_sign() -> str:
+    return "\N{NO-BREAK SPACE}%" if current() == "de" else "%"
+
+
 def percent(probability: float, digits: int = 1, sign: bool = True) -> str:
     """A probability in percent. Only 0 is shown as 0, and only 1 as 100."""
-    unit = ("\N{NO-BREAK SPACE}%" if current() == "de" else "%") if sign else ""
+    unit = percent_sign() if sign else ""
     if probability in (0, 1):
         return f"{probability * 100:.0f}{unit}"
     # The nudge rounds a half upwards, as readers do, even where floats fall just short of it.

@@ -25,16 +25,9 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
     """
     bottom, top = ax.get_ylim()
     across, order = np.linspace(xs.min(), xs.max(), 61), np.argsort(xs)
-    groups: dict[bytes, list[int]] = {}
-    heights = np.array(
-        [(np.interp(across, xs[order], line[order]) - bottom) / (top - bottom) for line in lines]
-    )
-    for place, height in enumerate(heights):  # lines that coincide share a label
-        if np.isfinite(height).any():
-            groups.setdefault(np.round(height, 3).tobytes(), []).append(place)
-    drawn = [places[-1] for places in groups.values()]
-    shared = [[printable(names[place]) for place in places] for places in groups.values()]
-    texts = [language.listed(each) if len(each) < 3 else f"{each[0]} … {each[-1]}" for each in shared]
+    heights = np.array([np.interp(across, xs[order], line[order]) for line in lines])
+    heights = (heights - bottom) / (top - bottom)
+    drawn, texts = _distinct(heights, names)
     heights = heights[drawn]
     lasts = [int(np.flatnonzero(np.isfinite(height))[-1]) for height in heights]
     ends = heights[np.arange(len(drawn)), lasts]
@@ -64,19 +57,27 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
             ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
         else:
             leader = {"arrowstyle": "-", "color": colour, "linestyle": dashes, "linewidth": 0.8}
-            ax.annotate(
+            ax.annotate(  # heights in points keep the names apart if the axes shrink later
                 text,
                 point,
-                xytext=(
-                    1.03,
-                    levels[number] * tall,
-                ),  # in points, so they stay apart if the axes shrink later
+                xytext=(1.03, levels[number] * tall),
                 textcoords=("axes fraction", "axes points"),
                 arrowprops=leader | {"relpos": (0, 0.5)},
                 annotation_clip=False,
                 va="center",
                 **lettering(10, colour),
             )
+
+
+def _distinct(heights: Array, names: Sequence[str]) -> tuple[list[int], list[str]]:
+    """The lines that can be seen, and their labels. Lines that coincide share one."""
+    groups: dict[bytes, list[int]] = {}
+    for place, height in enumerate(heights):
+        if np.isfinite(height).any():
+            groups.setdefault(np.round(height, 3).tobytes(), []).append(place)
+    shared = [[printable(names[place]) for place in places] for places in groups.values()]
+    texts = [language.listed(each) if len(each) < 3 else f"{each[0]} … {each[-1]}" for each in shared]
+    return [places[-1] for places in groups.values()], texts
 
 
 def _corner_is_free(heights: Array, width: float, line_height: float) -> bool:

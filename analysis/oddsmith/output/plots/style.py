@@ -166,13 +166,11 @@ def ticks(
 
 
 def numbered(ax: Axes, axis: str, percent: bool = False, whole: bool = False, most: int = 7) -> None:
-    lang = language.current()
-    unit = "\N{NO-BREAK SPACE}%" if lang == "de" else "%"
 
-    @language.speaking(lang, in_print=True)  # ticks are drawn later, under any language
+    @language.speaking(language.current(), in_print=True)  # ticks are drawn later, under any language
     def shown(value: float, _: int) -> str:
         number = float(round(value * 100 if percent else value, 9)) + 0.0  # which is never -0.0
-        return language.word(number) + (unit if percent else "")
+        return language.word(number) + (language.percent_sign() if percent else "")
 
     target = getattr(ax, f"{axis}axis")
     target.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))

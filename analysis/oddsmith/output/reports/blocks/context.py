@@ -39,7 +39,7 @@ class Context:
 
     def wording(self, text: str, force: InForce, rules: Sequence[Definition]) -> str:
         """Nothing, if the text spells out what these rules no longer go by."""
-        if not self.source.follows and (name := force.outdated_in(text, rules or force.rules)):
+        if not self.source.has_blanks and (name := force.outdated_in(text, rules or force.rules)):
             advice = say(
                 "{text} is left out, since it spells out the book's {name}; write {{{name}}} there",
                 text=quoted(text),
@@ -50,7 +50,7 @@ class Context:
         return self.translated(text)
 
     def in_force(self, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> InForce:
-        return entry.in_force(self.source.force.first(rules))
+        return entry.in_force(self.source.force.preferring(rules))
 
     def label(self, text: str, entry: kinds.Section | kinds.Sweep, rules: Sequence[Definition]) -> str:
         force = self.in_force(entry, rules)

@@ -8,7 +8,7 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.wording import held, in_words, sentences, spelt, what
 from oddsmith.engine.rules.declarations import PLAY
-from oddsmith.output.reports.blocks.verdict import accounted
+from oddsmith.output.reports.blocks.verdict import judged_block
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.recipes.kinds import Point
 from oddsmith.output.tables import ranking_cells
@@ -65,4 +65,4 @@ def point_blocks(
     )
     head = Block(say("Open points"), [lead if blocks else say("There are no readings to compare.")])
     head.explained, head.leads_on = (*list(rows)[:most], PLAY), bool(blocks)
-    return [accounted(head, subjects), *blocks]
+    return [judged_block(head, subjects), *blocks]

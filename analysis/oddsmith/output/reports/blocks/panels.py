@@ -53,7 +53,9 @@ def panel_of(pivot: Pivot, frame: "pd.DataFrame", names_measure: bool) -> Panel:
     dead = _dead(pivot.values, pivot.simulated, pivot.column_values)
     dead |= _dead(pivot.values.T, pivot.simulated.T, pivot.row_values).T
     if MEASURE not in (pivot.rows, pivot.columns):  # a line that never moves lies inside its neighbours' zone
-        dead |= np.isin(np.round(pivot.values, 12), np.round(pivot.values[dead], 12)) & _flat(pivot.values)
+        dead |= np.isin(np.round(pivot.values, 12), np.round(pivot.values[dead], 12)) & _on_a_flat_line(
+            pivot.values
+        )
     header = [named(pivot.columns, value) for value in pivot.column_values]
     labels = [named(pivot.rows, value) for value in pivot.row_values]
     return Panel(
@@ -82,7 +84,7 @@ def joined(panels: list[Panel]) -> list[Panel]:
     return [Panel(header, first.labels, cells, first.corner, groups=groups, shaded=shaded)]
 
 
-def _flat(values: Array) -> Array:
+def _on_a_flat_line(values: Array) -> Array:
     down = np.isclose(values, values[:1], 0, 1e-12).all(axis=0, keepdims=True)
     across = np.isclose(values, values[:, :1], 0, 1e-12).all(axis=1, keepdims=True)
     return np.asarray(down | across)

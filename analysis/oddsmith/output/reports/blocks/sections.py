@@ -1,4 +1,4 @@
-"""Working out each kind of section."""
+"""Working out each kind of section. Tables have a file of their own."""
 
 from dataclasses import replace
 from functools import partial
@@ -109,7 +109,7 @@ def _plot(section: kinds.PlotSection, rule: Definition, context: Context) -> Blo
     return swept_block(block, [frame])
 
 
-def _untitled(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
+def _contents(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
     """The first block's title is a fallback, for a section that has none."""
     match section:
         case kinds.StripSection():
@@ -134,7 +134,7 @@ def _untitled(section: kinds.Section, rules: list[Definition], context: Context)
 def blocks_of(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
     if isinstance(section, kinds.TableSection):  # its words follow its sliders
         return [replace(table_block(section, rules[0], context), width=section.width)]
-    blocks = _untitled(section, rules, context)
+    blocks = _contents(section, rules, context)
     if blocks:
         title, *text = context.words_of(section, rules)
         text = list(filter(None, text))

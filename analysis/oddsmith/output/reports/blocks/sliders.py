@@ -72,7 +72,9 @@ def still_holds(text: str, tracks: Sequence[Track], values: Sequence[Any]) -> bo
     )
 
 
-def completed(frame: "pd.DataFrame", measures: Sequence[str], events: Mapping[str, bool]) -> "pd.DataFrame":
+def with_measures(
+    frame: "pd.DataFrame", measures: Sequence[str], events: Mapping[str, bool]
+) -> "pd.DataFrame":
     """The rows of these measures. One that the frame lacks is 0, as it is in the cells of a sweep."""
     import pandas as pd
 
@@ -81,7 +83,9 @@ def completed(frame: "pd.DataFrame", measures: Sequence[str], events: Mapping[st
     if missing := [name for name in measures if name not in present]:
         cells = reading.one_measure(frame, None)[1]
         trials = cells["trials"].to_numpy()
-        unseen = np.where(trials > 0, chance_intervals(0.0 * trials, trials)[1], 0) if trials.any() else 0.0
+        unseen = np.zeros(len(trials))  # the upper end of the interval for what no trial showed
+        if (simulated := trials > 0).any():
+            unseen[simulated] = chance_intervals(unseen[simulated], trials[simulated])[1]
         parts += [cells.assign(measure=name, value=0.0, low=0.0, high=unseen) for name in missing]
     whole = pd.concat(parts, ignore_index=True)
     whole.attrs = {**frame.attrs, "events": [name for name in measures if events[name]]}

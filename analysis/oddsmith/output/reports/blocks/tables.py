@@ -67,11 +67,11 @@ def table_block(section: kinds.TableSection, rule: Definition, context: Context)
             text = context.wording(text, force, [rule])
             return text if sliders.still_holds(text, tracks, position) else ""
 
-        moved = force.plus({track.typed: value for track, value in zip(tracks, position, strict=True)})
+        moved = force.with_values({track.typed: value for track, value in zip(tracks, position, strict=True)})
         title, *text = described(section, [rule]).words(moved, wording)
         # A paragraph is empty where the section's own does not hold.
         explained = bool(text) and all(text) and section.explains_figures and not rule.source
-        frame = sliders.completed(frame, measures, events)
+        frame = sliders.with_measures(frame, measures, events)
         found = pivots(frame, *chosen_axes(frame, section.rows, section.columns), measures)
         panels = [panel_of(each, frame, names_measure=len(measures) > 1 or not explained) for each in found]
         block = Block(title or reading.heading(frame), list(filter(None, text)), panels=joined(panels))

@@ -18,7 +18,8 @@ from oddsmith.text.language import say
 _TEXT, _HEIGHT = 0.54, 1.95  # the text's share of the width, and the picture's inches
 
 
-def accounted(block: Block, subjects: Sequence[Subject]) -> Block:
+def judged_block(block: Block, subjects: Sequence[Subject]) -> Block:
+    """The block, with how the numbers of its rules were obtained."""
     simulated = any(subject.trials for subject in subjects)
     return replace(
         block,
@@ -114,7 +115,7 @@ def finding_blocks(subjects: Sequence[Subject], most: int | None, page: Page) ->
     verdict = Block(say("Findings"), lead=_verdict(found, subjects))
     if len(found[:most]) < len(found):
         verdict.notes = [say("Here are those that matter most.")]
-    blocks = [accounted(verdict, subjects)]
+    blocks = [judged_block(verdict, subjects)]
     for number, each in enumerate(found[:most], 1):
         blocks += _finding(number, each, page)
     return blocks

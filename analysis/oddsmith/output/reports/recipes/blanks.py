@@ -62,10 +62,10 @@ class InForce:
     # Each formula's value is kept, or a chain of them that each use the last one twice would take forever.
     _known: dict[str, Any] = field(default_factory=dict, init=False)
 
-    def first(self, rules: Sequence[Definition]) -> "InForce":
+    def preferring(self, rules: Sequence[Definition]) -> "InForce":
         return replace(self, rules=[*rules, *self.rules])
 
-    def plus(self, more: Mapping[str, Any]) -> "InForce":
+    def with_values(self, more: Mapping[str, Any]) -> "InForce":
         return replace(self, given={**self.given, **more})
 
     def values(self, name: str) -> Sequence[Any]:

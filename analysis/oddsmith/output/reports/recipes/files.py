@@ -28,13 +28,13 @@ class Placed(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """One that `follows` its settings has blanks for them, so its words can be trusted under any edition."""
+    """If it `has_blanks` for its settings, its words can be trusted under any edition."""
 
     head: Head
     folder: Path
     sections: list[Placed]
     edition: Edition | None
-    follows: bool
+    has_blanks: bool
 
     @property
     def rules(self) -> list[Definition]:
@@ -87,12 +87,12 @@ def read_recipe(source: str | os.PathLike[str], chosen: Edition | None = None) -
         with located(place):
             rules = [under(chosen, each) for each in section.definitions(folder)]
         written.append(Placed(place, section, rules))
-    force, sections = Recipe(head, folder, written, chosen, follows=True).force, []
+    force, sections = Recipe(head, folder, written, chosen, has_blanks=True).force, []
     for place, section, rules in written:
         with located(place):
-            if section.applies(force.first(rules)):
+            if section.applies(force.preferring(rules)):
                 ready = section.prepared(rules, force)
-                ready.words(ready.in_force(force.first(rules)), str)  # which finds miswritten blanks
+                ready.words(ready.in_force(force.preferring(rules)), str)  # which finds miswritten blanks
                 sections.append(Placed(place, ready, rules))
     return Recipe(head, folder, sections, chosen, any(map(_has_blanks, head.section)))
 

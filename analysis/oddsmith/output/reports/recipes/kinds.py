@@ -16,7 +16,7 @@ from oddsmith.inputs.names import find_rules, notation_in
 from oddsmith.inputs.toml_files import Names, Settings, Strict
 from oddsmith.output.reports.document import paragraphs_of
 from oddsmith.output.reports.recipes.blanks import InForce, has_blank
-from oddsmith.output.stops import plain
+from oddsmith.output.stops import python_values
 from oddsmith.sweeps.grid import Grid, listed
 from oddsmith.text.counts import joined
 from oddsmith.text.language import count, say
@@ -82,19 +82,21 @@ class Sweep(Entry):
         return [self.subject(folder)]
 
     def in_force(self, force: InForce) -> InForce:
-        return force.plus({name: value for name, value in self.parameters.items() if not has_blank(value)})
+        return force.with_values(
+            {name: value for name, value in self.parameters.items() if not has_blank(value)}
+        )
 
     def filled(self, rule: Definition, force: InForce, most: Mapping[str, int] | None = None) -> Self:
         named = [*self.parameters, *getattr(self, "sliders", ())]
         if strangers := [name for name in self.most if name not in named]:
             raise unknown("parameter", strangers[0], named, "most")
-        parameters = self.in_force(force.first([rule])).filled(
-            _taken(rule, self.parameters), most or self.most
+        parameters = self.in_force(force.preferring([rule])).filled(
+            _taken_by(rule, self.parameters), most or self.most
         )
         return self.model_copy(update={"parameters": parameters})
 
 
-def _taken(rule: Definition, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _taken_by(rule: Definition, settings: Mapping[str, Any]) -> dict[str, Any]:
     """A house rule that an edition puts in another's place may do without some of its settings."""
     if not rule.source:
         return dict(settings)
@@ -132,7 +134,7 @@ class TableSection(Sweep, Section):
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
         (rule,), ready = rules, self.filled(rules[0], force)
-        sliders = ready.in_force(force.first(rules)).filled(_taken(rule, self.sliders), self.most)
+        sliders = ready.in_force(force.preferring(rules)).filled(_taken_by(rule, self.sliders), self.most)
         grid = check_ahead(rule, ready.parameters, self.measure)
         _check_cells(grid, MAX_TABLE_CELLS)
         _check_axis(self.rows, grid)
@@ -293,7 +295,7 @@ class JudgingSection(Section):
             for subject in subjects:
                 for ranges in (subject.usual, subject.required):
                     alike = [each for each in ranges if subject.rule.parameter(each).kind in kinds]
-                    ranges.update(dict.fromkeys(alike, plain(listed(name, values))))
+                    ranges.update(dict.fromkeys(alike, python_values(listed(name, values))))
         return subjects
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:

@@ -140,4 +140,4 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
         title=game_title(game), subtitle=say("The odds at the table"), trials=SLOW_TRIALS, section=[""]
     )
     placed = [Placed(game.game, section, rules) for section, rules in sections]
-    return Recipe(head, Path(game.game).parent, placed, chosen, follows=False)
+    return Recipe(head, Path(game.game).parent, placed, chosen, has_blanks=False)

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from oddsmith.output.reports.document import Part
-from oddsmith.output.reports.typesetting.paper import Page, Type, pieces
+from oddsmith.output.reports.typesetting.paper import Page, Typeface, pieces
 from oddsmith.text import language
 from oddsmith.text.language import say
 
 # At 8 pt. The reader's machine picks the font, so this allows for a wide one, such as DejaVu Serif.
-_TYPE = Type(character=5.6, padding=2.6)
+_TYPEFACE = Typeface(character=5.6, padding=2.6)
 
 
 def as_html(parts: Sequence[Part], page: Page) -> bytes:
@@ -27,7 +27,7 @@ def as_html(parts: Sequence[Part], page: Page) -> bytes:
         page=page,
         lang=language.current(),
         more_digits=say("Show more digits"),
-        pieces=partial(pieces, type_=_TYPE),
+        pieces=partial(pieces, typeface=_TYPEFACE),
         picture=lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}",
     )
     return text.encode(errors="replace")

@@ -33,7 +33,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Type:
+class Typeface:
     """What a character of a table takes, and what its cell needs besides."""
 
     character: float
@@ -43,22 +43,24 @@ class Type:
         return (len(text) - sum(map(text.count, ".,:' ")) / 2) * self.character + self.padding
 
 
-def column_widths(panel: Panel, room: float, type_: Type) -> list[float]:
+def column_widths(panel: Panel, room: float, typeface: Typeface) -> list[float]:
     """What the row labels need, and then each column."""
     words = (word for heading in panel.header for word in heading.split())
-    column = max([14, *map(type_.width, itertools.chain(words, *panel.cells))])
-    longest_label = max(type_.width(text) + 2 for text in [*panel.labels, panel.corner])
+    column = max([14, *map(typeface.width, itertools.chain(words, *panel.cells))])
+    longest_label = max(typeface.width(text) + 2 for text in [*panel.labels, panel.corner])
     labels = min(max(_NARROWEST_LABELS, longest_label), room * 0.45)
     # A word of a group's heading must fit above the group's columns.
     spanned = [
-        max(map(type_.width, name.split() or [""])) / span for name, span in panel.groups for _ in range(span)
+        max(map(typeface.width, name.split() or [""])) / span
+        for name, span in panel.groups
+        for _ in range(span)
     ]
     return [labels, *(min(max(column, each), room - labels) for each in spanned or [0] * len(panel.header))]
 
 
-def _cuts(panel: Panel, room: float, type_: Type) -> Iterator[slice]:
+def _cuts(panel: Panel, room: float, typeface: Typeface) -> Iterator[slice]:
     """Stretches of columns that fit, about equally long, and between groups where that can be."""
-    labels, *widths = column_widths(panel, room, type_)
+    labels, *widths = column_widths(panel, room, typeface)
     edges = set(itertools.accumulate(span for _, span in panel.groups))
     start = 0
     while start < len(widths):
@@ -73,7 +75,7 @@ def _cuts(panel: Panel, room: float, type_: Type) -> Iterator[slice]:
         start = stop
 
 
-def pieces(panel: Panel, room: float, type_: Type) -> list[Panel]:
+def pieces(panel: Panel, room: float, typeface: Typeface) -> list[Panel]:
     """A table that is too wide, as several that fit. Each repeats the row labels."""
     owners = [(number, name) for number, (name, span) in enumerate(panel.groups) for _ in range(span)]
     return [
@@ -84,5 +86,5 @@ def pieces(panel: Panel, room: float, type_: Type) -> list[Panel]:
             shaded=[row[cut] for row in panel.shaded],
             groups=[(name, len(list(members))) for (_, name), members in itertools.groupby(owners[cut])],
         )
-        for cut in _cuts(panel, room, type_)
+        for cut in _cuts(panel, room, typeface)
     ]

@@ -8,12 +8,12 @@ from typing import Any
 from oddsmith.errors import OddsmithError
 from oddsmith.output.reports.document import Block, Part
 from oddsmith.output.reports.typesetting.fonts import needs_system_fonts
-from oddsmith.output.reports.typesetting.paper import GUTTER, MARGIN, Page, Type, column_widths, pieces
+from oddsmith.output.reports.typesetting.paper import GUTTER, MARGIN, Page, Typeface, column_widths, pieces
 from oddsmith.text import language
 from oddsmith.text.language import say
 
 MAX_CELLS, MAX_CHARACTERS = 60_000, 1_000_000
-_TYPE = Type(character=4.5, padding=4.0)  # Libertinus Serif at 8.5 pt
+_TYPEFACE = Typeface(character=4.5, padding=4.0)  # Libertinus Serif at 8.5 pt
 
 
 def check_size(blocks: Sequence[Block]) -> None:
@@ -37,15 +37,15 @@ def check_size(blocks: Sequence[Block]) -> None:
 
 
 def _laid_out(block: Block, room: float) -> dict[str, Any]:
-    panels = [piece for panel in block.panels for piece in pieces(panel, room, _TYPE)]
-    widths = [column_widths(panel, room, _TYPE) for panel in panels]
+    panels = [piece for panel in block.panels for piece in pieces(panel, room, _TYPEFACE)]
+    widths = [column_widths(panel, room, _TYPEFACE) for panel in panels]
     widest = max(map(sum, widths), default=1)
     across = max(1, min(len(panels), 3, int((room + GUTTER) // (1.15 * widest + GUTTER))))
     if across == 3 and len(panels) == 4:
         across = 2
     growth = (room - GUTTER * (across - 1)) / across / widest
     lines = sum(len(panel.labels) + 4 for panel in panels) / across
-    lines += sum(1 + _TYPE.width(paragraph) / room for paragraph in block.paragraphs)
+    lines += sum(1 + _TYPEFACE.width(paragraph) / room for paragraph in block.paragraphs)
     lines += len(block.ledger.rows) if block.ledger else 0
     words = "title", "paragraphs", "lead", "tiles", "remarks", "notes", "about"
     return {name: getattr(block, name) for name in (*words, "svg", "width", "small", "leads_on")} | {
