@@ -11,7 +11,7 @@ from oddsmith.combat.battle import SIDES, Battle
 from oddsmith.combat.campaign import STILL_STANDING, character_key
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals
-from oddsmith.engine.results.provenance import Provenance
+from oddsmith.engine.results.provenance import Provenance, provenance_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
@@ -89,7 +89,7 @@ class FightResult(Result):
     @property
     def summary(self) -> str:
         """How often the party wins, how long it takes, and how likely someone goes down."""
-        if self.unresolved == 1 and not self._provenance.cut_off:
+        if self.unresolved == 1 and not provenance_of(self).cut_off:
             return say("This fight never ends: sooner or later, no one can harm their target.")
         chances = {"win": self._shown("win"), "out": self._shown("party_out")}
         if self._fights > 1:

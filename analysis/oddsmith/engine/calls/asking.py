@@ -92,7 +92,8 @@ def ask_again(path: Path, lost: LookedBack, choices: Choices, batches: list[Any]
     if 0 < len(lost.ways) <= _MOST_WAYS and before.splits < _MOST_SPLITS:
         before.splits += 1
         for rows in lost.ways:
-            path.waiting.append(part := before.copy())
+            part = before.copy()
+            path.waiting.append(part)
             part.keep((lost.factor,), rows)
     else:
         before.taken_in = (*before.taken_in, before.homes.index(lost.factor))

@@ -198,7 +198,9 @@ def _seen(frame: FrameType, options: Sequence[Any], habit: int) -> Seen:
     caller: FrameType | None = frame
     while caller and not caller.f_code.co_filename.startswith(_ENGINE):
         for name, value in dict(caller.f_locals).items():
-            for part, each in _parts(name, value) if name.isidentifier() else ():
+            if not name.isidentifier():
+                continue
+            for part, each in _parts(name, value):
                 if known.setdefault(part, each) is not each:
                     known[f"{caller.f_code.co_name}.{part}"] = each
         caller = caller.f_back

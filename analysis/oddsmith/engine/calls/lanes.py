@@ -30,7 +30,8 @@ def _operand(value: Any) -> Any:
 
 
 def values_of(value: Any) -> Values | None:
-    return found if type(found := _operand(value)) is Values else None
+    found = _operand(value)
+    return found if type(found) is Values else None
 
 
 def _kind(operand: Any) -> type:

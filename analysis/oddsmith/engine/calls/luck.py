@@ -68,7 +68,8 @@ class Odds:
     def source(self, node: Node) -> Source:
         if (found := self._sources.get(node.key)) is None:
             self.spend(20)
-            odds = self._odds(twin := self.scope.adopted(node))
+            twin = self.scope.adopted(node)
+            odds = self._odds(twin)
             if odds.cells > 1:
                 raise SplitGrid.singly(odds.cells)
             if twin.shows == HANDS:  # a function of a hand gets one call for each, on top of the budget
@@ -100,7 +101,8 @@ class Odds:
             self.spend(100)
             values = [each[cells].view(Cells) if len(cells) > 1 else each.item(cells[0]) for each in cases]
             try:
-                odds = self._odds(node := self.scope.adopted(roll.built(iter(values))))
+                node = self.scope.adopted(roll.built(iter(values)))
+                odds = self._odds(node)
             except (SplitGrid, TooLargeError) as error:
                 if len(cells) == 1 or self.is_spent:
                     raise

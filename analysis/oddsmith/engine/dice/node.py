@@ -182,8 +182,9 @@ class Node:
     def usage(self) -> Usage:
         """What the rules within have read so far."""
         found = Usage()
-        for part in self.parts if self.rules else ():
-            found.add(part.usage())
+        if self.rules:
+            for part in self.parts:
+                found.add(part.usage())
         return found
 
     def __getstate__(self) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Dialect:
     hints: Mapping[str, str] = field(repr=False)
     is_tabletop: bool = True  # it divides without rounding, and allows no space within a die's modifiers
     in_written_order: bool = False  # of a die's modifiers
+    inclusive: bool = False  # > means "at least"
 
     @property
     def is_foundry(self) -> bool:
@@ -142,6 +143,7 @@ ROLL20 = Dialect(
         "rr": phrase("Roll20 rerolls again and again with r"),
         "min|max": phrase("Roll20 has no bounds on a die; write {{1d6, 3}}kh1"),
     },
+    inclusive=True,
 )
 DIALECTS = {each.name: each for each in (OURS, FOUNDRY, ROLL20)}
 

@@ -128,8 +128,7 @@ class _Parser:
 
     def _meaning(self, typed: str) -> str:
         symbol = _SYMBOLS.get(typed, typed)
-        includes_equal = self.dialect.is_roll20 and symbol in "<>"
-        return f"{symbol}=" if includes_equal else symbol
+        return f"{symbol}=" if self.dialect.inclusive and symbol in "<>" else symbol
 
     def _expression(self) -> Tree:
         left, end = self._sum(), self.at

@@ -107,7 +107,8 @@ class RuleNode(Node):
         for name, setting in self._ruled.items():
             if not setting.fixed and _is_worth_naming(own[name], setting):
                 usage.read(name, _shown(setting.value))
-            if isinstance(kind := own[name].kind, Reading) and (assumed := kind.assumption(setting.value)):
+            kind = own[name].kind
+            if isinstance(kind, Reading) and (assumed := kind.assumption(setting.value)):
                 usage.assumptions[assumed] = None
         if self.rule.source:
             usage.assumptions |= dict.fromkeys(self._notes_on_replacing())

@@ -1,6 +1,5 @@
 """@rule and @process."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any, Unpack, overload
 
@@ -11,7 +10,7 @@ from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.played import PlayedProcess, PlayedRule
 from oddsmith.engine.rules.processes import ProcessNode
 from oddsmith.engine.rules.rule import Rule
-from oddsmith.engine.rules.signatures import parameters_of, signature_of
+from oddsmith.engine.rules.signatures import names_taken_by, parameters_of
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
@@ -42,8 +41,9 @@ def rule(
 
     def decorate(function: Function) -> Rule:
         declared = declared_by(function, declarations)
-        node_type = PlayedRule if declared.aim else ArrayNode if vectorized else PlainNode
-        return Rule(Definition(function, node_type, declared))
+        if declared.aim:
+            return Rule(Definition(function, PlayedRule, declared))
+        return Rule(Definition(function, ArrayNode if vectorized else PlainNode, declared))
 
     return decorate if function is None else decorate(function)
 
@@ -66,13 +66,10 @@ def process(
                 say("{rule}: a process takes the state as its first parameter", rule=function.__name__)
             )
         del own[next(iter(own))]
-        for name in signature_of(start).parameters if inspect.isfunction(start) else ():
+        for name in names_taken_by(start):
             if name not in own:
                 raise unknown("parameter", name, own, f"{function.__name__}, start")
-        return Rule(
-            Definition(
-                function, PlayedProcess if declared.aim else ProcessNode, declared, own=own, start=start
-            )
-        )
+        node_type = PlayedProcess if declared.aim else ProcessNode
+        return Rule(Definition(function, node_type, declared, own=own, start=start))
 
     return decorate

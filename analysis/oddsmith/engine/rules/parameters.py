@@ -107,9 +107,12 @@ class Number(Kind):
         return int(number) if self.whole else float(number)
 
     def convert_all(self, name: str, values: Any) -> Any:
-        if not np.all(allowed := self.allows(values)):
+        allowed = self.allows(values)
+        if not np.all(allowed):
             raise self._refusal(name, values[~allowed][0])
-        return values if self.whole is None else values.astype(np.int64 if self.whole else float, copy=False)
+        if self.whole is None:
+            return values
+        return values.astype(np.int64 if self.whole else float, copy=False)
 
     def allows(self, value: Any) -> Any:
         allowed = (value >= self.low) & (value <= self.high) & ((value > 0) | (not self.positive))

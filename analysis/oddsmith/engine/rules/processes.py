@@ -101,7 +101,8 @@ class ProcessNode(RuleNode):
 
     @cached_property
     def _traps(self) -> dict[Shape, set[Leaves]]:
-        return _traps_in(graph) if (graph := self._survey[0]) else {}
+        graph = self._survey[0]
+        return _traps_in(graph) if graph else {}
 
     def _play(self, trials: int, rng: Generator) -> Outcomes:
         """Without a graph: the function is called for the trials still going, with their own dice."""

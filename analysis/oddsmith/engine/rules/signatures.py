@@ -56,6 +56,11 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     return inspect.signature(function)
 
 
+def names_taken_by(start: Any) -> list[str]:
+    """The parameters that a process's `start` needs. A plain first state needs none."""
+    return list(signature_of(start).parameters) if inspect.isfunction(start) else []
+
+
 def parameters_of(
     function: Callable[..., Any],
     usual: Mapping[str, Iterable[Any]],

@@ -19,7 +19,7 @@ from oddsmith.engine.chance.graph import Leaves
 from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, VALUE, Array
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.signatures import signature_of
+from oddsmith.engine.rules.signatures import names_taken_by, signature_of
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -80,7 +80,7 @@ class Stepper:
 
     def starts(self, luck: Luck, trials: int = 1, swept: Sequence[Array] = ()) -> Results:
         node, start = self._node, self._node.rule.start
-        names = list(signature_of(start).parameters) if inspect.isfunction(start) else []
+        names = names_taken_by(start)
         settings = {name: self._settings[name] for name in names if name in self._settings}
 
         def arguments(call: Call, inputs: Inputs) -> dict[str, Any]:
