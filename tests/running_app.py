@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -79,7 +80,11 @@ def running_app(folder):
     (folder / "house.py").write_text(HOUSE, encoding="utf-8")
     (folder / "bad.py").write_text(BAD, encoding="utf-8")
     command = [sys.executable, "-m", "oddsmith", "app", "house.py", "bad.py", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A test run in the background would otherwise hand down that Ctrl-C is ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             said = process.stdout.readline().decode(errors="replace")
             address = re.search(r"http://127\.0\.0\.1:(\d+)/", said)
