@@ -171,6 +171,8 @@ def test_heat_maps_distributions_and_fights_show_their_numbers():
     ] and heat.get_ylabel() == "Attribut"
     bars = oddsmith.plot_distribution(roll("2d6").exact())
     assert [bar.get_height() * 36 for bar in bars.patches] == pytest.approx([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1])
+    uneven = oddsmith.plot_distribution(d([0, 2, 5]).exact()).patches
+    assert [bar.get_center()[0] for bar in uneven if bar.get_height()] == pytest.approx([0, 2, 5])
     result = fight(ROSTERS / "party.csv", ROSTERS / "boss.csv")
     assert oddsmith.plot_fight(result)[1].lines[2].get_ydata()[-1] == pytest.approx(
         1 - result["win"].mean, abs=0.01

@@ -76,6 +76,13 @@ def _draw_chances(
     return ax
 
 
+def _common_step(outcomes: Array, gap: float) -> float:
+    """The part of the smallest gap that meets every outcome: 1 for 0, 2 and 5. Else the finest that fits."""
+    gaps = (outcomes - outcomes[0]) / gap
+    parts = range(1, int(_MOST_BARS / max(gaps[-1], 1)) + 1)
+    return gap / next((n for n in parts if np.allclose(gaps * n, np.round(gaps * n))), parts[-1])
+
+
 def binned(distributions: Sequence[Distribution]) -> tuple[Any, Any, float, list[str]]:
     """The bars' places, each distribution's chances there, the bars' width, and what had to be left out."""
     outcomes = np.unique(np.concatenate([each.outcomes.astype(float) for each in distributions]))
@@ -91,7 +98,8 @@ def binned(distributions: Sequence[Distribution]) -> tuple[Any, Any, float, list
         starts = outcomes[0] + width * np.arange(np.ptp(outcomes) // width + 1)
         places, edges = starts + width / 2, np.append(starts, starts[-1] + width)
     else:
-        places = outcomes[0] + width * np.arange(round(bars))
+        width = _common_step(outcomes, width)
+        places = outcomes[0] + width * np.arange(round(np.ptp(outcomes) / width) + 1)
         edges = np.append(places - width / 2, places[-1] + width / 2)
     finite = [np.nan_to_num(each.outcomes.astype(float)) for each in distributions]
     chances = [
