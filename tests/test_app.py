@@ -211,7 +211,7 @@ def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, 
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
     go_to(page, "Kampf")
-    page.get_by_label("Kampfsystem").select_option(label="Brawler")
+    expect(page.get_by_label("Kampfsystem")).to_have_value(re.compile("Brawler"))  # the user's own is first
     expect(page.get_by_label("Gruppe, Zeile 1: Name")).to_have_value("Heldin")
     party, foes = page.locator("input[type=file]").all()
     (tmp_path / "gruppe.csv").write_bytes("Name;Might;Guard;LP\r\nJörg;2;5;6\r\n".encode("cp1252"))

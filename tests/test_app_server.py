@@ -205,6 +205,14 @@ def test_every_built_in_system_has_a_grid_with_a_fighter_that_it_takes():
         assert found["marks"] == [] and found["listings"], name
 
 
+def test_a_fight_is_estimated_before_it_is_worked_out():
+    found = answered(
+        ask="fight", system=SCENES, party=[HERO], foes=[HERO], screen={"width": 400, "dark": False}
+    )
+    assert found["estimate"][-1]["notes"][0].startswith("Simulated: 2,000 trials")
+    assert found["listings"][-1]["notes"][0] == "Exact."
+
+
 def test_a_name_is_no_formula_in_a_saved_roster_and_opens_as_it_was():
     rows = [HERO | {"name": "=1+1", "initiative": "-1"}]
     saved = answered(lang="de", ask="save_roster", system=SCENES, side="foes", rows=rows)["file"]

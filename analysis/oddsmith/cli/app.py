@@ -73,7 +73,9 @@ def in_the_browser(
 
 @app.command()
 @asking("dialect", *_EFFORT)
-def rules(subject: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]")] = None) -> None:
+def rules(
+    subject: Annotated[str | None, Argument(metavar="[GAME|RULE|FILE.py]", hidden=True)] = None,
+) -> None:
     """List the games and rules, or explain one.
 
     \b
@@ -122,7 +124,7 @@ def plot(
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @asking()
 def odds(
-    words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...")],
+    words: Annotated[list[str], Argument(metavar="NOTATION... [NAME=VALUE]...", hidden=True)],
     chance: Annotated[
         str | None,
         Option(
@@ -152,7 +154,7 @@ def odds(
 @app.command()
 @asking("dialect", rosters=True)
 def fight(
-    words: Annotated[list[str], Argument(metavar="PARTY FOES... [NAME=VALUE]...")],
+    words: Annotated[list[str], Argument(metavar="PARTY FOES... [NAME=VALUE]...", hidden=True)],
     measure: Measures = None,
     paper: Paper = None,
     advise: Annotated[
@@ -266,7 +268,7 @@ def strategy(
 
 @app.command()
 @asking()
-def verify(subject: Annotated[str, Argument(metavar="TARGETS.toml")]) -> None:
+def verify(subject: Annotated[str, Argument(metavar="TARGETS.toml", hidden=True)]) -> None:
     """Check balance targets; exit 1 unless all are met.
 
     \b
@@ -284,7 +286,7 @@ def verify(subject: Annotated[str, Argument(metavar="TARGETS.toml")]) -> None:
 @app.command()
 @asking("dialect")
 def tune(
-    subject: Annotated[str, Argument(metavar="TARGETS.toml")],
+    subject: Annotated[str, Argument(metavar="TARGETS.toml", hidden=True)],
     vary: Annotated[
         list[str], Option(metavar="NAME=VALUES", help="A setting that may change; give several.")
     ],
@@ -300,7 +302,7 @@ def tune(
 @app.command()
 @asking("format")
 def report(
-    subject: Annotated[str, Argument(metavar="GAME|FILE.py|RECIPE.toml")],
+    subject: Annotated[str, Argument(metavar="GAME|FILE.py|RECIPE.toml", hidden=True)],
     sheet: Annotated[bool, Option("--sheet", help="Only page one, the game master's sheet.")] = False,
     party: Annotated[
         str | None, Option(metavar="ROSTER", help="Give these characters rows of their own.")
@@ -321,7 +323,7 @@ def report(
 
 @app.command()
 @asking("format", "lang", "dialect", *_EFFORT)
-def recipe(subject: Annotated[str, Argument(metavar="GAME")]) -> None:
+def recipe(subject: Annotated[str, Argument(metavar="GAME", hidden=True)]) -> None:
     """Copy out a built-in report's recipe, to edit.
 
     \b
@@ -332,8 +334,8 @@ def recipe(subject: Annotated[str, Argument(metavar="GAME")]) -> None:
 @app.command()
 @asking("format", "dialect", *_EFFORT)
 def edition(
-    subject: Annotated[str, Argument(metavar="GAME|FILE.py")],
-    settings: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...")] = None,
+    subject: Annotated[str, Argument(metavar="GAME|FILE.py", hidden=True)],
+    settings: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", hidden=True)] = None,
     name: Annotated[str | None, Option(metavar="TEXT", help="What the edition is called.")] = None,
 ) -> None:
     """Write an edition to edit, with each setting explained.

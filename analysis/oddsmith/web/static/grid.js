@@ -6,6 +6,7 @@ import { ask, fileButton, limits, saveFile, upload } from "./server.js";
 import { t } from "./words.js";
 
 const MOST_MISTAKES_TOLD = 6;
+const [FITS_ANY_CELL, WIDEST_CELL] = [4, 16]; // characters
 
 // Spreadsheets copy cells with tabs between them, and quote those that hold a tab or a line end.
 function copiedCells(text) {
@@ -96,7 +97,7 @@ export function grid({ side, title, rows, columns, system, signal, changed }) {
         named,
       );
     }
-    return textBox({
+    const box = textBox({
       ...named,
       value,
       placeholder: column.default,
@@ -105,6 +106,8 @@ export function grid({ side, title, rows, columns, system, signal, changed }) {
       onkeydown: (event) => move(event, place, across),
       onpaste: (event) => paste(event, place, across),
     });
+    if (value.length > FITS_ANY_CELL) box.style.minWidth = `${Math.min(value.length, WIDEST_CELL) + 1}ch`;
+    return box;
   }
 
   function move(event, place, across) {

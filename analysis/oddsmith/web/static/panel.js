@@ -202,15 +202,16 @@ export class Panel {
 
   // For as long as the answer takes. Its notes say that it is simulated, and how.
   #showEstimate([first, ...rest]) {
-    fill(this.#messages, el("p.notice", {}, t("A first estimate. The closer answer is being worked out.")));
-    fill(this.#headline, el("h3", {}, first.title));
+    const caveat = el("p.notice", {}, t("A first estimate. The closer answer is being worked out."));
+    fill(this.#messages);
+    fill(this.#headline, el("h3", {}, first.title), caveat);
     fill(
       this.#tables,
       [{ ...first, title: "" }, ...rest].map((each) => listing(each)),
     );
     fill(this.#takeAway);
     fill(this.#peek, `↓ ${first.title}`);
-    for (const each of [this.#messages, this.#answer]) each.classList.remove("outdated");
+    this.#answer.classList.remove("outdated");
   }
 
   #show(answer) {
