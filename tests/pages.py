@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from unittest import mock
 
-from pypdf import PdfReader
+from pypdfium2 import PdfDocument
 
 from oddsmith.output.reports.blocks import context, sections
 
@@ -31,7 +31,8 @@ def numbers_once():
 
 
 def text_of(path):
-    return [page.extract_text() for page in PdfReader(path).pages]
+    with PdfDocument(path) as document:  # ten times as fast as pypdf
+        return [page.get_textpage().get_text_range().replace("\r\n", "\n") for page in document]
 
 
 def printed(chance):

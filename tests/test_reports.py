@@ -48,7 +48,7 @@ def sheet_text(tmp_path_factory):
 @pytest.mark.parametrize("game", SHEETS)
 @pytest.mark.parametrize(("lang", "ending"), [("en", "pdf"), ("de", "de.pdf")])
 def test_the_sheets_in_the_repository_are_current(sheet_text, game, lang, ending):
-    kept = PdfReader(ROOT / "reports" / f"{game}.{ending}").pages[0].extract_text()
+    kept = text_of(ROOT / "reports" / f"{game}.{ending}")[0]
     # Only the whole report numbers its pages.
     assert f"{sheet_text(game, lang)} 1" == kept, "run: python run.py remake"
 
@@ -62,7 +62,7 @@ def test_a_sheet_is_one_legible_page_with_the_engines_figures(tmp_path, game, la
     party = pd.concat([pd.read_csv(PARTY)] * 2)
     report(game, tmp_path / "sheet.pdf", lang=lang, paper=paper, sheet=True, party=party)
     (page,) = PdfReader(tmp_path / "sheet.pdf").pages
-    text, frame = " ".join(page.extract_text().split()), SHEETS[game]
+    text, frame = " ".join(text_of(tmp_path / "sheet.pdf")[0].split()), SHEETS[game]
     for label, rows in frame.groupby(frame.columns[0]):
         assert f"{label} {' '.join(map(printed, rows['value']))}" in text
     assert round(page.mediabox.width) == width and min(size for size, _ in pieces_of(page)) >= 8
