@@ -1,8 +1,13 @@
 """Make the PDFs in this folder and the README's pictures again: python run.py remake"""
 
+import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pypdfium2
+from playwright.sync_api import sync_playwright
 
 import oddsmith
 from oddsmith.games import action_scenes
@@ -19,3 +24,16 @@ with pypdfium2.PdfDocument(HERE / "entaria.pdf") as document:
     document[0].render(scale=1.5).to_pil().quantize(64).save(IMAGES / "sheet.png", optimize=True)
 duels = oddsmith.sweep(action_scenes.duel, lp=range(1, 13), reflex=range(1, 6))
 oddsmith.plot_lines(duels).figure.savefig(IMAGES / "duel.png", dpi=130)
+
+command = [sys.executable, "-m", "oddsmith", "app", "--port", "0", "--no-browser", "--lang", "en"]
+with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app, sync_playwright() as playwright:
+    try:
+        address = re.search(r"http\S+", app.stdout.readline())[0]
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1200, "height": 760}, device_scale_factor=1.25)
+        page.goto(f"{address}#fight")
+        page.wait_for_selector('.panel[aria-busy="false"] img')
+        page.screenshot(path=IMAGES / "app.png")
+    finally:
+        app.terminate()
