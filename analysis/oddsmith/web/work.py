@@ -134,7 +134,7 @@ def _estimate(request: Request) -> Iterator[Data]:
     """A short simulation of a fight, to look at while the answer is worked out. That can take seconds."""
     if request.replay:
         return
-    trials = _TRIALS_OF_AN_ESTIMATE // (1 if request.command == "fight" else 4)  # solve quadruples them
+    trials = _TRIALS_OF_AN_ESTIMATE // (1 if request.command == "fight" else 16)  # solve adds more as needed
     request = replace(request, method="simulate", trials=str(trials))
     with (
         suppress(OddsmithError),  # the answer will say what is wrong
