@@ -383,7 +383,7 @@ def test_rules_lists_the_columns_of_combat_systems(cli, own_game):
     for name in ("tide.py", "tide.py:Diver"):
         assert "Columns: name [count=1] lp harpoon [air=3]" in cli(f"rules {name}").out
     assert "to_hit" in cli("rules", ROOT / "examples" / "d20.py").out
-    assert "flees_at" in cli("rules action_scenes.options --format json").json["systems"][0]["columns"]
+    assert "flees_at" in cli("rules action_scenes.options").out
 
 
 def test_solve_looks_for_lp_beyond_the_usual_ones(cli, own_game):

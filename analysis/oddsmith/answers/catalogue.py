@@ -271,7 +271,6 @@ def rules(run: Run) -> Answer:
         lambda: {
             "rules": list(map(_record, found)),
             "situations": list(map(_situation_record, situations)),
-            "systems": [{"system": name, "columns": list(each.columns)} for name, each in systems.items()],
         },
         more_sheets=lambda: (
             {say("Situations"): frame(map(_situation_record, situations))} if situations else {}
