@@ -1,5 +1,6 @@
 """The `oddsmith` command. Its modules import what a command needs only once that command runs."""
 
+import gc
 import signal
 import sys
 import time
@@ -90,4 +91,5 @@ def main() -> None:
     finally:
         for each in heeded:
             signal.signal(each, signal.SIG_IGN if stopper.status else signal.SIG_DFL)
+    gc.freeze()  # Python's last collection would take a fifth of a short command's time
     sys.exit(stopper.status or status)
