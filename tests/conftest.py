@@ -39,6 +39,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # every library is loaded by now, and no collection need go through them again
+    gc.set_threshold(50_000)
 
 
 @dataclass

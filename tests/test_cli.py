@@ -5,11 +5,14 @@ import os
 import re
 import subprocess
 import sys
+from codecs import BOM_UTF8
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from oddsmith.answers.commands import answer
+from oddsmith.cli import delivery
 from oddsmith.inputs.names import built_in_rules
 from oddsmith.inputs.words import values_of
 from pages import text_of
@@ -167,15 +170,23 @@ TABLES = [
 
 
 @pytest.mark.parametrize("line", TABLES, ids=lambda line: line[:40])
-def test_every_table_comes_in_every_format(cli, tmp_path, line):
-    for lang in ("en", "de"):
+def test_every_table_comes_in_every_format(cli, line, monkeypatch):
+    answers = []
+    monkeypatch.setattr(delivery, "answer", lambda run: answers.append(answer(run)) or answers[-1])
+    for lang in ("de", "en"):
         ran = cli(line, "--lang", lang)
         assert ran.status == 0 and 0 < max(map(len, ran.out.splitlines())) <= 80
-    for ending in ("csv", "xlsx", "json", "md"):
-        assert cli(line, "-o", f"Größe und Maß.{ending}").status == 0
-    saved = pd.read_csv(tmp_path / "Größe und Maß.csv")
-    assert openpyxl.load_workbook(tmp_path / "Größe und Maß.xlsx").worksheets[0].max_row == len(saved) + 1
-    assert json.loads((tmp_path / "Größe und Maß.json").read_bytes())
+    made = answers[-1].content
+    saved = pd.read_csv(io.BytesIO(b"".join(made("csv"))))
+    assert openpyxl.load_workbook(io.BytesIO(made("xlsx"))).worksheets[0].max_row == len(saved) + 1
+    assert json.loads(made("json")) and made("markdown")
+
+
+def test_a_files_ending_sets_its_format(cli, tmp_path):
+    starts = {"csv": b"attribute,", "xlsx": b"PK", "json": b'{"rule"', "md": b"**", "txt": b"entaria.check"}
+    for ending, start in starts.items():
+        assert cli("table entaria.check -o", f"Größe und Maß.{ending}").status == 0
+        assert (tmp_path / f"Größe und Maß.{ending}").read_bytes().removeprefix(BOM_UTF8).startswith(start)
 
 
 PLOTS = [
@@ -196,7 +207,7 @@ PLOTS = [
     f"{FIGHT} foes.reflex=30 party.reflex=30",
     f"{FIGHT} foes.count=1..3",
     "compare entaria.check entaria.two_rolls wm=-6..6",
-    "compare action_scenes --versus negate_at=14 --measure damage",
+    "compare entaria --versus fall_dice=d8",
     "odds 2d6 d12 --chance at-most",
 ]
 
