@@ -16,6 +16,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+import app_rows
 import baselines
 import fight_rows
 import hand_rows
@@ -319,6 +320,7 @@ SECTIONS = {
         ["Workload", "oddsmith", "icepool", "icepool, tuned", "dyce", "dyce, tuned", "Target", "", "Peak MB"],
         exact_rows,
     ),
+    "app": (app_rows.HEADER, app_rows.rows),
     "growth": (["What", "Measured", "Ratio", "Target", ""], growth_rows),
 }
 

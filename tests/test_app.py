@@ -127,6 +127,7 @@ def test_a_rule_follows_its_form_and_a_house_rule_its_file(page, app, cli, tmp_p
     try:
         (app.folder / "house.py").write_text(HOUSE.replace("die + skill", "die +* skill"))
         expect(panel.get_by_role("alert")).to_contain_text("house.py, line 10")
+        expect(page.get_by_label("Rule").first).to_contain_text("test")
         (app.folder / "house.py").write_text(HOUSE.replace("constant(5)", "constant(4)"))
         expect(panel.locator("tbody tr").first).to_contain_text("50.00")
     finally:

@@ -119,7 +119,7 @@ export function editionScreen(signal) {
   const { list, faults } = picker(
     signal,
     games,
-    () => state.edition.game,
+    () => ({ value: state.edition.game, source: state.edition.game }),
     (game) => take(editionOf(game)),
   );
   const backToBook = () => take({ game: state.edition.game, name: "", settings: {}, rules: {} });

@@ -185,7 +185,7 @@ export function fightScreen(signal) {
   const { list, faults } = picker(
     signal,
     (sources) => optionsOf(sources, "systems"),
-    () => keyOf(own),
+    () => ({ ...own, value: keyOf(own) }),
     picked,
   );
   loadSystem();

@@ -136,7 +136,8 @@ export class Panel {
 
   // options: `downloads` as {kind: label}; `hear` for each part; `ranking(answer)` says how numbered
   // paragraphs are shown, and `actions(answer)` adds to the headline; with `notesFirst`, the method stands
-  // above the tables; `arranged(listings)` puts them in another order; `unanswered` is said if the form has nothing to answer.
+  // above the tables; `arranged(listings)` puts them in another order; `unanswered` is said if the form has
+  // nothing to answer.
   ask(question, options = {}) {
     [this.#question, this.#options] = [structuredClone(question), options];
     clearTimeout(this.#waiting);

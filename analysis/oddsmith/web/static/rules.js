@@ -97,7 +97,7 @@ export function rulesScreen(signal) {
   const { list, group, faults } = picker(
     signal,
     (sources) => optionsOf(sources, "rules"),
-    () => keyOf(own),
+    () => ({ ...own, value: keyOf(own) }),
     picked,
   );
   loadRule();

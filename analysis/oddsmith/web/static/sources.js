@@ -16,7 +16,7 @@ export function withSources(signal, show) {
       const inOrder = [...files, null].map((each) => answers.get(each) ?? {});
       show(
         inOrder.flatMap((each) => each.contents ?? []),
-        inOrder.flatMap((each) => each.error ?? []),
+        files.map((file) => ({ source: file, ...answers.get(file) })).filter((each) => each.error),
       );
     });
   }
@@ -31,18 +31,26 @@ export const optionsOf = (sources, kind) =>
       options: found.map(({ name, title }) => ({ value: keyOf({ source, name }), label: title })),
     }));
 
-// A list to pick from, which fills as the sources come in, the heading of what is picked, and the faults of files that do not load.
+// A list to pick from, which fills as the sources come in, the heading of what is picked, and the faults
+// of files that do not load. That of the file in use stands in place of the answer.
 export function picker(signal, optionsFor, chosen, onchange) {
   const [group, faults] = [el("span.help"), el("div")];
   const nameGroup = () =>
     fill(group, list.selectedOptions[0] && ` · ${list.selectedOptions[0].parentElement.label}`);
   const list = select([], "", onchange);
   list.addEventListener("change", nameGroup);
-  withSources(signal, (sources, errors) => {
+  withSources(signal, (sources, broken) => {
     fill(list, ...select(optionsFor(sources), "", onchange).children);
-    list.value = chosen();
+    const { value, source, name } = chosen();
+    list.value = value;
+    if (list.value !== value)
+      list.prepend(el("optgroup", { label: source }, el("option", { value }, name ?? source)));
+    list.value = value;
     nameGroup();
-    fill(faults, errors.map(failure));
+    fill(
+      faults,
+      broken.filter((each) => each.source !== source).map((each) => failure(each.error)),
+    );
   });
   return { list, group, faults };
 }
