@@ -29,7 +29,15 @@ settings.register_profile(
 settings.load_profile("fuzz" if "FUZZ" in os.environ else "seeded")
 
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first needs half the time
-SLOW_FILES = ("test_app", "test_reports", "test_docs", "test_games", "test_cli")
+SLOW_FILES = (
+    "test_app",
+    "test_reports",
+    "test_docs",
+    "test_games",
+    "test_cli_formats",
+    "test_html",
+    "test_fights",
+)
 
 
 def pytest_collection_modifyitems(items):
