@@ -31,7 +31,7 @@ from oddsmith.combat.targeting import (
     Targeting,
 )
 from oddsmith.engine import Number, Reading
-from oddsmith.engine.chance.budget import UTMOST, Budget
+from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals, Outcomes
 from oddsmith.engine.results.provenance import Provenance
@@ -270,6 +270,8 @@ class FightNode(RuleNode):
         return self.battles[0].policies[PARTY].name == BEST
 
     def marginals(self, budget: Budget) -> Marginals:
+        if self._aims_best and budget != UTMOST:
+            budget = AFFORDABLE  # a smaller one saves nothing, with no simulation to fall back on
         try:
             return self._worked_out(budget)
         except TooLargeError:

@@ -13,6 +13,7 @@ from oddsmith.combat.battle import PARTY, Member
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.combat.pairing import each_trial
 from oddsmith.combat.rosters import Entry, Roster
+from oddsmith.combat.thrift import for_one_of_many
 from oddsmith.engine import Number, Roll
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.intervals import Z, chance_intervals, mean_interval
@@ -130,13 +131,13 @@ def _count(bits: Array) -> int:
 
 
 class Variations:
-    """All are exact if the fight itself is and they fit, and else simulated on the same dice."""
+    """All are exact if the fight itself is small and they fit, and else simulated on the same dice."""
 
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], effort: Effort) -> None:
         if effort.precision is not None:  # enough for the difference of two even chances on dice of their own
             effort = replace(effort, trials=math.ceil(2 * (Z / effort.precision) ** 2), precision=None)
         self._rule, self._settings, self.effort = rule, settings, effort
-        budget = None if effort.method == "simulate" else effort.budget
+        budget = None if effort.method == "simulate" else for_one_of_many(effort).budget
         self._found = {AS_IT_STANDS: _wins(rule, settings, AS_IT_STANDS, effort, budget)}
         self._budget = None if self.trials(AS_IT_STANDS) else budget
 

@@ -12,6 +12,7 @@ import numpy as np
 from oddsmith.balance.solving.search import AT_ONCE, FEW, Trail
 from oddsmith.balance.wording import too_close
 from oddsmith.combat.encounters import Encounter
+from oddsmith.combat.thrift import for_one_of_many
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.intervals import Z
@@ -176,8 +177,14 @@ def find_solution(
     if is_open_ended and isinstance(goal, int | float):
         candidates = _far_enough(rule, settings, name, goal, effort.seed, measure)
 
+    spared: set[int] = set()  # fights that did not get the whole budget, being many
+
     def measured(places: list[int], effort: Effort) -> "pd.DataFrame":
         values = candidates if len(places) == len(candidates) else [candidates[at] for at in places]
+        spared.difference_update(places)
+        if isinstance(rule, Encounter) and effort.method == "auto" and len(places) > FEW:
+            effort = for_one_of_many(effort)
+            spared.update(places)
         return reading.one_measure(run_sweep(rule, {**settings, name: values}, effort, measure), measure)[1]
 
     targets: dict[int, tuple[float, float]] = {}
@@ -206,7 +213,8 @@ def find_solution(
         else:
             stage, effort = stage + 1, replace(effort, trials=4 * effort.trials)
             if again := frame.index[verdict.rivals & (frame["trials"] > 0)].tolist():
-                trail.look(again, replace(effort, method="simulate"))
+                may_be_exact = spared.issuperset(again) and len(again) <= FEW
+                trail.look(again, effort if may_be_exact else replace(effort, method="simulate"))
 
 
 class _Verdict(NamedTuple):

@@ -62,6 +62,7 @@ class Effort:
     precision: float | None = None
     jobs: int = 1
     executor: Any = None
+    affordable: Budget = AFFORDABLE  # what "auto" spends on exact odds
 
     @classmethod
     def checked(
@@ -90,7 +91,7 @@ class Effort:
 
     @property
     def budget(self) -> Budget:
-        return UTMOST if self.method == "exact" else AFFORDABLE
+        return UTMOST if self.method == "exact" else self.affordable
 
     def workers(self) -> Workers:
         return Workers(self.jobs, self.executor)
