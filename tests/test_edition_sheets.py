@@ -144,3 +144,34 @@ def test_the_sheet_of_ones_own_game_follows_its_edition(cli, tmp_path):
     text = " ".join(text_of("a.pdf")[0].split())
     assert "Iron coast: Calm seas" in text and "Two checks against 9." in text and "d20" not in text
     assert f"in % {' '.join(printed(((2 + skill) / 10) ** 2) for skill in range(6))}" in text
+
+
+DARE = """
+from oddsmith import choose, constant, d, rule
+
+@rule(usual={"skill": range(1, 6)}, maximise="loot")
+def dare(skill, prize=constant(2), safe=constant(1)):
+    if choose(["leave", "stay"]) == "leave":
+        return {"loot": safe}
+    return {"loot": prize if d(6).throw() <= skill else 0}
+"""
+
+
+def test_an_own_games_report_advises_and_says_nothing_twice_or_idly(cli, tmp_path):
+    (tmp_path / "dare.py").write_text(DARE, encoding="utf-8")
+    edition = "format = 1\nname = 'Rich'\ngame = 'dare.py'\n[settings]\nprize = 4\n"
+    (tmp_path / "rich.toml").write_text(edition, encoding="utf-8")
+    report(tmp_path / "rich.toml", tmp_path / "a.pdf")
+    sheet, *behind = (" ".join(page.split()) for page in text_of(tmp_path / "a.pdf"))
+    assert sheet.lower().count("prize") == 1 and "Other constants: safe 1." in sheet
+    assert "Stay if skill ≥ 2" in sheet or "Leave if skill" in sheet
+    assert "Open points" not in " ".join(behind)
+
+
+def test_an_encounter_sheet_names_its_edition(cli, tmp_path):
+    edition = "format = 1\nname = 'Grim'\ngame = 'action_scenes'\n[settings]\ndice = '2d6'\n"
+    (tmp_path / "grim.toml").write_text(edition, encoding="utf-8")
+    (tmp_path / "one.csv").write_text("name,attack,reflex,constitution,lp\nAda,3,3,3,2\n", encoding="utf-8")
+    (tmp_path / "two.csv").write_text("name,attack,reflex,constitution,lp\nOrc,3,3,3,2\n", encoding="utf-8")
+    assert cli("fight one.csv two.csv --edition grim.toml -o a.pdf").status == 0
+    assert "Encounter: Grim" in (sheet := text_of("a.pdf")[0]) and "New in this edition – Dice: 2d6" in sheet

@@ -100,7 +100,7 @@ def fight(run: Run) -> Answer | bytes:
     if as_sheet:
         with speaking(None, in_print=True):
             tables = tables_beside_a_fight(advice) if advice else ()
-        return encounter_sheet(results, paper, run.format, tables)
+        return encounter_sheet(results, paper, run.format, tables, run.edition)
     frame, last = tidy(found), results[-1]
     answer = sweep_answer(frame, measures)
 

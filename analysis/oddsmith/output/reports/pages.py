@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from oddsmith.balance.comparing.game_changes import Changes
+from oddsmith.balance.differences import Difference, book_edition, differences
 from oddsmith.combat.outcome import FightResult, details_of
+from oddsmith.inputs.editions import Edition
 from oddsmith.output.reports.blocks.changes import change_parts
 from oddsmith.output.reports.blocks.encounter import fight_blocks
 from oddsmith.output.reports.blocks.listings import listing_block
@@ -24,6 +26,16 @@ if TYPE_CHECKING:
     from oddsmith.output.plots.figures import Drawing
 
 
+def edition_head(title: str, chosen: Edition | None) -> tuple[str, str, list[Difference]]:
+    """The title with the edition's name, the line on what is new in it, and those differences."""
+    if chosen and chosen.name not in title:
+        title = f"{title}: {chosen.name}" if title else chosen.name
+    changed = differences(book_edition(chosen), chosen) if chosen else []
+    # The book's values stay off the page, so that nobody at the table goes by them.
+    told = " · ".join(f"{language.capitalised(each.subject)}: {each.sides()[1]}" for each in changed)
+    return title, say("New in this edition – {changes}", changes=told) if told else "", changed
+
+
 def typeset(parts: Sequence[Part], page: Page) -> bytes:
     return as_html(parts, page) if page.on_screen else as_pdf(parts, page)
 
@@ -36,7 +48,11 @@ def changes_page(changes: Changes, paper: str | None, ending: str) -> bytes:
 
 @language.speaking(None, in_print=True)
 def encounter_sheet(
-    results: Sequence[FightResult], paper: str | None, ending: str, advice: Sequence[Listing] = ()
+    results: Sequence[FightResult],
+    paper: str | None,
+    ending: str,
+    advice: Sequence[Listing] = (),
+    edition: Edition | None = None,
 ) -> bytes:
     page = Page(paper, ending)
     blocks = fight_blocks(results, page)
@@ -44,8 +60,9 @@ def encounter_sheet(
     for place, listing in enumerate(advice):
         blocks.append(replace(listing_block(listing), title="" if place else say("Advice")))
     system = details_of(results[-1]).node.rule.system.name
-    footer = footer_of(blocks, built_in_points(system.partition(".")[0]), language.translated)
-    return typeset([Part(title, language.title(system), blocks, footer, is_sheet=True)], page)
+    title, news, changed = edition_head(title, edition)
+    footer = footer_of(blocks, built_in_points(system.partition(".")[0]), language.translated, changed)
+    return typeset([Part(title, language.title(system), blocks, footer, is_sheet=True, edition=news)], page)
 
 
 @language.speaking(None, in_print=True)

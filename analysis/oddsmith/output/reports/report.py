@@ -11,7 +11,6 @@ from oddsmith.balance.comparing.game_changes import Changes, changes_between
 from oddsmith.balance.differences import (
     book_edition,
     check_fits,
-    differences,
     is_amended,
     own_rules,
 )
@@ -28,7 +27,7 @@ from oddsmith.output.reports.blocks.context import Context
 from oddsmith.output.reports.blocks.sections import blocks_of
 from oddsmith.output.reports.document import Block, Part
 from oddsmith.output.reports.footers import footer_of
-from oddsmith.output.reports.pages import changes_page, typeset
+from oddsmith.output.reports.pages import changes_page, edition_head, typeset
 from oddsmith.output.reports.recipes.files import Placed, Recipe, built_in_recipes, is_edition, read_recipe
 from oddsmith.output.reports.recipes.kinds import PartySection
 from oddsmith.output.reports.recipes.own_game import recipe_for
@@ -151,12 +150,7 @@ def _parts(sections: Sequence[Placed], context: Context) -> list[Part]:
         return force.worded(context.translated(text))
 
     title, subtitle = worded(head.title), worded(head.subtitle)
-    if chosen and chosen.name not in title:
-        title = f"{title}: {chosen.name}" if title else chosen.name
-    changed = differences(book_edition(chosen), chosen) if chosen else []
-    # The book's values stay off the page, so that nobody at the table goes by them.
-    told = " · ".join(f"{language.capitalised(each.subject)}: {each.sides()[1]}" for each in changed)
-    news = say("New in this edition – {changes}", changes=told) if told else ""
+    title, news, changed = edition_head(title, chosen)
     parts = []
     for blocks in filter(None, (sheet, behind)):
         footer = footer_of(blocks, context.source.points, worded, changed)

@@ -5,10 +5,11 @@ import math
 from pathlib import Path
 from typing import Any, ClassVar
 
-from oddsmith.balance.differences import game_title, own_rules, rule_title, under
+from oddsmith.balance.differences import book_edition, differences, game_title, own_rules, rule_title, under
 from oddsmith.balance.ranges import SLOW_TRIALS, NoRangeError, Ranges, are_numbers, ranges_of, spread
 from oddsmith.balance.subjects import Subject
 from oddsmith.engine.results.result import warn
+from oddsmith.engine.rules.declarations import PLAY
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning, located
@@ -16,7 +17,14 @@ from oddsmith.inputs.editions import Edition, book_of
 from oddsmith.output.pivots import MEASURE
 from oddsmith.output.reports.document import first_paragraph
 from oddsmith.output.reports.recipes.files import Placed, Recipe
-from oddsmith.output.reports.recipes.kinds import Head, JudgingSection, PlotSection, Section, TableSection
+from oddsmith.output.reports.recipes.kinds import (
+    Head,
+    JudgingSection,
+    PlotSection,
+    Section,
+    StrategySection,
+    TableSection,
+)
 from oddsmith.text import language
 from oddsmith.text.language import say
 
@@ -86,11 +94,25 @@ def _text(text: str) -> tuple[Section, list[Definition]]:
     return Section.model_validate({"kind": "text", "text": text, "sheet": True}), []
 
 
-def _introduction(game: Edition, rules: list[Definition]) -> str:
+def _advice(rule: Definition, ranges: Ranges, axes: dict[str, list[Any]]) -> StrategySection:
+    """For the values of its table."""
+    shown = {name: values[:: math.ceil(len(values) / _MOST_VALUES)] for name, values in axes.items()}
+    title = say("Best play: {rule}", rule=rule_title(rule.name))
+    parameters = _held(rule, ranges) | shown
+    return StrategySection(kind="strategy", style="advice", title=title, parameters=parameters, sheet=True)
+
+
+def _introduction(game: Edition, rules: list[Definition], chosen: Edition | None) -> str:
+    """What an edition changes stands at the head of the page already."""
     text = first_paragraph(inspect.getdoc(book_of(game)))
-    if constants := dict.fromkeys(name for rule in rules for name in rule.constants):
-        named = language.listed(f"{language.term(name)} {{{name}}}" for name in constants)
-        text += "\n\n" + say("Constants: {values}.", values=named)
+    constants = dict.fromkeys(name for rule in rules for name in rule.constants)
+    changed = differences(book_edition(chosen), chosen) if chosen else []
+    new = {each.setting for each in changed if not each.rule}.intersection(constants)
+    if named := [f"{language.term(name)} {{{name}}}" for name in constants if name not in new]:
+        values = language.listed(named)
+        if new:
+            return text + "\n\n" + say("Other constants: {values}.", values=values)
+        text += "\n\n" + say("Constants: {values}.", values=values)
     return text
 
 
@@ -118,7 +140,8 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
         make = _plot if is_drawn else _table
         on_sheet[rule] = make(rule, each, axes[rule], text=first_paragraph(rule.__doc__), sheet=True)
     sections = _paired(on_sheet)
-    if introduction := _introduction(game, list(ranges)):
+    sections += [(_advice(rule, ranges[rule], axes[rule]), [rule]) for rule in quick if rule.aim]
+    if introduction := _introduction(game, list(ranges), chosen):
         sections.insert(0, _text(introduction))
     if left_out:
         text = say("Left out, for want of values to show them at: {rules}.", rules=language.listed(left_out))
@@ -132,7 +155,8 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
         rule.name: {name: values for name, values in each.needed.items() if name in each.guessed}
         for rule, each in ranges.items()
     }
-    for kind, rules in (("findings", quick), ("readings", [rule for rule in quick if rule.readings])):
+    with_open_points = [rule for rule in quick if set(rule.readings) - {PLAY}]
+    for kind, rules in (("findings", quick), ("readings", with_open_points)):
         if rules:
             judging = _Judging(kind=kind, rule=[game.game], needed=needed, most=_MOST_FINDINGS)
             sections.append((judging, rules))
