@@ -29,20 +29,15 @@ settings.register_profile(
 settings.load_profile("fuzz" if "FUZZ" in os.environ else "seeded")
 
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first needs half the time
-SLOW_FILES = (
-    "test_app",
-    "test_reports",
-    "test_docs",
-    "test_games",
-    "test_cli_formats",
-    "test_html",
-    "test_fights",
-)
+SLOW_FILES = {
+    *("app", "cli_formats", "docs", "fights", "games", "html", "parallel", "reports", "results", "running"),
+    *("simulation", "systems", "tune", "typed_notation", "ways_of_running"),
+}
 
 
 def pytest_collection_modifyitems(items):
     """The slow files start first, so that no core is left to finish one alone."""
-    items.sort(key=lambda item: item.path.stem not in SLOW_FILES)
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOW_FILES)
 
 
 def pytest_collection_finish():
