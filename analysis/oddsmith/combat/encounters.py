@@ -22,13 +22,13 @@ from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.shelf import Shelf
 from oddsmith.combat.targeting import (
-    AIM,
     BEST,
     MEANING,
     POLICIES,
     Policy,
     SideTargeting,
     Targeting,
+    policies_for,
 )
 from oddsmith.engine import Number, Reading
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
@@ -86,7 +86,7 @@ class Encounter(Definition):
         self.party, self.foes, self._column_of = party, foes, column_of
         self.shelf, self._token = Shelf(self.system), secrets.token_hex(16)
         self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
-        self.policies = (AIM,) * (AIM in self.system.hooks) + POLICIES
+        self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters(self.hooks)
         own = self._own()
         for name in own.keys() & self.of_the_system.keys():

@@ -1,7 +1,7 @@
 """Whom a side strikes."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -96,3 +96,8 @@ class Policy:
         for place in self.ranking[-2::-1]:
             first += (place - first) * up[place].view(np.int8)
         return np.asarray(first, np.intp)
+
+
+def policies_for(hooks: Container[str]) -> tuple[str, ...]:
+    """Those of a system with these hooks, the default first."""
+    return (AIM, *POLICIES) if AIM in hooks else POLICIES

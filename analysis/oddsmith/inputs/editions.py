@@ -9,7 +9,7 @@ from typing import Any, final
 
 from oddsmith.combat.encounters import ORDER, TARGETING, Encounter
 from oddsmith.combat.system import system_of
-from oddsmith.combat.targeting import AIM, POLICIES
+from oddsmith.combat.targeting import policies_for
 from oddsmith.engine import Rule
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Parameter
@@ -156,7 +156,7 @@ def read_by(rules: Mapping[str, Definition], module: ModuleType | None = None) -
             found.setdefault(name, []).append((short, each))
     for fighter in systems_in(module).values() if module else ():
         system = system_of(fighter)
-        policies = (AIM, *POLICIES) if AIM in system.hooks else POLICIES
+        policies = policies_for(system.hooks)
         order = Parameter("order", ORDER, ORDER.usual[0])
         targeting = Parameter("targeting", replace(TARGETING, usual=policies), policies[0])
         for each in (*system.parameters().values(), order, targeting):

@@ -10,7 +10,7 @@ from oddsmith.balance.ranges import ranges_of
 from oddsmith.combat.encounters import ORDER, TARGETING
 from oddsmith.combat.fields import Field
 from oddsmith.combat.system import System
-from oddsmith.combat.targeting import AIM, POLICIES
+from oddsmith.combat.targeting import policies_for
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
@@ -170,7 +170,7 @@ def _example(field: Field) -> str:
 
 
 def system_form(system: System) -> Data:
-    policies = (AIM,) * (AIM in system.hooks) + POLICIES
+    policies = policies_for(system.hooks)
     of_every_fight = [
         Parameter("order", ORDER, ORDER.usual[0]),
         Parameter("targeting", TARGETING, policies[0], policies),
