@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.calls.luck import Dice, Options
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.calls.tables import Source
 from oddsmith.engine.chance.outcomes import AGAIN, Columns
@@ -59,3 +60,15 @@ class TracedDice(Dice):
             if not np.any(row.pop(AGAIN, False)):
                 return row
         return None
+
+
+class TracedPlay(PlainPlay):
+    """Plain play that keeps the throws of its latest call in `thrown`."""
+
+    def __init__(self, scope: Surroundings, rng: Generator) -> None:
+        super().__init__(scope, rng)
+
+    def begin(self) -> None:
+        super().begin()
+        self.dice = dice = TracedDice(self.scope, self.dice.rng)
+        self.thrown = dice.thrown
