@@ -1,7 +1,6 @@
 """Rosters whose columns are the fields of a user's own combat system."""
 
 import datetime
-import warnings
 from typing import Annotated, Literal
 
 import pandas as pd
@@ -92,7 +91,7 @@ def test_dice_may_be_a_number_or_notation(cell):
         ("damage", "1d8+", "not dice notation: the notation ends too soon"),
         ("damage", "1d8+str", "not dice notation"),
         ("damage", "1d0", "not dice notation"),
-        ("damage", "1-6", "has no dice"),
+        ("damage", "6-1", "has no dice"),
         ("damage", 2.5, "not a whole number"),
         ("damage", datetime.date(2026, 1, 6), "neither dice notation nor"),
         ("nerve", "half", "not a number"),
@@ -120,24 +119,15 @@ def test_any_cell_is_read_or_refused_with_its_place(column, cell):
         assert f"row 1, column '{column}'" in str(error)
 
 
-def test_a_slip_for_a_field_is_refused_and_another_column_is_named(read):
+def test_a_slip_for_a_field_is_refused(read):
     with pytest.raises(OddsmithError, match="'armour' is missing, and 'armuor' is near it"):
         read("name,lp,ac,damage,armuor\nA,5,10,d4,1\n")
-    with pytest.warns(UserWarning, match="not used: notes"):
-        read("name,lp,ac,damage,notes\nA,5,10,d4,tall\n")
 
 
 def test_a_row_of_totals_is_passed_over_whatever_stands_in_its_other_columns(read):
     with pytest.warns(UserWarning, match="line 4 .*passed over"):
         entries = read("name,lp,ac,damage,venom\nA,5,10,d4,x\nB,7,12,d6,x\nTotal,12,22,,2\n")
     assert [each.name for each in entries] == ["A", "B"]
-
-
-def test_action_scenes_names_its_options_for_their_columns_alone(read):
-    with pytest.warns(UserWarning, match="passes over Rüstung; .* --rules action_scenes.options"):
-        read("name,attack,reflex,con,Rüstung,notes\nA,3,3,3,1,tall\n", None)
-    with warnings.catch_warnings(action="error"):
-        read("name,attack,reflex,con,notes\nA,3,3,3,tall\n", None)
 
 
 def test_another_games_roster_is_pointed_to_its_system(read):

@@ -13,7 +13,6 @@ from oddsmith.combat.encounters import Encounter
 from oddsmith.combat.outcome import details_of
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
-from oddsmith.inputs.systems import DEFAULT_SYSTEM
 from oddsmith.output.replays import Replay
 from oddsmith.output.tables import sweep_listings
 from oddsmith.sweeps.frames import tidy
@@ -32,11 +31,6 @@ if TYPE_CHECKING:
 def _encounter(run: Run) -> tuple[Encounter, dict[str, Any]]:
     settings, rule = run.settings(), encounter_of(run, run.request.names)
     run.check_size(rule, settings)
-    for roster in (rule.party, *rule.foes):
-        if roster.ignored and rule.system.name == DEFAULT_SYSTEM:  # the others warn of them themselves
-            run.tell(
-                say("{place}: not used: {columns}", place=roster.place, columns=", ".join(roster.ignored))
-            )
     return rule, settings
 
 

@@ -1,12 +1,14 @@
 """Rosters: who fights, and with what values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePath
 from typing import Any
 
-from oddsmith.combat.fields import MAX_FIGHTERS
+from oddsmith.combat.fields import MAX_FIGHTERS, Field
 from oddsmith.errors import OddsmithError
-from oddsmith.text.language import count, say
+from oddsmith.text.language import Worded, count, say, translated
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +22,44 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """`place` names it in messages, and `ignored` are the headings that are no columns of the system."""
+    """`place` names it in messages, and `remarks` say what was passed over or assumed as it was read."""
 
     place: str
     entries: tuple[Entry, ...]
-    ignored: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    def assumptions(self, columns: Mapping[str, Field]) -> list[str]:
+        """What every result of a fight with this roster has to say about it."""
+        remarks = list(self.remarks)
+        lacking = [entry.name for entry in self.entries if entry.count and "lp" not in entry.values]
+        if lacking and isinstance(default := columns["lp"].default, int):
+            remarks.append(Worded(partial(_default_lp, lacking, default)))
+        return [about(self.place, remark) for remark in remarks]
+
+
+def some_of(items: Iterable[str], most: int) -> str:
+    """A list for a note. Where it would be too long, it says how many more there are."""
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) <= most:
+        return ", ".join(distinct)
+    return say(
+        "{some} and {number} more", some=", ".join(distinct[:most]), number=count(len(distinct) - most)
+    )
+
+
+def _default_lp(names: Sequence[str], default: int) -> str:
+    return say(
+        "no LP are given for {names}, so the default of {lp} is taken.", names=some_of(names, 6), lp=default
+    )
+
+
+def about(place: str, remark: str) -> str:
+    """A remark on a file. That goes by its name alone, as its folder is nothing for a printed page."""
+    return Worded(partial(_placed, PurePath(place).name, remark))
+
+
+def _placed(name: str, remark: str) -> str:
+    return f"{name}: {translated(remark)}"
 
 
 def too_many_fighters(place: str) -> OddsmithError:

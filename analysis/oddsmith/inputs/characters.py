@@ -1,21 +1,41 @@
 """A party's names and whatever numbers its sheet has, for games whose attributes we do not list."""
 
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from oddsmith.combat.fields import MAX_FIGHTERS
-from oddsmith.combat.rosters import too_many_fighters
+from oddsmith.combat.rosters import about, too_many_fighters
 from oddsmith.errors import OddsmithError
-from oddsmith.inputs.roster_cells import name_in, whole_number
+from oddsmith.inputs.bestiary_cells import is_not_given, number_in
+from oddsmith.inputs.roster_cells import text_in, whole_number
 from oddsmith.inputs.roster_columns import Headings
-from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
-from oddsmith.inputs.rosters import Fault, keeps_row, listed_faults, read_roster, verdicts_on
+from oddsmith.inputs.roster_picks import read_picked
+from oddsmith.inputs.roster_rows import Kind, find_totals, is_row_type, rows_of
+from oddsmith.inputs.rosters import (
+    Fault,
+    at_most_a_side,
+    passed_over,
+    read_roster,
+    refusal,
+    remark_on_unused,
+    row_faults,
+)
 from oddsmith.inputs.sheets import Sheet, UncalculatedFormula, is_blank
 from oddsmith.inputs.systems import find_system
 from oddsmith.text.language import say
 
 _NOT_ROLLED = ("name", "count", "lp", "initiative")
 _KNOWN = Headings([*_NOT_ROLLED, "attack", "reflex", "constitution", "body", "dexterity", "luck", "medicine"])
+_OF_A_COMBATANT = ("attack", "reflex", "constitution", "medicine", "lp")
 _NAMED = Headings(["name"], [["name"]])
+
+
+class Party(NamedTuple):
+    """`traits` has a number for each name, or None. `assumptions` are for the page that shows them."""
+
+    names: list[str]
+    traits: dict[str, list[int | None]]
+    assumptions: list[str]
 
 
 def _is_number(cell: Any) -> bool:
@@ -25,55 +45,83 @@ def _is_number(cell: Any) -> bool:
         return isinstance(cell, UncalculatedFormula)
 
 
-def read_combatants(source: Any) -> list[Any]:
-    """One fighter of action scenes for each row, with the attack and reflex that follow from its columns."""
-    system, found = find_system(None), []
-    defaults = {name: None if each.required else each.default for name, each in system.columns.items()}
-    for entry in read_roster(source, system, "party").entries:
-        found.append(fighter := system.fighter())
+def _number(cell: Any) -> int | None:
+    if not isinstance(cell, str):
+        return whole_number(cell)
+    return None if is_not_given(text := text_in(cell)) else whole_number(number_in(text[:200], ""))
+
+
+def party_of_fighters(source: Any) -> Party:
+    """As fighters of action scenes, with the attack and reflex that follow from their columns."""
+    system, fighters = find_system(None), []
+    defaults = {name: None if field.required else field.default for name, field in system.columns.items()}
+    roster = read_roster(source, system, "party")
+    for entry in roster.entries:
+        if not isinstance(entry.values.get("lp", 0), int):
+            raise OddsmithError(
+                say(
+                    "{place}: {name} needs a number as LP here, and no dice",
+                    place=roster.place,
+                    name=entry.name,
+                )
+            )
+        fighters.append(fighter := system.fighter())
         vars(fighter).update(defaults, **entry.values, name=entry.name)
         fighter.prepare()
-    return found
+    traits = {trait: [getattr(fighter, trait) for fighter in fighters] for trait in _OF_A_COMBATANT}
+    return Party([fighter.name for fighter in fighters], traits, roster.assumptions(system.columns))
 
 
 def _positions(sheet: Sheet) -> dict[str, int]:
     """Where each column is, under our name for it, or else under its own heading."""
     positions: dict[str, int] = {}
+    known = {at: column for column, at in _KNOWN.positions(sheet).items() if column in ("name", "count")}
     for at, heading in enumerate(sheet.header[1]):
-        if (key := _KNOWN.column_of(heading) or str(heading).strip()) in positions:
+        if (key := known.get(at) or _KNOWN.column_of(heading) or str(heading).strip()) in positions:
             raise sheet.doubled(key)
-        if not is_blank(heading):
+        if not is_blank(heading) and not is_row_type(heading):
             positions[key] = at
     if "name" not in positions:
         _NAMED.locate(sheet)  # which says so, and what to do
     return positions
 
 
-def read_characters(source: Any) -> tuple[list[str], dict[str, list[int | None]]]:
-    """The names, and each column of numbers."""
+def party_of_any_game(source: Any) -> Party:
+    """Each column of numbers is a trait."""
     sheet = read_picked(source, _KNOWN, "party")
-    positions, found = _positions(sheet), []
-    for line, row in sheet.rows:
-        if not is_commentary(row, cells := cells_at(row, positions), _KNOWN):
-            found.append((line, cells))
-        if len(found) // 3 > MAX_FIGHTERS:
-            raise too_many_fighters(sheet.place)
-    verdicts = verdicts_on(sheet, [cells for _, cells in found], {"count": 1, "lp": 6})
-    rows = [row for row, verdict in zip(found, verdicts, strict=True) if keeps_row(sheet, *row, verdict)]
+    positions = _positions(sheet)
+    all_rows = at_most_a_side(rows_of(sheet, positions, _KNOWN), sheet)
+    find_totals(all_rows, dict.fromkeys(positions) | {"count": 1, "lp": 6})
+    rows = [row for row in all_rows if row.kind is Kind.FIGHTER]
     if len(rows) > MAX_FIGHTERS:
         raise too_many_fighters(sheet.place)
     traits: dict[str, list[int | None]] = {}
-    faults: list[Fault] = []
+    faults, unused = row_faults(all_rows, sheet), []
     for key in [key for key in positions if key not in _NOT_ROLLED]:
-        filled = [cells[key] for _, cells in rows if not is_blank(cells[key])]
-        if filled and (_KNOWN.column_of(key) or 2 * sum(map(_is_number, filled)) >= len(filled)):
-            for line, cells in rows:
-                try:
-                    traits.setdefault(key, []).append(whole_number(cells[key]))
-                except OddsmithError as error:
-                    faults.append((line, key, str(error)))
+        filled = [row.cells[key] for row in rows if not is_blank(row.cells[key])]
+        if not filled or not (_KNOWN.column_of(key) or 2 * sum(map(_is_number, filled)) >= len(filled)):
+            unused.append(str(sheet.header[1][positions[key]]).strip())
+            continue
+        for row in rows:
+            try:
+                traits.setdefault(key, []).append(_number(row.cells[key]))
+            except OddsmithError as error:
+                faults.append(Fault(row.line, key, str(error)))
     if faults:
-        raise OddsmithError("\n".join(listed_faults(sheet, faults)))
+        raise refusal(sheet, positions, faults)
     if not traits:
         raise OddsmithError(say("{place}: has no column of attributes or pools", place=sheet.place))
-    return [name_in(cells["name"]) for _, cells in rows], traits
+    remarks = [*([remark_on_unused(unused)] if unused else []), *passed_over(all_rows, sheet)]
+    return Party([row.name for row in rows], traits, [about(sheet.place, remark) for remark in remarks])
+
+
+def read_characters(source: Any) -> tuple[list[str], dict[str, list[int | None]]]:
+    return party_of_any_game(source)[:2]
+
+
+def read_combatants(source: Any) -> list[Any]:
+    party = party_of_fighters(source)
+    return [
+        SimpleNamespace(name=name, **{trait: values[at] for trait, values in party.traits.items()})
+        for at, name in enumerate(party.names)
+    ]

@@ -13,14 +13,14 @@ from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest
 
 MAX_BYTES = 10_000_000
+# Some of these are named only so that they can be refused for their format.
+_TABLE = r".+\.(?:[ct]sv|txt|xls[xmb]?|f?ods|numbers|json)"
 # A table's path, and what is to be taken from it.
-WITH_PICKS = re.compile(r"(?is)(.+\.(?:xls[xm]|[ct]sv|txt))#(.+)")
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252"]
+WITH_PICKS = re.compile(rf"(?is)({_TABLE})#(.+)")
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "mac_roman"]
 _ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
-# chardet takes a text that starts with "BM" or "OTTO" for a picture or a font, one with a control byte for
-# binary, and UTF-16 that is mostly digits for Chinese. Which ASCII characters a text has says nothing about
-# these encodings, so it is shown tabs and one letter in their place.
-_ASCII_MASKED = bytes([0]) + b"\t" * 31 + b"e" * 96 + bytes(range(128, 256))
+# An umlaut, a dash or a quotation mark in UTF-8. No text in a one-byte encoding has these bytes in a row.
+_PIECE_OF_UTF_8 = re.compile(rb"\xc3[\x84-\xbf]|\xc2\xb1|\xe2[\x80\x88][\x80-\xbf]")
 # The files that the running job will replace, as they were named and as the file system knows them.
 _outputs: ContextVar[tuple[tuple[str, os.stat_result], ...]] = ContextVar("outputs", default=())
 _given: ContextVar[Mapping[str, bytes]] = ContextVar("given")
@@ -28,6 +28,11 @@ _given: ContextVar[Mapping[str, bytes]] = ContextVar("given")
 
 class NoTextError(OddsmithError):
     """A picture, an archive or the like, where text was expected."""
+
+
+def is_roster(word: str) -> bool:
+    """Whether a word of a command names a table, and not a rule."""
+    return bool(re.fullmatch(rf"(?is){_TABLE}(#.+)?", word))
 
 
 @contextmanager
@@ -71,9 +76,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         elif close:
             message += " " + say("Did you mean '{name}'?", name=folder / close)
         raise OddsmithError(message) from None
-    except IsADirectoryError:
-        raise OddsmithError(say("{path}: cannot be read: it is a folder", path=path)) from None
-    except PermissionError:
+    except (IsADirectoryError, PermissionError):  # Windows has only the second, for a folder too
+        if os.path.isdir(Path(path).expanduser()):  # noqa: PTH112 - it never raises
+            raise OddsmithError(say("{path}: cannot be read: it is a folder", path=path)) from None
         raise OddsmithError(
             say("{path}: cannot be read: it is locked, or open in another program", path=path)
         ) from None
@@ -108,12 +113,27 @@ def decoded(data: bytes, place: object) -> str:
     """A file's text, with every line end as a line feed."""
     import chardet
 
-    length = len(data.rstrip(b"\x00\x1a")) or 1  # without the padding that old programs end a file with
-    shown = data.translate(_ASCII_MASKED)
-    encoding = chardet.detect(shown, include_encodings=_ENCODINGS, max_bytes=length)["encoding"]
-    text = data.decode(encoding or "ascii", "replace").replace("\ufeff", "").rstrip("\x00\x1a")
-    if encoding is None or "\x00" in text:
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
+    if encoding is None:
         raise NoTextError(say("{place}: is no text file", place=place))
+    if not encoding.lower().startswith("utf") and (piece := _PIECE_OF_UTF_8.search(data)):
+        raise _mixed(place, data[: piece.start()])
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise _mixed(place, error.object[: error.start]) from None
+    text = text.replace("\ufeff", "").rstrip("\x00\x1a")  # the marks of joined files, and of old programs
     if not text.strip():
         raise OddsmithError(say("{place}: the file is empty", place=place))
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(r"\r\r\n|\r\n?", "\n", text)
+
+
+def _mixed(place: object, before: bytes) -> OddsmithError:
+    return OddsmithError(
+        say(
+            "{place}, line {line}: the file mixes encodings, so that letters such as ü are garbled; "
+            "correct them in an editor, and save it as UTF-8",
+            place=place,
+            line=before.count(b"\n") + 1,
+        )
+    )

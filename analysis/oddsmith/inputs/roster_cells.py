@@ -23,7 +23,7 @@ _SCIENTIFIC = re.compile(r"[-+]?[0-9]([.,][0-9]*)?[eE][-+][0-9]{2}")
 _REMARK = re.compile(r" ?\([^()]*[^\W\d][^()]*\)$")
 
 
-def _text(cell: Any) -> str:
+def text_in(cell: Any) -> str:
     """Empty for a blank or a dash."""
     if isinstance(cell, UncalculatedFormula):
         raise OddsmithError(
@@ -38,7 +38,7 @@ def _text(cell: Any) -> str:
 
 
 def is_empty(cell: Any) -> bool:
-    return not _text(cell)
+    return not text_in(cell)
 
 
 def whole_number(cell: Any) -> int | None:
@@ -46,7 +46,7 @@ def whole_number(cell: Any) -> int | None:
     value = None
     if isinstance(cell, numbers.Real) and not isinstance(cell, bool):
         value = float(cell)
-    elif not (text := _text(cell)):
+    elif not (text := text_in(cell)):
         return None
     elif _SCIENTIFIC.fullmatch(text):
         value = float(text.replace(",", "."))
@@ -73,7 +73,7 @@ def name_in(cell: Any) -> str:
 
 def number(cell: Any) -> float:
     """`0.5`, `0,5`, `50%` or `1/2`."""
-    text = _text(cell).replace(",", ".")
+    text = text_in(cell).replace(",", ".")
     found = re.fullmatch(
         r"([-+]?[0-9]{0,15}\.?[0-9]{1,20}(?:[eE][-+]?[0-9]{1,2})?|[0-9]{1,9}/[1-9][0-9]{0,8}) ?(%?)", text
     )
@@ -90,7 +90,7 @@ def number(cell: Any) -> float:
 
 
 def truth(cell: Any) -> bool:
-    if (text := _text(cell).casefold()) in _YES | _NO:
+    if (text := text_in(cell).casefold()) in _YES | _NO:
         return text in _YES
     with suppress(OddsmithError):
         if (value := whole_number(cell)) in (0, 1):
@@ -102,7 +102,7 @@ def truth(cell: Any) -> bool:
 
 def notation(cell: Any) -> str:
     """Dice such as `1W8+3`, or a whole number."""
-    text = _text(cell)
+    text = text_in(cell)
     if isinstance(cell, datetime.date | datetime.time | bool):
         raise OddsmithError(say("{cell} is neither dice notation nor a whole number", cell=quoted(cell)))
     if not re.search(r"[dw]", text, re.IGNORECASE):
@@ -141,4 +141,4 @@ def one_of(cell: Any, options: Sequence[Any]) -> Any:
 
 
 def _as_word(text: str) -> str:
-    return _text(text).casefold().replace("_", " ")
+    return text_in(text).casefold().replace("_", " ")

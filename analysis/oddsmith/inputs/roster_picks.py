@@ -1,12 +1,13 @@
 """Taking from a table what follows its path: `bestiary.csv#3 Goblin,Ork,reflex=RK,constitution=3`.
 
 A name picks a row, with a number in front for how many. `column=Heading` says which of the table's columns
-is one of ours, and `column=value` gives every row that value.
+is one of ours, and `column=value` gives every row that value. `+Troll` says that a doubtful row is a fighter,
+`-Average` leaves a row out, and `rows=visible` or `rows=all` settles the rows that a workbook hides.
 """
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,15 +28,14 @@ from oddsmith.text.spelling import nearest, unknown
 
 _COUNTED = re.compile(r"([0-9]{1,9})(?: ?[x×*] | ?[×*]|x| ) *(.+)")
 _MOST_NAMES_COMPARED = 5000
-# Beside a column of names these may mean anything. Without one, they hold the names.
-_KINDS_OF_FIGHTER = {"monster", "creature", "kreatur", "wesen", "foe", "enemy", "gegner", "npc", "nsc"}
+_HIT_DICE_AND_DIE = re.compile(r"(.+) ([dDwW][0-9]{1,3})")
 
 
 def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
     """As `read_sheet`, with the rows and columns that are asked for after the path."""
     named = {letters_of(each.partition("=")[2]) for each in path_and_picks(source)[1] if "=" in each}
 
-    def score(cells: Sequence[Any]) -> int:
+    def score(cells: Sequence[Any]) -> float:
         return headings.score(cells) + (
             len(named & set(map(letters_of, cells[:MAX_COLUMNS]))) if named else 0
         )
@@ -49,14 +49,43 @@ def read_picked(source: Any, headings: Headings, label: str) -> Sheet:
                 limit=count(MAX_COLUMNS),
             )
         )
-    given = [each.split("=", 1) for each in sheet.picks if "=" in each]
-    if "name" not in map(headings.column_of, [*sheet.header[1], *(column.strip() for column, _ in given)]):
-        given += [["name", each] for each in sheet.titles if letters_of(each) in _KINDS_OF_FIGHTER][:1]
+    given: list[tuple[str, str]] = []
+    wanted, marked = [], []
+    for pick in sheet.picks:
+        column, equals, text = (part.strip() for part in pick.partition("="))
+        if (
+            column.casefold() == "rows"
+            and text.casefold() in ("visible", "all")
+            and not headings.column_of(column)
+        ):
+            sheet = _without_hidden_rows(sheet) if text.casefold() == "visible" else replace(sheet, hidden=())
+        elif equals and not _names_a_row(pick, sheet, headings):
+            given.append((column, text))
+        elif pick[0] in "+-−" and pick[1:].strip():
+            marked.append(pick)
+        else:
+            wanted.append(pick)
     if given:
-        sheet = _with_columns(sheet, [(column.strip(), text.strip()) for column, text in given], headings)
-    if wanted := [each for each in sheet.picks if "=" not in each]:
-        sheet = _with_rows(sheet, wanted, headings)
-    return sheet
+        sheet = _with_columns(sheet, given, headings)
+    if marked:
+        sheet = _with_marks(sheet, marked, headings)
+    return _with_rows(sheet, wanted, headings) if wanted else sheet
+
+
+def _without_hidden_rows(sheet: Sheet) -> Sheet:
+    return replace(sheet, rows=(row for row in sheet.rows if row[0] not in sheet.hidden), hidden=())
+
+
+def _names_a_row(pick: str, sheet: Sheet, headings: Headings) -> bool:
+    """Whether a pick with "=" is a fighter's name, as "E=mc" may be. It takes a look at all rows."""
+    if (
+        headings.column_of(pick.partition("=")[0].strip())
+        or (at := headings.positions(sheet).get("name")) is None
+    ):
+        return False
+    sheet.rows, rows = itertools.tee(sheet.rows)
+    names = (name_in(row[at]).casefold() for _, row in rows if at < len(row))
+    return any("=" in name and name_in(pick).casefold().endswith(name) for name in names)
 
 
 def is_commentary(row: Sequence[Any], cells: Mapping[str, Any], headings: Headings) -> bool:
@@ -83,6 +112,7 @@ def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Head
     line, header = sheet.header
     sources: dict[str, int] = {}
     values: dict[str, str] = {}
+    die = ""
     for typed, text in given:
         if (column := headings.column_of(typed)) is None:
             raise unknown("column", typed, headings.columns, sheet.place)
@@ -90,15 +120,22 @@ def _with_columns(sheet: Sheet, given: Sequence[tuple[str, str]], headings: Head
             raise OddsmithError(say("{place}: {name} is given twice", place=sheet.place, name=column))
         if (at := _position_of(text, sheet)) is not None:
             sources[column] = at
+        elif (
+            column == "lp"
+            and (thrown := _HIT_DICE_AND_DIE.fullmatch(text))
+            and (at := _position_of(thrown[1], sheet)) is not None
+        ):
+            sources[column], die = at, f" {thrown[2]}"
         elif column != "name" and (re.fullmatch(r"[-+]?[0-9]+", text) or headings.takes(column, text)):
             values[column] = text
         else:
             raise unknown("column", text, sheet.titles, f"{sheet.place}, {typed}={text}")
-    own = headings.positions(header)
+    own = headings.positions(sheet)
     struck = {at for at, each in enumerate(header) if headings.column_of(each) in sources | values}
     struck |= set(sources.values()) - set(own.values())
     # What stands in brackets is no part of a heading's name, but shows in messages.
-    added = [f"{column} ({re.sub('[()]', '', name_in(header[at]))})" for column, at in sources.items()]
+    shown = {column: re.sub("[()]", "", name_in(header[at])) for column, at in sources.items()}
+    added = [f"{column} ({heading}{die * (column == 'lp')})" for column, heading in shown.items()]
 
     def rows() -> Iterator[Row]:
         for number, row in sheet.rows:
@@ -124,22 +161,41 @@ def _position_of(heading: str, sheet: Sheet) -> int | None:
     return found[0] if found else None
 
 
-def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet:
-    """The rows named, in that order. The others are not looked at, so they may hold anything."""
-    line, header = sheet.header
-    own = headings.positions(header)
-    if "name" not in own:
-        return sheet  # which is refused for that, with all else that it lacks
+def _by_name(rows: Iterable[Row], position: int, sheet: Sheet) -> dict[str, list[Row]]:
     by_name: dict[str, list[Row]] = {}
-    for number, row in sheet.rows:
+    for number, row in rows:
         if isinstance(row[0], UnclosedQuote):
             raise OddsmithError(f"{sheet.where(number)}: {say('a quotation mark is never closed')}")
-        if own["name"] < len(row):
-            cell = row[own["name"]]
+        if position < len(row):
+            cell = row[position]
             by_name.setdefault(letters_of(cell if type(cell) is str else name_in(cell)), []).append(
                 (number, row)
             )
     by_name.pop("", None)
+    return by_name
+
+
+def _with_marks(sheet: Sheet, marked: Sequence[str], headings: Headings) -> Sheet:
+    """Without the rows that are named after a minus. Those after a plus are fighters beyond doubt."""
+    if (position := headings.positions(sheet).get("name")) is None:
+        return sheet  # which is refused for that, with all else that it lacks
+    rows = list(sheet.rows)
+    by_name = _by_name(rows, position, sheet)
+    fighters: set[int] = set()
+    left_out: set[int] = set()
+    for pick in marked:
+        named = _rows_named(pick[1:].strip(), by_name, position, sheet)
+        (fighters if pick[0] == "+" else left_out).update(line for line, _ in named)
+    return replace(sheet, rows=(row for row in rows if row[0] not in left_out), fighters=fighters)
+
+
+def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet:
+    """The rows named, in that order. The others are not looked at, so they may hold anything."""
+    line, header = sheet.header
+    own = headings.positions(sheet)
+    if "name" not in own:
+        return sheet  # which is refused for that, with all else that it lacks
+    by_name = _by_name(sheet.rows, own["name"], sheet)
     rows = []
     for name in wanted:
         heads = None
@@ -156,7 +212,7 @@ def _with_rows(sheet: Sheet, wanted: Sequence[str], headings: Headings) -> Sheet
     return replace(sheet, header=(line, header), rows=iter(rows), is_chosen=True)
 
 
-def _row_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet: Sheet) -> Row:
+def _rows_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet: Sheet) -> list[Row]:
     if letters_of(name) not in by_name:
         some = itertools.islice(by_name.values(), _MOST_NAMES_COMPARED)
         names = [name_in(found[0][1][position]) for found in some]
@@ -164,7 +220,11 @@ def _row_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet
             raise unknown("sheet", name, sheet.others, sheet.place)
         raise unknown("name", name, names, sheet.place)
     alike = by_name[letters_of(name)]
-    first, *others = [each for each in alike if name_in(each[1][position]) == name] or alike
+    return [row for row in alike if name_in(row[1][position]) == name] or alike
+
+
+def _row_named(name: str, by_name: Mapping[str, list[Row]], position: int, sheet: Sheet) -> Row:
+    first, *others = _rows_named(name, by_name, position, sheet)
     if others:
         raise OddsmithError(
             say(

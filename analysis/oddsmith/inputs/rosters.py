@@ -1,30 +1,94 @@
-"""Reading a roster, whose columns are the fields of a combat system."""
+"""Reading a roster, whose columns are the fields of a combat system.
+
+A table goes from `sheets` (cells) through `roster_picks` (what follows its path), `roster_columns` (what its
+headings stand for) and `roster_rows` (which rows are fighters) to the values of each row. What is passed over
+or assumed on the way stays with the roster as its remarks, which every result repeats.
+"""
 
 import itertools
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from oddsmith.combat.fields import MAX_FIGHTERS, Field
-from oddsmith.combat.rosters import Entry, Roster, check_size, too_many_fighters
+from oddsmith.combat.fields import MAX_FIGHTERS, Field, Notation
+from oddsmith.combat.rosters import Entry, Roster, check_size, some_of, too_many_fighters
 from oddsmith.combat.system import System, system_of
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.inputs.roster_cells import is_empty, name_in, notation, number, one_of, truth, whole_number
-from oddsmith.inputs.roster_columns import Headings, column_hints
-from oddsmith.inputs.roster_picks import cells_at, is_commentary, read_picked
-from oddsmith.inputs.sheets import Sheet, UnclosedQuote, is_blank
-from oddsmith.inputs.summary_rows import Verdict, judge_rows
+from oddsmith.inputs.bestiary_cells import dice_in, from_hit_dice, is_not_given, life_points_in, number_in
+from oddsmith.inputs.roster_cells import (
+    is_empty,
+    name_in,
+    notation,
+    number,
+    one_of,
+    text_in,
+    truth,
+    whole_number,
+)
+from oddsmith.inputs.roster_columns import Header, Headings, column_hints, is_of_hit_dice, letters_of
+from oddsmith.inputs.roster_picks import read_picked
+from oddsmith.inputs.roster_rows import (
+    Kind,
+    TableRow,
+    about_hidden,
+    find_totals,
+    how_to_settle,
+    is_row_type,
+    rows_of,
+)
+from oddsmith.inputs.sheets import Sheet, UncalculatedFormula
 from oddsmith.inputs.systems import DEFAULT_SYSTEM, built_in_systems
-from oddsmith.text.language import count, say
+from oddsmith.text.language import Worded, count, phrase, say, term
 
-# Its line, the heading of its column if it is one cell's, and what is wrong.
-Fault = tuple[int, Any, str]
-_Rows = list[tuple[int, dict[str, Any]]]
 _MOST_FAULTS = 200
+_MOST_COLUMNS_NAMED, _MOST_CELLS_NAMED = 60, 8
+_LONGEST_PROSE = 200
 # With more rows than this, a table is more likely a bestiary than one side of a fight.
 _ROWS_OF_A_BESTIARY = 10
+
+
+class Fault(NamedTuple):
+    """`column` is None for a fault of the whole row."""
+
+    line: int
+    column: str | None
+    reason: str
+
+
+class RosterError(OddsmithError):
+    """Rows of a roster that cannot be read. The message lists the `faults`."""
+
+    def __init__(self, message: str, place: str = "", faults: Sequence[Fault] = ()) -> None:
+        super().__init__(message)
+        self.place, self.faults = place, faults
+
+
+class RowValues(NamedTuple):
+    """All by column. `reworded` has a cell's text and what it was read as, where words were dropped."""
+
+    values: dict[str, Any]
+    faults: dict[str, str]
+    reworded: dict[str, tuple[str, str]]
+
+
+def _figure_in(cell: Any, field: Field, headings: Headings) -> Any:
+    """A cell of numbers or dice, without the words that a bestiary has around them."""
+    if not isinstance(cell, str) or field.type not in (int, Roll) or isinstance(field.kind, Choice):
+        return cell
+    if len(text := text_in(cell)) > _LONGEST_PROSE:
+        return cell
+    if field.type is Roll:
+        return dice_in(text)
+    if field.name == "lp":
+        return life_points_in(text)
+    usual = next(
+        (name for name in ("attacks", "to_hit") if headings.column_of(name) == field.name), field.name
+    )
+    return number_in(text, usual)
 
 
 def _value(cell: Any, field: Field) -> Any:
@@ -33,6 +97,8 @@ def _value(cell: Any, field: Field) -> Any:
         return truth(cell)
     if isinstance(kind := field.kind, Choice):
         return one_of(cell, kind.usual)
+    if field.name == "lp" and re.match(r"(?i)[\d\s(]*[dw]\d", text_in(cell)):
+        return Notation().convert(field.name, notation(cell))
     value = {int: whole_number, float: number, str: name_in, Roll: notation}[field.type](cell)
     if isinstance(kind, Number) and not kind.allows(value):
         raise OddsmithError(
@@ -45,25 +111,33 @@ def _value(cell: Any, field: Field) -> Any:
     return kind.convert(field.name, value)
 
 
-def read_row(
-    cells: dict[str, Any], system: System, headings: Headings
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The values that a row gives, and its faults, both by column."""
-    values, faults = {}, {}
+def _is_left_out(cell: Any, field: Field) -> bool:
+    if field.type is str:
+        return is_empty(cell) and not (field.name == "name" and name_in(cell))
+    return is_empty(cell) or is_not_given(text_in(cell))
+
+
+def read_row(cells: Mapping[str, Any], system: System, headings: Headings) -> RowValues:
+    """The values that a row's cells give, and what is wrong with them."""
+    found = RowValues({}, {}, {})
     for column, cell in cells.items():
+        field = system.columns[column]
         try:
-            if not is_empty(cell) or (column == "name" and name_in(cell)):
-                values[column] = _value(cell, system.columns[column])
+            if not _is_left_out(cell, field):
+                figure = _figure_in(cell, field, headings)
+                found.values[column] = _value(figure, field)
+                if figure is not cell and letters_of(cell) != letters_of(figure):
+                    found.reworded[column] = text_in(cell), figure
         except OddsmithError as error:
-            faults[column] = str(error)
+            found.faults[column] = str(error)
     for group in headings.needed:
-        if not any(column in values or column in faults for column in group):
-            column = next(column for column in group if column in cells)
+        if not any(column in found.values or column in found.faults for column in group):
+            column = next((column for column in group if column in cells), group[0])
             if system.columns[column].type is bool:
-                values[column] = False  # a column of crosses has gaps
-            else:
-                faults[column] = say("is empty, and has no default")
-    return values, faults
+                found.values[column] = False  # a column of crosses has gaps
+            elif column in cells:
+                found.faults[column] = say("is empty, and has no default")
+    return found
 
 
 def headings_of(system: System) -> Headings:
@@ -90,7 +164,7 @@ def _other_systems(system: System) -> Iterator[tuple[System, Headings]]:
             yield system_of(each), headings_of(system_of(each))
 
 
-def _locate(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str, int], list[str]]:
+def _locate(sheet: Sheet, system: System, headings: Headings) -> Header:
     """As `Headings.locate`. A header that is of another game is pointed to its system."""
     try:
         return headings.locate(sheet)
@@ -98,7 +172,7 @@ def _locate(sheet: Sheet, system: System, headings: Headings) -> tuple[dict[str,
         lines, header = [str(error)], sheet.header[1]
     scores = {other.name: theirs.score(header) for other, theirs in _other_systems(system)}
     is_lacking = any({*group}.isdisjoint(map(headings.column_of, header)) for group in headings.needed)
-    if max(scores.values(), default=0) > headings.score(header):
+    if int(max(scores.values(), default=0)) > headings.score(header):
         lines.append(
             say(
                 "Without --rules, a fight is under {system}. For these columns, try "
@@ -127,128 +201,146 @@ def _how_to_pick(sheet: Sheet, rows: int) -> list[str]:
     return [say('To take only some rows, name them, and how many of each: "{example}"', example=example)]
 
 
-def _warn_of_ignored(place: str, ignored: Sequence[str], system: System) -> None:
-    """Action scenes passes over other columns quietly, as it always has, unless they would have an effect."""
-    if not ignored:
-        return
-    if system.name != DEFAULT_SYSTEM:
-        message = say("{place}: not used: {columns}", place=place, columns=", ".join(ignored))
-        warnings.warn(message, stacklevel=1)
-    for other, theirs in _other_systems(system):
-        if issubclass(other.fighter, system.fighter) and (known := list(filter(theirs.column_of, ignored))):
-            message = say(
-                "{place}: {system} passes over {columns}; to have that count, use --rules {other}",
-                place=place,
-                system=system.name,
-                columns=", ".join(known),
-                other=other.name,
-            )
-            warnings.warn(message, stacklevel=1)
-
-
 def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
     """From a CSV, TSV or xlsx file, or a DataFrame. All bad cells are reported together."""
     headings = headings_of(system)
     sheet = read_picked(source, headings, label)
-    positions, ignored = _locate(sheet, system, headings)
-    rows, faults = _rows_of(sheet, positions, headings)
-    entries = []
-    for (line, cells), verdict in zip(rows, _verdicts(sheet, rows, system), strict=True):
-        if refusal := _refusal(verdict, name_in(cells["name"])):
-            faults.append((line, None, refusal))
-        elif keeps_row(sheet, line, cells, verdict):
-            values, wrong = read_row(cells, system, headings)
+    header = _locate(sheet, system, headings)
+    rows = at_most_a_side(rows_of(sheet, header.positions, headings), sheet)
+    judge(rows, sheet, header, system)
+    entries, faults = [], row_faults(rows, sheet)
+    reworded: list[tuple[str, str]] = []
+    for row in rows:
+        if row.kind is Kind.FIGHTER:
+            values, wrong, changed = read_row(row.cells, system, headings)
             entries.append(Entry(values.pop("name", ""), values.pop("count", 1), values))
-            faults += [(line, sheet.header[1][positions[column]], why) for column, why in wrong.items()]
+            faults += [Fault(row.line, column, reason) for column, reason in wrong.items()]
+            reworded += changed.values()
     if faults:
-        # A column in which no cell fits probably means something else.
-        per_heading = Counter(heading for _, heading, _ in faults)
-        unfit = [column for column, at in positions.items() if per_heading[sheet.header[1][at]] == len(rows)]
-        hints = (
-            column_hints(sheet, dict.fromkeys(unfit)) if unfit and (len(rows) > 2 or sheet.is_chosen) else []
-        )
-        raise OddsmithError(
-            "\n".join([*listed_faults(sheet, faults), *hints, *_how_to_pick(sheet, len(rows))])
-        )
+        raise refusal(sheet, header.positions, faults, _hints(sheet, header, faults, len(rows)))
     if len(entries) > MAX_FIGHTERS:
         raise _too_long(sheet)
     check_size(entries, sheet.place)
-    _warn_of_ignored(sheet.place, ignored, system)
-    return Roster(sheet.place, tuple(entries), tuple(ignored))
+    remarks = [*_remarks_on_columns(header, system), *passed_over(rows, sheet)]
+    if reworded:
+        remarks.append(Worded(partial(_remark_on_cells, reworded)))
+    return Roster(sheet.place, tuple(entries), tuple(remarks))
 
 
-def _rows_of(sheet: Sheet, positions: Mapping[str, int], headings: Headings) -> tuple[_Rows, list[Fault]]:
-    """The cells of each row that may be a fighter, and the rows that cannot be taken apart."""
-    rows: _Rows = []
-    faults: list[Fault] = []
-    for seen, (line, row) in enumerate(sheet.rows):
-        cells = cells_at(row, positions)
-        if seen // 3 > MAX_FIGHTERS:  # each may have a heading and a total of its own
-            raise _too_long(sheet)
-        if isinstance(row[0], UnclosedQuote):
-            faults.append((line, None, say("a quotation mark is never closed")))
-        elif is_commentary(row, cells, headings):
-            continue
-        elif sheet.ragged_is_fine or all(map(is_blank, row[len(sheet.header[1]) :])):
-            rows.append((line, cells))
-        else:
-            why = say("has more cells than the header; put a value with a separator in quotes")
-            faults.append((line, None, why))
-    return rows, faults
+def at_most_a_side(rows: Iterator[TableRow], sheet: Sheet) -> list[TableRow]:
+    most = 3 * MAX_FIGHTERS  # each may have a heading and a total of its own
+    if len(found := list(itertools.islice(rows, most + 1))) > most:
+        raise _too_long(sheet)
+    return found
+
+
+def judge(rows: Sequence[TableRow], sheet: Sheet, header: Header, system: System) -> None:
+    """Settle what a row's cells mean only in their table: totals, and hit dice."""
+    find_totals(rows, number_columns(system))
+    if "lp" not in header.positions:
+        return
+    # The heading is "HD", "HD (d8)" or, after a pick, "lp (HD d8)".
+    heading = str(sheet.header[1][header.positions["lp"]])
+    die = re.search(r"(?i)\b[dw]\d+\b", heading)
+    inner = re.sub(r"^lp \((.*)\)$", r"\1", heading).replace(die[0] if die else "", "")
+    if is_of_hit_dice(inner) or (die and heading.startswith("lp (")):
+        for row in rows:
+            if not isinstance(cell := row.cells["lp"], UncalculatedFormula):
+                row.cells["lp"] = from_hit_dice(name_in(cell), die[0] if die else None)
+
+
+def number_columns(system: System) -> dict[str, float | None]:
+    """Each with its default, if it has one."""
+    fields = [field for field in system.columns.values() if field.type in (int, float)]
+    return {field.name: field.default if isinstance(field.default, int | float) else None for field in fields}
+
+
+def row_faults(rows: Sequence[TableRow], sheet: Sheet) -> list[Fault]:
+    """The rows that are neither to be taken nor to be passed over without a word from the user."""
+    faults = [Fault(row.line, None, row.reason) for row in rows if row.kind is Kind.BROKEN]
+    for row in rows:
+        if row.kind is Kind.DOUBTFUL:
+            faults.append(Fault(row.line, None, f"{row.reason} {how_to_settle(row, sheet)}"))
+    if hidden := [row for row in rows if row.kind is Kind.HIDDEN]:
+        faults.append(Fault(hidden[0].line, None, about_hidden(hidden, sheet)))
+    return faults
+
+
+def refusal(
+    sheet: Sheet, positions: Mapping[str, int], faults: Sequence[Fault], hints: Sequence[str] = ()
+) -> RosterError:
+    faults, lines = sorted(faults, key=lambda fault: fault.line), []
+    for line, column, reason in faults[:_MOST_FAULTS]:
+        heading = None if column is None else sheet.header[1][positions[column]]
+        lines.append(f"{sheet.where(line, heading)}: {reason}")
+    if more := len(faults) - len(lines):
+        lines.append(say("{place}: and {number} more", place=sheet.place, number=count(more)))
+    return RosterError("\n".join([*lines, *hints]), sheet.place, faults)
+
+
+def _hints(sheet: Sheet, header: Header, faults: Sequence[Fault], rows: int) -> list[str]:
+    """A column in which no cell fits probably means something else. A guessed one may, too."""
+    per_column = Counter(fault.column for fault in faults if fault.column)
+    is_telling = rows > 2 or sheet.is_chosen
+    unfit = [
+        name for name, wrong in per_column.items() if (is_telling and wrong == rows) or name in header.guessed
+    ]
+    meant: dict[str, str | None] = dict.fromkeys(unfit)
+    if "count" in meant:
+        meant["count"] = "1"
+    if "lp" in meant and is_of_hit_dice(heading := header.guessed.get("lp", "")):
+        meant["lp"] = f"{heading} d8"
+    return [*(column_hints(sheet, meant) if meant else ()), *_how_to_pick(sheet, rows)]
 
 
 def _too_long(sheet: Sheet) -> OddsmithError:
     return OddsmithError("\n".join([str(too_many_fighters(sheet.place)), *_how_to_pick(sheet, MAX_FIGHTERS)]))
 
 
-def listed_faults(sheet: Sheet, faults: Sequence[Fault]) -> list[str]:
-    first = sorted(faults, key=lambda fault: fault[0])[:_MOST_FAULTS]
-    listed = [f"{sheet.where(line, column)}: {why}" for line, column, why in first]
-    if more := len(faults) - len(first):
-        listed.append(say("{place}: and {number} more", place=sheet.place, number=count(more)))
-    return listed
+def unused_headings(header: Header) -> list[str]:
+    return [heading for heading in header.unused if not is_row_type(heading)]
 
 
-def _verdicts(sheet: Sheet, rows: _Rows, system: System) -> list[Verdict | None]:
-    numeric = {name: each.default for name, each in system.columns.items() if each.type in (int, float)}
-    summable = [{c: cell for c, cell in row.items() if c in numeric or c == "name"} for _, row in rows]
-    defaults = {name: default for name, default in numeric.items() if isinstance(default, int | float)}
-    return verdicts_on(sheet, summable, defaults)
+def _remarks_on_columns(header: Header, system: System) -> Iterator[str]:
+    for column, heading in header.guessed.items():
+        yield Worded(partial(_remark_on_guess, name_in(heading), column))
+    if unused := list(map(name_in, unused_headings(header))):
+        yield remark_on_unused(unused)
+    for other, theirs in _other_systems(system):
+        if issubclass(other.fighter, system.fighter) and (known := list(filter(theirs.column_of, unused))):
+            yield phrase(
+                "to have {columns} count, use --rules {other}.", columns=", ".join(known), other=other.name
+            )
 
 
-def _refusal(verdict: Verdict | None, name: str) -> str | None:
-    if verdict is Verdict.STALE_TOTAL:
-        return say(
-            "{name} looks like a row of totals, but does not add up; remove or rename it", name=quoted(name)
-        )
-    if verdict is Verdict.UNLABELLED_TOTAL:
-        return say(
-            "{name} looks like a row of totals, as its numbers are the sums of the rows above; name it "
-            "'Total', or move it to the top if it is a fighter",
-            name=quoted(name),
-        )
-    return None
+def _remark_on_guess(heading: str, column: str) -> str:
+    return say("the column “{heading}” is read as {column}.", heading=heading, column=term(column))
 
 
-def verdicts_on(
-    sheet: Sheet, rows: Sequence[Mapping[str, Any]], defaults: Mapping[str, float]
-) -> list[Verdict | None]:
-    """For each row, whether it sums up others. None is a fighter beyond doubt."""
-    found = {} if sheet.is_chosen else judge_rows([name_in(cells["name"]) for cells in rows], rows, defaults)
-    return [found.get(at) for at in range(len(rows))]
+def remark_on_unused(headings: Sequence[str]) -> str:
+    return Worded(partial(_unused, headings))
 
 
-def keeps_row(sheet: Sheet, line: int, cells: dict[str, Any], verdict: Verdict | None) -> bool:
-    """Whether a row is a fighter. Warns of one that is passed over, and of one that is kept in doubt."""
-    if verdict is None:
-        return True
-    kept = verdict not in (Verdict.SUMMARY, Verdict.STALE_TOTAL)
-    place, name = sheet.where(line), name_in(cells["name"])
-    place += f" ({quoted(name)})" if name else ""
-    message = (
-        say("{place}: counted as a fighter; remove the row if it holds totals or averages", place=place)
-        if kept
-        else say("{place}: passed over, as a row of totals or averages", place=place)
-    )
-    warnings.warn(message, stacklevel=1)
-    return kept
+def _unused(headings: Sequence[str]) -> str:
+    return say("columns not used: {columns}.", columns=some_of(headings, _MOST_COLUMNS_NAMED))
+
+
+def _remark_on_cells(reworded: Sequence[tuple[str, str]]) -> str:
+    """The cells that lose most come first, as there is room for a few only."""
+    ranked = sorted(reworded, key=lambda pair: len(pair[1]) - len(pair[0]))
+    cells = (say("“{cell}” as {figure}", cell=cell, figure=figure) for cell, figure in ranked)
+    return say("read {cells}.", cells=some_of(cells, _MOST_CELLS_NAMED))
+
+
+def passed_over(rows: Sequence[TableRow], sheet: Sheet) -> list[str]:
+    """A remark on the rows of totals, if there are any. Each is warned of, too."""
+    totals = [row for row in rows if row.kind is Kind.TOTAL and not row.is_settled]
+    for row in totals:
+        place = sheet.where(row.line) + (f" ({quoted(row.name)})" if row.name else "")
+        warnings.warn(say("{place}: passed over, as a row of totals or averages", place=place), stacklevel=1)
+    return [Worded(partial(_remark_on_totals, [(row.line, row.name) for row in totals]))] if totals else []
+
+
+def _remark_on_totals(totals: Sequence[tuple[int, str]]) -> str:
+    rows = (f"“{name}”" if name else f"{say('line')} {line}" for line, name in totals)
+    return say("passed over as totals or averages: {rows}.", rows=some_of(rows, _MOST_CELLS_NAMED))

@@ -7,7 +7,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -22,8 +22,10 @@ Row = tuple[int, Sequence[Any]]
 # How much a row looks like the header that is being sought.
 HeaderScore = Callable[[Sequence[Any]], float]
 _HEADER_WITHIN = 100
+_SAMPLE_ROWS = 50
 MAX_COLUMNS = 1024
 _SEPARATORS = ",;\t|"
+_OTHER_FORMATS = (".ods", ".fods", ".numbers", ".xlsb")
 _END = "\uffff"
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*"[^"\n]*"\s*,|\[\s*\]\s*$|\{\s*\}\s*$)')
 
@@ -36,6 +38,9 @@ class Sheet:
     others:    the workbook's sheets, if none was named.
     is_chosen: whether the rows were asked for by name.
     titles:    the headings as the file has them.
+    sample:    the first rows under the header, as the file has them.
+    hidden:    the lines that a workbook hides, as its filter does.
+    fighters:  the lines that were said to be fighters, however they look.
     """
 
     place: str
@@ -46,9 +51,15 @@ class Sheet:
     others: Sequence[str] = ()
     is_chosen: bool = False
     titles: Sequence[str] = ()
+    sample: Sequence[Row] = ()
+    hidden: Container[int] = ()
+    fighters: Container[int] = ()
 
     def __post_init__(self) -> None:
         self.titles = self.titles or [str(each).strip() for each in self.header[1] if not is_blank(each)]
+        if not self.sample:
+            self.sample = list(itertools.islice(self.rows, _SAMPLE_ROWS))
+            self.rows = itertools.chain(self.sample, self.rows)
 
     @property
     def is_a_frame(self) -> bool:
@@ -122,6 +133,14 @@ def read_sheet(source: Any, score: HeaderScore, label: str) -> Sheet:
         raise OddsmithError(
             say("{path}: is an old .xls workbook or has a password; save it as plain .xlsx or CSV", path=path)
         )
+    if b"application/vnd.oasis.opendocument" in data[:100] or Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise OddsmithError(
+            say(
+                "{path}: {ending} is a format that is not read; save the sheet as .xlsx or CSV",
+                path=path,
+                ending=ending if (ending := Path(path).suffix.lower()) in _OTHER_FORMATS else ".ods",
+            )
+        )
     if data.startswith(b"PK\x03\x04") or (data and Path(path).suffix.lower() in (".xlsx", ".xlsm")):
         return _from_workbook(data, path, picks, score)
     formats = say("a roster is a CSV, TSV or xlsx file")
@@ -149,6 +168,7 @@ def _from_text(text: str, path: str, score: HeaderScore) -> Sheet:
         separators, text = declared[1], "\n" * declared[0].count("\n") + text[declared.end() :]
     # Rows of nothing but separators become empty lines, which are quick to pass over by the million.
     text = re.sub(rf"(?m)^[ {re.escape(separators)}]+$", "", text).rstrip("\n")
+    text = re.sub(r"(?m)^\|(?: ?:?-{2,}:? ?\|)+ *$", "", text)  # the rule under a Markdown table's header
     present = [separator for separator in separators if separator in text] or [","]
     candidates = [_headed(_csv_rows(text, separator, path), score) for separator in present]
     _, header, rows = max(candidates, key=lambda each: (each[0], len(each[1][1]) if each[1] else 0))
@@ -226,7 +246,19 @@ def _from_workbook(data: bytes, path: str, picks: list[str], score: HeaderScore)
     _, header, rows = found[ranked[0]]
     assert header is not None
     place = f"{path}#{ranked[0]}" if len(names) > 1 else path
-    return Sheet(place, header, rows, picks=picks, others=[] if wanted else names)
+    hidden = _hidden_lines(archive.read(values[ranked[0]]._worksheet_path))  # type: ignore[attr-defined]
+    return Sheet(place, header, rows, picks=picks, others=[] if wanted else names, hidden=hidden)
+
+
+def _hidden_lines(source: bytes) -> set[int]:
+    """From a sheet's XML, since a streamed sheet does not tell. A row without a number follows the last."""
+    hidden, line = set(), 0
+    for attributes in re.findall(rb"<(?:\w+:)?row\b([^>]*)>", source):
+        numbered = re.search(rb"""\br=["'](\d{1,9})""", attributes)
+        line = int(numbered[1]) if numbered else line + 1
+        if re.search(rb"""\bhidden=["'](1|true)""", attributes):
+            hidden.add(line)
+    return hidden
 
 
 def _sheet_named(picks: list[str], names: Sequence[str]) -> tuple[str | None, list[str]]:

@@ -4,7 +4,7 @@ import enum
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ class Verdict(enum.Enum):
     SUMMARY = enum.auto()
     STALE_TOTAL = enum.auto()  # called a total, but does not add up
     UNLABELLED_TOTAL = enum.auto()  # adds up, but has a fighter's name
-    DOUBTFUL_FIGHTER = enum.auto()  # more likely a fighter than not
+    MAYBE_AVERAGE = enum.auto()  # may be a row of averages, or a fighter to measure others against
 
 
 class _Label(NamedTuple):
@@ -37,6 +37,7 @@ class _Label(NamedTuple):
     average: bool
     group: bool
     plain: bool
+    sign: bool  # such as Ø, which is no one's name
 
     @property
     def may_be_a_name(self) -> bool:
@@ -56,7 +57,9 @@ def _label(name: str) -> _Label:
     kinds = [[bool(kind.fullmatch(word)) for kind in (_TOTAL, _AVERAGE, _GROUP, _FILLER)] for word in words]
     total, average, group = (any(each[at] for each in kinds) for at in range(3))
     numbered = re.search(r"\d$", name)  # "Gegner 3" is one of several, and not all of them
-    return _Label(total, average, (group and not numbered) or not name, all(map(any, kinds)))
+    return _Label(
+        total, average, (group and not numbered) or not name, all(map(any, kinds)), bool({*words} & {*"ø⌀∅"})
+    )
 
 
 def _figures(cells: Mapping[str, Any]) -> _Figures:
@@ -111,7 +114,7 @@ class _Group:
         )
 
 
-def _verdict(label: _Label, row: _Figures, groups: Sequence[_Group], below_twins: bool) -> Verdict | None:
+def _verdict(label: _Label, row: _Figures, groups: Sequence[_Group]) -> Verdict | None:
     """`groups` are the sets of fighters that the row might sum up."""
     if label.plain and label.total:
         fits = any(group.gives(row, averages=True) for group in groups)
@@ -121,42 +124,45 @@ def _verdict(label: _Label, row: _Figures, groups: Sequence[_Group], below_twins
     averaged = any(group.gives(row, averages=True) for group in groups)
     has_fractions = any(not figure.value.is_integer() for figure in row.values())
     if label.plain and label.average:  # "Average" can also be a fighter to measure others against
-        if averaged:
+        if averaged and (has_fractions or label.group or label.sign):
             return Verdict.SUMMARY
-        return Verdict.DOUBTFUL_FIGHTER if groups else None
+        return Verdict.MAYBE_AVERAGE if groups else None
     if averaged and has_fractions and (label.total or label.average or label.group):
         return Verdict.SUMMARY
     if row and summed and (label.total or (label.group and label.plain)):
         return Verdict.SUMMARY
     if averaged and label.average:
-        return Verdict.DOUBTFUL_FIGHTER
+        return Verdict.MAYBE_AVERAGE
     if not summed or sum(bool(figure.value) for figure in row.values()) < _COLUMNS_FOR_PROOF:
         return None
-    # A leader twice as good as either of two like minions is no great coincidence.
-    doubled = below_twins and len(summed[0]) == 2
-    return Verdict.DOUBTFUL_FIGHTER if doubled else Verdict.UNLABELLED_TOTAL
+    return Verdict.UNLABELLED_TOTAL
 
 
 def judge_rows(
-    names: Sequence[str], rows: Sequence[Mapping[str, Any]], defaults: Mapping[str, float]
+    names: Sequence[str],
+    rows: Sequence[Mapping[str, Any]],
+    defaults: Mapping[str, float],
+    fighters: Container[int] = (),
 ) -> dict[int, Verdict]:
-    """By position, the rows that are not plainly fighters. `defaults` stand in for empty cells."""
+    """By position, the rows that are not plainly fighters.
+
+    `defaults` stand in for empty cells. `fighters` are the positions of those who are known to be one.
+    """
     labels, figures = list(map(_label, names)), list(map(_figures, rows))
-    named = [at for at, label in enumerate(labels) if label.may_be_a_name]
+    named = [at for at, label in enumerate(labels) if label.may_be_a_name or at in fighters]
     verdicts: dict[int, Verdict] = {}
     above, section, below = (_Group(defaults) for _ in range(3))
     for at in named:
         below.add(figures[at])
     for at, (label, row) in enumerate(zip(labels, figures, strict=True)):
         groups = [above, section, below]  # a total may close a section, or stand at the top
-        if label.may_be_a_name:
+        if label.may_be_a_name or at in fighters:
             below.add(row, -1)
             suspect = label.total or label.average or at == named[-1]
             groups = [above, section] if suspect else []
-        below_twins = at > 1 and figures[at - 1] == figures[at - 2]
-        if groups and (verdict := _verdict(label, row, groups, below_twins)):
+        if groups and at not in fighters and (verdict := _verdict(label, row, groups)):
             verdicts[at] = verdict
-        if verdicts.get(at) in (None, Verdict.DOUBTFUL_FIGHTER):
+        if at not in verdicts:
             if verdicts.get(at - 1) is Verdict.SUMMARY:
                 section = _Group(defaults)
             above.add(row)

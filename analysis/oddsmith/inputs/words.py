@@ -23,7 +23,7 @@ def _number(text: str) -> int | float:
 
 
 def _range(name: str, text: str, ends: Sequence[str]) -> Sequence[Any]:
-    if len(ends) > 3 or not all(re.fullmatch(_NUMBER, end) for end in ends):
+    if len(ends) > 3 or "..." in text or not all(re.fullmatch(_NUMBER, end) for end in ends):
         raise OddsmithError(
             say("{name}: {text} is no range; write it as 1..12 or 0..60..10", name=name, text=quoted(text))
         )
