@@ -1,29 +1,36 @@
-"""The three dialects against naive enumerators, which throw one die after another."""
+"""The dialects against naive enumerators. Foundry has a file of its own."""
 
 import contextlib
 import itertools
 import math
 import operator
+import re
 from collections import Counter
 from fractions import Fraction
 
 import pytest
-from hypothesis import assume, example, given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from oddsmith import OddsmithError, roll
+from oddsmith import roll
 from oddsmith.errors import NotationError
 from support import assert_same_odds, assert_simulation_fits, odds
 
-pytestmark = pytest.mark.filterwarnings("ignore::oddsmith.RuleWarning")
-
-STRICT = {"=": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 INCLUSIVE = {"=": operator.eq, "<": operator.le, ">": operator.ge}
 RARE = 1e-11
 
 
+def accepted(text, dialect):
+    """Made-up lines may have a modifier that can never act."""
+    try:
+        return roll(text, dialect=dialect)
+    except NotationError as error:
+        assume(not re.search("never explodes|none of them can show|Foundry (reads|drops)", error.reason))
+        raise
+
+
 def check(text, dialect, naive):
-    exact = roll(text, dialect=dialect).exact()
+    exact = accepted(text, dialect).exact()
     assert_same_odds(odds(exact), naive, 1e-6)
     assert_simulation_fits(roll(text, dialect=dialect).simulate(3000, seed=1), exact)
 
@@ -47,87 +54,6 @@ def crossed(left, right, function):
         if p * q > RARE:
             found[function(one, other)] += p * q
     return found
-
-
-# Foundry: a die is its face and what it is worth, and each modifier goes through the list.
-
-
-def foundry_throws(pools, sides, name, meets, most):
-    ended, going = Counter(), mapped(pools, lambda dice: ((), dice, most))
-    while going:
-        after = Counter()
-        for (done, waiting, left), chance in going.items():
-            if not waiting:
-                ended[tuple(sorted(done))] += chance
-            elif left == 0 or not meets(waiting[0][0]):
-                after[tuple(sorted((*done, waiting[0]))), waiting[1:], left] += chance
-            elif chance > RARE:
-                for face in range(1, sides + 1):
-                    new, stays = ((face, face),), waiting[:1] * (name[0] == "x")
-                    done_now, later = (new, ()) if name in ("r", "xo") else ((), new)
-                    state = tuple(sorted(done + stays + done_now)), waiting[1:] + later, left and left - 1
-                    after[state] += chance / sides
-        going = after
-        assume(len(going) < 3000)
-    return ended
-
-
-def foundry_step(pools, sides, name, most, sign, number):
-    def meets(face):
-        return STRICT[sign](face, number)
-
-    if name in ("r", "rr", "x", "xo"):
-        return foundry_throws(pools, sides, name, meets, most)
-    if name in ("kh", "kl", "dh", "dl"):
-        return mapped(pools, lambda dice: kept(dice, name, number))
-    worth = {
-        "min": lambda face, old: number if face < number else old,
-        "max": lambda face, old: number if face > number else old,
-        "cs": lambda face, old: int(meets(face)),
-        "cf": lambda face, old: int(meets(face)),
-        "df": lambda face, old: -1 if meets(face) else old,
-        "sf": lambda face, old: -face if meets(face) else old,
-        "even": lambda face, old: 1 - face % 2,
-        "odd": lambda face, old: face % 2,
-    }[name]
-    return mapped(pools, lambda dice: tuple((face, worth(face, old)) for face, old in dice))
-
-
-def foundry_text(name, most, sign, number):
-    if name in ("even", "odd"):
-        return name
-    if name in ("kh", "kl", "dh", "dl", "min", "max"):
-        return f"{name}{number}"
-    return f"{name}{'' if most is None or name[0] not in 'rx' else most}{sign}{number}"
-
-
-foundry_modifiers = st.tuples(
-    st.sampled_from(
-        ["r", "rr", "x", "xo", "kh", "kl", "dh", "dl"] * 2
-        + ["min", "max", "cs", "cf", "df", "sf", "even", "odd"]
-    ),
-    st.sampled_from([None, None, None, 0, 1, 2, 3]),
-    st.sampled_from(list(STRICT)),
-    st.integers(1, 4),
-)
-
-
-@given(st.integers(0, 3), st.integers(2, 5), st.lists(foundry_modifiers, min_size=1, max_size=4))
-@example(3, 4, [("kh", None, "=", 2), ("x", None, "=", 4), ("kl", None, "=", 2)])
-@example(3, 4, [("rr", 3, "<=", 2), ("xo", 1, ">", 2), ("dl", None, "=", 1)])
-@example(2, 4, [("x", 3, ">=", 1), ("kh", None, "=", 2), ("r", None, "=", 3)])
-def test_foundry_applies_each_modifier_in_turn(count, sides, modifiers):
-    text = f"{count}d{sides}" + "".join(foundry_text(*each) for each in modifiers)
-    try:
-        roll(text, dialect="foundry")
-    except OddsmithError as error:
-        assume("for ever" not in str(error) and "is valid in Foundry" not in str(error))
-        raise
-    hands = itertools.product([(face, face) for face in range(1, sides + 1)], repeat=count)
-    pools = dict.fromkeys(hands, sides**-count)
-    for each in modifiers:
-        pools = foundry_step(pools, sides, *each)
-    check(text, "foundry", mapped(pools, lambda dice: sum(worth for _, worth in dice)))
 
 
 # Roll20 and oddsmith: each die is rerolled and explodes as it lands, whatever the order written.
@@ -227,7 +153,7 @@ def test_roll20_keeps_among_the_single_dice_of_one_roll_in_braces(data, chosen, 
     texts, naive = scored("roll20", crossed(left, right, operator.add), chosen, success, None)
     text = "".join(["{", one, *first, "+", other, *second, "}", *texts])
     if first[1] and second[1] and chosen[0][0][0] == "d":  # may be too large to work out
-        found = roll(text, dialect="roll20").simulate(3000, seed=1)["value"]
+        found = accepted(text, "roll20").simulate(3000, seed=1)["value"]
         for total in naive:
             at_most = sum(chance for each, chance in naive.items() if each <= total)
             assert found.at_most(total) == pytest.approx(at_most, abs=0.05)

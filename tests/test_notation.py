@@ -149,7 +149,6 @@ PIECES = [
 CHARACTERS = (st.integers(0, 127) | st.integers(0, 0x10FFFF)).map(chr)
 
 
-@pytest.mark.filterwarnings("ignore::oddsmith.RuleWarning")
 @given((st.lists(st.sampled_from(PIECES), max_size=12) | st.lists(CHARACTERS, max_size=20)).map("".join))
 @example("d6r<7")
 @example("d2r1!")

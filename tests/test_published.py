@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from oddsmith import Done, OddsmithError, RuleWarning, d, process, roll, sweep
+from oddsmith import Done, OddsmithError, d, process, roll, sweep
 
 
 @pytest.mark.parametrize(
@@ -86,30 +86,12 @@ def test_notation_that_people_type_has_its_right_mean(text, dialect, mean):
     assert simulated.mean == pytest.approx(mean, abs=0.05 * exact.std + 1e-6)
 
 
-@pytest.mark.parametrize(
-    ("text", "released", "other"),
-    [
-        ("6d10>8", 1 - 28e-6, "6d10cs>=8"),
-        ("2d6=6", 5 / 36, "2d6cs=6"),
-        ("1d6!>2", 4 / 6, "1d6x>=2"),
-        ("d6!=6", 5 / 6, "d6x=6"),
-        ("2d6!kh1>=8", 0, "!! in place of !"),
-    ],
-)
-def test_released_meanings_stay_and_the_warning_says_how_to_write_the_other(text, released, other):
-    with pytest.warns(RuleWarning, match=other) as warned:
-        result = roll(text).exact()
-    assert len(warned) == 1
-    assert result["value"].mean == pytest.approx(released, abs=1e-12)
-    assert other in " ".join(str(result).split())
-
-
 @pytest.mark.parametrize("dialect", ANY)
 def test_a_forgotten_plus_is_an_error(dialect):
     with pytest.raises(OddsmithError, match=r"is a \+ missing.*at character 5"):
         roll("2d6 d8", dialect=dialect)
 
 
-def test_a_die_whose_top_face_is_rerolled_never_explodes():
-    with pytest.warns(RuleWarning, match="never explodes"):
-        assert roll("d6r6!").exact()["value"].mean == 3
+def test_a_die_whose_top_face_is_rerolled_cannot_explode():
+    with pytest.raises(OddsmithError, match="never explodes"):
+        roll("d6r6!")

@@ -1,7 +1,6 @@
 """Notation as people type it into Foundry and Roll20, and what an answer says of it."""
 
 import pickle
-import warnings
 from pathlib import Path
 
 import icepool
@@ -10,7 +9,7 @@ from icepool import d4, d6, d8, d10, d12, d20, d100
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from oddsmith import OddsmithError, RuleWarning, plot_distribution, roll, rule, sweep, table
+from oddsmith import OddsmithError, plot_distribution, roll, rule, sweep, table
 from oddsmith.text.language import speaking
 from support import assert_same_odds, assert_simulation_fits, odds
 
@@ -54,7 +53,7 @@ FOUNDRY = {
         lambda a, b, c: max(c, a, b) if 1 in (a, b) else max(a, b), d20, d20, d20
     ),
     "1d20min10 + 9": lambda: d20.clip(10, None) + 9,
-    "2d20khmin10": lambda: ADVANTAGE.clip(10, None),
+    "2d20kh1min10": lambda: ADVANTAGE.clip(10, None),
     "8d6min2": lambda: 8 @ d6.clip(2, None),
     "4d10max8": lambda: 4 @ d10.clip(None, 8),
     "3d6x": lambda: 3 @ ace(d6),
@@ -71,9 +70,9 @@ FOUNDRY = {
     "{3d6}cs>10": lambda: 3 @ d6 > 10,
     "10d6cs>4": lambda: 10 @ (d6 > 4),
     "8d6cs6": lambda: 8 @ (d6 == 6),
-    "8d6cs": lambda: 8 @ (d6 == 6),
+    "8d6cs=6": lambda: 8 @ (d6 == 6),
     "1d100cs<=45": lambda: d100 <= 45,
-    "6d6cf": lambda: 6 @ (d6 == 1),
+    "6d6cf1": lambda: 6 @ (d6 == 1),
     "5d10cs>=6df=1": lambda: 5 @ d10.map(lambda x: (x >= 6) - (x == 1)),
     "4d6cs>3df": lambda: 4 @ d6.map(lambda x: 1 if x > 3 else -1),
     "3d6sf<3": lambda: 3 @ d6.map(lambda x: -x if x < 3 else x),
@@ -196,17 +195,17 @@ def test_typed_notation_gives_what_icepool_gives_for_its_meaning_and_no_warning(
         ("roll20", "3d6f1", "off a count of successes"),
         ("foundry", "1dcc1", "calling a coin is valid in Foundry"),
         ("foundry", "sin(1d6)", "sin is valid in Foundry"),
-        ("foundry", "4d6kh3r1=1", "limited reroll after other modifiers is valid in Foundry"),
+        ("foundry", "4d6x6r1=1", "limited reroll after other modifiers is valid in Foundry"),
         ("foundry", "3d6!", "Foundry explodes with x"),
         ("foundry", "2d6ro1", "Foundry rerolls once with r"),
         ("foundry", "1d6x>=1", "explode for ever"),
         ("foundry", "1d6 / (1d2 - 1)", "division by zero is possible"),
         ("foundry", "sqrt(d1000 - 2)", "no root"),
-        ("foundry", "(5/2)d6", "2.5 is no whole number"),
+        ("foundry", "2d(5/2)", "2.5 is no whole number"),
         ("foundry", "9**9**9", "limit of 9e"),
         ("foundry", "d1000x>1", "100 for each die"),
         ("foundry", "10000d6x>2", "20,000 dice"),
-        ("foundry", "d6" + "r" * 50, "20 modifiers"),
+        ("foundry", "d6" + "r1" * 50, "20 modifiers"),
         ("foundry", "d6" + "xo" * 19, "4 modifiers that explode"),
         ("foundry", "d(d1000000)", "5,000 cases"),
         ("foundry", "+".join(f"d(d{1000 - n})" for n in range(6)), "5,000 cases"),
@@ -277,43 +276,6 @@ def test_an_answer_says_how_it_was_read_in_the_language_in_which_it_is_shown():
         assert "geteilt durch n (abgerundet)" in " ".join(str(table(frame)).split())
 
 
-@pytest.mark.parametrize(
-    ("dialect", "text", "advice"),
-    [
-        ("oddsmith", "6d10 > 8", "6d10cs>=8"),
-        ("oddsmith", "d20>10", "d20 >= 10"),
-        ("oddsmith", "d6!!>5", "d6xx>=5"),
-        ("oddsmith", "2d6ro<2", "ro<=2"),
-        ("oddsmith", "1d20cs>19 + 5", "only mark criticals"),
-        ("oddsmith", "8d6 d4", r"Is a \+ missing"),
-        ("oddsmith", "2d6d8", "always 0"),
-        ("oddsmith", "2d6x2", r"write \*2"),
-        ("oddsmith", "4dFr1!", "never explodes"),
-        ("foundry", "6d10>8", "6d10cs>=8"),
-        ("foundry", "6d10cs>=8cf=1", "write df"),
-        ("roll20", "1d20+5>15", "means >="),
-        ("roll20", "3d6>=10", "none of them can show 10"),
-        ("roll20", "6d10cs>8", "only marks criticals"),
-    ],
-)
-def test_what_people_often_mean_otherwise_is_warned_of(dialect, text, advice):
-    with pytest.warns(RuleWarning, match=advice) as warned:
-        roll(text, dialect=dialect)
-    assert [Path(each.filename).name for each in warned] == [Path(__file__).name]
-
-
-@pytest.mark.parametrize("method", ["exact", "simulate"])
-def test_a_running_rule_warns_once_however_often_it_reads_its_notation(method):
-    @rule
-    def attack(bonus, die=roll("d20")):
-        return {"hit": die + bonus > 10 and roll("3d6>4").throw()}
-
-    with warnings.catch_warnings(record=True, action="always") as warned:
-        sweep(attack, bonus=range(5), method=method)
-    assert len(warned) == 1
-    assert "3d6cs>=4" in str(warned[0].message)
-
-
 def test_the_same_text_in_two_dialects_is_two_rolls_in_one_rule():
     @rule
     def both():
@@ -328,8 +290,6 @@ def test_commands_and_targets_take_a_dialect(cli):
     assert "count those that show at least 8" in found["remarks"][0]
     rows = cli("table (n)d10>8 n=1,2 --dialect roll20 --format json").json["rows"]
     assert [each["value"] for each in rows] == pytest.approx([0.3, 0.6])
-    assert "Vorsicht: 6d10>8 vergleicht die Summe" in cli("odds 6d10>8 --lang de").out
-    assert "compares the total" in cli("odds 6d10>8 --format csv").err
     Path("t.toml").write_text(
         'format = 1\n[[target]]\nname = "pool"\nrule = "6d10>8"\ndialect = "roll20"\nmin = 1.7\nmax = 1.9\n'
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from oddsmith.engine import Number
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.notation import remarks_on
 from oddsmith.sweeps.evaluation import Evaluation
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ def _attrs(found: Evaluation) -> dict[Any, Any]:
     grid, readings = found.grid, found.readings
     # Of all parameters, swept or not: pandas keeps attrs in concat only where they are equal.
     kinds = {name: each.kind for name, each in grid.rule.parameters.items()}
+    dice = [value for axis in grid.axes if axis.labels.dtype == object for value in axis.values]
+    dice += [value for values in found.usage.readings.values() for value in values]
     return {
         "rule": grid.rule.name,
         "readings": readings,
@@ -90,7 +93,7 @@ def _attrs(found: Evaluation) -> dict[Any, Any]:
         "events": [name for name in found.measures if found.is_event[name]],
         "assumptions": list(found.usage.assumptions),
         "cautions": list(found.usage.cautions),
-        "remarks": list(grid.rule.declared.remarks),
+        "remarks": [*grid.rule.declared.remarks, *remarks_on(dice)],
         "bands": {
             name: {band: [span[0], span[-1]] for band, span in kind.bands.items()}
             for name, kind in kinds.items()

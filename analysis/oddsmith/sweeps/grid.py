@@ -36,7 +36,7 @@ def as_rule(source: Any) -> tuple[Definition, dict[str, Any]]:
     if isinstance(source, Rule | Definition):
         return definition_of(source), {}
     if isinstance(source, str):
-        return formula_rule(Formula(source).warned()), {}
+        return formula_rule(Formula(source)), {}
     if isinstance(source, Roll):
         if isinstance(node := node_of(source), RuleNode):
             return node.rule, dict(node.given)

@@ -14,21 +14,24 @@ from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.arithmetic import COMPARISONS
 from oddsmith.engine.dice.die import Die
 
-_TESTS = COMPARISONS | {"parity": lambda faces, rest: faces % 2 == rest}
+_TESTS = COMPARISONS | {"parity": lambda faces, rest: faces % 2 == rest, "among": np.isin}
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Met by a face that passes any of the tests, such as `(">=", 8)`; or, if `negated`, none of them."""
+    """Met by a face that passes any of the tests, such as `(">=", 8)`."""
 
-    tests: tuple[tuple[str, float], ...]
-    negated: bool = False
+    tests: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def met_by(cls, faces: Array, chosen: Array) -> "Condition":
+        return cls((("among", tuple(faces[chosen].tolist())),))
 
     def __call__(self, faces: Array) -> Array:
         met = np.zeros(faces.shape, bool)
         for symbol, number in self.tests:
             met |= _TESTS[symbol](faces, number)
-        return met ^ self.negated
+        return met
 
 
 @dataclass(frozen=True)

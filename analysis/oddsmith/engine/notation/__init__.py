@@ -1,34 +1,36 @@
 """Dice notation such as `2d6+1`, `4d6kh3` or `1w12 + ew >= 13`. It is parsed, and never evaluated as code."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.notation.dialects import Dialect, dialect_named
+from oddsmith.engine.notation.ambiguities import ambiguities
+from oddsmith.engine.notation.dialects import OURS, Dialect, dialect_named
+from oddsmith.engine.notation.foundry import misreadings
 from oddsmith.engine.notation.grammar import parse
 from oddsmith.engine.notation.meaning import Builder
-from oddsmith.engine.notation.pitfalls import cautions_about
-from oddsmith.engine.notation.syntax import Name, fault, walk
-from oddsmith.engine.notation.wording import reading_of
+from oddsmith.engine.notation.syntax import Name, fault, is_rolled, walk
+from oddsmith.engine.notation.wording import is_self_evident, reading_of
 from oddsmith.engine.results.provenance import Provenance
-from oddsmith.engine.results.result import warn
-from oddsmith.engine.rolls import running
-from oddsmith.errors import RuleWarning
-from oddsmith.text.language import Worded, say, translated
-from oddsmith.text.notes import caution_notes
-
-_MOST_CAUTIONS = 5
+from oddsmith.engine.rolls import Roll, node_of
+from oddsmith.errors import NotationError
+from oddsmith.text.language import Worded, say
 
 
 class Formula:
-    """Notation in a dialect. Its `remarks` say how it is read, and what else may have been meant."""
+    """Notation in a dialect. All notation is read here, so a line has one meaning wherever it is typed.
+
+    A line with a mistake, or with two likely meanings, raises NotationError. `remarks` say how it is read.
+    """
 
     def __init__(self, text: str, dialect: str | None = None) -> None:
         self.text, self.dialect = text, dialect_named(dialect)
-        self._places, self._cautions, self.remarks = _account_of(text, self.dialect)
+        self._places, self.remarks = _read(text, self.dialect)
         self.names = list(self._places)
 
     @property
@@ -36,12 +38,6 @@ class Formula:
         return " ".join(self.text.split())
 
     def warned(self) -> "Formula":
-        """Warn of what may have been meant otherwise. A running rule collects that, and warns once."""
-        for caution in self._cautions:
-            if caller := running.get():
-                caller.caution(caution.rstrip("."))
-            else:
-                warn(str(translated(caution)), RuleWarning)
         return self
 
     def require(self, values: Mapping[str, Any]) -> None:
@@ -55,22 +51,19 @@ class Formula:
         return Builder(self.text, self.dialect, values, self.dialect.is_tabletop).build(tree)
 
 
-def _caution(text: str, dialect: Dialect, place: int, as_note: bool = False) -> str:
-    caution = cautions_about(text, dialect)[place]
-    return caution_notes([caution])[0] if as_note else caution
-
-
 @lru_cache(maxsize=256)  # a rule reads its notation anew in every call
-def _account_of(text: str, dialect: Dialect) -> tuple[dict[str, Name], list[str], tuple[str, ...]]:
-    """Where each name first stands, the cautions, and the notes for a result."""
+def _read(text: str, dialect: Dialect) -> tuple[dict[str, Name], tuple[str, ...]]:
+    """Where each name first stands, and the notes for a result."""
+    tree, _ = parse(text, dialect)
+    for error in chain(
+        ambiguities(text, tree, dialect), misreadings(text, tree) if dialect.is_foundry else ()
+    ):
+        raise error
     places: dict[str, Name] = {}
-    for each in walk(parse(text, dialect)[0]):
-        if isinstance(each, Name):
-            places.setdefault(each.name, each)
-    found = range(min(len(cautions_about(text, dialect)), _MOST_CAUTIONS))
-    cautions = [partial(_caution, text, dialect, place) for place in found]
-    notes = [partial(reading_of, text, dialect), *(partial(each, as_note=True) for each in cautions)]
-    return places, [Worded(each) for each in cautions], tuple(map(Worded, notes))
+    for part in walk(tree):
+        if isinstance(part, Name):
+            places.setdefault(part.name, part)
+    return places, (Worded(partial(reading_of, text, dialect)),)
 
 
 class Written(Measure):
@@ -78,6 +71,7 @@ class Written(Measure):
 
     def __init__(self, formula: Formula) -> None:
         super().__init__(formula.bind({}), VALUE, formula.label)
+        self.formula = formula
         self.provenance = Provenance(formula.label, remarks=formula.remarks)
 
 
@@ -86,3 +80,20 @@ def closed(text: str, dialect: str | None = None) -> Node | None:
     """The node for notation, or None if it has names that need values."""
     formula = Formula(text, dialect)
     return None if formula.names else Written(formula)
+
+
+def remarks_on(values: Iterable[Any]) -> tuple[str, ...]:
+    """How the dice among some settings or cells are read, unless that goes without saying, as for 1d8+3.
+
+    Dice are rolls that were made from notation, or its text. Other values are passed over.
+    """
+    remarks: list[str] = []
+    for value in values:
+        if isinstance(value, Roll) and isinstance(node := node_of(value), Written):
+            if not is_self_evident(node.formula.text, node.formula.dialect):
+                remarks += node.formula.remarks
+        elif isinstance(value, str):
+            with suppress(NotationError):  # a word
+                if is_rolled(parse(value, OURS)[0]) and not is_self_evident(value, OURS):
+                    remarks += Formula(value).remarks
+    return tuple(dict.fromkeys(remarks))

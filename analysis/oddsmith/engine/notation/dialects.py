@@ -81,7 +81,7 @@ OURS = Dialect(
     ),
     {},
     {
-        r"x\s*[0-9(]": phrase("to multiply, write *"),
+        r"x\s*([0-9(]|[dw][0-9])": phrase("to multiply, write *"),
         r"sf|ms|even|odd|(?<=[0-9])dc": phrase("that is Foundry's notation; choose the dialect foundry"),
         r"s[ad]?\b|mt?[0-9]*\b|t\[|(?<=[0-9])f": phrase(
             "that is Roll20's notation; choose the dialect roll20"

@@ -30,7 +30,7 @@ from oddsmith.engine.notation.syntax import (
     Span,
     Tree,
     fault,
-    literal,
+    respelt,
 )
 from oddsmith.errors import NotationError, quoted
 from oddsmith.text import language
@@ -47,6 +47,8 @@ _COMMAND = r"\s*/(r|roll|gmr|gr|gmroll|br|broll|blindroll|sr|selfroll|pr|publicr
 _LABEL = r"\[(?!\[)[^\[\]]*\]"
 _FILLER = rf"(\s+|{_LABEL}|&\{{\w+(:[-+\w]*)?\}})*"
 _ATTRIBUTE = r"@\{([^{}]+)\}|@([^\W\d]\w*(?:\.\w+)*)|\?\{([^{}|]+)(?:\|[^{}|]*)?\}"
+_FOUNDRY_NAME = r"@[^\W\d][\w-]*(\.[\w-]+)*"
+_LIMIT = rf"([0-9]{{1,18}}|{_FOUNDRY_NAME})[<>=]"
 _OPENING = r"(?=[(@?]|\[\[)"
 # With no count before it, "dfr" is a name.
 _LONE_DIE = rf"[dw](?=[0-9%]|{_OPENING}|f(?!\w)|f(k|d[hl]|r[0-9or]|cs))"
@@ -191,10 +193,27 @@ class _Parser:
             self._take(_COMMAND)
             (inner,) = self._within(r"\]\]")
             return Bracket(found.start(), self.at, inner)
+        if self.dialect.is_foundry and (found := self._take(_FOUNDRY_NAME, filler)):
+            return self._foundry_name(found)
         if found := self._take(_ATTRIBUTE, filler):
             name = "_".join(re.findall(r"\w+", found[1] or found[2] or found[3]))
             return Name(*found.span(), name if re.match(_NAME, name) else f"_{name}")
         return None
+
+    def _foundry_name(self, found: re.Match[str]) -> Name:
+        """Foundry puts a name's value in before it reads the line, and a hyphen is part of the name."""
+        span = Span(*found.span())
+        if minus := _compiled(rf"-(?!{_NAME})|-(?=d[0-9])").search(self.text, span.at, span.end):
+            hyphen = Span(*minus.span())
+            advice = say(
+                "To subtract, write {difference}. For one name, write {name}.",
+                difference=respelt(self.text, span, {hyphen: " - "}),
+                name=respelt(self.text, span, {hyphen: "_"}),
+            )
+            raise fault(
+                self.text, span, say("Foundry takes {name} for one name", name=quoted(found[0])), advice
+            )
+        return Name(span.at, span.end, "_".join(re.findall(r"\w+", found[0])))
 
     def _atom(self) -> Tree:
         at = self.at = self._after(_FILLER)
@@ -205,7 +224,7 @@ class _Parser:
             return self._dice(at, Number(at, at, 1))
         if self._take(r"\{"):
             members = self._within(r"\}", several=True)
-            modifiers = self._modifiers(Number(at, at, len(members)))
+            modifiers = self._modifiers()
             return Braces(at, self.at, members, modifiers)
         is_table = self.dialect.is_roll20 and self._sees(r"t\[")
         name = None if is_table else self._take(rf"(Math\.)?({_NAME})")
@@ -222,20 +241,13 @@ class _Parser:
             sides = Number(*found.span(), 100) if found[0] == "%" else found[0].lower()
         elif (sides := self._amount()) is None:
             raise self._stuck()
-        modifiers = self._modifiers(count)
+        modifiers = self._modifiers()
         return Dice(at, self.at, count, sides, modifiers)
 
-    def _modifiers(self, count: Tree) -> tuple[Modifier, ...]:
+    def _modifiers(self) -> tuple[Modifier, ...]:
         found: list[Modifier] = []
         while modifier := self._modifier():
             found.append(modifier)
-            dropped = literal(modifier.number) or 0
-            spaced = modifier.typed == "d" and self.text[modifier.at - 1].isspace()
-            if spaced and dropped >= max(literal(count) or 0, 2):
-                reason = say(
-                    "is a + missing before d{number}? To drop dice, write dl{number}", number=dropped
-                )
-                raise fault(self.text, modifier, reason)
         return tuple(found)
 
     def _modifier(self) -> Modifier | None:
@@ -252,8 +264,8 @@ class _Parser:
         elif takes is Takes.FACE:
             number = self._amount()
         elif takes is not Takes.NOTHING:
-            if takes is Takes.LIMIT_AND_CONDITION and (limit := self._take("[0-9]{1,18}(?=[<>=])")):
-                most = int(limit[0])
+            if takes is Takes.LIMIT_AND_CONDITION and self._sees(_LIMIT):
+                most = self._amount()
             needed = takes is Takes.CONDITION
             if found := self._take(_COMPARE, r"\s*" if needed or kind.startswith("count") else ""):
                 sign = found[0]

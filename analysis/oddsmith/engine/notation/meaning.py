@@ -21,7 +21,7 @@ from oddsmith.engine.modifiers.modified import modified
 from oddsmith.engine.modifiers.steps import Condition, Keep, Scoring, Step
 from oddsmith.engine.notation.dialects import KEEPS, Dialect
 from oddsmith.engine.notation.grammar import MAX_DEPTH
-from oddsmith.engine.notation.steps import Steps, in_order, last_of
+from oddsmith.engine.notation.steps import Steps, in_order, last_of, numbers_of
 from oddsmith.engine.notation.syntax import (
     Braces,
     Bracket,
@@ -181,14 +181,14 @@ class Builder:
         members = [self.build(each) for each in braces.members]
 
         def group(value_of: Callable[[Tree], float]) -> Node:
-            steps = Steps(self.text, self.dialect, value_of).steps(modifiers, None)
+            steps = Steps(self.text, self.dialect, value_of).steps(modifiers, None, len(members))
             if not steps:
                 return reduce(lambda left, right: self._operate(braces, "+", left, right), members)
             keeps = [each for each in steps if isinstance(each, Keep)]
             scorings = [each for each in steps if isinstance(each, Scoring)]
             return self._placed(Group(members, keeps, scorings), braces)
 
-        return self._for_every_case(braces, _numbers_of(modifiers), group, ())
+        return self._for_every_case(braces, numbers_of(modifiers), group, ())
 
     def _unclear(self, span: Span, what: str) -> NotationError:
         if self.dialect.is_roll20:
@@ -229,7 +229,7 @@ class Builder:
 
         sides = [each.sides for each in dice if not isinstance(each.sides, str)]
         numbers = [*(each.count for each in dice), *sides, *(term for _, term in bonus)]
-        numbers += _numbers_of([*(modifier for each in dice for modifier in each.modifiers), *shared])
+        numbers += numbers_of([*(modifier for each in dice for modifier in each.modifiers), *shared])
         return self._for_every_case(dice[0], numbers, pool, sides)
 
     def _for_every_case(
@@ -328,10 +328,6 @@ def _check_call(name: str, given: int, dialect: Dialect) -> None:
         raise OddsmithError(
             say("{name} takes {wanted} values, not {given}", name=name, wanted=wanted, given=given)
         )
-
-
-def _numbers_of(modifiers: Sequence[Modifier]) -> list[Tree]:
-    return [each.number for each in modifiers if each.number and each.kind not in ("margin", "show")]
 
 
 def _lowered(step: Step, bonus: float) -> Step:

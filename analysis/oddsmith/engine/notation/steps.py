@@ -1,15 +1,16 @@
 """A dice term's modifiers as the steps that they stand for, in the order that the dialect gives them."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import MAX_DICE, MAX_SIDES
 from oddsmith.engine.dice.die import Die, numbered
 from oddsmith.engine.dice.pools import checked_count
-from oddsmith.engine.modifiers.steps import Again, Clamp, Condition, Handful, Keep, Scoring, Step
+from oddsmith.engine.modifiers.steps import Again, Clamp, Condition, Handful, Keep, Scoring, Step, window
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, REROLLS, Dialect
+from oddsmith.engine.notation.foundry import Marks
 from oddsmith.engine.notation.syntax import Dice, Modifier, Span, Tree, fault, pointing
 from oddsmith.errors import NotationError
 from oddsmith.text import language
@@ -31,6 +32,12 @@ def last_of(modifiers: Sequence[Modifier], *kinds: str) -> Modifier | None:
     return next((each for each in reversed(modifiers) if each.kind in kinds), None)
 
 
+def numbers_of(modifiers: Sequence[Modifier]) -> list[Tree]:
+    """Those that the steps need. A margin is taken off the total afterwards."""
+    acting = [modifier for modifier in modifiers if modifier.kind not in ("margin", "show")]
+    return [number for modifier in acting for number in (modifier.most, modifier.number) if number]
+
+
 class Steps:
     """`value_of` gives each number in the term, which is known by now even if it is rolled."""
 
@@ -48,7 +55,8 @@ class Steps:
         return int(value) if value == int(value) else int(np.floor(value + 0.5))
 
     def handful(self, dice: Dice) -> Handful:
-        count = self._whole(dice.count)
+        # Foundry throws dice for as long as it has fewer than the count.
+        count = math.ceil(self._value_of(dice.count)) if self._dialect.is_foundry else self._whole(dice.count)
         with pointing(self._text, Span(dice.at, dice.count.end)):
             checked_count(count)
         if isinstance(dice.sides, str):
@@ -60,7 +68,7 @@ class Steps:
                 die = numbered(sides)
         modifiers = in_order(dice.modifiers, self._dialect)
         if self._dialect.in_written_order:
-            return Handful(count, die, tuple(self.steps(modifiers, die)))
+            return Handful(count, die, tuple(self.steps(modifiers, die, count)))
         return self._while_rolling(count, die, modifiers)
 
     def _while_rolling(self, count: int, plain: Die, modifiers: Sequence[Modifier]) -> Handful:
@@ -112,44 +120,71 @@ class Steps:
 
     def _again(self, modifier: Modifier, when: Condition, die: Die) -> Again:
         kind = modifier.kind
-        if (modifier.most or 0) > MAX_DICE:
+        most = None if modifier.most is None else self._whole(modifier.most)
+        if (most or 0) > MAX_DICE:
             reason = say("a limit on new dice is itself limited to {limit}", limit=language.count(MAX_DICE))
             raise fault(self._text, modifier, reason)
-        step = Again(when, die, kind in REROLLS, "once" in kind, modifier.most, int(kind == "penetrate"))
+        step = Again(when, die, kind in REROLLS, "once" in kind, most, int(kind == "penetrate"))
         if not step.once and step.most is None and when(die.faces).all():
             if step.replaces:
                 raise fault(self._text, modifier, say("every face would be rerolled for ever"))
             raise fault(self._text, modifier, say("every face would explode for ever"))
         return step
 
-    def steps(self, modifiers: Sequence[Modifier], die: Die | None) -> list[Step]:
-        """For modifiers that are in order. With no `die`, they follow a group."""
+    def steps(self, modifiers: Sequence[Modifier], die: Die | None, count: int = 0) -> list[Step]:
+        """For modifiers that are in order, on `count` dice. With no `die`, they follow a group."""
         steps: list[Step] = []
-        counting: tuple[Modifier, Condition] | None = None
-        for place, each in enumerate(modifiers):
-            if each.kind in ("show", "margin"):
+        for place, modifier in enumerate(modifiers):
+            kind, earlier = modifier.kind, modifiers[:place]
+            if kind in ("show", "margin"):
                 continue
-            self._check(each, modifiers[:place], die)
-            if each.kind in KEEPS:
-                amount = 1 if each.number is None else self._whole(each.number)
-                if amount < 0:
-                    reason = say(
-                        "'{modifier}' needs 0 or more dice, not {amount}", modifier=each.typed, amount=amount
-                    )
-                    raise fault(self._text, each, reason)
-                steps.append(Keep(each.kind, amount))
-            elif each.kind in ("min", "max"):
-                steps.append(self._bound(each))
-            elif die is not None and each.kind in REROLLS + EXPLOSIONS:
-                steps.append(self._again(each, self._condition(each, die), die))
-            elif each.kind in COUNTS:
-                if counting and not self._dialect.in_written_order:
-                    raise self._contradiction(each, counting[0])
-                counting = each, self._condition(each, die)
-                steps.append(Scoring("count", counting[1]))
+            if self._dialect.is_foundry:
+                self._check_numbers_in_foundry(modifier, steps, count)
+            self._check(modifier, earlier, die)
+            if kind in KEEPS:
+                steps.append(Keep(kind, self._amount(modifier)))
+            elif kind in ("min", "max"):
+                steps.append(self._bound(modifier))
+            elif die is not None and kind in REROLLS + EXPLOSIONS:
+                steps.append(self._again(modifier, self._condition(modifier, die), die))
+            elif kind in COUNTS:
+                if counting := last_of(earlier, *COUNTS):
+                    raise self._contradiction(modifier, counting)
+                steps.append(Scoring("count", self._condition(modifier, die)))
+            elif kind == "subtract":
+                steps.append(self._subtraction(modifier, earlier, die))
             else:
-                steps.append(self._failures(each, counting, die))
+                assert die is not None
+                failed = self._failures(modifiers[: place + 1], die)
+                steps.append(Scoring("negate", failed) if kind == "negate" else Scoring("set", failed, -1))
         return steps
+
+    def _amount(self, keep: Modifier) -> int:
+        amount = 1 if keep.number is None else self._whole(keep.number)
+        if amount < 0:
+            reason = say(
+                "'{modifier}' needs 0 or more dice, not {amount}", modifier=keep.typed, amount=amount
+            )
+            raise fault(self._text, keep, reason)
+        return amount
+
+    def _check_numbers_in_foundry(self, modifier: Modifier, before: Sequence[Step], count: int) -> None:
+        """Foundry's misreadings that depend on a number, which may be a name's value."""
+        numbers = [self._value_of(tree) for tree in numbers_of([modifier])]
+        if any(number < 0 or number % 1 for number in numbers):
+            raise fault(self._text, modifier, say("Foundry reads only whole numbers from 0 in a modifier"))
+        if modifier.kind not in KEEPS:
+            return
+        if (amount := self._amount(modifier)) == 0:
+            reason = say("Foundry reads {modifier}0 as {modifier}1", modifier=modifier.typed)
+            advice = say(
+                "For that, write {modifier}1. For all the dice, leave it out.", modifier=modifier.typed
+            )
+            raise fault(self._text, modifier, reason, advice)
+        start, stop = window([step for step in before if isinstance(step, Keep)], count)
+        if modifier.kind in ("dh", "dl") and 0 < stop - start <= amount:
+            reason = say("where every die is to be dropped, Foundry drops none")
+            raise fault(self._text, modifier, reason, say("Drop fewer dice than are thrown."))
 
     def _check(self, modifier: Modifier, earlier: Sequence[Modifier], die: Die | None) -> None:
         kind, adding = modifier.kind, REROLLS + EXPLOSIONS
@@ -188,21 +223,30 @@ class Steps:
             return Scoring("set", Condition((("<" if is_low else ">", bound),)), bound)
         return Clamp(bound, None) if is_low else Clamp(None, bound)
 
-    def _failures(
-        self, modifier: Modifier, counting: tuple[Modifier, Condition] | None, die: Die | None
-    ) -> Step:
-        if modifier.kind == "subtract":
-            if not counting or counting[0].kind != "count":
-                example = "6d10>8f1" if self._dialect.is_roll20 else "6d10cs>=8f1"
-                reason = say(
-                    "'{modifier}' takes failures off a count of successes, as in {example}",
-                    modifier=modifier.typed,
-                    example=example,
-                )
-                raise fault(self._text, modifier, reason)
-            return Scoring("add", self._condition(modifier, die), -1)
-        if modifier.number is None and counting:
-            when = replace(counting[1], negated=counting[0].kind != "count failures")
-        else:
-            when = self._condition(modifier, die)
-        return Scoring("negate", when) if modifier.kind == "negate" else Scoring("set", when, -1)
+    def _subtraction(self, modifier: Modifier, earlier: Sequence[Modifier], die: Die | None) -> Step:
+        if not last_of(earlier, "count"):
+            reason = say(
+                "'{modifier}' takes failures off a count of successes, as in {example}",
+                modifier=modifier.typed,
+                example="6d10>8f1" if self._dialect.is_roll20 else "6d10cs>=8f1",
+            )
+            raise fault(self._text, modifier, reason)
+        return Scoring("add", self._condition(modifier, die), -1)
+
+    def _failures(self, modifiers: Sequence[Modifier], die: Die) -> Condition:
+        """The faces that the last modifier, Foundry's `df` or `sf`, acts on."""
+        last, marks = modifiers[-1], Marks(die.faces)
+        marking = [modifier for modifier in modifiers if modifier.kind in (*COUNTS, "deduct", "negate")]
+        for modifier in marking:
+            has_condition = modifier.number is not None or modifier.kind in COUNTS
+            marks.update(modifier.kind, self._condition(modifier, die)(die.faces) if has_condition else None)
+        own = self._condition(last, die)
+        if last.number is not None and (own(die.faces) == marks.failed).all():
+            return own
+        if last_of(modifiers[modifiers.index(marking[0]) :], *REROLLS, *EXPLOSIONS):  # new dice have no marks
+            reason = say(
+                "deducting failures of which only some were marked is valid in Foundry, but oddsmith cannot "
+                "work it out"
+            )
+            raise fault(self._text, last, reason)
+        return Condition.met_by(die.faces, marks.failed)

@@ -1,13 +1,15 @@
 """The tree that notation is parsed into, and errors that point at a part of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from oddsmith.errors import NotationError, OddsmithError, TooLargeError
 from oddsmith.text.language import say
 from oddsmith.text.listings import printable
+
+_LONGEST_QUOTE = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Modifier(Span):
     symbol: str = "=="
     sign: str = ""
     number: "Tree | None" = None
-    most: int | None = None
+    most: "Tree | None" = None  # of new dice, in Foundry
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def branches(tree: Tree) -> list[Tree]:
             return [tree.left, tree.right]
         case Dice() | Braces():
             own = (tree.count, tree.sides) if isinstance(tree, Dice) else tree.members
-            numbers = (each.number for each in tree.modifiers)
+            numbers = (number for modifier in tree.modifiers for number in (modifier.most, modifier.number))
             return [each for each in (*own, *numbers) if each is not None and not isinstance(each, str)]
     return []
 
@@ -133,13 +135,34 @@ def literal(tree: Tree | str | None) -> float | None:
     return tree.value if isinstance(tree, Number) else None
 
 
-def fault(text: str, span: Span, reason: str) -> NotationError:
+def excerpt(text: str) -> str:
+    text = "".join(map(printable, " ".join(text.split())))
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"
+
+
+def respelt(text: str, term: Span, edits: Mapping[Any, str]) -> str:
+    """The line with some spans of a `term` replaced. Of a long line, the term alone."""
+
+    def between(at: int, end: int) -> str:
+        edited = text[:end]
+        for span in sorted(edits, key=lambda span: -span.at):
+            edited = edited[: span.at] + edits[span] + edited[span.end :]
+        return edited[at:]
+
+    line = between(0, len(text))
+    return excerpt(line if len(line) <= _LONGEST_QUOTE else between(term.at, term.end))
+
+
+def fault(text: str, span: Span, reason: str, advice: str = "") -> NotationError:
+    """`advice` is whole sentences on what to write."""
     start = max(0, span.at - 50)
     lead = "..." if start else ""
-    excerpt = "".join(map(printable, text[start : span.at + 20]))
+    quote = "".join(map(printable, text[start : span.at + 20]))
     pointer = " " * (len(lead) + span.at - start) + "^"
     said = say("{reason}, at character {place}", reason=reason, place=span.at + 1)
-    return NotationError(f"{said}\n    {lead}{excerpt}\n    {pointer}", text, span.at, span.end, reason)
+    if advice:
+        said, reason = f"{said}. {advice}", f"{reason}. {advice}"
+    return NotationError(f"{said}\n    {lead}{quote}\n    {pointer}", text, span.at, span.end, reason)
 
 
 @contextmanager

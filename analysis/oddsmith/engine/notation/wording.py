@@ -20,18 +20,14 @@ from oddsmith.engine.notation.syntax import (
     Negative,
     Number,
     Tree,
+    excerpt,
     literal,
+    walk,
 )
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import printable
 
 _LONGEST = 700
-
-
-def excerpt(text: str) -> str:
-    text = "".join(map(printable, " ".join(text.split())))
-    return text if len(text) <= 60 else f"{text[:59]}…"
 
 
 def reading_of(text: str, dialect: Dialect) -> str:
@@ -48,6 +44,17 @@ def reading_of(text: str, dialect: Dialect) -> str:
     else:
         said = say("{text} is read as: {words}.", text=excerpt(text), words=words)
     return f"{said} {say('Passed over: {words}', words=excerpt(passed_over))}" if passed_over else said
+
+
+def is_self_evident(text: str, dialect: Dialect) -> bool:
+    """Whether the line only adds, subtracts and multiplies plain dice and numbers."""
+    tree, passed_over = parse(text, dialect)
+    for part in walk(tree):
+        if isinstance(part, Call | Comparison | Braces) or (isinstance(part, Dice) and part.modifiers):
+            return False
+        if isinstance(part, Chain) and any(link.symbol not in ("+", "-", "*") for link in part.links):
+            return False
+    return not passed_over
 
 
 def _relation(symbol: str, number: str) -> str:
@@ -69,6 +76,14 @@ def _leaves_one(modifiers: Sequence[Modifier], dice: Dice | None) -> bool:
     elif not dice or literal(dice.count) != 1:
         return False
     return not any(each.kind in EXPLOSIONS and each.kind != "compound" for each in modifiers)
+
+
+def _may_be_a_fraction(tree: Tree) -> bool:
+    inner = tree.inner if isinstance(tree, Bracket) else tree
+    if isinstance(inner, Call) and inner.name in ROUNDINGS:
+        return False
+    links = [link for part in walk(tree) if isinstance(part, Chain) for link in part.links]
+    return any(link.symbol == "/" for link in links) or any((literal(part) or 0) % 1 for part in walk(tree))
 
 
 class _Wording:
@@ -142,6 +157,11 @@ class _Wording:
 
     def _dice(self, dice: Dice) -> str:
         count, is_one = self.of(dice.count), literal(dice.count) == 1
+        if self._dialect.is_tabletop and _may_be_a_fraction(dice.count):
+            count = (
+                say("{a} rounded up", a=count) if self._dialect.is_foundry else say("{a} rounded", a=count)
+            )
+            count = f"[{count}]"
         if dice.sides == "f":
             return say("a Fate die") if is_one else say("{count} Fate dice", count=count)
         if isinstance(dice.sides, str):
@@ -180,15 +200,19 @@ class _Wording:
         return f"{words} ({'; '.join(steps)})" if steps else words
 
     def _faces(self, modifier: Modifier, earlier: Sequence[Modifier], dice: Dice | None) -> str:
+        deducts = modifier.kind in ("deduct", "negate")
         if modifier.number is not None:
-            return _relation(modifier.symbol, self.of(modifier.number))
-        if modifier.kind in ("deduct", "negate") and any(each.kind in COUNTS for each in earlier):
+            faces = _relation(modifier.symbol, self.of(modifier.number))
+            if deducts and last_of(earlier, "count failures", "deduct", "negate"):
+                return say("{faces} or an earlier failure", faces=faces)
+            return faces
+        if deducts:
             return say("a failure")
         if dice is None:
             return ""
         if modifier.kind in (*EXPLOSIONS, "count"):
             return "1" if isinstance(dice.sides, str) else self.of(dice.sides)
-        return {"f": "-1", "c": "0"}[dice.sides] if isinstance(dice.sides, str) else "1"
+        return "-1" if dice.sides == "f" else "1"
 
     def _step(self, modifier: Modifier, earlier: Sequence[Modifier], dice: Dice | None) -> str:
         faces = self._faces(modifier, earlier, dice)
@@ -226,5 +250,5 @@ class _Wording:
             }
             words = single.get(modifier.kind, words)
         if modifier.most is not None:
-            return say("{step}, for at most {number} in all", step=words, number=modifier.most)
+            return say("{step}, for at most {number} in all", step=words, number=self.of(modifier.most))
         return words

@@ -16,7 +16,7 @@ from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.sweeps import reading, run_sweep
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.notes import merge_readings
+from oddsmith.text.notes import caution_notes, merge_readings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,10 +75,14 @@ def swept_block(block: Block, frames: Sequence["pd.DataFrame"]) -> Block:
     simulated = [frame for frame in frames if frame["trials"].any()]
     notes = [note for frame in simulated for note in reading.method_notes(frame)]
     notes += [note for frame in frames for note in reading.unresolved(frame)]
+    notes += caution_notes(text for frame in frames for text in frame.attrs["cautions"])
     readings: dict[str, Any] = {}
     for frame in frames:
         merge_readings(readings, frame.attrs["readings"])
-    assumptions = tuple(text for frame in frames for text in frame.attrs["assumptions"])
+    # How notation was read goes to the footer with them, since one edition's dice are in every block.
+    assumptions = tuple(
+        text for frame in frames for text in (*frame.attrs["assumptions"], *frame.attrs["remarks"])
+    )
     notes = list(dict.fromkeys([*block.notes, *notes]))
     return replace(block, notes=notes, readings=readings, assumptions=assumptions, simulated=bool(simulated))
 
