@@ -8,12 +8,17 @@ python run.py remake                           the PDFs in reports/ and the pict
 python run.py setup [EXTRA]...                 only install, such as the extra dev
 """
 
+import sys
+
+# Python looks for modules in this folder first, where a house rule may be called random.py.
+if __name__ == "__main__" and not getattr(sys.flags, "safe_path", False):
+    del sys.path[0]
+
 import hashlib
 import os
 import re
 import signal
 import subprocess
-import sys
 import venv
 from pathlib import Path
 
@@ -26,10 +31,11 @@ LOCK = ROOT / "requirements.lock"
 
 # A file's tests stay together, since they share what is slow to make. conftest.py puts the files in order.
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile", "--no-loadscope-reorder"]
-# Per task: the extras that it needs, and the arguments for Python.
+# Per task: the extras that it needs, and the arguments for Python. -P keeps the current folder's files
+# from standing in for modules.
 TASKS: dict[str, tuple[list[str], list[str]]] = {
-    "test": (["test"], ["-m", "pytest", *IN_PARALLEL]),
-    "notebooks": (["notebooks"], ["-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks"]),
+    "test": (["test"], ["-P", "-m", "pytest", *IN_PARALLEL]),
+    "notebooks": (["notebooks"], ["-P", "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks"]),
     "benchmark": (["test"], ["benchmarks/run.py"]),
     "remake": (["dev"], ["reports/make.py"]),
 }
@@ -62,7 +68,7 @@ def install(extras: list[str]) -> None:
     if PYTHON.exists() and all(stamp.exists() for stamp in stamps):
         return
     print("Setting up .venv, which takes a minute or two.", file=sys.stderr, flush=True)
-    pip = [str(PYTHON), "-m", "pip"]
+    pip = [str(PYTHON), "-P", "-m", "pip"]
     if not PYTHON.exists() or subprocess.run([*pip, "--version"], capture_output=True).returncode:
         venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=not WINDOWS)
     for stamp in ENVIRONMENT.glob("installed-*"):
@@ -98,7 +104,7 @@ def main(arguments: list[str]) -> int:
         print(__doc__)
         return 0
     task, *rest = arguments
-    extras, command = TASKS.get(task, (rest if task == "setup" else [], ["-m", "oddsmith", task]))
+    extras, command = TASKS.get(task, (rest if task == "setup" else [], ["-P", "-m", "oddsmith", task]))
     install(extras)
     if task == "setup":
         return 0

@@ -16,9 +16,9 @@ HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs" / "images"
 
 for game in ("entaria", "action_scenes", "storypath"):
-    oddsmith.report(game, HERE / f"{game}.pdf", lang="en")
-    oddsmith.report(game, HERE / f"{game}.de.pdf", lang="de")
-oddsmith.report(HERE / "example.toml", HERE / "example.pdf")
+    oddsmith.report(game, HERE / f"{game}.pdf", lang="en", force=True)
+    oddsmith.report(game, HERE / f"{game}.de.pdf", lang="de", force=True)
+oddsmith.report(HERE / "example.toml", HERE / "example.pdf", force=True)
 
 with pypdfium2.PdfDocument(HERE / "entaria.pdf") as document:
     document[0].render(scale=1.5).to_pil().quantize(64).save(IMAGES / "sheet.png", optimize=True)

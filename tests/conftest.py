@@ -45,6 +45,14 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_ledger(tmp_path_factory):
+    """What the tests write is not noted among the user's own files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @dataclass
 class Ran:
     status: int

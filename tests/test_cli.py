@@ -194,7 +194,7 @@ def test_a_full_disk_leaves_the_old_file_whole(cli, tmp_path, monkeypatch):
 
     (tmp_path / "odds.csv").write_text("old")
     monkeypatch.setattr(os, "fsync", full)
-    ran = cli("table entaria.check -o odds.csv")
+    ran = cli("table entaria.check -o odds.csv --force")
     assert ran.status == 2 and "the disk is full" in ran.err
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("odds.csv", "old")]
 

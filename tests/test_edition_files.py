@@ -72,7 +72,6 @@ def test_the_file_to_edit_has_every_constant_and_reading_and_changes_nothing(cli
     for short, rule in rules_by_name(mine).items():
         assert {*rule.constants, *rule.readings} - {"play"} <= set(mine.settings)
         assert str(rule.__signature__) == str(book[short].__signature__)
-    assert "exists already" in cli(f"edition {game} -o mine.toml").err
 
 
 @pytest.mark.parametrize(

@@ -161,6 +161,7 @@ for line in sys.argv[1:]:
         "table entaria.check attribute=1..3 -o medium.xlsx",
     ]
     lines += ["plot entaria.check -o a.png"]
+    lines = [f"{line} --force" for line in lines]
     for name in names:
         (tmp_path / name).write_text("old")
     ran = subprocess.run(

@@ -37,14 +37,12 @@ def recipe(run: Run) -> bytes:
 
     if (game := run.request.names[0]) not in built_in_recipes():
         raise unknown("game", game, built_in_recipes())
-    run.refuse_to_replace_edits()
     _check_edition_is_of(game, run)
     text = built_in_recipes()[game].read_text(encoding="utf-8")
     return (with_edition(text, run.request.edition, run.output) if run.request.edition else text).encode()
 
 
 def edition(run: Run) -> str:
-    run.refuse_to_replace_edits()
     book = editions.edition(run.request.names[0])
     _check_edition_is_of(book.game, run)
     changed = editions.edition(run.edition or book, run.settings(), name=run.request.name)

@@ -49,6 +49,7 @@ class Request:
     paper: str | None = None
     format: str | None = None
     output: str | None = None
+    force: bool = False
 
     @property
     def one_measure(self) -> str | None:

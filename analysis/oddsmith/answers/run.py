@@ -12,8 +12,9 @@ from oddsmith.answers.request import Request
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.inputs.files import writing_to
+from oddsmith.inputs.files import refuse_if_output, writing_to
 from oddsmith.inputs.names import notation_in
+from oddsmith.inputs.sheets import path_and_picks
 from oddsmith.inputs.words import settings_of
 from oddsmith.output.files import check_writable
 from oddsmith.sweeps.grid import Grid
@@ -161,17 +162,16 @@ class Run:
             raise unknown(
                 "file ending", f".{ending}", [f".{short.get(each, each)}" for each in formats], output
             )
-        check_writable(output)
+        self.check_output(output)
+
+    def check_output(self, output: str) -> None:
+        """An input is named as such, since --force would not help."""
+        for name in self.request.names:
+            refuse_if_output(path_and_picks(name)[0])
+        check_writable(output, self.request.force)
 
     def content_of(self, found: Answer | str | bytes) -> Content:
         if not isinstance(found, Answer):
             return found
         is_a_page = self.format == "pdf" and self._is_a_page
         return found.page(self.request.paper) if is_a_page else found.content(self.format)
-
-    def refuse_to_replace_edits(self) -> None:
-        """For a file that is written in order to be edited."""
-        if self.output and Path(self.output).expanduser().is_file():
-            raise OddsmithError(
-                say("{file}: exists already, and may hold your edits; pick another name", file=self.output)
-            )

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from oddsmith.answers.subjects import is_roster
 from oddsmith.errors import OddsmithError
+from oddsmith.inputs.files import is_roster
 from oddsmith.text.language import say
 
 VERSUS = "vs"

@@ -10,7 +10,7 @@ from oddsmith.balance.tuning.tune import base_edition, tuned
 from oddsmith.errors import located
 from oddsmith.inputs.edition_files import edition_text
 from oddsmith.inputs.words import settings_of
-from oddsmith.output.files import check_writable, write_whole
+from oddsmith.output.files import write_whole
 from oddsmith.text.language import say
 
 
@@ -18,7 +18,7 @@ def tune(run: Run) -> Answer:
     """An output that ends in .toml gets the edition, and the answer is then printed."""
     saved = output if (output := run.output or "").lower().endswith(".toml") else None
     if saved:
-        check_writable(saved)
+        run.check_output(saved)
         run.output = None
     run.expect(TABLES)
     targets = load_targets(run.request.names[0], run.edition, **run.how)
@@ -29,7 +29,7 @@ def tune(run: Run) -> Answer:
     found = tuned(targets, knobs)
     if saved and found.reached:
         edition = found.edition(None if targets.edition else Path(saved).stem)
-        write_whole(saved, edition_text(edition, saved).encode())
+        write_whole(saved, edition_text(edition, saved).encode(), run.request.force)
     elif saved:
         run.tell(say("{file} was not written.", file=saved))
     return answer_of(found, found.to_frame, met=found.reached)

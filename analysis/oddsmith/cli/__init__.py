@@ -1,6 +1,7 @@
 """The `oddsmith` command. Its modules import what a command needs only once that command runs."""
 
 import gc
+import os
 import signal
 import sys
 import time
@@ -48,7 +49,7 @@ def _run(arguments: Sequence[str]) -> int:
         return _refused(say("out of memory; narrow the ranges, or use --method simulate"))
     except OSError as error:
         terminal.give_up_on_output()
-        if isinstance(error, BrokenPipeError):
+        if terminal.is_closed_pipe(error):
             return 0
         return _refused(say("cannot write the output: {cause}", cause=error.strerror))
     except Exception as error:
@@ -78,6 +79,8 @@ class _Stopper:
 
 
 def main() -> None:
+    # Workers are new Pythons. They must not take a random.py in the current folder for the library's.
+    os.environ["PYTHONSAFEPATH"] = "1"
     stopper = _Stopper()
     # One that is ignored, as under nohup, stays so.
     heeded = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]

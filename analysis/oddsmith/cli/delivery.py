@@ -20,13 +20,11 @@ def deliver(request: Request) -> int:
         with terminal.progress_bar():
             found = answer(run)
             content = run.content_of(found)
+            if run.output is not None:
+                as_bytes = f"{content}\n".encode(errors="replace") if isinstance(content, str) else content
+                write_whole(run.output, as_bytes, request.force)
         if run.output is None:
-            for piece in [content] if isinstance(content, str | bytes) else content:
-                terminal.show(piece)
-        elif isinstance(content, str):
-            write_whole(run.output, f"{content}\n".encode(errors="replace"))
-        else:
-            write_whole(run.output, content)
+            terminal.show_all([content] if isinstance(content, str | bytes) else content)
         if request.command == "report":  # whose file may have been named for it
             terminal.tell(say("Wrote {file}", file=run.output))
         if not isinstance(found, Answer):

@@ -26,6 +26,9 @@ class Shared:
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Write a file; its ending sets the format.")
     ] = None
+    force: Annotated[bool, Option("--force", help="Replace that file, even if it may hold your work.")] = (
+        False
+    )
     format: Annotated[
         str | None, Option(metavar="text|csv|json|markdown", help="The format; text unless told.")
     ] = None

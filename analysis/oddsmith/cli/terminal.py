@@ -1,12 +1,13 @@
 """The terminal: progress bars, and output that survives any encoding."""
 
 import codecs
+import errno
 import io
 import os
 import sys
 import time
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,23 @@ def tolerate_plain_encodings() -> None:
             stream.reconfigure(errors="oddsmith")
 
 
-def show(content: str | bytes) -> None:
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows calls writing to one an invalid argument."""
+    return isinstance(error, BrokenPipeError) or error.errno == errno.EINVAL
+
+
+def show_all(pieces: Iterable[str | bytes]) -> None:
     """To standard output. A reader that has gone away is no error, and must not change the exit status."""
+    with ExitStack() as stack:
+        if not sys.stdout.isatty():  # or the bar would be drawn into the text
+            stack.enter_context(progress_bar())
+        for piece in pieces:
+            if not _show(piece):
+                return
+
+
+def _show(content: str | bytes) -> bool:
+    """Whether anyone is still reading."""
     try:
         if isinstance(content, str):
             print(content, flush=True)
@@ -47,8 +63,12 @@ def show(content: str | bytes) -> None:
             while view:  # a pipe or a filling disk may take only part of it
                 view = view[sys.stdout.buffer.write(view) :]
             sys.stdout.buffer.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         give_up_on_output()
+        return False
+    return True
 
 
 def give_up_on_output() -> None:

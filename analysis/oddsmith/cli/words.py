@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from oddsmith.answers.subjects import is_roster
 from oddsmith.cli.options import Shared
 from oddsmith.errors import OddsmithError
+from oddsmith.inputs.files import is_roster
 from oddsmith.inputs.words import is_setting
 from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest

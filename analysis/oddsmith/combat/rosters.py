@@ -7,6 +7,8 @@ from pathlib import PurePath
 from typing import Any
 
 from oddsmith.combat.fields import MAX_FIGHTERS, Field
+from oddsmith.engine.notation import remarks_on
+from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import Worded, count, say, translated
 
@@ -31,6 +33,8 @@ class Roster:
     def assumptions(self, columns: Mapping[str, Field]) -> list[str]:
         """What every result of a fight with this roster has to say about it."""
         remarks = list(self.remarks)
+        values = (value for entry in self.entries if entry.count for value in entry.values.values())
+        remarks += remarks_on(value for value in values if isinstance(value, Roll))
         lacking = [entry.name for entry in self.entries if entry.count and "lp" not in entry.values]
         if lacking and isinstance(default := columns["lp"].default, int):
             remarks.append(Worded(partial(_default_lp, lacking, default)))

@@ -20,10 +20,16 @@ _WIDTH = 100
 
 
 def edition_text(
-    edition: Edition, path: str | os.PathLike[str] | None = None, explained: bool = False
+    edition: Edition,
+    path: str | os.PathLike[str] | None = None,
+    explained: bool = False,
+    whole_paths: bool = False,
 ) -> str:
-    """The TOML for a file at `path`. If `explained`, it has every constant and reading, with its meaning."""
-    folder = _folder(path)
+    """The TOML for a file at `path`. If `explained`, it has every constant and reading, with its meaning.
+
+    With `whole_paths`, it finds its house rules from whatever folder it is saved in.
+    """
+    folder = None if whole_paths else _folder(path)
     game = edition.game if edition.game in names.game_names() else _relative(edition.game, folder)
     lines = [f"format = {FORMAT}", _line("game", game)]
     if edition.name or explained:
@@ -51,18 +57,20 @@ def _folder(path: str | os.PathLike[str] | None) -> Path:
     return Path(path).expanduser().resolve().parent if path else Path.cwd()
 
 
-def _relative(file: str, folder: Path) -> str:
+def _relative(file: str, folder: Path | None) -> str:
     if not Path(file).is_file():
         raise OddsmithError(
             say("{file}: an edition can be saved only if its house rules are in a file", file=file)
         )
+    if folder is None:
+        return Path(file).resolve().as_posix()
     try:
         return Path(os.path.relpath(Path(file).resolve(), folder)).as_posix()
     except ValueError:  # it is on another drive
         return Path(file).resolve().as_posix()
 
 
-def _source(edition: Edition, short: str, folder: Path) -> str:
+def _source(edition: Edition, short: str, folder: Path | None) -> str:
     source, function = edition.replaced[short], names.rules_by_name(edition)[short].function
     if function.__module__.startswith("oddsmith."):
         return source

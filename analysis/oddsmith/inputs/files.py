@@ -66,7 +66,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         return given
     try:
         with Path(path).expanduser().open("rb") as file:
-            data, identity = file.read(MAX_BYTES + 1), os.fstat(file.fileno())
+            data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         folder = Path(path).parent
         close = nearest(Path(path).name, (each.name for each in folder.glob("*")), 0.75)
@@ -85,14 +85,22 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise OddsmithError(say("{path}: cannot be read: {cause}", path=path, cause=cause)) from None
-    for output, its_identity in _outputs.get():
-        if os.path.samestat(identity, its_identity):
-            raise _written_over(os.fspath(path), output)
+    refuse_if_output(path)
     if len(data) > MAX_BYTES:
         raise OddsmithError(
             say("{path}: larger than the limit of {limit} MB", path=path, limit=MAX_BYTES // 10**6)
         )
     return data
+
+
+def refuse_if_output(path: str | os.PathLike[str]) -> None:
+    for output, identity in _outputs.get():
+        try:
+            is_same = os.path.samestat(Path(path).expanduser().stat(), identity)
+        except (OSError, ValueError, RuntimeError):  # it is no file, such as a rule's name
+            return
+        if is_same:
+            raise _written_over(os.fspath(path), output)
 
 
 def _written_over(path: str, output: str) -> OddsmithError:

@@ -120,7 +120,7 @@ def find_rule(name: str, folder: Path = Path()) -> Definition:
         if situation := situation_of(owner, rest):
             return definition_of(situation.rule)
     elif _SIGN_OF_NOTATION.search(name) and not _DOTTED_NAME.match(name):
-        return formula_rule(Formula(name, _dialect.get()).warned())
+        return formula_rule(Formula(name, _dialect.get()))
     raise _unknown_rule(name)
 
 

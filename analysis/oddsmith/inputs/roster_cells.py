@@ -115,8 +115,9 @@ def notation(cell: Any) -> str:
     try:
         is_complete = closed(text) is not None
     except OddsmithError as error:
+        cause = getattr(error, "reason", "") or str(error).splitlines()[0]
         raise OddsmithError(
-            say("{cell} is not dice notation: {cause}", cell=quoted(cell), cause=str(error).splitlines()[0])
+            say("{cell} is not dice notation: {cause}", cell=quoted(cell), cause=cause)
         ) from None
     if not is_complete:
         raise OddsmithError(say("{cell} is not dice notation, such as 1d8+3", cell=quoted(cell)))

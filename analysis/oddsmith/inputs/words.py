@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.rules.typed_words import marked
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.inputs.files import WITH_PICKS
 from oddsmith.sweeps.grid import MAX_CELLS, too_many_cells
@@ -15,6 +16,8 @@ from oddsmith.text.language import count, say
 _NUMBER = r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]{1,15})?|\.[0-9]{1,15})(?:[eE][-+]?[0-9]{1,2})?"
 _MOST_LETTERS = 100_000
 _SETTING = re.compile(r"([^=<>!()]+)=(?!=)(.*)", re.DOTALL)
+# `A=B (old).lp=9`: a fighter's name may hold anything, and ends at the dot before the column.
+_OF_A_FIGHTER = re.compile(r"(?!(?:party\.|foes\.)?targeting ?=)(.+\.[^\W\d]\w* ?)=(?!=)(.*)", re.DOTALL)
 
 
 def _number(text: str) -> int | float:
@@ -79,15 +82,19 @@ def values_of(name: str, text: str) -> Any:
         else:
             parts.append([_number(signed) if re.fullmatch(_NUMBER, signed) else item])
     if len(parts) == 1:
-        return parts[0] if ".." in text else parts[0][0]
+        return parts[0] if ".." in text else marked(parts[0])[0]
     if sum(map(len, parts)) > MAX_CELLS:
         raise too_many_cells()
-    return [value for part in parts for value in part]
+    return marked([value for part in parts for value in part])
+
+
+def _setting_in(word: str) -> re.Match[str] | None:
+    return _OF_A_FIGHTER.fullmatch(word) or _SETTING.fullmatch(word)
 
 
 def is_setting(word: str) -> bool:
     """Whether a word is `name=value`, and not a file, a rule or notation."""
-    found = _SETTING.fullmatch(word)
+    found = _setting_in(word)
     if not found or WITH_PICKS.fullmatch(found[1]):
         return False
     return bool(re.match(r"[^\W\d]|.+\.[^\W\d]\w*$", found[1].strip()))
@@ -96,7 +103,7 @@ def is_setting(word: str) -> bool:
 def settings_of(words: Iterable[str]) -> dict[str, Any]:
     settings = {}
     for word in words:
-        if not (found := _SETTING.fullmatch(word)):
+        if not (found := _setting_in(word)):
             raise OddsmithError(
                 say("{word} is no setting; write it as name=value, without spaces", word=quoted(word))
             )

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over someone's work."""
 
 import errno
 import os
@@ -8,14 +8,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from oddsmith.errors import OddsmithError
+from oddsmith.output.ledger import is_as_written, note_written
 from oddsmith.text.language import say
 from oddsmith.text.spelling import nearest
 
 Destination = str | os.PathLike[str]
 
 
-def check_writable(destination: Destination) -> None:
-    """Say now, and not after the work, what will go wrong."""
+def check_writable(destination: Destination, force: bool = False) -> None:
+    """Say now, and not after the work, what will go wrong. With `force`, any file may be replaced."""
     path = Path(destination).expanduser()
     try:
         if path.is_dir():
@@ -32,12 +33,25 @@ def check_writable(destination: Destination) -> None:
             raise OddsmithError(message)
         if path.is_file() and not os.access(path, os.W_OK):
             raise OddsmithError(say("{path}: cannot be written: it is read-only", path=destination))
+        if not force:
+            _spare_work(path, destination)
         if path.is_file() or not path.exists():
             trial = _beside(path.resolve())
             trial.touch(exist_ok=False)
             trial.unlink()
     except OSError as error:
         raise _unwritable(destination, error) from None
+
+
+def _spare_work(path: Path, destination: Destination) -> None:
+    if path.is_file() and path.stat().st_size and not is_as_written(path):
+        raise OddsmithError(
+            say(
+                "{path}: exists already, and may hold your work. Name another file, or replace it with "
+                "--force (in Python, force=True)",
+                path=destination,
+            )
+        )
 
 
 def _beside(path: Path) -> Path:
@@ -64,9 +78,9 @@ def cause_of(error: OSError) -> str:
     return error.strerror or str(error)
 
 
-def write_whole(destination: Destination, content: bytes | Iterable[bytes]) -> None:
+def write_whole(destination: Destination, content: bytes | Iterable[bytes], force: bool = False) -> None:
     pieces = [content] if isinstance(content, bytes) else content
-    check_writable(destination)
+    check_writable(destination, force)
     path = Path(destination).expanduser()
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must be written to, and not replaced
@@ -80,9 +94,12 @@ def write_whole(destination: Destination, content: bytes | Iterable[bytes]) -> N
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
+            if not force:
+                _spare_work(path, destination)  # the pieces may have taken minutes
             if path.exists():
                 shutil.copymode(path, draft)
             draft.replace(path)
+            note_written(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -48,7 +48,7 @@ class Workers:
         self._jobs, self._given = jobs, executor
         self._pool: Any = None
         self._lifeline: tuple[Any, ...] = ()
-        self._restarts = 0
+        self._restarts = self._under_way = 0
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +65,7 @@ class Workers:
         try:
             for key, task in tasks:
                 payload = self._packed(task)
+                self._under_way += 1
                 waiting.append([key, payload, self._submit(payload)])
                 if len(waiting) >= _AHEAD:
                     yield self._collect(waiting)
@@ -137,6 +138,7 @@ class Workers:
                 raise
             else:
                 waiting.popleft()
+                self._under_way -= 1
                 return key, value
 
     def _restart(self, waiting: deque[list[Any]]) -> None:
@@ -150,7 +152,8 @@ class Workers:
 
     def _close_pool(self) -> None:
         if self._pool is not None:
-            self._pool.shutdown(wait=True, kill_workers=True)
+            # Idle workers are asked to leave. To kill busy ones, loky needs psutil.
+            self._pool.shutdown(wait=True, kill_workers=self._under_way > 0)
             self._pool = None
         for end in self._lifeline:
             end.close()

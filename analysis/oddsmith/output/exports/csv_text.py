@@ -3,17 +3,16 @@
 import codecs
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.output.exports.cells import flat
+from oddsmith.output.exports.cells import flat, pieces_of, spelt_cells
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS_AT_ONCE = 50_000
 _MONTH = (
     r"jan(uary?)?|feb(ruary?)?|mar(ch)?|märz?|mrz|apr(il)?|ma[iy]|ju[nl][eiy]?|aug(ust)?"
     r"|sep(t|tember)?|o[ck]t(ober)?|nov(ember)?|de[cz](ember)?"
@@ -42,6 +41,11 @@ def csv_pieces(frames: Iterable["pd.DataFrame"], german: bool) -> Iterator[bytes
         text = f"'{value}" if isinstance(value, str) and _NOT_LEFT_ALONE.fullmatch(value) else str(value)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
+    def fields(column: "pd.Series[Any]") -> list[str]:
+        if column.dtype.kind == "M":  # dates, which a spreadsheet is to take as such
+            return column.astype(str).where(column.notna(), "").tolist()
+        return spelt_cells(column, field)
+
     def encoded(rows: Iterable[Iterable[str]]) -> bytes:
         # A row that is one empty field would be passed over as a blank line.
         return (end.join([separator.join(row) or '""' for row in rows]) + end).encode(errors="replace")
@@ -50,17 +54,5 @@ def csv_pieces(frames: Iterable["pd.DataFrame"], german: bool) -> Iterator[bytes
         if number == 0:
             levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
             yield start + encoded(map(field, names) for names in levels)
-        for first in range(0, len(frame), _ROWS_AT_ONCE):
-            piece = frame.iloc[first : first + _ROWS_AT_ONCE]
-            yield encoded(zip(*(_fields(column, field) for _, column in piece.items()), strict=True))
-
-
-def _fields(column: "pd.Series[Any]", field: Callable[[Any], str]) -> list[str]:
-    """A sweep's columns repeat themselves, so each distinct value is spelt only once."""
-    import pandas as pd
-
-    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        return list(map(field, column))  # these may be unhashable, or equal as 1 and True are
-    picks, distinct = column.factorize()
-    texts = distinct.astype(str) if column.dtype.kind == "M" else map(field, pd.Index(distinct).array)
-    return np.array([*texts, ""], object)[picks].tolist()  # type: ignore[no-any-return]
+        for piece in pieces_of(frame):
+            yield encoded(zip(*(fields(column) for _, column in piece.items()), strict=True))

@@ -9,10 +9,12 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from oddsmith import progress
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.output.exports.cells import flat
+from oddsmith.output.exports.cells import flat, pieces_of
 from oddsmith.output.files import cause_of
 from oddsmith.text.language import count, say
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
+_ROWS_AT_ONCE = 1000
+_SHARE_OF_FILLING = 0.95  # of the time; the rest goes into packing the sheets
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
 
@@ -30,8 +34,11 @@ def as_xlsx(sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str]) -> bytes
         _check_size(*frame.shape)
     book: Any = Workbook(write_only=True)
     try:
+        cells, done = sum(frame.size for frame in sheets.values()) or 1, 0.0
         for title, frame in sheets.items():
-            _fill(book.create_sheet(title), frame)
+            share = _SHARE_OF_FILLING * frame.size / cells
+            progress.as_part(partial(_fill, book.create_sheet(title), frame), done, share)
+            done += share
         if notes:
             about = book.create_sheet(say("Method"))
             for line in (line for note in notes for line in textwrap.wrap(note, _MOST_CHARACTERS // 2)):
@@ -92,6 +99,8 @@ def _fill(sheet: Any, frame: "pd.DataFrame") -> None:
         sheet.column_dimensions[get_column_letter(place)].width = min(longest, widest) + 3
 
     def text(value: Any, row: int, place: int) -> Any:
+        if row > 1 and type(value) is str and value.isidentifier() and len(value) < 100:
+            return value  # a plain word needs no cell of its own making, which is slow
         # Excel counts in UTF-16, where an emoji is two.
         if (length := len(str(value).encode("utf-16-le", "replace")) // 2) > _MOST_CHARACTERS:
             raise OddsmithError(
@@ -110,7 +119,8 @@ def _fill(sheet: Any, frame: "pd.DataFrame") -> None:
     for cell in header:
         cell.font = Font(bold=True)
     sheet.append(header)
-    for row, values in enumerate(frame.itertuples(index=False, name=None), 2):
+    rows = (values for piece in pieces_of(frame, _ROWS_AT_ONCE) for values in piece.itertuples(False, None))
+    for row, values in enumerate(rows, 2):
         cells = enumerate(map(flat, values))
         sheet.append([_native(each) if _fits(each) else text(each, row, place) for place, each in cells])
     sheet.close()

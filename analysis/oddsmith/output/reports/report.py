@@ -18,7 +18,7 @@ from oddsmith.balance.targets.entries import Seeded
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs import editions
-from oddsmith.inputs.characters import read_characters
+from oddsmith.inputs.characters import party_of_any_game
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.files import writing_to
 from oddsmith.inputs.names import is_collection
@@ -52,6 +52,7 @@ def report(
     party: Any = None,
     edition: str | os.PathLike[str] | Edition | None = None,
     changes: bool = False,
+    force: bool = False,
     method: str = "auto",
     trials: int | None = None,
     seed: int | None = None,
@@ -64,14 +65,15 @@ def report(
     The game may be a house-rule file or an edition, and `edition` puts any recipe under one. With `changes`,
     it is that edition's page of changes. `sheet` keeps page one alone, and `party` is a roster whose
     characters get rows of their own. What is given here replaces what the recipe says.
+    A file that exists is replaced only if oddsmith wrote it and it is unchanged, or with `force=True`.
     """
     if (ending := Path(output).suffix.lower()) not in (".pdf", ".html", ".htm"):
         raise unknown("file ending", ending, [".pdf", ".html"], str(output))
-    check_writable(output)
+    check_writable(output, force)
     how = dict(method=method, trials=trials, seed=seed, precision=precision, jobs=jobs, executor=executor)  # noqa: C408
     with writing_to(output):
         content = report_content(recipe, ending[1:], lang, paper, sheet, party, edition, how, changes)
-    write_whole(output, content)
+    write_whole(output, content, force)
 
 
 def report_content(
@@ -107,7 +109,7 @@ def report_content(
                 raise OddsmithError(
                     say('{recipe}: has no section of kind "party" to show the characters in', recipe=recipe)
                 )
-            read_characters(party)  # so that a bad roster is refused before the work
+            party_of_any_game(party)  # so that a bad roster is refused before the work
     with language.speaking(lang or head.lang, in_print=True):
         return typeset(_parts(sections, context), context.page)
 
