@@ -75,7 +75,8 @@ def fight(run: Run) -> Answer | bytes:
     run.expect([*TABLES, *(["pdf"] if advise else PICTURES), "html"])
     (rule, settings), measures = _encounter(run), measures_of(run)
     for name in measures or ():
-        if name not in rule.measures():
+        # A system's own measure may show only at the end of a fight. The sweep checks those.
+        if name not in rule.measures() and not name.startswith("party_"):
             raise unknown("measure", name, rule.measures(), rule.name)
     single = Grid(rule, settings).size == 1
     as_sheet = run.format == "html" or (run.format == "pdf" and single)

@@ -1,5 +1,6 @@
 """Who does the work: this process, a pool of our own, or the caller's executor or Dask client."""
 
+import atexit
 import os
 import pickle
 import signal
@@ -37,6 +38,7 @@ def _start_worker(lifeline: Any) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    atexit.register(os._exit, 0)  # the parent waits, and Python would take a while to unload NumPy
     threading.Thread(target=end_with_the_parent, daemon=True).start()
 
 
