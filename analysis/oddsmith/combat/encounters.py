@@ -12,10 +12,11 @@ from numpy.random import Generator
 
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle
 from oddsmith.combat.campaign import play
+from oddsmith.combat.changes import Change, changed, changes_of, plain
 from oddsmith.combat.exact.engine import ExactEngine
-from oddsmith.combat.lineup import changed, lined_up
+from oddsmith.combat.lineup import lined_up
 from oddsmith.combat.outcome import FightResult
-from oddsmith.combat.rosters import Roster
+from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.simulated.engine import SimulatedEngine
 from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
@@ -40,7 +41,7 @@ from oddsmith.engine.rules.declarations import Declared
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
-from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
+from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, quoted
 from oddsmith.text.language import say
 
 MAX_FIGHTS = 100
@@ -62,7 +63,8 @@ def _usual(name: str, kind: Any, rosters: Sequence[Roster]) -> Sequence[Any]:
     """For a number with no usual range, some way around what the rosters have."""
     if kind.usual or not isinstance(kind, Number) or not kind.whole:
         return kind.usual  # type: ignore[no-any-return]
-    values = [each.values[name] for roster in rosters for each in roster.entries if name in each.values]
+    given = (entry.values.get(name) for roster in rosters for entry in roster.entries)
+    values = [value for value in given if isinstance(value, int)]
     low, high = min(values, default=0), max(values, default=0) + 3
     low = max(low - 3, min(low, 0))
     return [each for each in range(low, high + 1, 1 + (high - low) // 30) if kind.allows(each)]
@@ -88,6 +90,7 @@ class Encounter(Definition):
         self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters(self.hooks)
+        self.changes: dict[str, Change] = {}  # by the name of the setting
         own = self._own()
         for name in own.keys() & self.of_the_system.keys():
             raise OddsmithError(
@@ -116,8 +119,9 @@ class Encounter(Definition):
             own.append(Parameter("fights", Number(low=1, high=fights), fights, range(1, fights + 1)))
         for name, column in list(self.system.columns.items())[1:]:
             usual = _usual(name, column.kind, [self.party, *self.foes])
-            owners = (*SIDES, *names[PARTY], *names[FOES])
-            own += [Parameter(f"{owner}.{name}", column.kind, None, usual) for owner in owners]
+            changes = dict(changes_of(name, names))
+            own += [Parameter(setting, column.kind, None, usual) for setting in changes]
+            self.changes |= changes
         for side, name in enumerate(SIDES):
             kind = SideTargeting((*self.policies, *[BEST] * (side == PARTY)), names[1 - side])
             own.append(Parameter(f"{name}.targeting", kind, None, self.policies))
@@ -132,7 +136,7 @@ class Encounter(Definition):
         return spelt.get(word.casefold()) or (self._column_of(word) if self._column_of else None)
 
     def parameter(self, name: str) -> Parameter:
-        """`Oger.lp` may also be written `oger.LP` or, as a Python keyword, `Oger_lp`."""
+        """`Oger.lp` may also be written `foes.Oger.lp`, `oger.LP` or, as a Python keyword, `Oger_lp`."""
         if name not in self.parameters:
             if (bare := self._column(name)) and bare != "name":
                 someone = self.foes[0].entries[0].name
@@ -144,11 +148,36 @@ class Encounter(Definition):
                         someone=someone,
                     )
                 )
-            spelt = {_plain(each): each for each in self.own}
-            parts = ((name[:at], name[at + 1 :]) for at, letter in enumerate(name[:200]) if letter in "._")
-            spellings = (_plain(f"{owner}.{self._column(rest) or rest}") for owner, rest in parts)
-            name = next((spelt[each] for each in spellings if each in spelt), name)
+            name = self._spelt_out(name)
         return super().parameter(name)
+
+    def _spelt_out(self, name: str) -> str:
+        """The setting that some other spelling means. If there is none, the name as it is."""
+        spelt = {plain(change.in_full): setting for setting, change in self.changes.items()}
+        spelt |= {plain(setting): setting for setting in self.own}
+        parts = ((name[:at], name[at + 1 :]) for at, letter in enumerate(name[:200]) if letter in "._")
+        for spelling in (plain(f"{owner}.{self._column(rest) or rest}") for owner, rest in parts):
+            if spelling in spelt:
+                return spelt[spelling]
+            ours, theirs = (spelt.get(f"{side}.{spelling}") for side in SIDES)
+            if ours and theirs:
+                raise OddsmithError(
+                    say(
+                        "fight: both sides have a fighter of that name, so {name} could mean either. "
+                        "Write '{theirs}' or '{ours}'",
+                        name=quoted(name),
+                        theirs=theirs,
+                        ours=ours,
+                    )
+                )
+        return name
+
+    def entries_changed_by(self, setting: str) -> list[Entry]:
+        """The rosters' rows that a setting such as `foes.lp` reaches. One that is no column reaches none."""
+        if (change := self.changes.get(setting)) is None:
+            return []
+        rosters = [self.party] if change.side == PARTY else self.foes
+        return [entry for roster in rosters for entry in roster.entries if change.reaches(change.side, entry)]
 
     def measures(self) -> dict[str, bool]:
         own = self.converted_and_bound({}).own_measures
@@ -159,10 +188,6 @@ class Encounter(Definition):
         if self.edition:
             return super().__reduce_ex__(protocol)
         return _arrived, (self._token, self.system, self.party, self.foes, self._column_of)
-
-
-def _plain(name: str) -> str:
-    return name.casefold().replace("_", ".").replace(" ", ".")
 
 
 _latest: dict[str, Encounter] = {}
@@ -198,16 +223,18 @@ class FightNode(RuleNode):
                 say("party.targeting=best is for one fight. For fights in a row, use --advise")
             )
         setting = "focus" if setting == BEST and len(enemies) == 1 else setting
-        return Policy.of(setting, (*self.rule.policies, BEST), [each.row for each in enemies])
+        return Policy.of(setting, [enemy.row for enemy in enemies])
+
+    @cached_property
+    def _changes(self) -> dict[Change, Any]:
+        """The columns that the settings change, and their values."""
+        values = ((change, self.arguments[name]) for name, change in self.rule.changes.items())
+        return {change: value for change, value in values if value is not None}
 
     @cached_property
     def rosters(self) -> list[Roster]:
         """The party's, and then that of each fight's foes, as the settings change them."""
-        changes: dict[str, dict[str, Any]] = {}
-        for name, value in self.arguments.items():
-            if value is not None and "." in name and not name.endswith(".targeting"):
-                owner, _, column = name.rpartition(".")
-                changes.setdefault(owner, {})[column] = value
+        changes = self._changes
         foes = self.rule.foes[: self.arguments.get("fights", 1)]
         return [changed(self.rule.party, PARTY, changes), *(changed(each, FOES, changes) for each in foes)]
 
@@ -263,6 +290,8 @@ class FightNode(RuleNode):
 
     def entered(self) -> Scope:
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
+        for roster in self.rosters:
+            self.usage().assumptions |= dict.fromkeys(roster.assumptions(self.rule.system.columns))
         return super().entered()
 
     @property

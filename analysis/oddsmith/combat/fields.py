@@ -1,11 +1,15 @@
 """A fighter's fields: what a class declares of them, and what values they take."""
 
 import math
+import numbers
+import re
 import types
 import typing
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
+
+import numpy as np
 
 from oddsmith.engine.notation import closed
 from oddsmith.engine.rolls import Roll
@@ -17,8 +21,8 @@ from oddsmith.text.language import count, say
 MAX_FIGHTERS = 1000
 MAX_LP = 10_000
 MAX_TEXT = 1000
+MAX_FIELD = 10**12
 COUNT = Number(range(1, 9), low=0, high=MAX_FIGHTERS)
-LP = Number(range(1, 31), low=1, high=MAX_LP)
 _TRUTHS = dict.fromkeys(("yes", "ja", "x", "1", "true"), True) | dict.fromkeys(
     ("no", "nein", "0", "false"), False
 )
@@ -80,6 +84,29 @@ class Notation(Kind):
 
 
 @dataclass(frozen=True, eq=False)
+class LifePoints(Number):
+    """A number, or dice that each fighter throws for itself."""
+
+    def convert(self, name: str, value: Any) -> Any:
+        if isinstance(value, Roll) or (isinstance(value, str) and re.search(r"[dDwW]\d", value)):
+            return Notation().convert(name, value)
+        return super().convert(name, value)
+
+
+LP = LifePoints(range(1, 31), low=1, high=MAX_LP)
+
+
+def unbounded(field: str) -> OddsmithError:
+    return OddsmithError(
+        say(
+            "the field '{name}' grows without bound, past the limit of {limit}",
+            name=field,
+            limit=count(MAX_FIELD),
+        )
+    )
+
+
+@dataclass(frozen=True, eq=False)
 class Field:
     """`type` is int, bool, float, str or Roll. `kind.convert` checks a value, and gives it that type."""
 
@@ -95,6 +122,38 @@ class Field:
     def required(self) -> bool:
         """Whether a roster must give it, or one of `instead`."""
         return self.default is REQUIRED
+
+    def kept(self, value: Any) -> Any:
+        """What a hook has set the field to, in the field's type. What does not fit that is refused."""
+        value = value.item() if isinstance(value, np.generic) else value
+        if (value is None and self.may_be_none) or (
+            self.type in (str, Roll) and isinstance(value, self.type)
+        ):
+            return value
+        if self.type is Roll and isinstance(value, int | str):
+            return roll(value) if isinstance(value, int) else self.kind.convert(self.name, value)
+        if self.type in (int, bool, float) and isinstance(value, int | numbers.Real):
+            number: Any = value
+            if abs(number) > MAX_FIELD:
+                raise unbounded(self.name)
+            if self.type is float:
+                return float(number)
+            if number % 1 == 0:  # as in Python, a truth value may go on counting
+                return bool(number) if self.type is bool and number in (0, 1) else int(number)
+        raise self._refusal(value)
+
+    def _refusal(self, value: Any) -> OddsmithError:
+        cause = say(
+            "the field '{name}' is {type}, and cannot be {value}",
+            name=self.name,
+            type=self.type.__name__,
+            value=quoted(value),
+        )
+        if isinstance(value, Roll):
+            cause = say("{cause}. A roll is no number until it is thrown, as in d(6).throw()", cause=cause)
+        elif isinstance(value, float) and self.type is int:
+            cause = say("{cause}; // divides and rounds down", cause=cause)
+        return OddsmithError(cause)
 
 
 _KINDS: dict[Any, Kind] = {

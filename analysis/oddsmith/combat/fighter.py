@@ -17,6 +17,38 @@ class Scene:
     opening: Any  # what `open_fight` returned
 
 
+class TwinName(str):
+    """The name of one of several fighters whom the rosters give the same name, such as two imps.
+
+    It equals that word, so `foe.name == "Imp"` holds for both. It equals no other fighter's name, so
+    `foe._hit_by == self.name` holds only for the one who struck.
+    """
+
+    __slots__ = ("_place",)
+    _place: tuple[int, int]  # which roster it is in, and which of that name it is there
+
+    def __new__(cls, word: str, place: tuple[int, int]) -> Self:
+        name = super().__new__(cls, word)
+        name._place = place
+        return name
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, TwinName) and self._place != other._place:
+            return False
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+    def __repr__(self) -> str:
+        return f"TwinName({str(self)!r}, {self._place})"
+
+    def __reduce__(self) -> Any:
+        return TwinName, (str(self), self._place)
+
+
 class Fighter:
     """A combat system is a subclass: its annotated fields are the roster's columns, and its hooks the rules.
 
@@ -62,6 +94,9 @@ class Fighter:
             "assumes": (*inherited.get("assumes", ()), *by_hook),
             "readings": {**inherited.get("readings", {}), **(readings or {})},
         }
+
+    def __repr__(self) -> str:
+        return str(getattr(self, "name", type(self).__name__))
 
     # Before a fight.
 
@@ -115,7 +150,7 @@ class Fighter:
         return 1
 
     def aim(self, foe: Self) -> Any:
-        """The standing foe with the highest score is struck. No dice."""
+        """The standing foe with the highest score is struck. A tuple's later numbers break ties. No dice."""
         return 0
 
     def strike(self, foe: Self) -> None:

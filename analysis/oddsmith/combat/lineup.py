@@ -1,27 +1,15 @@
 """From rosters and settings to the fighters of one side."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from oddsmith.combat.battle import PARTY, SIDES, Member
+from oddsmith.combat.battle import PARTY, Member
 from oddsmith.combat.fields import MAX_LP
 from oddsmith.combat.rosters import Entry, Roster, check_size
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.library import Tables
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.text.language import count, say
-
-
-def _changed(entry: Entry, side: int, changes: Mapping[str, Mapping[str, Any]]) -> Entry:
-    values = {**entry.values, **changes.get(SIDES[side], {}), **changes.get(entry.name, {})}
-    return replace(entry, count=values.pop("count", entry.count), values=values)
-
-
-def changed(roster: Roster, side: int, changes: Mapping[str, Mapping[str, Any]]) -> Roster:
-    """`changes` are by side or name, and then by column."""
-    return replace(roster, entries=tuple(_changed(each, side, changes) for each in roster.entries))
 
 
 def _fields(system: System, entry: Entry, side: int) -> dict[str, Any]:

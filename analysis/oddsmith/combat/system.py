@@ -7,7 +7,7 @@ import typing
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from oddsmith.engine.calls.blame import line_of
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
 from oddsmith.engine.rules.parameters import REQUIRED, Constant, Kind, Parameter, Reading
-from oddsmith.engine.rules.signatures import parameters_of
+from oddsmith.engine.rules.signatures import parameters_of, signature_of
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import nearest, unknown
@@ -36,8 +36,39 @@ GIVEN = ("name", "count", "in_party")
 _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
 
+def code_of(function: FunctionType) -> CodeType:
+    """That of the function as it was written, below its decorators."""
+    code: CodeType = getattr(inspect.unwrap(function), "__code__", function.__code__)
+    return code
+
+
 def _place(function: FunctionType) -> str:
-    return line_of(function.__code__.co_filename, function.__code__.co_firstlineno)
+    code = code_of(function)
+    return line_of(code.co_filename, code.co_firstlineno)
+
+
+def _keywords_of(hook: str, function: FunctionType) -> dict[str, Parameter] | None:
+    """The readings and constants that a hook takes. None if it cannot be called as that hook is."""
+    signature, given = signature_of(function), 1 + len(HOOKS[hook])
+    named = [
+        parameter
+        for parameter in signature.parameters.values()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    ]
+    try:
+        by_place = signature.bind_partial(*[None] * given).arguments
+    except TypeError:
+        return None
+
+    def rest() -> None:
+        """Stands for the hook with its further parameters alone, which are read as those of a rule."""
+
+    further = [parameter for parameter in named if parameter.name not in by_place]
+    vars(rest)["__signature__"] = signature.replace(parameters=further)
+    parameters = parameters_of(rest, {}, {}).values()
+    if any(parameter.required and not parameter.is_of_the_game for parameter in parameters):
+        return None
+    return {parameter.name: parameter for parameter in parameters if parameter.is_of_the_game}
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -96,7 +127,8 @@ class System:
         """Annotations may be text, and a house-rule file is no module in which they could be looked up."""
         names: dict[str, Any] = {}
         for member in self._members.values():
-            names |= getattr(member, "__globals__", {})
+            if isinstance(member, FunctionType):
+                names |= member.__globals__ | getattr(inspect.unwrap(member), "__globals__", {})
         try:
             return typing.get_type_hints(self.fighter, localns=names, include_extras=True)
         except NameError as error:
@@ -144,12 +176,11 @@ class System:
                         signature=signature,
                     )
                 )
-            own, given = list(parameters_of(function, {}, {}).values()), 1 + len(HOOKS[name])
-            self.keywords[name] = {each.name: each for each in own[given:] if each.is_of_the_game}
-            if len(own) < given or any(each.required and not each.is_of_the_game for each in own[given:]):
+            if (keywords := _keywords_of(name, function)) is None:
                 raise OddsmithError(
                     say("{place}: this hook must be {signature}", place=_place(function), signature=signature)
                 )
+            self.keywords[name] = keywords
         for name, function in self._unused.items():
             if meant := nearest(re.sub(r"^(on|get)_", "", name), set(HOOKS) - set(self.hooks), 0.7):
                 raise OddsmithError(
@@ -186,8 +217,9 @@ class System:
     def _methods(self, name: str) -> list[FunctionType]:
         """Those of that name in the class and its bases, since `super()` may reach any."""
         members = (vars(base).get(name) for base in self.fighter.__mro__ if base is not Fighter)
-        found = (getattr(m, "__func__", None) or getattr(m, "fget", None) or m for m in members)
-        return [each for each in found if isinstance(each, FunctionType)]
+        found: Iterable[Any] = (getattr(m, "__func__", None) or getattr(m, "fget", m) for m in members)
+        layers = (layer for member in found for layer in (member, inspect.unwrap(member)))
+        return list(dict.fromkeys(layer for layer in layers if isinstance(layer, FunctionType)))
 
     @cached_property
     def _named(self) -> set[str]:
@@ -215,8 +247,8 @@ class System:
             phrase(
                 "{file}, line {line}: {name} is no hook, and no hook calls it, so it has no effect."
                 " The hooks are {hooks}.",
-                file=function.__code__.co_filename,
-                line=function.__code__.co_firstlineno,
+                file=code_of(function).co_filename,
+                line=code_of(function).co_firstlineno,
                 name=quoted(name),
                 hooks=", ".join(HOOKS),
             )
@@ -245,6 +277,22 @@ class System:
         members = {name: self._members[name] for name in sorted(names)}
         return members | {f"<{place}>": each for place, each in enumerate(methods)}, mentioned
 
+    def mentions(self, name: str) -> bool:
+        """Whether the code of any hook, or of a helper or rule that it reaches, has that name in it."""
+        return name in self._mentioned
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        rules = [rule for named in self.rules() for rule in (named, *named.builds_on) if not rule.game]
+        helpers = References([rule.function for rule in rules], {}).helpers if rules else []
+        return self.members_reached(HOOKS)[1].union(*(_names_in(helper.__code__) for helper in helpers))
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        """Whether all its code is a game's of ours, with no method of a user's put in."""
+        methods = [method for name in self._members for method in self._methods(name)]
+        return all(part.__module__.startswith("oddsmith.games.") for part in (self.fighter, *methods))
+
     def parameters(self, hooks: Iterable[str] = HOOKS) -> dict[str, Parameter]:
         """The readings and constants that these hooks read, themselves or through rules."""
         hooks = [name for name in hooks if name in self.hooks]
@@ -270,16 +318,27 @@ class System:
         return System, (self.fighter, self._hints)  # a worker may not be able to look these up
 
 
-@lru_cache(maxsize=64)
-def _system_of(fighter: Any) -> System:
-    return System(fighter)
+def _all_members(fighter: type[Fighter]) -> list[Any]:
+    return [member for base in fighter.__mro__[:-1] for member in vars(base).values()]
+
+
+# Each built-in class's system, with the members that the class had when it was read.
+_built_in: dict[type[Fighter], tuple[System, list[Any]]] = {}
 
 
 def system_of(fighter: Any) -> System:
+    """A user's class is read anew each time, since a notebook may have changed it or what it refers to."""
     if isinstance(fighter, System):
         return fighter
     if not (isinstance(fighter, type) and issubclass(fighter, Fighter)) or fighter is Fighter:
         raise OddsmithError(
             say("a combat system is a subclass of Fighter, not {value}", value=quoted(fighter))
         )
-    return _system_of(typing.cast(Any, fighter))
+    if fighter in _built_in:
+        system, members = _built_in[fighter]
+        if list(map(id, members)) == list(map(id, _all_members(fighter))):
+            return system
+    system = System(fighter)
+    if system.is_built_in:
+        _built_in[fighter] = system, _all_members(fighter)
+    return system

@@ -15,24 +15,54 @@ from oddsmith.text.spelling import unknown
 
 POLICIES = ("focus", "weakest", "random", "paired")
 AIM, BEST = "aim", "best"
+_MOST_PIECES_OF_A_NAME = 20
 MEANING = (
     "Whom a fighter strikes: the first enemy standing; the one with fewest LP; anyone; or the one opposite."
 )
 
 
+class Order(str):
+    """Enemies in the order in which they are struck. It is shown with > between their `names`."""
+
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "Order":
+        order = cls(">".join(names))
+        order.names = tuple(names)
+        return order
+
+
+def _key(name: object) -> str:
+    return " ".join(str(name).casefold().replace("_", " ").split())
+
+
+def _split(text: str, known: Container[str]) -> list[str]:
+    """Names with >, a comma or + between them. A name may hold those too, so the longest known one counts."""
+    ends = [found.start() for found in re.finditer("[>,+]", text)] + [len(text)]
+    words, start = [], 0
+    while start <= len(text):
+        further = [end for end in ends if end >= start][:_MOST_PIECES_OF_A_NAME]
+        end = max((end for end in further if _key(text[start:end]) in known), default=further[0])
+        words.append(text[start:end])
+        if _key(words[-1]) not in known:
+            break
+        start = end + 1
+    return words
+
+
 def _checked(name: str, value: Any, policies: Sequence[str], enemies: Sequence[str]) -> str:
-    """A policy, or names with > between them, as the rosters spell them."""
+    """A policy, or an order of names as the rosters spell them."""
+    value = value.names if isinstance(value, Order) else value
     if str(value).casefold() in policies:
         return str(value).casefold()
-    spelt = {each.casefold().replace("_", " "): each for each in enemies}
-    whole = str(value).casefold().replace("_", " ") in spelt
-    words = value if isinstance(value, list | tuple) else [value] if whole else re.split("[>,+]", str(value))
-    if not (found := [str(each).strip().casefold().replace("_", " ") for each in words]):
+    spelt = {_key(enemy): enemy for enemy in enemies}
+    if not (words := value if isinstance(value, list | tuple) else _split(str(value), spelt)):
         raise unknown("value", value, [*policies, *enemies], name)
-    for word, key in zip(words, found, strict=True):
-        if key not in spelt:
+    for word in words:
+        if _key(word) not in spelt:
             raise unknown("value or enemy", word, [*policies, *enemies], name)
-    return ">".join(dict.fromkeys(spelt[key] for key in found))
+    return Order.of(list(dict.fromkeys(spelt[_key(word)] for word in words)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +104,12 @@ class Policy:
     ranking: tuple[int, ...]
 
     @classmethod
-    def of(cls, setting: str, policies: Sequence[str], enemies: Sequence[str]) -> "Policy":
+    def of(cls, setting: str, enemies: Sequence[str]) -> "Policy":
         """`enemies` has each one's name in the roster. Those whom an order does not name come last."""
-        if setting in policies:
+        if not isinstance(setting, Order):
             return cls(setting, tuple(range(len(enemies))))
-        text = f">{setting}>"
-        ranks = [text.find(f">{name}>") % (len(text) + 1) for name in enemies]
+        order = {name: rank for rank, name in enumerate(setting.names)}
+        ranks = [order.get(name, len(order)) for name in enemies]
         return cls("focus", tuple(sorted(range(len(enemies)), key=ranks.__getitem__)))
 
     @cached_property
