@@ -51,8 +51,8 @@ def _has_dice(text: str) -> bool:
 
 
 def _tidied(text: str) -> str:
-    """With one kind of minus and of plus, and without the marks of footnotes."""
-    text = re.sub(r"[−–—‐]", "-", " ".join(text.split()))
+    """With one kind of space (LaTeX has ~), of minus and of plus, and without the marks of footnotes."""
+    text = re.sub(r"[−–—‐]", "-", " ".join(re.sub(r"(?<=\w)~(?=[^\W\d])", " ", text).split()))
     return re.sub(r"[*†‡]+(?= \(|$)", "", re.sub(r"(?i)\bplus\b", "+", text)).strip()
 
 
@@ -202,7 +202,8 @@ def _range_as_dice(text: str, cell: str) -> str | None:
     return _one_of(cell, ways) if ways else None
 
 
-def dice_in(cell: str) -> str:
+def dice_in(cell: str, strikes: int = 1) -> str:
+    """`strikes` is the row's number of attacks. Where that covers them, `1d4/1d4` are like attacks."""
     text = _tidied(cell)
     if text.casefold() in _NOTHING:
         return "0"
@@ -223,7 +224,7 @@ def dice_in(cell: str) -> str:
         ]
         if not all(attacks) or any(_ARITHMETIC.search(part) for part in parts if not re.search(r"\d", part)):
             return cell
-        if len(attacks) > 1:
+        if len(set(attacks)) > 1 or len(attacks) > max(strikes, 1):
             raise _several_attacks(cell, attacks)
         meanings += attacks
     return _one_of(cell, meanings) if meanings else cell

@@ -105,7 +105,7 @@ def notation(cell: Any) -> str:
     text = text_in(cell)
     if isinstance(cell, datetime.date | datetime.time | bool):
         raise OddsmithError(say("{cell} is neither dice notation nor a whole number", cell=quoted(cell)))
-    if not re.search(r"[dw]", text, re.IGNORECASE):
+    if not re.search(r"[dw]\s?[0-9%{(]|[0-9][dw]|\bdf\b", text, re.IGNORECASE):
         try:
             return str(whole_number(cell))
         except OddsmithError:  # "1-6" would otherwise be taken for -5

@@ -75,14 +75,15 @@ class RowValues(NamedTuple):
     reworded: dict[str, tuple[str, str]]
 
 
-def _figure_in(cell: Any, field: Field, headings: Headings) -> Any:
-    """A cell of numbers or dice, without the words that a bestiary has around them."""
+def _figure_in(cell: Any, field: Field, headings: Headings, values: Mapping[str, Any]) -> Any:
+    """A cell of numbers or dice, without the words around them. `values` are the row's so far."""
     if not isinstance(cell, str) or field.type not in (int, Roll) or isinstance(field.kind, Choice):
         return cell
     if len(text := text_in(cell)) > _LONGEST_PROSE:
         return cell
     if field.type is Roll:
-        return dice_in(text)
+        strikes = values.get(headings.column_of("attacks") or "")
+        return dice_in(text, strikes if isinstance(strikes, int) else 1)
     if field.name == "lp":
         return life_points_in(text)
     usual = next(
@@ -120,11 +121,11 @@ def _is_left_out(cell: Any, field: Field) -> bool:
 def read_row(cells: Mapping[str, Any], system: System, headings: Headings) -> RowValues:
     """The values that a row's cells give, and what is wrong with them."""
     found = RowValues({}, {}, {})
-    for column, cell in cells.items():
-        field = system.columns[column]
+    for column in sorted(cells, key=lambda column: system.columns[column].type is Roll):  # dice last
+        field, cell = system.columns[column], cells[column]
         try:
             if not _is_left_out(cell, field):
-                figure = _figure_in(cell, field, headings)
+                figure = _figure_in(cell, field, headings, found.values)
                 found.values[column] = _value(figure, field)
                 if figure is not cell and letters_of(cell) != letters_of(figure):
                     found.reworded[column] = text_in(cell), figure
