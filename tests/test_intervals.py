@@ -12,6 +12,7 @@ from oddsmith import best_buy, d, roll, rule, sweep
 from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes, column
 from oddsmith.games import entaria
+from oddsmith.text import language
 
 
 def interval(values, counts):
@@ -106,3 +107,14 @@ def test_the_best_buy_shows_the_same_intervals_as_any_result():
 
     found = best_buy(rare, ["skill", "luck"], method="simulate", trials=4000, seed=1).table.iloc[0]
     assert found["high"] - found["value"] > found["value"] - found["low"] > 0
+
+
+@pytest.mark.parametrize("digits", [0, 1])
+def test_a_bound_follows_its_interval_and_so_one_more_win_never_lowers_it(digits):
+    def shown(wins):
+        return language.estimate(wins / 2000, *chance_intervals(np.array(wins / 2000), 2000), True, digits)
+
+    bounds = [float(text[1:-1]) for text in map(shown, range(1980, 2001)) if text.startswith(">")]
+    assert len(bounds) > 1 and bounds == sorted(bounds)
+    if digits:
+        assert [shown(wins) for wins in (0, 1999, 2000)] == ["<0.2%", ">99.7%", ">99.8%"]

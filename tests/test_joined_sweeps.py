@@ -27,13 +27,14 @@ def joined():
 
 def test_a_sweep_without_a_readings_column_keeps_its_rows(joined):
     text = words(table(joined))
-    assert "not given counts 6 0.500 0.500 12 0.917 1.000" in text
-    assert "mean" not in text and "Which measures are chances is unknown" in text
+    assert "success, in %" in text and "not given counts 6 50.0 50.0 12 91.7 100" in text
     assert "no value for natural one" in text and "readings not shown, are unknown" in text
     assert "nicht angegeben" in words(table(joined, lang="de"))
 
 
-def test_chances_are_percentages_again_once_they_are_named(joined):
+def test_without_the_column_that_marks_chances_they_are_plain_numbers_until_they_are_named(joined):
+    del joined["is_event"]
+    assert "12 0.917 1.000" in words(table(joined)) and "chances is unknown" in words(table(joined))
     joined.attrs["events"] = ["success"]
     assert "12 91.7 100" in words(table(joined)) and "chances is unknown" not in words(table(joined))
 
@@ -46,7 +47,7 @@ def test_a_merged_sweep_owns_up_to_its_lost_seed_and_calls_nothing_impossible():
     frame = sweep("10d6 >= n", n=[10, 60], method="simulate", trials=1000, seed=1)
     text = words(table(frame.merge(pd.DataFrame({"n": [10, 60]}))))
     assert "seed unknown" in text and "mean" not in text
-    assert "10 >0.9963" in text and "60 <0.0037" in text
+    assert "10 >99.63%" in text and "60 <0.37%" in text
 
 
 def test_plots_and_workbooks_say_the_same(joined, tmp_path):
@@ -54,7 +55,7 @@ def test_plots_and_workbooks_say_the_same(joined, tmp_path):
     assert [list(line.get_ydata()) for line in ax.lines] == [pytest.approx([1 / 2, p]) for p in (11 / 12, 1)]
     assert "mean" not in ax.get_ylabel() and any("unknown" in each.get_text() for each in ax.texts)
     heat = plot_heatmap(joined, ax=Figure().add_subplot())
-    assert [each.get_text() for each in heat.texts[:4]] == ["0.50", "0.50", "0.92", "1.00"]
+    assert [each.get_text() for each in heat.texts[:4]] == ["50", "50", "92", "100"]
     export(joined, tmp_path / "a.xlsx")
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     assert book.active.max_row == 5 and "unknown" in str(list(book["Method"].values))
@@ -65,7 +66,7 @@ def test_two_values_for_one_cell_are_refused_until_a_column_tells_them_apart():
     assert str(table(pd.concat([first, first]))) == str(table(first))
     with pytest.raises(OddsmithError, match=r"different values for attribute 6.*variant"):
         table(pd.concat([first, second]))
-    assert "6 0.500 0.250" in words(table(pd.concat([first.assign(variant="a"), second.assign(variant="b")])))
+    assert "6 50.0 25.0" in words(table(pd.concat([first.assign(variant="a"), second.assign(variant="b")])))
 
 
 def test_two_sweeps_merged_side_by_side_are_refused_by_what_they_lack():
@@ -86,6 +87,13 @@ def test_nullable_columns_give_the_same_table():
 def test_joined_rankings_say_that_their_method_is_unknown():
     ranked = pd.concat([rank_readings(entaria.check), rank_readings(entaria.opposed)])
     assert "The method and the other readings are unknown" in words(table(ranked))
+
+
+def test_sweeps_of_two_rules_keep_their_chances_and_their_means_through_a_file(tmp_path):
+    fear = sweep(entaria.fear, intelligence=6).rename(columns={"intelligence": "attribute"})
+    export(pd.concat([check(attribute=6), fear]), tmp_path / "both.csv")
+    text = words(table(pd.read_csv(tmp_path / "both.csv")))
+    assert "50.00%" in text and "1.000" in text and "chances is unknown" not in text
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([None, 1, 2, 3])] * 4), min_size=1, unique=True))

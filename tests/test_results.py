@@ -72,6 +72,7 @@ def test_the_tidy_frame():
         "method",
         "trials",
         "unresolved",
+        "is_event",
     ]
     assert len(frame) == 12 * 2 * 3 and frame["wm"].tolist()[:4] == ["hard", "hard", "hard", 0]
     assert frame["low"].equals(frame["value"]) and set(frame["method"]) == {"exact"}

@@ -10,6 +10,7 @@ import numpy as np
 from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.errors import OddsmithError
 from oddsmith.sweeps import reading
+from oddsmith.sweeps.grid import column_of
 from oddsmith.sweeps.reading import DIFFERENCE, VARIANT
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -110,6 +111,7 @@ def chosen_axes(
 ) -> tuple[str, str]:
     """Unless told: the two parameters with the most values, in the order given; else the measures."""
     varying = reading.swept(frame)
+    rows, columns = (name and (name if name == MEASURE else column_of(name)) for name in (rows, columns))
     for name in (rows, columns):
         if name is not None and name not in (*reading.parameters(frame), MEASURE):
             raise unknown("swept parameter", name, [*varying, MEASURE])
@@ -139,10 +141,10 @@ def pivots(frame: "pd.DataFrame", rows: str, columns: str, measures: Sequence[st
     numbers = [shown[name].to_numpy(float, na_value=np.nan) for name in ("value", "low", "high")]
     marks = [
         shown["trials"].to_numpy(float, na_value=0.0) > 0,
-        shown[MEASURE].isin(frame.attrs.get("events", ())).to_numpy(bool),
+        shown[MEASURE].isin(reading.events(frame)).to_numpy(bool),
         shown[VARIANT].isin([DIFFERENCE]).to_numpy(bool) if VARIANT in shown else np.zeros(len(shown), bool),
     ]
-    groups = coded[""][0]
+    groups, knows_events = coded[""][0], reading.knows_events(frame)
     for name in rest:
         groups = pd.factorize(groups * len(coded[name][1]) + coded[name][0])[0]
     for part in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
@@ -166,7 +168,7 @@ def pivots(frame: "pd.DataFrame", rows: str, columns: str, measures: Sequence[st
             simulated,
             events,
             differences,
-            reading.knows_events(frame),
+            knows_events,
         )
 
 

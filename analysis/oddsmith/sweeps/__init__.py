@@ -38,8 +38,9 @@ def sweep(
     """Evaluate a rule, or dice notation, for every combination of the parameters and readings given.
 
     Each takes one value or several. The result has one row per cell and measure: the parameters, then
-    `measure`, `value`, `low`, `high`, `method`, `trials` and `unresolved`. Its `attrs` hold the `rule`,
-    the `readings` and the `seed`.
+    `measure`, `value`, `low`, `high`, `method`, `trials`, `unresolved` and `is_event`. Its `attrs` hold the
+    `rule`, the `readings` and the `seed`. A parameter that has the name of such a column, or of an option
+    below, goes by that name with an underscore: `low_`, `trials_`.
 
     measure:   the measures to keep; all, unless told.
     method:    "auto" (exact where affordable), "exact" or "simulate".
@@ -51,10 +52,40 @@ def sweep(
     if isinstance(rule, str) and is_a_dialect(parameters.get("dialect"), rule):
         rule = roll(rule, dialect=parameters.pop("dialect"))
     found, settings = as_rule(rule)
-    effort = Effort.checked(method, trials, seed, precision, jobs, executor)
-    frame = run_sweep(found, settings | parameters, effort, measure)
+    options = {
+        "measure": measure, "method": method, "trials": trials, "seed": seed, "precision": precision,
+        "jobs": jobs, "executor": executor,
+    }  # fmt: skip
+    parameters, options = _told_apart(found, settings, parameters, options)
+    wanted = options.pop("measure")
+    frame = run_sweep(found, settings | parameters, Effort.checked(**options), wanted)
     warn_of_unresolved(found.name, float(frame["unresolved"].max()), frame.attrs["cut_off"])
     return frame
+
+
+def _told_apart(
+    rule: Definition, settings: Mapping[str, Any], parameters: Mapping[str, Any], options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The rule's parameters and the sweep's options, where the rule has a parameter such as `trials`."""
+    parameters = {
+        name[:-1] if name.endswith("_") and name[:-1] in rule.own and name not in rule.own else name: values
+        for name, values in parameters.items()
+    }
+    options, defaults = dict(options), sweep.__kwdefaults__ or {}
+    for name in (options.keys() & rule.own.keys()) - parameters.keys() - settings.keys():
+        if type(options[name]) is type(defaults[name]) and options[name] == defaults[name]:
+            continue
+        if not rule.own[name].required:
+            raise OddsmithError(
+                say(
+                    "{name} is both a parameter of {rule} and an option of sweep. Write {name}_= for the "
+                    "parameter; beside that, {name}= is the option",
+                    name=name,
+                    rule=rule.name,
+                )
+            )
+        parameters[name], options[name] = options[name], defaults[name]
+    return parameters, options
 
 
 def evaluate(

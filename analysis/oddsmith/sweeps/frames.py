@@ -9,6 +9,7 @@ from oddsmith.engine import Number
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.notation import remarks_on
 from oddsmith.sweeps.evaluation import Evaluation
+from oddsmith.sweeps.grid import IS_EVENT, column_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +63,7 @@ def _frames(found: Evaluation, selections: Iterable[slice | Array]) -> Iterator[
     for selected in selections:
         cells = np.arange(*selected.indices(grid.size)) if isinstance(selected, slice) else selected
         columns = {
-            axis.parameter.name: values.take(np.repeat(places, len(names)))
+            column_of(axis.parameter.name): values.take(np.repeat(places, len(names)))
             for axis, values, places in zip(grid.axes, labels, grid.places(cells), strict=True)
         }
         trials = np.repeat(found.trials[selected], len(names))
@@ -74,6 +75,7 @@ def _frames(found: Evaluation, selections: Iterable[slice | Array]) -> Iterator[
             "method": _typed(["exact", "simulate"]).take(np.minimum(trials, 1)),
             "trials": trials,
             "unresolved": np.repeat(found.unresolved[selected], len(names)),
+            IS_EVENT: np.tile([found.is_event[name] for name in names], len(cells)),
         }
         frame = pd.DataFrame(columns, copy=False)
         frame.attrs = attrs

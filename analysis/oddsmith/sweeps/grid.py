@@ -29,6 +29,13 @@ from oddsmith.text.language import count, say
 
 MAX_CELLS = 10_000_000
 RESULT_COLUMNS = ("measure", "value", "low", "high", "method", "trials", "unresolved")
+# This column says whether a row is a chance. A frame can be shown without it, in plain numbers.
+IS_EVENT = "is_event"
+
+
+def column_of(parameter: str) -> str:
+    """A parameter that is called as a column of results is, such as `low`, gets the column `low_`."""
+    return f"{parameter}_" if parameter in (*RESULT_COLUMNS, IS_EVENT) else parameter
 
 
 def as_rule(source: Any) -> tuple[Definition, dict[str, Any]]:
@@ -161,10 +168,6 @@ class Grid:
                     )
                 )
             named = {name: each.usual for name, each in left_out.items()} | named
-            if taken := [name for name in named if name in RESULT_COLUMNS]:
-                raise OddsmithError(
-                    say("a sweep has a column '{name}' of its own; rename the parameter", name=taken[0])
-                )
             self.axes = [_axis(rule.parameters[name], values) for name, values in named.items()]
             self.shape = tuple(len(axis.given) for axis in self.axes)
             self.size = math.prod(self.shape)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.sweeps.grid import RESULT_COLUMNS
+from oddsmith.sweeps.grid import IS_EVENT, RESULT_COLUMNS, column_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import caution_notes, reading_notes, remark_notes, simulation_note, unresolved_notes
@@ -38,7 +38,7 @@ def parameters(frame: "pd.DataFrame") -> list[str]:
         )
     if frame.empty:
         raise OddsmithError(say("the sweep has no rows"))
-    return [name for name in frame.columns if name not in RESULT_COLUMNS]
+    return [name for name in frame.columns if name not in (*RESULT_COLUMNS, IS_EVENT)]
 
 
 def coded(column: "pd.Series[Any]") -> tuple[Array, list[Any]]:
@@ -65,7 +65,7 @@ def swept(frame: "pd.DataFrame") -> dict[str, list[Any]]:
 
 def fixed(frame: "pd.DataFrame") -> dict[str, Any]:
     """The parameters, other than readings, that have one value throughout."""
-    varying, readings = swept(frame), frame.attrs.get("readings", {})
+    varying, readings = swept(frame), list(map(column_of, frame.attrs.get("readings", {})))
     names = [name for name in parameters(frame) if name not in varying and name not in readings]
     return {name: value for name, value in _row(frame, 0, names).items() if value is not None}
 
@@ -88,13 +88,25 @@ def one_measure(frame: "pd.DataFrame", measure: str | None) -> tuple[str, "pd.Da
     return name, frame[frame["measure"] == name]
 
 
+def events(frame: "pd.DataFrame") -> list[str]:
+    """The measures that are chances in all their rows."""
+    if not _has_event_column(frame):
+        return list(frame.attrs.get("events", ()))
+    quantities = set(frame["measure"][~frame[IS_EVENT].to_numpy(bool)].unique())
+    return [name for name in frame["measure"].unique() if name not in quantities]
+
+
 def is_event(frame: "pd.DataFrame", measure: str) -> bool:
-    return measure in frame.attrs.get("events", ())
+    return measure in events(frame)
+
+
+def _has_event_column(frame: "pd.DataFrame") -> bool:
+    return IS_EVENT in frame and bool(frame[IS_EVENT].notna().all())
 
 
 def knows_events(frame: "pd.DataFrame") -> bool:
     """Whether a measure that is not listed as an event is known to be a quantity."""
-    return "events" in frame.attrs
+    return _has_event_column(frame) or "events" in frame.attrs
 
 
 def heading(frame: "pd.DataFrame") -> str:
@@ -134,8 +146,8 @@ def _readings(frame: "pd.DataFrame") -> dict[str, Any]:
     """Without the options whose rows were filtered out. A comparison has options outside its columns."""
     readings = dict(frame.attrs.get("readings", {}))
     for name, options in readings.items():
-        if isinstance(options, list) and name in frame and VARIANT not in frame:
-            readings[name] = coded(frame[name])[1]
+        if isinstance(options, list) and column_of(name) in frame and VARIANT not in frame:
+            readings[name] = coded(frame[column_of(name)])[1]
     return readings
 
 
@@ -157,7 +169,7 @@ def _unknowns(frame: "pd.DataFrame") -> list[str]:
         found.append(
             say(
                 "Which measures are chances is unknown, so all are plain numbers, and a chance runs "
-                'from 0 to 1. For percentages, list the chances in attrs["events"].'
+                "from 0 to 1. For percentages, mark the chances in a column is_event."
             )
         )
     return found

@@ -106,7 +106,7 @@ def term(name: str) -> str:
     owner, dot, column = name.rpartition(".")
     if dot:
         return f"{term(owner) if owner in ('party', 'foes') else owner}: {term(column)}"
-    return catalogue(current())["terms"].get(name, name.replace("_", " "))
+    return catalogue(current())["terms"].get(name, name.replace("_", " ").rstrip() or name)
 
 
 def title(rule: str) -> str:
@@ -198,15 +198,15 @@ def figure(value: float, event: bool, digits: int = 1) -> str:
 
 
 def estimate(value: float, low: float, high: float, event: bool, digits: int = 1, sign: bool = True) -> str:
-    """A value that may be simulated. What was never or always seen is given as a bound."""
+    """A value that may be simulated. What rounds to never or always is given as its interval's bound."""
     if not event:
         return number(value, digits + 1)
-    if low == high or 0 < value < 1:
-        return percent(value, digits, sign)
-    gap = high if value == 0 else 1 - low
-    scale = 10 ** (digits + 2)
-    gap = min(math.ceil(gap * scale), scale - 1) / scale
-    return f"<{percent(gap, digits, sign)}" if value == 0 else f">{percent(1 - gap, digits, sign)}"
+    shown = percent(value, digits, sign)
+    if low == high or (0 < value < 1 and shown[0] not in "<>"):
+        return shown
+    is_rare, scale = value < 0.5, 10 ** (digits + 2)
+    gap = min(math.ceil((high if is_rare else 1 - low) * scale), scale - 1) / scale
+    return f"<{percent(gap, digits, sign)}" if is_rare else f">{percent(1 - gap, digits, sign)}"
 
 
 def change(difference: float, event: bool, digits: int = 1) -> str:

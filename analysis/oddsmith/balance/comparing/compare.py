@@ -17,7 +17,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.names import is_collection
 from oddsmith.sweeps import reading, run_sweep
-from oddsmith.sweeps.grid import MAX_CELLS, RESULT_COLUMNS, as_rule, too_many_cells
+from oddsmith.sweeps.grid import IS_EVENT, MAX_CELLS, RESULT_COLUMNS, as_rule, column_of, too_many_cells
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings
 
@@ -131,9 +131,8 @@ def _paired(
     # A value that is replaced is part of the first side's name.
     first = first.drop(columns=[name for name in names if name in replaced and first[name].nunique() == 1])
     both = first.merge(second, "inner" if shared else "cross", shared or None, suffixes=("<1", "<2"))
-    one, two = (
-        both[[f"{name}<{n}" for name in RESULT_COLUMNS]].set_axis(RESULT_COLUMNS, axis=1) for n in (1, 2)
-    )
+    results = [*RESULT_COLUMNS, IS_EVENT]
+    one, two = (both[[f"{name}<{n}" for name in results]].set_axis(results, axis=1) for n in (1, 2))
     return both[[name for name in both.columns if "<" not in name]], one, two.assign(measure=one["measure"])
 
 
@@ -175,11 +174,11 @@ def side_by_side(
     common = [name for name in reading.measures(frames[0]) if name in reading.measures(frames[1])]
     first, second = (
         reading.one_measure(frame, measure or next(iter(common), None))[1].drop(
-            columns=list(own), errors="ignore"
+            columns=list(map(column_of, own)), errors="ignore"
         )
         for frame, (_, own) in zip(frames, sides, strict=True)
     )
-    axes, one, two = _paired(first, second, replaced=sides[1][1])
+    axes, one, two = _paired(first, second, replaced=list(map(column_of, sides[1][1])))
     names = [*_names(sides, parameters, labels), reading.DIFFERENCE]
     variants = zip(names, (one, two, _difference(one, two)), strict=True)
     parts = [pd.concat([axes.assign(**{reading.VARIANT: name}), rows], axis=1) for name, rows in variants]

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from oddsmith.balance.purchases import on_offer, purchases, raised_by
-from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES, Solution
+from oddsmith.balance.solving.solution import Solution
+from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES
 from oddsmith.balance.subjects import account, method_of, subjects_of
 from oddsmith.balance.surfaces import SURE
 from oddsmith.balance.wording import too_close

@@ -39,7 +39,16 @@ _SURE = 3.5 / Z
 _ROUNDING = 1e-9
 # From the table so far to the target, and how far off that may be.
 Goal = Callable[["pd.DataFrame"], tuple[float, float]]
-_SOLVING = phrase("Solving")
+SOLVING = phrase("Solving")
+
+
+def nearest_of(values: Array, target: float) -> int:
+    """Its place. Among equals, the one next to a different value: where a plateau begins."""
+    distance = np.abs(values - target)
+    is_tied = distance <= distance.min() + _ROUNDING
+    changes = np.abs(np.diff(np.nan_to_num(values))) > _ROUNDING
+    at_an_edge = is_tied & (np.append(changes, False) | np.append(False, changes))
+    return int((at_an_edge if at_an_edge.any() else is_tied).argmax())
 
 
 class Trail:
@@ -50,6 +59,7 @@ class Trail:
     ) -> None:
         self.candidates, self._measure = candidates, measure
         self.thorough: set[int] = set()  # the places that had the full work
+        self.is_sifted = False
         self._frames: list[pd.DataFrame] = []
 
     def look(self, places: Sequence[int], effort: Effort, thorough: bool = True) -> None:
@@ -57,7 +67,7 @@ class Trail:
         self._frames.append(self._measure(list(places), effort).set_axis(list(places)))
         self.thorough.update(places if thorough else ())
         # There is no telling how many looks it takes, but the answer and its neighbours get the full work.
-        progress.announce(_SOLVING, len(self.thorough) / (max(len(self.thorough), FEW) + 1))
+        progress.announce(SOLVING, len(self.thorough) / (max(len(self.thorough), FEW) + 1))
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -75,7 +85,22 @@ class Trail:
         }
         return rows
 
-    @progress.leading(_SOLVING)
+    def sift(self, effort: Effort, goal: Goal, values: Array) -> None:
+        """Of all candidates' exact `values`, give rows to the nearest, its neighbours and the extremes."""
+        with progress.watching(lambda *_: None):  # the work is done, and the bar stays where it is
+            self.look([0], effort)
+            best = nearest_of(values, goal(self.table)[0])
+            extremes = {int(end) for end in (values.argmin(), values.argmax()) if values[end] != values[best]}
+            self._frames.clear()
+            self.look(sorted({*range(len(values))[max(best - 2, 0) : best + 3], *extremes}), effort)
+        self.is_sifted = True
+
+    def has_a_gap_at(self, target: float) -> bool:
+        """Whether the measure crosses the target among values that were not tried."""
+        crosses = np.diff(self.table["value"].to_numpy() < target)
+        return bool((crosses & (np.diff(self.table.index) > 1)).any())
+
+    @progress.leading(SOLVING)
     def search(self, effort: Effort, goal: Goal) -> None:
         """Leave every value that may be the nearest with the full work."""
         if not (self._is_in_order and self._closed_in(effort, goal)):

@@ -4,13 +4,14 @@ import math
 import numbers
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.balance.solving.search import AT_ONCE, FEW, Trail
-from oddsmith.balance.wording import too_close
+from oddsmith import progress
+from oddsmith.balance.solving.search import AT_ONCE, FEW, SOLVING, Trail, nearest_of
+from oddsmith.balance.solving.solution import Nearest, Solution, solution_of
 from oddsmith.combat.encounters import Encounter
 from oddsmith.combat.thrift import for_one_of_many
 from oddsmith.engine import Roll
@@ -22,11 +23,10 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, TooLargeError, quoted
-from oddsmith.sweeps import reading, run_sweep
+from oddsmith.sweeps import evaluate, reading, run_sweep
 from oddsmith.sweeps.grid import Grid, as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import Listing, Shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,35 +37,12 @@ STAGES = 4
 # Three standard errors and not two, since the same question is asked at every stage.
 CLEAR = 3 / Z
 _ROUNDING = 1e-9
+_NEAR_ENOUGH = 0.01  # of a chance of 1, or of a mean
+_IN_ONE_TABLE = 100_000  # values
 _GLANCE, _NOISE, _DOUBLINGS = 400, 0.06, 6
 _SMALL_FIGHT = replace(
     AFFORDABLE, **{size: getattr(AFFORDABLE, size) // 30 for size in ("states", "transitions", "operations")}
 )
-
-
-@dataclass(frozen=True, repr=False)
-class Solution(Shown):
-    """`reached` is false if the target is out of reach, and `clear` if a simulation is too close to call."""
-
-    solution: dict[str, Any]
-    value: float
-    reached: bool
-    clear: bool
-    neighbours: list[dict[str, Any]]
-    message: str
-    table: "pd.DataFrame"
-    _shown: Listing = field(repr=False)
-    _account: dict[str, Any] = field(repr=False)
-
-    def _listings(self) -> list[Listing]:
-        return [self._shown]
-
-    def _document(self) -> dict[str, Any]:
-        names = ("solution", "value", "reached", "clear", "neighbours", "message")
-        return {name: getattr(self, name) for name in names} | self._account
-
-    def _notes(self) -> Sequence[str]:
-        return self._shown.notes
 
 
 def solve(
@@ -131,14 +108,6 @@ def _far_enough(
     return range(usual[0], end + 1)
 
 
-def _nearest(distance: Array, values: Array) -> int:
-    """Among equals, the one next to a different value: where a plateau begins."""
-    tied = np.flatnonzero(distance <= distance.min() + _ROUNDING)
-    changes = np.abs(np.diff(np.nan_to_num(values))) > _ROUNDING
-    at_an_edge = np.append(changes, False) | np.append(False, changes)
-    return int(next((place for place in tied if at_an_edge[place]), tied[0]))
-
-
 def _is_worth_a_search(
     rule: Definition, settings: Mapping[str, Any], name: str, candidates: Sequence[Any], effort: Effort
 ) -> bool:
@@ -198,9 +167,11 @@ def find_solution(
     trail = Trail(candidates, measured)
     if _is_worth_a_search(rule, settings, name, candidates, effort):
         trail.search(effort, aim)
+    elif len(candidates) > _IN_ONE_TABLE:
+        trail.sift(effort, aim, _every_value(rule, settings, name, candidates, effort, measure))
     else:
         trail.look(range(len(candidates)), effort)
-    stage = 0
+    stage = searched_at = 0
     while True:
         frame = trail.table
         verdict = _judged(frame, *aim(frame))
@@ -208,8 +179,11 @@ def find_solution(
         around = range(max(best - 1, 0), min(best + 2, len(candidates)))
         if waiting := trail.waiting(around):
             trail.look(waiting, effort)
-        elif verdict.clear or stage == STAGES:
-            return _solution(trail, name, verdict, aim(frame)[0])
+        elif searched_at < stage and trail.has_a_gap_at(aim(frame)[0]):  # more trials have moved the crossing
+            searched_at = stage
+            trail.search(effort, aim)
+        elif verdict.clear or effort.precision or _is_near_enough(frame, verdict, stage, *aim(frame)):
+            return solution_of(trail, name, verdict, aim(frame)[0], is_typed=not isinstance(goal, Roll))
         else:
             stage, effort = stage + 1, replace(effort, trials=4 * effort.trials)
             if again := frame.index[verdict.rivals & (frame["trials"] > 0)].tolist():
@@ -217,21 +191,38 @@ def find_solution(
                 trail.look(again, effort if may_be_exact else replace(effort, method="simulate"))
 
 
-class _Verdict(NamedTuple):
-    """`best` and `runner_up` are rows of the table, and `rivals` those that may be as near as the best."""
+def _every_value(
+    rule: Definition,
+    settings: Mapping[str, Any],
+    name: str,
+    candidates: Sequence[Any],
+    effort: Effort,
+    measure: str | None,
+) -> Array:
+    """The measure alone for each of very many candidates, worked out a piece at a time."""
+    if effort.method == "simulate":
+        raise OddsmithError(
+            say(
+                "solve simulates at most {limit} values; narrow the range",
+                limit=language.count(_IN_ONE_TABLE),
+            )
+        )
+    values, exactly = np.zeros(len(candidates)), replace(effort, method="exact")
+    with progress.leading(SOLVING):
+        for start in range(0, len(candidates), _IN_ONE_TABLE):
+            piece = slice(start, start + _IN_ONE_TABLE)
+            found = evaluate(rule, {**settings, name: candidates[piece]}, exactly, measure)
+            measure = found.measures[0]
+            values[piece] = found.values[measure]
+            progress.announce(SOLVING, piece.stop / len(candidates))
+    return values
 
-    best: int
-    runner_up: int | None
-    rivals: Array
-    reached: bool
-    clear: bool
 
-
-def _judged(frame: "pd.DataFrame", target: float, slack: float) -> _Verdict:
+def _judged(frame: "pd.DataFrame", target: float, slack: float) -> Nearest:
     values = frame["value"].to_numpy()
     noise = CLEAR * np.nan_to_num((frame["high"] - frame["low"]).to_numpy()) / 2 + slack
     distance = np.abs(values - target)
-    best = _nearest(distance, values)
+    best = nearest_of(values, target)
     rivals = (distance - noise < distance[best] + noise[best]) & (noise + noise[best] > 0)
     if values[best] in (0, 1):  # where no trial went the other way, more trials would only say so again
         rivals &= (values != values[best]) | (np.arange(len(values)) == best)
@@ -240,7 +231,16 @@ def _judged(frame: "pd.DataFrame", target: float, slack: float) -> _Verdict:
     reached = (values - noise).min() <= target + _ROUNDING and (values + noise).max() >= target - _ROUNDING
     others = [int(row) for row in np.flatnonzero(rivals) if row != best]
     runner_up = min(others, key=lambda row: distance[row], default=None)
-    return _Verdict(best, runner_up, rivals, bool(reached), bool(rivals.sum() <= 1 and reach_is_clear))
+    return Nearest(best, runner_up, rivals, bool(reached), bool(rivals.sum() <= 1 and reach_is_clear))
+
+
+def _is_near_enough(frame: "pd.DataFrame", verdict: Nearest, stage: int, target: float, slack: float) -> bool:
+    """After a second look, it will do that no one at the table could tell a better value from the best."""
+    if stage in (0, STAGES):
+        return stage == STAGES
+    best = frame.iloc[verdict.best]
+    scale = 1 if reading.is_event(frame, best["measure"]) else abs(target)
+    return bool(max(best["high"] - target, target - best["low"]) + slack <= _NEAR_ENOUGH * scale)
 
 
 def _target(goal: Any, measure: str, event: bool, effort: Effort) -> tuple[float, float]:
@@ -265,78 +265,3 @@ def _target(goal: Any, measure: str, event: bool, effort: Effort) -> tuple[float
             )
         )
     return float(goal), slack
-
-
-def _search_notes(trail: Trail, table: "pd.DataFrame") -> list[str]:
-    notes = []
-    glanced = table[~table.index.isin(trail.thorough)]
-    if len(glanced):
-        notes.append(
-            say(
-                "Ruled out by a short simulation: {count} more values, with at least {trials} trials each "
-                "and seed {seed}.",
-                count=len(glanced),
-                trials=language.count(int(glanced["trials"].min())),
-                seed=table.attrs["seed"],
-            )
-        )
-    if skipped := len(trail.candidates) - len(table):
-        notes.append(
-            say(
-                "Not tried: {count} values between those. A sudden jump there would go unseen; "
-                "the exact method tries every value.",
-                count=language.count(skipped),
-            )
-        )
-    return notes
-
-
-def _solution(trail: Trail, name: str, verdict: _Verdict, target: float) -> Solution:
-    table = trail.table
-    best, runner_up, _, reached, clear = verdict
-    frame, place = table.reset_index(drop=True), table.index[best]
-    event = reading.is_event(frame, frame["measure"].iloc[0])
-    near = frame[(abs(table.index - place) <= 2) & table.index.isin(trail.thorough)]
-    rows = dict(zip(near.index, near.to_dict("records"), strict=True))
-    shown = {at: language.estimate(row["value"], row["low"], row["high"], event) for at, row in rows.items()}
-    words = {
-        "setting": language.settings({name: rows[best][name]}),
-        "measure": language.term(rows[best]["measure"]),
-        "value": shown[best],
-        "target": language.figure(target, event),
-    }
-    if not reached:
-        message = say(
-            "A target of {target} is out of reach: the nearest is {setting}, with “{measure}” at {value}.",
-            **words,
-        )
-    else:
-        message = say("{setting} comes nearest to {target}, with “{measure}” at {value}.", **words)
-    if not clear and runner_up is not None:
-        other = language.settings({name: frame[name].iloc[runner_up : runner_up + 1].tolist()[0]})
-        message += " " + too_close(other)
-    elif not clear:
-        message += " " + say("Whether the target is within reach is too close to call.")
-    if not message.startswith(name.partition(".")[0] + ":"):  # a fighter's name stays as it is spelt
-        message = language.capitalised(message)
-    lines = [
-        [
-            language.word(row[name]),
-            shown[at],
-            language.interval(row["low"], row["high"], event) if row["trials"] else "",
-            "<" if at == best else "",
-        ]
-        for at, row in rows.items()
-    ]
-    method, *rest = reading.notes(frame[table.index.isin(trail.thorough)])
-    notes = [method, *_search_notes(trail, table), *rest]
-    listing = Listing(message, [language.term(name), words["measure"], "", ""], lines, notes, labels=0)
-    neighbours = [
-        {name: row[name], **{key: row[key] for key in ("value", "low", "high", "method", "trials")}}
-        for at, row in rows.items()
-        if abs(at - best) == 1
-    ]
-    how = {key: rows[best][key] for key in ("measure", "low", "high", "method", "trials")}
-    how |= {"target": target, **{key: frame.attrs[key] for key in ("rule", "readings", "seed")}}
-    solution, value = {name: rows[best][name]}, rows[best]["value"]
-    return Solution(solution, value, reached, clear, neighbours, message, frame, listing, how)

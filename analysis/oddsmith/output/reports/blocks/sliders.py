@@ -88,5 +88,5 @@ def with_measures(
             unseen[simulated] = chance_intervals(unseen[simulated], trials[simulated])[1]
         parts += [cells.assign(measure=name, value=0.0, low=0.0, high=unseen) for name in missing]
     whole = pd.concat(parts, ignore_index=True)
-    whole.attrs = {**frame.attrs, "events": [name for name in measures if events[name]]}
-    return whole
+    whole.attrs = frame.attrs
+    return whole.assign(is_event=whole[MEASURE].map(events))
