@@ -55,6 +55,7 @@ def test_json_and_csv_are_the_tidy_frame(cli):
         "method": "exact",
         "trials": 0,
         "unresolved": 0,
+        "is_event": True,
     }
     ran = cli(
         "table entaria.check attribute=6,7 --format csv --measure fumble "

@@ -1,6 +1,7 @@
 """The command rules: what there is, and what can be set."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from oddsmith.combat.system import System
 from oddsmith.engine import Choice, Reading
 from oddsmith.engine.rules.definition import Definition, definition_of
 from oddsmith.engine.rules.parameters import Constant, Parameter
+from oddsmith.errors import OddsmithError
 from oddsmith.inputs.house_rules import load_house_file
 from oddsmith.inputs.names import (
     IN_A_HOUSE_FILE,
@@ -25,6 +27,7 @@ from oddsmith.inputs.names import (
     situations_of,
 )
 from oddsmith.inputs.systems import built_in_systems, find_system, systems_in
+from oddsmith.output.reports.recipes.blanks import InForce
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
@@ -43,8 +46,15 @@ def _german(rule: Definition) -> str | None:
     return language.catalogue("de")["titles"].get(rule.name)
 
 
-def summary_of(rule: Definition) -> str:
-    return language.translated((rule.__doc__ or "").partition("\n")[0])
+def summary_of(rule: Definition, given: Mapping[str, Any] | None = None) -> str:
+    """Its first line, with the blanks filled as on a sheet. A parameter without a value goes by its name."""
+    text = language.translated((rule.__doc__ or "").partition("\n")[0])
+    for name, parameter in rule.own.items():
+        if parameter.required and name not in (given or {}):
+            text = text.replace(f"{{{name}}}", language.term(name))
+    with suppress(OddsmithError):  # braces that are no formula are the author's own
+        text = InForce([rule], given=given or {}).worded(text)
+    return text
 
 
 def _settable(rule: Definition) -> dict[str, Parameter]:

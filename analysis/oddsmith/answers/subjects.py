@@ -1,23 +1,17 @@
 """What a request's names stand for: rules, or a fight between rosters, under its edition."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from oddsmith.answers.run import Run
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError, quoted
+from oddsmith.inputs.files import is_roster
 from oddsmith.inputs.names import find_rule, find_rules
 from oddsmith.text.language import say
 
 if TYPE_CHECKING:
     from oddsmith.combat.encounters import Encounter
-
-_ROSTER = re.compile(r"(?is).*\.(json|ods|([ct]sv|txt|xls[xm]?)(#.+)?)")
-
-
-def is_roster(word: str) -> bool:
-    return bool(_ROSTER.fullmatch(word))
 
 
 def _of_the_edition(run: Run, rule: Definition) -> Definition:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.engine import Number
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.notation import remarks_on
@@ -24,7 +25,10 @@ def tidy(found: Evaluation) -> "pd.DataFrame":
 def tidy_pieces(found: Evaluation) -> Iterator["pd.DataFrame"]:
     """The rows of `tidy`, a few at a time."""
     step = max(1, _ROWS_AT_ONCE // len(found.measures))
-    return _frames(found, (slice(start, start + step) for start in range(0, found.grid.size, step)))
+    pieces = [slice(start, start + step) for start in range(0, found.grid.size, step)]
+    for done, frame in enumerate(_frames(found, pieces), 1):
+        yield frame
+        progress.announce("Writing", done / len(pieces))
 
 
 def tidy_extremes(found: Evaluation) -> "pd.DataFrame":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from oddsmith.balance.strategies.strategy import find_strategy
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.fights import fought
-from oddsmith.inputs.characters import read_characters, read_combatants
+from oddsmith.inputs.characters import party_of_any_game, party_of_fighters
 from oddsmith.output.pivots import MEASURE, pivots
 from oddsmith.output.reports.blocks.context import Context, held_note, swept_block
 from oddsmith.output.reports.blocks.encounter import fight_blocks
@@ -59,14 +59,13 @@ def _strip(section: kinds.StripSection, rules: list[Definition], context: Contex
 
 def _party(section: kinds.PartySection, rules: list[Definition], context: Context) -> Block:
     traits: dict[str, list[int | None]] = {}
+    notes: list[str] = []
     if any(column.trait == "*" for column in section.column):
-        names, traits = read_characters(context.party)
+        names, traits, notes = party_of_any_game(context.party)
     everything = list(traits)
     if any(column.trait != "*" for column in section.column):
-        entries = read_combatants(context.party)
-        names = [each.name for each in entries]
-        fields = ("attack", "reflex", "constitution", "medicine", "lp")
-        traits = traits | {trait: [getattr(each, trait) for each in entries] for trait in fields}
+        names, more, remarks = party_of_fighters(context.party)
+        traits, notes = traits | more, notes or remarks  # a column that "*" shows is not passed over
     panel, frames = Panel([], names, [[] for _ in names], language.capitalised(language.term("name"))), []
     for column, rule in zip(section.column, rules, strict=True):
         for trait in everything if column.trait == "*" else [column.trait]:
@@ -82,7 +81,8 @@ def _party(section: kinds.PartySection, rules: list[Definition], context: Contex
             panel.groups.append((heading or language.capitalised(language.term(trait)), len(header)))
             for cells, own in zip(panel.cells, traits[trait], strict=True):
                 cells += ["–"] * len(header) if own is None else lines[own].cells[0]
-    return swept_block(Block(panels=[replace(panel, shaded=[])]), frames)
+    block = swept_block(Block(panels=[replace(panel, shaded=[])]), frames)
+    return replace(block, assumptions=(*block.assumptions, *notes))
 
 
 def _plot(section: kinds.PlotSection, rule: Definition, context: Context) -> Block:
