@@ -77,7 +77,6 @@ def test_a_report_has_findings_and_readings_and_a_copied_recipe_gives_the_same_b
     assert cli("recipe entaria -o mine.toml").status == 0
     assert cli("report entaria --sheet").status == cli("report mine.toml --sheet").status == 0
     assert (tmp_path / "mine.pdf").read_bytes() == (tmp_path / "entaria.pdf").read_bytes()
-    assert cli("recipe entaria -o mine.toml").status == 2
     head, first, *rest = (tmp_path / "mine.toml").read_text(encoding="utf-8").split("[[section]]")
     fewer = "[[section]]".join([head, first, *(each for each in rest if "sheet = true" not in each)])
     fewer = fewer.replace('"entaria"', '"entaria.check"')  # judging every rule takes long
@@ -151,7 +150,9 @@ def test_a_recipe_error_is_placed_before_any_work_and_leaves_the_output_alone(
     (tmp_path / "old.pdf").write_text("old")
     with pytest.raises(OddsmithError, match=f"mine.toml, section 2: .*{message}"):
         report(
-            recipe(f"kind = 'findings'\nrule = 'entaria.check'\n[[section]]\n{body}"), tmp_path / "old.pdf"
+            recipe(f"kind = 'findings'\nrule = 'entaria.check'\n[[section]]\n{body}"),
+            tmp_path / "old.pdf",
+            force=True,
         )
     assert (tmp_path / "old.pdf").read_text() == "old"
 

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from oddsmith import OddsmithError
-from oddsmith.inputs.characters import read_characters
+from oddsmith.inputs.characters import party_of_any_game
 from oddsmith.inputs.rosters import read_roster
 from oddsmith.inputs.systems import find_system
 from oddsmith.text.language import speaking
@@ -59,7 +59,7 @@ def test_a_table_without_one_known_heading_is_read_once_they_are_named(tmp_path)
     (path := tmp_path / "t.csv").write_text("Liste, neu\nWesen;Hieb;Parade\n# Wald\nElch;4;2\nSumme;4;2\n")
     with pytest.warns(UserWarning, match="line 5 .*passed over"):
         assert brief(f"{path}#name=Wesen,attack=Hieb,{COLUMNS}") == [("Elch", 1, 4, 2, 3, 6)]
-    assert read_characters(f"{path}#name=Wesen,Elch") == (["Elch"], {"Hieb": [4], "Parade": [2]})
+    assert party_of_any_game(f"{path}#name=Wesen,Elch")[:2] == (["Elch"], {"Hieb": [4], "Parade": [2]})
 
 
 def test_a_workbooks_sheet_comes_first_and_may_have_a_comma(tmp_path):
@@ -116,6 +116,7 @@ def test_a_fight_with_picked_foes_is_the_fight_with_a_roster_of_them(cli, table,
         cli("fight --format json", ROSTERS / "party.csv", foes).json
         for foes in (f"{table}#Goblin,{COLUMNS}", "foes.csv")
     )
+    assert picked.pop("assumptions") != typed.pop("assumptions")  # which name the other columns
     assert picked == typed
 
 

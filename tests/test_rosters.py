@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith import OddsmithError
-from oddsmith.inputs.characters import read_characters, read_combatants
+from oddsmith.inputs.characters import party_of_any_game, party_of_fighters
 from oddsmith.inputs.files import decoded
 from support import ROSTERS, rows_of
 
@@ -44,14 +44,9 @@ def test_german_excels_file_is_the_same_party():
 
 
 def test_attack_and_reflex_follow_from_body_and_dexterity():
-    (entry,) = read_combatants(ROSTERS / "party-attributes.tsv")
-    assert (entry.name, entry.attack, entry.reflex, entry.constitution, entry.lp) == (
-        "Kriegerin",
-        4,
-        2,
-        4,
-        6,
-    )
+    party = party_of_fighters(ROSTERS / "party-attributes.tsv")
+    assert party.names == ["Kriegerin"]
+    assert party.traits == {"attack": [4], "reflex": [2], "constitution": [4], "medicine": [None], "lp": [6]}
 
 
 @pytest.mark.parametrize(
@@ -193,11 +188,17 @@ def test_what_is_no_workbook_or_unpacks_too_large_is_refused(read, tmp_path):
         rows_of(tmp_path / "large.xlsx")
 
 
+def test_a_row_of_a_party_needs_a_name(tmp_path):
+    (tmp_path / "party.csv").write_text("Name;Mut;Kraft\n;1;\nRon;5;7\n")
+    with pytest.raises(OddsmithError, match="line 2, column 'Name': is empty"):
+        party_of_any_game(tmp_path / "party.csv")
+
+
 def test_a_party_of_another_game_keeps_its_own_attributes(tmp_path):
     (tmp_path / "party.csv").write_text(
         "Name;Stärke;Geschick;LP;Notiz\nRon;5;7;20;Dieb\nLikron;9;;30;\n", encoding="cp1252"
     )
-    assert read_characters(tmp_path / "party.csv") == (
+    assert party_of_any_game(tmp_path / "party.csv")[:2] == (
         ["Ron", "Likron"],
         {"Stärke": [5, 9], "dexterity": [7, None]},
     )
@@ -271,4 +272,4 @@ def test_a_column_of_uncalculated_formulas_is_not_dropped_from_a_party(tmp_path)
         tmp_path / "a.xlsx", lambda sheet: sheet.write_column("F1", ["Mut", "=1", "=2"])
     )
     with pytest.raises(OddsmithError, match=r"column 'Mut'.*formula"):
-        read_characters(path)
+        party_of_any_game(path)

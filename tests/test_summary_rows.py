@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith import OddsmithError
-from oddsmith.inputs.characters import read_characters
+from oddsmith.inputs.characters import party_of_any_game
 from support import ROSTERS, rows_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -44,7 +44,7 @@ def test_a_row_of_totals_or_averages_is_passed_over_and_named(row):
     with pytest.warns(UserWarning, match="row 3.*passed over"):
         assert names(*PARTY, row) == NAMES
     with pytest.warns(UserWarning, match="row 3.*passed over"):
-        assert read_characters(frame(*PARTY, row))[0] == NAMES
+        assert party_of_any_game(frame(*PARTY, row))[0] == NAMES
 
 
 def test_totals_may_stand_at_the_top_or_close_a_section():

@@ -1,6 +1,5 @@
 """A party's names and whatever numbers its sheet has, for games whose attributes we do not list."""
 
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from oddsmith.combat.fields import MAX_FIGHTERS
@@ -97,6 +96,7 @@ def party_of_any_game(source: Any) -> Party:
         raise too_many_fighters(sheet.place)
     traits: dict[str, list[int | None]] = {}
     faults, unused = row_faults(all_rows, sheet), []
+    faults += [Fault(row.line, "name", say("is empty, and has no default")) for row in rows if not row.name]
     for key in [key for key in positions if key not in _NOT_ROLLED]:
         filled = [row.cells[key] for row in rows if not is_blank(row.cells[key])]
         if not filled or not (_KNOWN.column_of(key) or 2 * sum(map(_is_number, filled)) >= len(filled)):
@@ -113,15 +113,3 @@ def party_of_any_game(source: Any) -> Party:
         raise OddsmithError(say("{place}: has no column of attributes or pools", place=sheet.place))
     remarks = [*([remark_on_unused(unused)] if unused else []), *passed_over(all_rows, sheet)]
     return Party([row.name for row in rows], traits, [about(sheet.place, remark) for remark in remarks])
-
-
-def read_characters(source: Any) -> tuple[list[str], dict[str, list[int | None]]]:
-    return party_of_any_game(source)[:2]
-
-
-def read_combatants(source: Any) -> list[Any]:
-    party = party_of_fighters(source)
-    return [
-        SimpleNamespace(name=name, **{trait: values[at] for trait, values in party.traits.items()})
-        for at, name in enumerate(party.names)
-    ]

@@ -66,7 +66,10 @@ def load_house_file(path: Path) -> ModuleType:
         with neighbours.importable():
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except SyntaxError as error:
-        message = say("{file}, line {line}: {cause}", file=error.filename, line=error.lineno, cause=error.msg)
+        number = error.lineno or source.partition("\x00")[0].count("\n") + 1  # Python gives a NUL no place
+        message = say(
+            "{file}, line {line}: {cause}", file=error.filename or file, line=number, cause=error.msg
+        )
         raise OddsmithError(f"{message}\n    {(error.text or '').strip()}") from None
     except Exception as error:
         place, line = place_in(file, error) or (file, "")

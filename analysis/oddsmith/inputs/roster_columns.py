@@ -168,7 +168,7 @@ class Headings:
             if column is None and (choice := self._second_choices.get(_key(heading))):
                 cells = [str(row[at]) for _, row in sheet.sample if at < len(row)]
                 # "Health: good" holds no life points.
-                if choice[1] == "name" or any(re.search(r"\d", cell) for cell in cells):
+                if choice[1] == "name" or not cells or any(re.search(r"\d", cell) for cell in cells):
                     rank, column = choice
             if column:
                 claims.setdefault(column, {}).setdefault(rank, []).append(at)
