@@ -47,6 +47,11 @@ def test_a_row_of_totals_or_averages_is_passed_over_and_named(row):
         assert party_of_any_game(frame(*PARTY, row))[0] == NAMES
 
 
+def test_a_total_counts_the_numbers_that_stand_among_words():
+    with pytest.warns(UserWarning, match="passed over"):
+        assert names("Kriegerin,4 axe,2,4,6 (2d6)", PARTY[1], "Total,7,6,6,12") == NAMES
+
+
 def test_totals_may_stand_at_the_top_or_close_a_section():
     rows = [
         "Total,9,8,8,18",

@@ -10,7 +10,7 @@ from oddsmith.combat.fields import MAX_FIGHTERS, Field
 from oddsmith.engine.notation import remarks_on
 from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError
-from oddsmith.text.language import Worded, count, say, translated
+from oddsmith.text.language import Worded, capitalised, count, say, translated
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Roster:
         lacking = [entry.name for entry in self.entries if entry.count and "lp" not in entry.values]
         if lacking and isinstance(default := columns["lp"].default, int):
             remarks.append(Worded(partial(_default_lp, lacking, default)))
-        return [about(self.place, remark) for remark in remarks]
+        return about(self.place, remarks)
 
 
 def some_of(items: Iterable[str], most: int) -> str:
@@ -57,13 +57,14 @@ def _default_lp(names: Sequence[str], default: int) -> str:
     )
 
 
-def about(place: str, remark: str) -> str:
-    """A remark on a file. That goes by its name alone, as its folder is nothing for a printed page."""
-    return Worded(partial(_placed, PurePath(place).name, remark))
+def about(place: str, remarks: Sequence[str]) -> list[str]:
+    """The remarks on a file as one assumption, if there are any. Its folder is nothing for a printed page."""
+    return [Worded(partial(_placed, PurePath(place).name, tuple(remarks)))] if remarks else []
 
 
-def _placed(name: str, remark: str) -> str:
-    return f"{name}: {translated(remark)}"
+def _placed(name: str, remarks: Sequence[str]) -> str:
+    first, *others = map(translated, remarks)
+    return " ".join([f"{name}: {first}", *map(capitalised, others)])
 
 
 def too_many_fighters(place: str) -> OddsmithError:

@@ -112,4 +112,4 @@ def party_of_any_game(source: Any) -> Party:
     if not traits:
         raise OddsmithError(say("{place}: has no column of attributes or pools", place=sheet.place))
     remarks = [*([remark_on_unused(unused)] if unused else []), *passed_over(all_rows, sheet)]
-    return Party([row.name for row in rows], traits, [about(sheet.place, remark) for remark in remarks])
+    return Party([row.name for row in rows], traits, about(sheet.place, remarks))

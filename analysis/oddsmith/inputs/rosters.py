@@ -328,9 +328,10 @@ def _unused(headings: Sequence[str]) -> str:
 
 def _remark_on_cells(reworded: Sequence[tuple[str, str]]) -> str:
     """The cells that lose most come first, as there is room for a few only."""
-    ranked = sorted(reworded, key=lambda pair: len(pair[1]) - len(pair[0]))
-    cells = (say("“{cell}” as {figure}", cell=cell, figure=figure) for cell, figure in ranked)
-    return say("read {cells}.", cells=some_of(cells, _MOST_CELLS_NAMED))
+    (cell, figure), *others = sorted(dict.fromkeys(reworded), key=lambda pair: len(pair[1]) - len(pair[0]))
+    first = say("“{cell}” is read as {figure}", cell=cell, figure=figure)
+    rest = (say("“{cell}” as {figure}", cell=cell, figure=figure) for cell, figure in others)
+    return some_of([first, *rest], _MOST_CELLS_NAMED) + "."
 
 
 def passed_over(rows: Sequence[TableRow], sheet: Sheet) -> list[str]:
@@ -343,5 +344,5 @@ def passed_over(rows: Sequence[TableRow], sheet: Sheet) -> list[str]:
 
 
 def _remark_on_totals(totals: Sequence[tuple[int, str]]) -> str:
-    rows = (f"“{name}”" if name else f"{say('line')} {line}" for line, name in totals)
+    rows = (quoted(name) if name else f"{say('line')} {line}" for line, name in totals)
     return say("passed over as totals or averages: {rows}.", rows=some_of(rows, _MOST_CELLS_NAMED))

@@ -68,6 +68,7 @@ def _figures(cells: Mapping[str, Any]) -> _Figures:
     for column, cell in cells.items():
         if column != "name" and not is_blank(cell) and not isinstance(cell, UncalculatedFormula):
             text = unicodedata.normalize("NFKC", str(cell)[:50]).replace(",", ".")
+            text = re.sub(r"(?<=\d)(?: ?\(| [^\W\d]).*", "", text)  # as in "9 (2d8)" and "2 claws"
             text = re.sub(r"[−–—‐]", "-", re.sub(r"[\s\u200b±'\"=]|\+/-", "", text))
             with suppress(ValueError):
                 decimals = len(text.partition(".")[2].rstrip("0"))
