@@ -16,9 +16,9 @@ class PlainFighter:
     """It has a hook only where the default of doing nothing will not do."""
 
     def __init__(self, dice, in_party, **values):
-        vars(self).update(values, dice=dice, in_party=in_party)
+        vars(self).update(values, dice=dice, in_party=in_party, full_lp=values.get("lp"))
         ask(self, "prepare")
-        self.full_lp = self.lp
+        self.full_lp = self.full_lp or self.lp
 
     def die(self, sides):
         return int(self.dice.random() * sides) + 1
@@ -53,8 +53,6 @@ class Fight:
     def __init__(self, party, foes, dice, order, targeting, ties):
         self.party, self.foes, self.dice, self.targeting = party, foes, dice, targeting
         self.round, self.opening = 0, None
-        for each in party + foes:
-            each.dealt = 0
         if hasattr(party[0], "open_fight"):
             self.opening = party[0].open_fight(self.scene(party[0]))
         self.for_all("start_fight")
@@ -138,9 +136,10 @@ class Fight:
 def _evening(party, fights, dice, settings):
     """The measures after the last of the fights, and each character's."""
     won, rounds = True, 0
+    everyone = party + [foe for foes in fights for foe in foes]
+    for each in everyone:
+        each.dealt = 0
     for number, foes in enumerate(fights):
-        for each in party + foes:
-            each.dealt = 0
         if won and number:
             for medic in party:
                 if not medic.out():
@@ -153,7 +152,7 @@ def _evening(party, fights, dice, settings):
         rounds, won = fight.round * won, won and bool(standing(party))
     characters = [
         {**ask(each, "measures", default={}), "out": each.out(), "lp_left": each.lp * (not each.out())}
-        for each in party + foes
+        for each in everyone
     ]
     found = {"win": won, "rounds": rounds}
     for name in characters[0]:
@@ -161,7 +160,7 @@ def _evening(party, fights, dice, settings):
         found[name if name == "lp_left" else f"party_{name}"] = (any if type(values[0]) is bool else sum)(
             values
         )
-    for place, (each, fighter) in enumerate(zip(characters, party + foes, strict=True)):
+    for place, (each, fighter) in enumerate(zip(characters, everyone, strict=True)):
         found |= {(place, name): value for name, value in (each | {"dealt": fighter.dealt}).items()}
     return found
 

@@ -24,6 +24,7 @@ from oddsmith import (
 )
 from oddsmith.combat import pairing, replay
 from oddsmith.combat.tables import library, shelf
+from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.fights import read_encounter
 from oddsmith.games import action_scenes, entaria
 from oddsmith.inputs.editions import applied
@@ -85,21 +86,19 @@ def test_a_seed_gives_one_result_however_the_tables_were_filled(how):
     assert swept["value"].tolist()[-4:] == [each.mean for each in alone.values()]
 
 
-def test_a_hook_is_not_called_again_for_values_that_it_has_read():
-    calls = []
-
+def test_a_hook_is_not_worked_out_again_for_values_that_it_has_read(monkeypatch):
     class Counted(Fighter):
         unread: int = 0
 
         def strike(self, foe):
-            calls.append(None)
             foe.lp = max(0, foe.lp - d(2).throw())
 
-    rule = encounter(*pair(), rules=Counted)
-    sweep(rule, Orc_unread=[0])
-    before = len(calls)
-    sweep(rule, Orc_unread=range(1, 5), Orc_lp=[1, 2, 3], method="simulate", trials=500)
-    assert len(calls) == before
+    listings, listed = [], HookCalls.listed
+    monkeypatch.setattr(HookCalls, "listed", lambda *given: listings.append(None) or listed(*given))
+    sweep(encounter(*pair(), rules=Counted), Orc_unread=[0])
+    for_one_cell = len(listings)
+    sweep(encounter(*pair(), rules=Counted), Orc_unread=range(5), Orc_lp=[3, 2, 1])
+    assert 0 < for_one_cell == len(listings) - for_one_cell
 
 
 def test_readings_and_constants_reach_hooks_and_the_rules_that_they_call():

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from brawlers import played_plainly
 from oddsmith import Fighter, d, encounter
 from plain_hooks import PlainFighter, assert_fits, played
 from support import assert_simulation_fits
@@ -151,6 +152,10 @@ def check(parts, party, foes, order, targeting, ties):
     assert_simulation_fits(sampled, exact)
     assert abs(sampled.characters["dealt"] - exact.characters["dealt"]).max() < 0.07
     assert abs(sampled.standing - exact.standing).max().max() < 0.02
+    plainly = played_plainly(fights, 300)
+    assert_simulation_fits(plainly, exact)
+    assert_fits(plainly, expected)
+    assert plainly.standing.sub(exact.standing).abs().max().max() < 0.15
 
 
 @pytest.mark.parametrize("part", PARTS)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.combat.battle import PARTY, Battle
+from oddsmith.combat.battle import PARTY, Battle, starts_of
 from oddsmith.combat.board import Board, Who, among
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hooks import Hook
@@ -59,6 +59,10 @@ class Arena(Board):
 
     def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
         """The columns, and for each a fair number below its count."""
+        raise NotImplementedError
+
+    def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
+        """All the columns, and for each a place among the chances."""
         raise NotImplementedError
 
     def credit(self, columns: Array, lp: Array) -> None:
@@ -168,12 +172,15 @@ class Arena(Board):
             return columns, np.where((opposite >= 0) & stands, opposite, victims)
         if policy == AIM:
             hook, mine = self.tables.hook(AIM), self.read(self.states, me, columns)
-            best = np.full(len(columns), -np.inf)
-            for foe in members:
+            scores = np.full((len(members), len(columns)), -np.inf)
+            for place, foe in enumerate(members):
                 stands = np.flatnonzero(at(self.up[foe], columns))
-                scores = hook.answers(at(mine, stands), at(self.states[foe], at(columns, stands)))
-                better = scores > at(best, stands)
-                best[stands[better]], victims[stands[better]] = scores[better], foe
+                scores[place, stands] = hook.answers(
+                    at(mine, stands), at(self.states[foe], at(columns, stands))
+                )
+            ranks = self.tables.ranked(scores)
+            is_best = (ranks == ranks.max(axis=0)) & (scores > -np.inf)
+            victims = np.where(is_best.any(axis=0), is_best.argmax(axis=0) + members.start, victims)
         return columns, victims
 
     # A fight.
@@ -200,6 +207,11 @@ class Arena(Board):
 
     def open(self) -> None:
         """All that comes before initiative."""
+        for fighter in self.battle.throwing_lp:
+            self.side, self.actor = self.battle.side_of(fighter), fighter
+            states, chances = starts_of(self.tables, self.battle.fighters[fighter])
+            columns, picks = self.by_chances(chances, "lp")
+            self.place(fighter, columns, at(states, picks))
         if self.tables.has("open_fight"):
             self.side, self.actor = PARTY, 0
             fell = self.call("open_fight", np.arange(self.width))

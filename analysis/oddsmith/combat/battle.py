@@ -1,5 +1,6 @@
 """One fight's sides and settings, and what is left of them afterwards."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,31 +10,84 @@ import numpy as np
 
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.targeting import Policy
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.budget import AFFORDABLE
+from oddsmith.engine.chance.outcomes import VALUE, Array
+from oddsmith.engine.rolls import Roll, node_of
 
 PARTY, FOES = 0, 1
 SIDES = ("party", "foes")
 
 
+LEAST_THROWN_LP = 1
+
+
+@dataclass(frozen=True, eq=False)
+class ThrownLP:
+    """LP that are `dice`. For each number of LP: its chance, and the fields that it starts with."""
+
+    dice: Roll
+    chances: Mapping[int, float]
+    starts: Mapping[int, Mapping[str, Any]]
+
+    @staticmethod
+    def chances_of(dice: Roll) -> dict[int, float]:
+        node = node_of(dice)
+        odds, chances = node.odds(AFFORDABLE), defaultdict[int, float](float)
+        totals = node.measure_in(odds.columns, VALUE)[:, 0].tolist()
+        for total, chance in zip(totals, odds.probabilities[:, 0].tolist(), strict=True):
+            chances[max(total, LEAST_THROWN_LP)] += chance
+        return dict(chances)
+
+    def values_for(self, total: int) -> Mapping[str, Any]:
+        """An exploding die's far tail is not listed, and counts as the highest total that is."""
+        return self.starts[min(max(total, LEAST_THROWN_LP), max(self.starts))]
+
+
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One fighter, with the fields that it starts with. It is the `number`th of the name `row`."""
+    """One fighter, with the fields that it starts with. It is the `number`th of the name `row`.
+
+    If its LP are thrown, `values` are those of the likeliest throw.
+    """
 
     name: str
     row: str
     number: int
     side: int
     values: Mapping[str, Any]
+    thrown_lp: ThrownLP | None = None
+
+    @property
+    def lp_dice(self) -> Roll | None:
+        return self.thrown_lp.dice if self.thrown_lp else None
+
+
+def starts_of(tables: Tables, member: Member) -> tuple[Array, Array]:
+    """The states that a fighter may start in, and their chances."""
+    thrown = member.thrown_lp
+    chances = thrown.chances if thrown else {0: 1.0}
+    rows = [tables.cast.coded(thrown.starts[lp] if thrown else member.values) for lp in chances]
+    return tables.number(np.array(rows, np.int64)), np.array(list(chances.values()))
 
 
 @dataclass(frozen=True, eq=False)
 class Battle:
-    """Fighters are numbered through both sides, the party first. `policies` are by the side that strikes."""
+    """Fighters are numbered through both sides, the party first. `policies` are by the side that strikes.
+
+    Unless it `is_first`, the party comes to it from another fight.
+    """
 
     party: Sequence[Member]
     foes: Sequence[Member]
     order: str
     policies: tuple[Policy, Policy]
+    is_first: bool = True
+
+    @cached_property
+    def throwing_lp(self) -> list[int]:
+        """Those who throw their LP as it starts."""
+        new = range(0 if self.is_first else len(self.party), len(self.fighters))
+        return [fighter for fighter in new if self.fighters[fighter].thrown_lp]
 
     @cached_property
     def fighters(self) -> list[Member]:
@@ -75,22 +129,27 @@ class Battle:
 class Condition:
     """A side in many columns: each fighter's state, and as its weight a probability or a count of trials.
 
-    `trials` has their numbers, where single trials are followed.
+    `trials` has their numbers, where single trials are followed. In a simulated row of fights, `dealt` has
+    the LP that each fighter has dealt so far.
     """
 
     states: Array
     weights: Array
     trials: Array | None = None
+    dealt: Array | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Condition"]) -> "Condition":
+        dealt = [part.dealt for part in parts if part.dealt is not None]
         return cls(
-            np.hstack([each.states for each in parts]), np.concatenate([each.weights for each in parts])
+            np.hstack([part.states for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            dealt=np.hstack(dealt) if dealt else None,
         )
 
     def take(self, columns: Array) -> "Condition":
-        trials = None if self.trials is None else self.trials[columns]
-        return Condition(self.states.take(columns, axis=1), self.weights[columns], trials)
+        trials, dealt = (None if kept is None else kept[..., columns] for kept in (self.trials, self.dealt))
+        return Condition(self.states.take(columns, axis=1), self.weights[columns], trials, dealt)
 
     def weighted(self, weights: Array) -> "Condition":
         possible = np.flatnonzero(weights)
@@ -105,17 +164,21 @@ class Condition:
 class Aftermath:
     """How one fight went. All weights are on the scale of those that the party came with.
 
+    The party has `won` or `lost`; or the fight is known to be `endless`; or it was `cut_off`, though it might
+    have ended. `foes` has them in the first three cases. `tail` is a negligible rest that was not followed.
+
     `ended[t]` is the weight that ended in round t, and `standing[t, fighter]` that with the fighter not out
     after t rounds. Per fighter, `dealt` has amounts of LP and their weights; or if exact, the weighted sum.
     """
 
     won: Condition
     lost: Condition
-    unfinished: Condition
+    endless: Condition
+    cut_off: Condition
     foes: Condition
+    foes_cut_off: Condition
     ended: Array
     standing: Array
     dealt: Sequence[tuple[Array, Array]] | Array
-    cut_off: float = 0.0
     tail: float = 0.0
     rounds: Array | None = None  # by the trial's number, where single trials are followed

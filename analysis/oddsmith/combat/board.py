@@ -93,6 +93,12 @@ class Board:
         if len(places):
             self._review(side, at(columns, places))
 
+    def place(self, fighter: int, columns: Array, states: Array) -> None:
+        """Put a fighter into these states, whatever it was in."""
+        self.write(self.states, fighter, columns, states)
+        self.write(self.up, fighter, columns, ~at(self.tables.is_out, states))
+        self._review(self.battle.side_of(fighter), columns)
+
     def scene(self, side: int, columns: Array) -> Array:
         """What a fighter of that side knows, as numbers of `tables.scenes`."""
         sizes, index = [len(each) for each in self.battle.sides], self._scenes[side]

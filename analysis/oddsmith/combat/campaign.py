@@ -1,12 +1,20 @@
-"""One fight or several in a row, by either engine, summed up as measures."""
+"""One fight or several in a row, by either engine, summed up as measures.
+
+A fight that was cut off might still have gone any way, so none of its events counts as having happened.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Protocol
+from dataclasses import replace
+from functools import partial
+from itertools import chain, zip_longest
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from oddsmith.combat.battle import FOES, Aftermath, Battle, Condition
+from oddsmith import progress
+from oddsmith.combat.battle import FOES, Aftermath, Battle, Condition, Member, starts_of
+from oddsmith.combat.measures import STILL_STANDING, character_key, party_name
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.chance.outcomes import (
     CUT_OFF,
@@ -20,8 +28,6 @@ from oddsmith.engine.chance.outcomes import (
     ranked,
 )
 
-STILL_STANDING = -1
-
 
 class Engine(Protocol):
     tables: Tables
@@ -32,41 +38,22 @@ class Engine(Protocol):
     def fight(self, battle: Battle, party: Condition) -> Aftermath: ...
 
 
-def character_key(measure: str, fighter: int) -> str:
-    """The hidden measure of one fighter. Its "fall" is the round when it went out, or STILL_STANDING."""
-    return f"<{measure} {fighter}>"
-
-
 def fights_of(battles: Sequence[Battle], engine: Engine) -> Iterator[Aftermath]:
-    """A party that does not win one fights no more."""
+    """A party that does not win one fights no more, so there may be fewer than there are battles."""
     for battle in battles:
         engine.check(battle)
     party = engine.start(battles[0])
+    if len(battles) > 1:
+        party = replace(party, dealt=np.zeros_like(party.states))
     for number, battle in enumerate(battles):
-        if len(party.weights):
-            yield (last := engine.fight(battle, engine.recover(battle, party) if number else party))
-            party = last.won
-        else:
-            size, foes = len(battle.fighters), battle.fresh(engine.tables, FOES).take(np.arange(0))
-            is_exact = isinstance(last.dealt, np.ndarray)
-            dealt = np.zeros(size) if is_exact else [(np.zeros(1, int), np.zeros(1))] * size
-            yield Aftermath(party, party, party, foes, np.zeros(1), np.zeros((1, size)), dealt)
-
-
-def play(battles: Sequence[Battle], engine: Engine, own: Mapping[str, bool]) -> Marginals:
-    """The measures after the last battle. `own` are the system's, and whether each is an event."""
-    stopped: list[Condition] = []
-    lost = unfinished = cut_off = tail = 0.0
-    for last in fights_of(battles, engine):
-        stopped += [last.lost, last.unfinished]
-        lost, unfinished = lost + last.lost.weight, unfinished + last.unfinished.weight
-        cut_off, tail = cut_off + last.cut_off, tail + last.tail
-    absent = Condition.joined([*stopped[:-2], last.won.take(np.arange(0))])
-    marginals = _measures(engine.tables, battles[-1], last, absent, own)
-    if unfinished:
-        fates = [lost + last.won.weight, max(unfinished - cut_off, 0.0), cut_off]
-        marginals[UNRESOLVED] = _table([0, NEVER_ENDS, CUT_OFF], fates)
-    return {name: Outcomes(table.columns, table.weights, tail) for name, table in marginals.items()}
+        if not len(party.weights):
+            return
+        party = engine.recover(battle, party) if number else party
+        aftermath = progress.as_part(
+            partial(engine.fight, battle, party), number / len(battles), 1 / len(battles)
+        )
+        yield aftermath
+        party = aftermath.won
 
 
 def _table(values: Sequence[float] | Array, weights: Sequence[float] | Array) -> Outcomes:
@@ -79,66 +66,164 @@ def _counted(values: Array, weights: Array | None) -> Outcomes:
     return _table(distinct, np.bincount(ranks, weights, len(distinct)))
 
 
-def by_state(tables: Tables, states: Array, own: Mapping[str, bool]) -> dict[str, Array]:
+def _weights(side: Condition) -> Array | None:
+    """Counting trials is twice as fast without their weights, which are all 1."""
+    return None if (side.weights == 1).all() else side.weights
+
+
+class _Ends(NamedTuple):
+    """The states that one character has ended in, their weights, and in which of them it was cut off."""
+
+    states: Array
+    weights: Array
+    is_cut_off: Array
+
+
+def _ends(settled: Condition, cut_off: Condition) -> Iterator[_Ends]:
+    weights = _weights(settled)
+    for ours, open_ in zip(settled.states, cut_off.states, strict=True):
+        counts = np.bincount(ours, weights), np.bincount(open_, cut_off.weights)
+        met = [np.flatnonzero(each) for each in counts]
+        totals = np.append(counts[0][met[0]], counts[1][met[1]])
+        yield _Ends(np.concatenate(met), totals, np.arange(len(totals)) >= len(met[0]))
+
+
+def _with_unmet(tables: Tables, foe: Member, ends: _Ends | None, missed: float) -> _Ends:
+    """Where the party never got to a foe, that is as it starts."""
+    if ends and not missed:
+        return ends
+    states, chances = starts_of(tables, foe)
+    unmet = _Ends(states, chances * missed, np.zeros(len(states), bool))
+    return _Ends(*map(np.append, ends, unmet)) if ends else unmet
+
+
+def by_state(tables: Tables, states: Array) -> dict[str, Array]:
     """A character's measures in each of the tables' states. They are right for these `states`."""
-    found, met = {}, np.flatnonzero(np.bincount(states.ravel()))
-    for name, is_event in own.items():
-        values = np.zeros(len(tables.lp))
-        values[met] = tables.hook("measures", measure=name).answers(met)
-        found[name] = values != 0 if is_event else values if (values % 1).any() else values.astype(np.int64)
-    return found | {"out": tables.is_out, "lp_left": np.where(tables.is_out, 0, tables.lp)}
+    own = tables.measures(np.flatnonzero(np.bincount(states.ravel())))
+    return own | {"out": tables.is_out, "lp_left": np.where(tables.is_out, 0, tables.lp)}
 
 
-def of_the_party(characters: Mapping[str, Array], states: Array) -> dict[str, Array]:
+def _unless_cut_off(values: Array, is_cut_off: Array) -> Array:
+    return values & ~is_cut_off if values.dtype == bool else values
+
+
+def of_the_party(characters: Mapping[str, Array], states: Array, is_cut_off: Array) -> dict[str, Array]:
     """In each column: whether an event holds for anyone, or a quantity's sum."""
-    return {
-        name if name == "lp_left" else f"party_{name}": (np.any if values.dtype == bool else np.sum)(
-            values.take(states), axis=0
-        )
-        for name, values in characters.items()
-    }
+    found = {}
+    for name, values in characters.items():
+        together = np.any if values.dtype == bool else np.sum
+        found[party_name(name)] = _unless_cut_off(together(values.take(states), axis=0), is_cut_off)
+    return found
 
 
-def _measures(
-    tables: Tables, battle: Battle, last: Aftermath, absent: Condition, own: Mapping[str, bool]
-) -> Marginals:
-    party, missed = Condition.joined([last.won, last.lost, last.unfinished, absent]), absent.weight
-    untouched = battle.fresh(tables, FOES).states
-    foes = Condition.joined([last.foes, Condition(untouched, np.array([missed]))]) if missed else last.foes
-    # Counting trials is twice as fast without their weights, which are all 1.
-    ours, theirs = (None if (side.weights == 1).all() else side.weights for side in (party, foes))
-    counts = [np.bincount(row, ours) for row in party.states] + [
-        np.bincount(row, theirs) for row in foes.states
-    ]
-    met = [np.flatnonzero(each) for each in counts]
-    characters = by_state(tables, np.concatenate(met), own)
-    rounds, endless = np.arange(len(last.ended)), last.unfinished.weight
-    ended = np.append(last.ended[0] + missed, last.ended[1:])
+def _dealt(aftermath: Aftermath | None, fighter: int, missed: float, whole: float) -> Outcomes:
+    """What a fighter has dealt in one fight, of which the weight `missed` did not come about."""
+    if aftermath is None:
+        return _table([0], [whole])
+    if isinstance(aftermath.dealt, np.ndarray):
+        return _table([aftermath.dealt[fighter] / whole], [1])
+    amounts, times = aftermath.dealt[fighter]
+    return _counted(np.append(amounts, 0), np.append(times, missed))
+
+
+class _Record:
+    """What is kept of each fight of a row, for the measures after the last.
+
+    `settled` and `cut_off` have the party wherever it fights no more, and `absent` has that as it was before
+    the latest fight. `last` is that fight, or None if the party never got there.
+    """
+
+    def __init__(self, tables: Tables, first: Aftermath) -> None:
+        self.tables, self.won = tables, first.won
+        self.whole = first.foes.weight + first.foes_cut_off.weight
+        self.settled: list[Condition] = []
+        self.cut_off: list[Condition] = []
+        self.foes: list[_Ends] = []
+        self.foes_dealt: list[Outcomes] = []
+        self.exact_dealt = np.zeros(len(first.won.states)) if isinstance(first.dealt, np.ndarray) else None
+        self.endless = self.tail = 0.0
+
+    def add(self, battle: Battle, last: Aftermath | None) -> None:
+        self.last, self.absent = last, [*self.settled, *self.cut_off]
+        self.missed = sum(part.weight for part in self.absent)
+        ends: Sequence[_Ends | None] = [None] * len(battle.foes)
+        if last:
+            self.won, ends = last.won, list(_ends(last.foes, last.foes_cut_off))
+            self.settled += [last.lost, last.endless]
+            self.cut_off.append(last.cut_off)
+            self.endless += last.endless.weight
+            self.tail += last.tail
+            if self.exact_dealt is not None:
+                self.exact_dealt += np.asarray(last.dealt)[: len(battle.party)]
+        for number, foe, its in zip(battle.sides[FOES], battle.foes, ends, strict=True):
+            self.foes.append(_with_unmet(self.tables, foe, its, self.missed))
+            self.foes_dealt.append(_dealt(last, number, self.missed, self.whole))
+
+    def party_dealt(self, party: Condition) -> list[Outcomes]:
+        """Over all the fights."""
+        if self.exact_dealt is not None:
+            return [_table([amount / self.whole], [1]) for amount in self.exact_dealt]
+        if party.dealt is not None:
+            return [_counted(amounts, party.weights) for amounts in party.dealt]
+        return [_dealt(self.last, fighter, 0, self.whole) for fighter in range(len(party.states))]
+
+
+def play(battles: Sequence[Battle], engine: Engine) -> Marginals:
+    """The measures after the last battle."""
+    tables, fights = engine.tables, fights_of(battles, engine)
+    record = _Record(tables, first := next(fights))
+    for battle, aftermath in zip_longest(battles, chain([first], fights)):
+        record.add(battle, aftermath)
+    ended, cut_off = Condition.joined([record.won, *record.settled]), Condition.joined(record.cut_off)
+    party, everyone = Condition.joined([ended, cut_off]), [*_ends(ended, cut_off), *record.foes]
+    characters = by_state(tables, np.concatenate([ends.states for ends in everyone]))
+
+    settled = sum(part.weight for part in record.settled)
     marginals = {
-        "win": _table([False, True], [last.lost.weight + endless + missed, last.won.weight]),
-        "rounds": _table(np.append(rounds, math.inf), np.append(ended, endless))
-        if endless
-        else _table(rounds, ended),
+        "win": _table([False, True], [settled + cut_off.weight, record.won.weight]),
+        "rounds": _rounds(record.last, record.missed),
     }
-    marginals |= {
-        name: _counted(values, ours) for name, values in of_the_party(characters, party.states).items()
-    }
-    up = ~tables.is_out
-    standing = last.standing + np.append(up[absent.states] @ absent.weights, up[untouched[:, 0]] * missed)
-    # One who is helped up again has a fall with a weight below 0.
-    falls = np.vstack([standing[-1], -np.diff(standing, axis=0, prepend=party.weight)])
-    for fighter, (states, weights) in enumerate(zip(met, counts, strict=True)):
+    is_cut_off, weights = np.arange(len(party.weights)) >= len(ended.weights), _weights(party)
+    for name, values in of_the_party(characters, party.states, is_cut_off).items():
+        marginals[name] = _counted(values, weights)
+    dealt = record.party_dealt(party) + record.foes_dealt
+    for place, ends in enumerate(everyone):
+        marginals[character_key("dealt", place)] = dealt[place]
         for name, values in characters.items():
-            marginals[character_key(name, fighter)] = _counted(values[states], weights[states])
-        if isinstance(last.dealt, np.ndarray):
-            marginals[character_key("dealt", fighter)] = _table([last.dealt[fighter] / party.weight], [1])
-        else:
-            amounts, times = last.dealt[fighter]
-            marginals[character_key("dealt", fighter)] = _counted(
-                np.append(amounts, 0), np.append(times, missed)
-            )
-        happened = np.flatnonzero(falls[:, fighter])
-        marginals[character_key("fall", fighter)] = Outcomes(
-            {VALUE: column(happened + STILL_STANDING)}, column(falls[happened, fighter])
-        )
-    return marginals
+            at_the_end = _unless_cut_off(values[ends.states], ends.is_cut_off)
+            marginals[character_key(name, place)] = _counted(at_the_end, ends.weights)
+    marginals |= _falls(tables, battles[-1], record.last, record.absent, party.weight)
+    if record.endless or cut_off.weight:
+        fates = [record.won.weight + (settled - record.endless), record.endless, cut_off.weight]
+        marginals[UNRESOLVED] = _table([0, NEVER_ENDS, CUT_OFF], fates)
+    return {name: Outcomes(table.columns, table.weights, record.tail) for name, table in marginals.items()}
+
+
+def _rounds(last: Aftermath | None, missed: float) -> Outcomes:
+    """The length of the last fight. It is 0 where the party never got there."""
+    if last is None:
+        return _table([0], [missed])
+    rounds, ended = np.arange(len(last.ended)), np.append(last.ended[0] + missed, last.ended[1:])
+    if unfinished := last.endless.weight + last.cut_off.weight:
+        return _table(np.append(rounds, math.inf), np.append(ended, unfinished))
+    return _table(rounds, ended)
+
+
+def _falls(
+    tables: Tables, battle: Battle, last: Aftermath | None, absent: Sequence[Condition], whole: float
+) -> Marginals:
+    """When each fighter of the last fight went out. The party is `absent` where it never got there."""
+    standing = last.standing.astype(float) if last else np.zeros((1, len(battle.fighters)))
+    if absent:
+        party = Condition.joined(absent)
+        starts = [starts_of(tables, foe) for foe in battle.foes]
+        foes_up = [party.weight * (~tables.is_out[states] @ chances) for states, chances in starts]
+        standing += np.append(~tables.is_out[party.states] @ party.weights, foes_up)
+    # One who is helped up again has a fall with a weight below 0.
+    falls = np.vstack([standing[-1], -np.diff(standing, axis=0, prepend=whole)])
+    found = {}
+    for fighter, by_round in enumerate(falls.T):
+        happened = np.flatnonzero(by_round)
+        rounds = column(happened + STILL_STANDING)
+        found[character_key("fall", fighter)] = Outcomes({VALUE: rounds}, column(by_round[happened]))
+    return found

@@ -1,8 +1,8 @@
 """A party and its foes as a rule, so that a fight can be swept, solved and compared like any other."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,12 +10,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from oddsmith.combat.audit import Audits
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle
 from oddsmith.combat.campaign import play
 from oddsmith.combat.changes import Change, changed, changes_of, plain
 from oddsmith.combat.exact.engine import ExactEngine
-from oddsmith.combat.lineup import lined_up
+from oddsmith.combat.lineup import check_settings, lined_up
+from oddsmith.combat.measures import party_name
 from oddsmith.combat.outcome import FightResult
+from oddsmith.combat.plain import trials as plain_play
+from oddsmith.combat.referee import Referee
 from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.simulated.engine import SimulatedEngine
 from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
@@ -31,7 +35,8 @@ from oddsmith.combat.targeting import (
     Targeting,
     policies_for,
 )
-from oddsmith.engine import Number, Reading
+from oddsmith.engine import Number, Reading, Roll
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals, Outcomes
@@ -42,7 +47,7 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, quoted
-from oddsmith.text.language import say
+from oddsmith.text.language import phrase, say, translated
 
 MAX_FIGHTS = 100
 ORDER = Reading(
@@ -52,6 +57,7 @@ ORDER = Reading(
 )
 TARGETING = Targeting(POLICIES, MEANING)
 TARGETS_ASSUMED = "Targets are picked by a fixed policy."
+LP_THROWN = phrase("LP that are dice are thrown for each fighter, and are at least 1.")
 _Found = TypeVar("_Found")
 
 
@@ -71,7 +77,10 @@ def _usual(name: str, kind: Any, rosters: Sequence[Roster]) -> Sequence[Any]:
 
 
 class Encounter(Definition):
-    """`column_of` gives the column that a word such as HP stands for, if any."""
+    """`column_of` gives the column that a word such as HP stands for, if any.
+
+    Its tables serve one question, such as a sweep or a search. The next question asks for it `afresh`.
+    """
 
     def __init__(
         self,
@@ -86,7 +95,7 @@ class Encounter(Definition):
             )
         self.system: System = system_of(system)
         self.party, self.foes, self._column_of = party, foes, column_of
-        self.shelf, self._token = Shelf(self.system), secrets.token_hex(16)
+        self.shelf, self.audits, self._token = Shelf(self.system), Audits(), secrets.token_hex(16)
         self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters(self.hooks)
@@ -180,25 +189,61 @@ class Encounter(Definition):
         return [entry for roster in rosters for entry in roster.entries if change.reaches(change.side, entry)]
 
     def measures(self) -> dict[str, bool]:
-        own = self.converted_and_bound({}).own_measures
-        party = {f"party_{name}": is_event for name, is_event in own.items()}
+        """Of the system's own, it knows only those that the party has as it starts."""
+        node, own = self.converted_and_bound({}), {}
+        battle = node.battles[0]
+        with suppress(OddsmithError), node.tables() as tables:  # they need make sense only after a fight
+            own = tables.measures(np.unique(battle.fresh(tables, PARTY).states))
+        party = {party_name(name): values.dtype == bool for name, values in own.items()}
         return {"win": True, "rounds": False, **party, "party_out": True, "lp_left": False}
+
+    @property
+    def is_trusted(self) -> bool:
+        return not self.audits.misfit
+
+    def audit(self, nodes: Iterable["FightNode"]) -> None:
+        """Audit the tables on these fights too, besides the one that they were first used for."""
+        for node in nodes if self.audits.wants_more(self.system) else ():
+            battles = node.battles_to_audit
+            with node.tables() as tables:
+                self.audits.check(tables, battles)
+
+    def afresh(self) -> Definition:
+        """With the class as it is now, and nothing that was worked out for an earlier question."""
+        fresh = Encounter(self.system.fighter, self.party, self.foes, self._column_of)
+        return fresh.of_edition(self.edition) if self.edition else fresh
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self.edition:
             return super().__reduce_ex__(protocol)
-        return _arrived, (self._token, self.system, self.party, self.foes, self._column_of)
+        return _arrived, (self._token, self.audits, self.system, self.party, self.foes, self._column_of)
 
 
 _latest: dict[str, Encounter] = {}
 
 
-def _arrived(token: str, *parts: Any) -> Encounter:
+def _arrived(token: str, audits: Audits, *parts: Any) -> Encounter:
     """A worker keeps its latest encounter, so that its tables serve the next task, too."""
     if (found := _latest.get(token)) is None:
         _latest.clear()
         found = _latest[token] = Encounter(*parts)
+    found.audits.misfit = found.audits.misfit or audits.misfit
     return found
+
+
+def _leaving_out_the_unlisted(
+    tables: Tables, rng: Generator, simulate: Callable[[Tables, set[str]], _Found]
+) -> _Found:
+    """If a hook has too many outcomes to list, the trials start again without its table."""
+    start, unlisted = rng.bit_generator.state, set[str]()
+    while True:
+        try:
+            return simulate(tables, unlisted)
+        except Unlisted as error:
+            if error.hook in unlisted:
+                raise
+            unlisted.add(error.hook)
+            rng.bit_generator.state = start
 
 
 class FightNode(RuleNode):
@@ -248,29 +293,20 @@ class FightNode(RuleNode):
     def battles(self) -> list[Battle]:
         """One for each fight of the row."""
         with self.tables() as tables:
-            party = lined_up(tables, self.rosters[0], PARTY)
-            each_fight = [lined_up(tables, roster, FOES) for roster in self.rosters[1:]]
+            party, *each_fight = lined_up(tables, self.rosters)
+            settings = [
+                (name, change) for name, change in self.rule.changes.items() if change in self._changes
+            ]
+            check_settings(tables, self.rosters, settings)
         order = self.arguments["order"]
         return [
-            Battle(party, foes, order, (self._policy(PARTY, foes), self._policy(FOES, party)))
-            for foes in each_fight
+            Battle(party, foes, order, (self._policy(PARTY, foes), self._policy(FOES, party)), not number)
+            for number, foes in enumerate(each_fight)
         ]
 
-    @cached_property
-    def own_measures(self) -> dict[str, bool]:
-        """The system's measures of a character, and whether each is an event."""
-        battle = self.battles[0]
-        with self.tables() as tables:
-            found = dict(tables.measures(battle.fresh(tables, PARTY).states[:1, 0]))
-        for name in found.keys() & {"name", "side", "out", "lp_left", "dealt", "fall"}:
-            raise OddsmithError(
-                say(
-                    "{system}: every character has '{name}'; rename your measure",
-                    system=self.rule.system.name,
-                    name=name,
-                )
-            )
-        return found
+    def afresh(self) -> "FightNode":
+        fresh: FightNode = self.rule.afresh().bind(self.given)
+        return fresh
 
     def __repr__(self) -> str:
         # It names the seeded stream. Names and columns stay out, so that it is the same for any saved form.
@@ -290,8 +326,12 @@ class FightNode(RuleNode):
 
     def entered(self) -> Scope:
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
+        if self.rule.audits.misfit:
+            self.usage().cautions[self.rule.audits.note] = None
         for roster in self.rosters:
             self.usage().assumptions |= dict.fromkeys(roster.assumptions(self.rule.system.columns))
+            if any(isinstance(entry.values.get("lp"), Roll) for entry in roster.entries if entry.count):
+                self.usage().assumptions[LP_THROWN] = None
         return super().entered()
 
     @property
@@ -324,21 +364,42 @@ class FightNode(RuleNode):
         self.entered()
         if self.arguments["party.targeting"] == BEST:
             self.usage().read("party.targeting", BEST)
-        battles, own = self.battles, self.own_measures
         try:
-            with self.tables() as tables:
-                return play(battles, ExactEngine(tables, budget), own)
+            return self._by_tables(budget, utmost=False)
         except Unlisted:
             if budget != UTMOST:
                 raise
-        with self.tables(utmost=True) as tables:
-            return play(battles, ExactEngine(tables, budget), own)
+        return self._by_tables(budget, utmost=True)
+
+    def _by_tables(self, budget: Budget, utmost: bool) -> Marginals:
+        battles, audits = self.battles, self.rule.audits
+        if not audits.misfit:
+            with self.tables(utmost) as tables:
+                found = play(battles, ExactEngine(tables, budget))
+                if self.audit(tables):
+                    return found
+        refusal = NoBestPlayError if self._aims_best else TooLargeError
+        raise refusal(say("{misfit} So it can only be simulated", misfit=translated(audits.misfit)))
+
+    def audit(self, tables: Tables) -> bool:
+        """Whether the tables can be trusted. They are audited when they are first used."""
+        if not tables.is_audited:
+            self.rule.audits.check(tables, self.battles_to_audit)
+        return not self.rule.audits.misfit
+
+    @property
+    def battles_to_audit(self) -> list[Battle]:
+        """Plain play does not know the best targets, so it takes any."""
+        if not self._aims_best:
+            return self.battles
+        ((ours, theirs),) = (battle.policies for battle in self.battles)
+        return [replace(self.battles[0], policies=(replace(ours, name="random"), theirs))]
 
     def means(self, budget: Budget) -> Means:
         return Means.of_marginals(self.marginals(budget))
 
-    def played(self, rng: Generator, trials: Callable[[Tables, set[str]], _Found]) -> _Found:
-        """If a hook has too many outcomes to list, the trials start again without its table."""
+    def battles_to_play(self) -> list[Battle]:
+        """The battles, for a simulation or a replay."""
         self.entered()
         if self._aims_best:
             raise NoBestPlayError(
@@ -347,22 +408,34 @@ class FightNode(RuleNode):
                     "For a large fight, --advise finds a good order of targets"
                 )
             )
-        start, unlisted = rng.bit_generator.state, set[str]()
+        return self.battles
+
+    def played(
+        self,
+        trials: int,
+        rng: Generator,
+        by_tables: Callable[[Tables, set[str]], _Found],
+        plainly: Callable[[list[Battle], Referee, int, Generator], _Found],
+    ) -> _Found:
+        """What `by_tables` gives; or if the tables fail their audit, what `plainly` does."""
+        battles, start = self.battles_to_play(), rng.bit_generator.state
         with self.tables() as tables:
-            while True:
-                try:
-                    return trials(tables, unlisted)
-                except Unlisted as error:
-                    if error.hook in unlisted:
-                        raise
-                    unlisted.add(error.hook)
-                    rng.bit_generator.state = start
+            if not self.rule.audits.misfit:
+                found = _leaving_out_the_unlisted(tables, rng, by_tables)
+                if self.audit(tables):
+                    return found
+            rng.bit_generator.state = start
+            self.entered()  # which now says so
+            cast = tables.cast
+            return plainly(
+                battles, Referee(cast.system, cast.settings, PlainPlay(cast.scope, rng)), trials, rng
+            )
 
     def counts(self, trials: int, rng: Generator) -> Marginals:
-        battles, own = self.battles, self.own_measures
-        return self.played(
-            rng, lambda tables, unlisted: play(battles, SimulatedEngine(tables, trials, rng, unlisted), own)
-        )
+        def by_tables(tables: Tables, unlisted: set[str]) -> Marginals:
+            return play(self.battles, SimulatedEngine(tables, trials, rng, unlisted))
+
+        return self.played(trials, rng, by_tables, plain_play.counts)
 
     @property
     def block(self) -> int:
@@ -370,6 +443,8 @@ class FightNode(RuleNode):
 
     def strike_odds(self, attacker: int, victim: int) -> dict[int, float]:
         """The chance of each amount of LP that one strike takes, with both as they start the last fight."""
+        if misfit := self.rule.audits.misfit:
+            raise TooLargeError(translated(misfit))
         battle = self.battles[-1]
         with self.tables() as tables:
             states = np.vstack([battle.fresh(tables, side).states for side in (PARTY, FOES)])

@@ -1,46 +1,133 @@
-"""From rosters and settings to the fighters of one side."""
+"""From rosters and settings to the fighters of each fight, as they start it."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from oddsmith.combat.battle import PARTY, Member
+from oddsmith.combat.battle import FOES, PARTY, Member, ThrownLP
+from oddsmith.combat.changes import Change
 from oddsmith.combat.fields import MAX_LP
+from oddsmith.combat.fighter import TwinName
 from oddsmith.combat.rosters import Entry, Roster, check_size
-from oddsmith.combat.system import System
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.text.language import count, say
 
 
-def _fields(system: System, entry: Entry, side: int) -> dict[str, Any]:
-    values = {name: None if each.required else each.default for name, each in system.fields.items()}
-    values |= {**entry.values, "name": entry.name, "count": entry.count, "in_party": side == PARTY}
+def _before_prepare(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
+    fields = tables.system.fields
+    values = {name: None if field.required else field.default for name, field in fields.items()}
+    values |= {name: value for name, value in entry.values.items() if name in fields}
+    values |= {"name": entry.name, "count": entry.count, "in_party": side == PARTY}
     return values | {"full_lp": values["lp"]}
 
 
-def lined_up(tables: Tables, roster: Roster, side: int) -> list[Member]:
-    """Namesakes are numbered."""
-    check_size(roster.entries, roster.place)
-    entries = [each for each in roster.entries if each.count]
-    with located(roster.place):
-        rows = tables.prepared([_fields(tables.system, each, side) for each in entries])
-    namesakes, seen, members = Counter[str](), Counter[str](), []
-    for each in entries:
-        namesakes[each.name] += each.count
-    for entry, row in zip(entries, rows, strict=True):
-        name, values = entry.name, tables.cast.decoded(row)
-        if values["lp"] is None or not 1 <= values["lp"] <= MAX_LP:
+def _prepared(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
+    """`full_lp` is the roster's LP, unless `prepare` sets it, or the LP come from `prepare` alone."""
+    before = _before_prepare(tables, entry, side)
+    values = tables.prepared(before)
+    if "lp" in entry.values or values["lp"] == before["lp"] or values["full_lp"] != before["full_lp"]:
+        return values
+    if before["lp"] is not None:  # a default, which `prepare` may build on or overwrite
+        other = tables.prepared(before | dict.fromkeys(("lp", "full_lp"), 2 * before["lp"]))
+        if other["lp"] != values["lp"]:
+            return values
+    return values | {"full_lp": values["lp"]}
+
+
+def _with(entry: Entry, column: str, value: Any) -> Entry:
+    return replace(entry, values={**entry.values, column: value})
+
+
+def _check_lp(name: str, lp: Any) -> None:
+    if lp is None or lp % 1 or not 1 <= lp <= MAX_LP:
+        raise OddsmithError(
+            say("{name} needs from 1 to {limit} LP, not {lp}", name=quoted(name), limit=count(MAX_LP), lp=lp)
+        )
+
+
+def _start(tables: Tables, entry: Entry, side: int) -> tuple[dict[str, Any], ThrownLP | None]:
+    """A row's fields. Where its LP are dice, those for the likeliest throw; and those for every throw."""
+    if not isinstance(dice := entry.values.get("lp"), Roll):
+        values = _prepared(tables, entry, side)
+        _check_lp(entry.name, values["lp"])
+        return values, None
+    chances, starts = ThrownLP.chances_of(dice), {}
+    for lp in sorted(chances, reverse=True):
+        _check_lp(entry.name, lp)
+        starts[lp] = _start(tables, _with(entry, "lp", int(lp)), side)[0]
+    return starts[max(chances, key=chances.__getitem__)], ThrownLP(dice, chances, starts)
+
+
+def lined_up(tables: Tables, rosters: Sequence[Roster]) -> list[list[Member]]:
+    """The party, and each fight's foes, from their rosters in that order. Namesakes are numbered."""
+    sizes = [Counter[str]() for _ in rosters]
+    for roster, size in zip(rosters, sizes, strict=True):
+        check_size(roster.entries, roster.place)
+        for entry in roster.entries:
+            size[entry.name] += entry.count
+    # Telling twins apart gives each its own states, so it is done only for code that could look.
+    twins = {name for name, fighters in sum(sizes, Counter[str]()).items() if fighters > 1}
+    twins = twins if twins and tables.system.mentions("name") else set()
+    lineups: list[list[Member]] = []
+    for place, (roster, size) in enumerate(zip(rosters, sizes, strict=True)):
+        side, seen, members = min(place, FOES), Counter[str](), []
+        with located(roster.place):
+            for entry in roster.entries:
+                start, name = None, entry.name
+                for number in range(seen[name] + 1, seen[name] + entry.count + 1):
+                    if name in twins:
+                        start = _start(tables, replace(entry, name=TwinName(name, (place, number))), side)
+                    start = start or _start(tables, entry, side)
+                    members.append(
+                        Member(f"{name} {number}" if size[name] > 1 else name, name, number, side, *start)
+                    )
+                seen[name] += entry.count
+        lineups.append(members)
+    return lineups
+
+
+def _is_overwritten(tables: Tables, entry: Entry, side: int, column: str) -> bool:
+    """Whether the row starts the same with any value in that column, because `prepare` sets it."""
+    system, given = tables.system, entry.values[column]
+    if column == "lp" and isinstance(given, Roll):
+        given = 1
+
+    def start(value: Any) -> list[int]:
+        values = _prepared(tables, _with(entry, column, value), side)
+        return tables.cast.coded(values if system.mentions("full_lp") else values | {"full_lp": 0})
+
+    field = system.columns[column]
+    others = list(field.kind.usual) or _OTHER_VALUES[field.type]
+    with suppress(OddsmithError):  # a value that `prepare` fails on has made a difference
+        tried = (field.kind.convert(column, other) for other in (others[0], others[-1]))
+        return all(start(other) == start(given) for other in tried)
+    return False
+
+
+# Two values to try for a column that has no usual ones, by its type.
+_OTHER_VALUES: dict[type, list[Any]] = {int: [0, 99], float: [0.0, 99.0], str: ["", "x"], Roll: [0, 99]}
+
+
+def check_settings(tables: Tables, rosters: Sequence[Roster], settings: Iterable[tuple[str, Change]]) -> None:
+    """Refuse a setting that has no effect, since `prepare` overwrites its column in all rows it reaches."""
+    for name, change in settings if tables.has("prepare") else ():
+        reached = [
+            entry
+            for place, roster in enumerate(rosters)
+            for entry in roster.entries
+            if entry.count and change.column in entry.values and change.reaches(min(place, FOES), entry)
+        ]
+        if reached and all(_is_overwritten(tables, entry, change.side, change.column) for entry in reached):
             raise OddsmithError(
                 say(
-                    "{place}: {name} needs from 1 to {limit} LP, not {lp}",
-                    place=roster.place,
-                    name=quoted(name),
-                    limit=count(MAX_LP),
-                    lp=values["lp"],
+                    "{setting} would change nothing, since {system} works out '{column}' in prepare(). "
+                    "Set a column that it follows from, or let prepare() keep a value that is given",
+                    setting=name,
+                    system=tables.system.name,
+                    column=change.column,
                 )
             )
-        for _ in range(entry.count):
-            seen[name] += 1
-            numbered = f"{name} {seen[name]}" if namesakes[name] > 1 else name
-            members.append(Member(numbered, name, seen[name], side, values))
-    return members

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.combat.battle import SIDES, Battle
-from oddsmith.combat.campaign import STILL_STANDING, character_key
+from oddsmith.combat.battle import SIDES, Battle, Member
+from oddsmith.combat.measures import STILL_STANDING, character_key, of_a_character
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals
 from oddsmith.engine.results.provenance import Provenance, provenance_of
@@ -35,14 +35,25 @@ class Details:
     marginals: Marginals
     provenance: Provenance
 
+    @property
+    def characters(self) -> list[tuple[int | None, Member]]:
+        """The party, and then the foes of each fight. In a row of fights, a foe has its fight's number."""
+        battles = self.node.battles
+        numbers = range(1, len(battles) + 1) if len(battles) > 1 else [None]
+        foes = [(number, foe) for number, battle in zip(numbers, battles, strict=True) for foe in battle.foes]
+        return [*((None, member) for member in self.battle.party), *foes]
+
     def rows(self) -> list[dict[str, Any]]:
         rows = []
-        for fighter, member in enumerate(self.battle.fighters):
+        for place, (fight, member) in enumerate(self.characters):
             found = {
-                name: Distribution(name, self.marginals[character_key(name, fighter)], self.provenance)
+                name: Distribution(name, self.marginals[character_key(name, place)], self.provenance)
                 for name in self.measures
             }
-            row = {"name": member.name, "side": SIDES[member.side]} | {n: e.mean for n, e in found.items()}
+            row: dict[str, Any] = {"name": member.name, "side": SIDES[member.side]}
+            if len(self.node.battles) > 1:
+                row["fight"] = fight
+            row |= {name: distribution.mean for name, distribution in found.items()}
             for name, each in found.items():
                 row[f"{name}_low"], row[f"{name}_high"] = each.interval
             rows.append(row)
@@ -65,8 +76,14 @@ class Details:
                 yield language.estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], is_event)
 
         header = [language.term(_HEADINGS.get(name, name)) for name in ("name", "side", *self.measures)]
-        rows = [[row["name"], language.term(row["side"]), *cells(row)] for row in self.rows()]
+        rows = [[row["name"], side_label(row["side"], row.get("fight")), *cells(row)] for row in self.rows()]
         return Listing("", header, rows, labels=2)
+
+
+def side_label(side: str, fight: int | None) -> str:
+    if fight is None:
+        return language.term(side)
+    return say("{side}, fight {number}", side=language.term(side), number=fight)
 
 
 def details_of(result: "FightResult") -> Details:
@@ -78,8 +95,9 @@ class FightResult(Result):
 
     def __init__(self, marginals: Marginals, provenance: Provenance, node: Any) -> None:
         super().__init__(marginals, provenance)
-        measures = {**node.own_measures, "out": True, "lp_left": False, "dealt": False}
-        self._details = Details(node, node.battles[-1], measures, marginals, provenance)
+        self._details = Details(
+            node, node.battles[-1], of_a_character(marginals), marginals, self._provenance
+        )
         self._fights = len(node.battles)
 
     def _shown(self, measure: str) -> str:
@@ -99,6 +117,13 @@ class FightResult(Result):
                 fights=self._fights,
                 **chances,
             )
+        if cut_off := provenance_of(self).cut_off:
+            return say(
+                "The party wins {win} of the time. No closer figure is known, since {open} of the fights "
+                "were not followed to their end.",
+                win=chances["win"],
+                open=language.percent(cut_off, 0),
+            )
         if math.isinf(self["rounds"].mean):
             return say(
                 "The party wins {win} of the time, in {endless} the fight does not end, "
@@ -115,7 +140,10 @@ class FightResult(Result):
 
     @property
     def characters(self) -> "pd.DataFrame":
-        """The system's measures, `out`, `lp_left` and `dealt`, each with its `_low` and `_high`."""
+        """The system's measures, `out`, `lp_left` and `dealt`, each with its `_low` and `_high`.
+
+        In a row of fights, the party's `dealt` is that of all of them, and each foe has its `fight`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._details.rows())

@@ -15,12 +15,13 @@ from oddsmith.combat.battle import PARTY, Battle, Condition
 from oddsmith.combat.board import among
 from oddsmith.combat.campaign import by_state, fights_of, of_the_party
 from oddsmith.combat.encounters import FightNode
+from oddsmith.combat.plain import trials as plain
 from oddsmith.combat.simulated.dice import hashed_words, salt
 from oddsmith.combat.simulated.drawing import Drawing
 from oddsmith.combat.simulated.engine import SimulatedEngine
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.chance import randomness
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, Array
 
 
 class _SameDice(Drawing):
@@ -55,21 +56,29 @@ def _block(
     node: FightNode, keys: Array, rng: Generator, tables: Tables, unlisted: set[str]
 ) -> dict[str, Array]:
     states = np.empty((len(node.battles[0].party), len(keys)), np.intp)
-    for last in fights_of(node.battles, _Engine(node, keys, rng, tables, unlisted)):
-        for each in (last.won, last.lost, last.unfinished):
-            states[:, each.trials] = each.states
-    win, rounds = np.zeros(len(keys), bool), np.zeros(len(keys))
-    if last.rounds is not None:
-        rounds[: len(last.rounds)] = last.rounds
-    win[last.won.trials], rounds[last.unfinished.trials] = True, np.inf
-    return {"win": win, "rounds": rounds, **of_the_party(by_state(tables, states, node.own_measures), states)}
+    win, is_cut_off, rounds = np.zeros(len(keys), bool), np.zeros(len(keys), bool), np.zeros(len(keys))
+    for number, last in enumerate(fights_of(node.battles, _Engine(node, keys, rng, tables, unlisted)), 1):
+        for party in (last.won, last.lost, last.endless, last.cut_off):
+            states[:, party.trials] = party.states
+        is_cut_off[last.cut_off.trials] = True
+        if number == len(node.battles) and last.rounds is not None:
+            win[last.won.trials], rounds[: len(last.rounds)] = True, last.rounds
+            rounds[last.endless.trials] = rounds[last.cut_off.trials] = np.inf
+    party_measures = of_the_party(by_state(tables, states), states, is_cut_off)
+    return {"win": win, "rounds": rounds, **party_measures, UNRESOLVED: CUT_OFF * is_cut_off}
 
 
 def each_trial(node: FightNode, trials: int, seed: int) -> dict[str, Array]:
-    """Each measure's value in each trial. A hook with too many outcomes to list gets dice of its own."""
-    node.own_measures  # noqa: B018 - these need the tables, which the trials will hold
+    """Each measure's value in each trial. UNRESOLVED is CUT_OFF in a trial that was given up.
+
+    A hook with too many outcomes to list gets dice of its own, and so does a system that is played plainly.
+    """
     keys, blocks = randomness.generator(seed, "same dice", 0).bit_generator.random_raw, []
     for number, start in enumerate(range(0, trials, node.block), 1):
-        rng = randomness.generator(seed, "same dice", number)
-        blocks.append(node.played(rng, partial(_block, node, keys(min(node.block, trials - start)), rng)))
-    return {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
+        rng, size = randomness.generator(seed, "same dice", number), min(node.block, trials - start)
+        blocks.append(node.played(size, rng, partial(_block, node, keys(size), rng), plain.each_trial))
+    names = dict.fromkeys(name for block in blocks for name in block)
+    return {
+        name: np.concatenate([block.get(name, np.zeros_like(block["win"])) for block in blocks])
+        for name in names
+    }

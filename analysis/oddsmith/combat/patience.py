@@ -11,8 +11,9 @@ MAX_ROUNDS = 100_000
 TAIL = 1e-13  # exact odds are followed until no more than this is left
 _ROUNDS_PER_LOOK = 16
 # A fight is cut off after that many rounds without progress. Few trials show progress less clearly.
-_LEAST_IDLE_ROUNDS, _MOST_IDLE_ROUNDS = 256, 2048
+IDLE_ROUNDS, _MOST_IDLE_ROUNDS = 256, 2048
 _TRIAL_ROUNDS = 1_000_000
+_ROUNDING = 1e-9  # a share that has ended must be more than this to be believed
 
 
 class Patience:
@@ -25,6 +26,7 @@ class Patience:
         self._whole, self._is_exact = whole, is_exact
         self._round, self._on = 0, whole
         self._since, self._on_then, self._lowest_lp = 0, math.inf, np.full(2, math.inf)
+        self._latest_end, self._on_at_that_end = 0, whole
         self._first_lp: Array | None = None
         self._lp_left, self._share_done = 1.0, 0.0
         self.is_spent = self.is_suspicious = (
@@ -37,12 +39,18 @@ class Patience:
         if on > 0:
             left = on / self._whole
             ended = min(math.log(left, TAIL), 1) if self._is_exact else 1 - left
-            self._share_done = max(self._share_done, (1 - self._lp_left * left + ended) / 2)
+            guess = (1 - self._lp_left * left + ended) / 2
+            self._share_done = max(self._share_done, guess, round_ / MAX_ROUNDS)
             progress.announce("Working out" if self._is_exact else "Simulating", self._share_done)
         return on > 0 and round_ > 0 and round_ % _ROUNDS_PER_LOOK == 0
 
-    def note(self, lp: Array) -> None:
-        """`lp` is each side's sum over the fights that are on."""
+    def note(self, lp: Array, has_room: bool = False) -> None:
+        """`lp` is each side's sum over the fights that are on.
+
+        While the budget `has_room`, a fight that ends now and then is followed, however seldom that is.
+        """
+        if self._on < (1 - _ROUNDING) * self._on_at_that_end:
+            self._latest_end, self._on_at_that_end = self._round, self._on
         lp = lp / self._on
         if self._on < 0.99 * self._on_then or (lp < 0.999 * self._lowest_lp).any():
             self._since, self._on_then, self._lowest_lp = (
@@ -53,6 +61,7 @@ class Patience:
         self._first_lp = lp if self._first_lp is None else self._first_lp
         self._lp_left = float(((self._lowest_lp + 1) / (self._first_lp + 1)).min())
         idle, most_idle = self._round - self._since, 0 if self._is_exact else _TRIAL_ROUNDS / self._on
-        most_idle = min(max(_LEAST_IDLE_ROUNDS, most_idle), _MOST_IDLE_ROUNDS)
-        self.is_suspicious = idle in (32, _LEAST_IDLE_ROUNDS)
-        self.is_spent = idle >= most_idle or self._round >= MAX_ROUNDS
+        most_idle = min(max(IDLE_ROUNDS, most_idle), _MOST_IDLE_ROUNDS)
+        self.is_suspicious = idle in (32, IDLE_ROUNDS)
+        is_followed = has_room and self._round - self._latest_end < IDLE_ROUNDS
+        self.is_spent = (idle >= most_idle and not is_followed) or self._round >= MAX_ROUNDS

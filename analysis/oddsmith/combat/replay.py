@@ -1,24 +1,19 @@
-"""One fight, blow by blow: each hook is called plainly, and its dice and changes are noted."""
+"""One fight, blow by blow: it is played plainly, and each hook's dice and changes are noted."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from numpy.random import Generator
 
-from oddsmith.combat.arena import Fallen
-from oddsmith.combat.battle import Battle, Condition, Member
-from oddsmith.combat.board import Who
-from oddsmith.combat.campaign import fights_of
+from oddsmith.combat.battle import Battle, Member
 from oddsmith.combat.encounters import FightNode
-from oddsmith.combat.simulated.drawing import Drawing
-from oddsmith.combat.simulated.engine import SimulatedEngine
-from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.plain.fight import Character, PlainFights
+from oddsmith.combat.referee import Referee
+from oddsmith.combat.tables.hook_calls import Cast
 from oddsmith.engine.chance import randomness
-from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.rules.tracing import Throw, TracedDice
+from oddsmith.engine.rules.tracing import Throw, TracedPlay
+
+THROW_LP = "throw_lp"  # in place of a hook's name, for LP that are dice
 
 
 @dataclass
@@ -41,59 +36,68 @@ class Event:
     rose: list[Member] = field(default_factory=list)
 
 
-def _one(who: Who) -> int:
-    return who if isinstance(who, int) else int(who[0])
+class _Tracer(Referee):
+    """It collects the throws of all its calls in `thrown`."""
+
+    def __init__(self, cast: Cast, rng: Generator) -> None:
+        self._traced = TracedPlay(cast.scope, rng)
+        super().__init__(cast.system, cast.settings, self._traced)
+        self.thrown: list[Throw] = []
+
+    def throw(self, *given: Any) -> Any:
+        face = super().throw(*given)
+        self.thrown += self._traced.thrown
+        return face
+
+    def call(self, hook: str, *given: Any) -> Any:
+        returned = super().call(hook, *given)
+        self.thrown += self._traced.thrown
+        return returned
 
 
-class _Told(Drawing):
-    events: list[Event]
-    number: int
+class _Told(PlainFights):
+    referee: _Tracer
 
-    def resolve(
-        self, hook: Hook, columns: Array, states: list[Array], other: Who | None, step: Hashable
-    ) -> Fallen:
-        fell = Fallen(*hook.thrown(states, dice := TracedDice(self.tables.cast.scope, self.rng)), columns)
-        actor, result = self.battle.fighters[_one(self.actor)], float(fell.results[0])
-        returned = int(result) if result.is_integer() else result
-        if hook.name in ("unleash", "open_fight"):
-            returned = self.tables.cast.codes.value(int(result))
-        to = actor if hook.name in ("aid", "tend") else None
-        to = to if other is None else self.battle.fighters[_one(other)]
-        self.events.append(Event(self.number, self.round, hook.name, actor, to, dice.thrown, returned))
-        return fell
+    def __init__(self, battles: list[Battle], cast: Cast, rng: Generator) -> None:
+        super().__init__(battles, _Tracer(cast, rng), rng)
+        self.events: list[Event] = []
+        self._coded = cast.coded
 
-    def call(self, *arguments: Any, **named: Any) -> Fallen:
-        states, up = self.states[:, 0].copy(), self.up[:, 0].copy()
-        fell, event, tables = super().call(*arguments, **named), self.events[-1], self.tables
-        for fighter in np.flatnonzero(states != self.states[:, 0]).tolist():
-            member, both = self.battle.fighters[fighter], (states[fighter], self.states[fighter, 0])
-            before, after = (tables.states.rows[each] for each in both)
-            old, new = tables.cast.decoded(before), tables.cast.decoded(after)
-            changed = [name for name, differs in zip(old, before != after, strict=True) if differs]
-            event.changes += [(member, name, old[name], new[name]) for name in changed]
-            if up[fighter] != self.up[fighter, 0]:
-                (event.fell if up[fighter] else event.rose).append(member)
-        return fell
+    def _note(self, hook: str, actor: Member, other: Member | None, returned: Any) -> Event:
+        self.events.append(
+            Event(self.number + 1, self.round, hook, actor, other, self.referee.thrown, returned)
+        )
+        self.referee.thrown = []
+        return self.events[-1]
 
+    def character(self, member: Member) -> Character:
+        character = super().character(member)
+        if member.thrown_lp:
+            self._note(THROW_LP, member, None, character.fighter.lp)
+        return character
 
-class _Teller(SimulatedEngine):
-    def __init__(self, node: FightNode, tables: Tables, rng: Generator) -> None:
-        super().__init__(tables, 1, rng, set())
-        self._battles, self.events = node.battles, list[Event]()
-
-    def arena(self, battle: Battle, party: Condition) -> Drawing:
-        arena = _Told(self.tables, battle, party, self.rng, self.unlisted)
-        arena.events, arena.number = self.events, self._battles.index(battle) + 1
-        return arena
+    def do(self, hook: str, actor: Character, other: Character | None = None, *more: Any) -> Any:
+        involved = [character for character in self.party + self.foes if character in (actor, other)]
+        before = [(self.referee.fields_of(character.fighter), character.is_out) for character in involved]
+        returned = super().do(hook, actor, other, *more)
+        event = self._note(hook, actor.member, other.member if other else None, returned)
+        for character, (old, was_out) in zip(involved, before, strict=True):
+            new = self.referee.fields_of(character.fighter)
+            # Dice do not compare, so it goes by their codes.
+            codes = zip(old, self._coded(old), self._coded(new), strict=True)
+            event.changes += [
+                (character.member, name, old[name], new[name]) for name, a, b in codes if a != b
+            ]
+            if was_out != character.is_out:
+                (event.rose if was_out else event.fell).append(character.member)
+        return returned
 
 
 def events(node: FightNode, seed: int) -> list[Event]:
     """Every call of a hook that may throw dice or change something, through all fights of the row."""
-    rng, battles = randomness.generator(seed, "replay", 0), node.battles
-
-    def told(tables: Tables, unlisted: set[str]) -> list[Event]:
-        teller = _Teller(node, tables, rng)
-        list(fights_of(battles, teller))
-        return teller.events
-
-    return node.played(rng, told)
+    battles = node.battles_to_play()
+    with node.tables() as tables:
+        node.audit(tables)  # which refuses a system that has no one meaning
+        told = _Told(battles, tables.cast, randomness.generator(seed, "replay", 0))
+        list(told.fights())
+    return told.events

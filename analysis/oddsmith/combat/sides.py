@@ -203,7 +203,7 @@ class Apart:
 
 def apart(tables: Tables, battle: Battle, party: Condition, most: int, deepest: int) -> Apart | None:
     """None if it does not come apart. A side may have `most` states, `deepest` strikes from the start."""
-    if tables.has(*_ENTANGLING) or any(each.name == AIM for each in battle.policies):
+    if tables.has(*_ENTANGLING) or battle.throwing_lp or any(each.name == AIM for each in battle.policies):
         return None
     try:
         return Apart(tables, battle, party, most, deepest)

@@ -128,6 +128,11 @@ class Policy:
         return np.asarray(first, np.intp)
 
 
+def score_key(score: Any) -> tuple[Any, ...]:
+    """For comparing what `aim` or `roll_initiative` has returned: a number, or a tuple of them."""
+    return score if isinstance(score, tuple) else (score,)
+
+
 def policies_for(hooks: Container[str]) -> tuple[str, ...]:
     """Those of a system with these hooks, the default first."""
     return (AIM, *POLICIES) if AIM in hooks else POLICIES

@@ -1,19 +1,21 @@
 """Filling a grid with numbers: exactly and as arrays where that is affordable, else by simulation."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from oddsmith import progress
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
 from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
-from oddsmith.engine.chance.means import Means
-from oddsmith.engine.chance.outcomes import VALUE, Array, Marginals, unresolved_in, visible
+from oddsmith.engine.chance.means import Means, cut_off_in
+from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals, unresolved_in, visible
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import Result, warn
 from oddsmith.engine.rules.array_rules import ArrayNode
+from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.engine.running.obtaining import result_of
 from oddsmith.engine.running.simulation import Effort, simulate
@@ -24,6 +26,15 @@ from oddsmith.text.spelling import unknown
 # Enough to repay a batch's set-up, and few enough for its arrays to stay small.
 # A plain function's calls for one batch must also fit the budget.
 _BATCH, _ARRAY_BATCH = 2048, 8192
+
+
+@runtime_checkable
+class _SharesTables(Protocol):
+    """A rule whose cells all use the same tables, as a fight's do. An audit may end the trust in them."""
+
+    @property
+    def is_trusted(self) -> bool: ...
+    def audit(self, nodes: Iterable[RuleNode]) -> None: ...
 
 
 def _exact(
@@ -74,19 +85,14 @@ class Evaluation:
         scope: Scope | None = None,
     ) -> None:
         self._scope = scope or Scope()
-        self.grid, self.effort, self._wanted = grid, effort, wanted
-        self.values: dict[str, Array] = {}
-        self.is_event: dict[str, bool] = {}
-        self.intervals: dict[str, Array] = {}
-        self.trials = np.zeros(grid.size, np.int64)
-        self.unresolved = np.zeros(grid.size)
-        self.cut_off = False
-        self.usage = Usage()
-        self._keep = keep
-        self._kept: dict[int, Marginals] = {}
-        pending = np.arange(grid.size) if effort.method == "simulate" else self._work_out()
-        if len(pending):
-            self._simulate(pending)
+        self.grid, self.effort, self._wanted, self._keep = grid, effort, wanted, keep
+        rule = grid.rule
+        audited = rule if grid.size > 1 and isinstance(rule, _SharesTables) and rule.is_trusted else None
+        self._fill()
+        if audited:
+            audited.audit(map(grid.node, dict.fromkeys([grid.size - 1, grid.size // 2])))
+            if not audited.is_trusted:  # then no cell may stay that came from the tables
+                self._fill()
         for name in wanted or ():
             if name not in self.values:
                 raise unknown("measure", name, self.values, grid.rule.name)
@@ -94,6 +100,22 @@ class Evaluation:
         self.readings = grid.readings(self.usage)
         for caution in self.usage.cautions:
             warn(caution, RuleWarning)
+
+    def _fill(self) -> None:
+        size = self.grid.size
+        self.values: dict[str, Array] = {}
+        self.is_event: dict[str, bool] = {}
+        self.intervals: dict[str, Array] = {}
+        self.trials = np.zeros(size, np.int64)
+        self.unresolved = np.zeros(size)
+        self._cut_off = np.zeros(size)  # the part of `unresolved` that might have ended
+        self.usage = Usage()
+        self._kept: dict[int, Marginals] = {}
+        pending = np.arange(size) if self.effort.method == "simulate" else self._work_out()
+        if len(pending):
+            self._simulate(pending)
+        self._cut_off[self._cut_off <= ROUNDING] = 0
+        self.cut_off = bool(self._cut_off.any())
 
     def _column(self, name: str, is_event: bool) -> Array:
         if name not in self.values:
@@ -132,7 +154,7 @@ class Evaluation:
         for name, (is_event, values) in means.measures.items():
             self._column(name, is_event)[cells] = values
         self.unresolved[cells] = means.unresolved
-        self.cut_off |= means.cut_off
+        self._cut_off[cells] = np.minimum(means.cut_off, means.unresolved)
         if self._keep and means.marginals is not None:
             self._kept[int(cells[0])] = means.marginals
 
@@ -151,8 +173,7 @@ class Evaluation:
             self.trials[cell] = trials
             if self._keep:
                 self._kept[int(cell)] = counts
-            self.unresolved[cell], cut_off = unresolved_in(counts)
-            self.cut_off |= cut_off
+            self.unresolved[cell], self._cut_off[cell] = unresolved_in(counts)[0], cut_off_in(counts)
 
     def result(self, cell: int) -> Result:
         """One cell's whole distributions, if they were kept."""
@@ -162,6 +183,16 @@ class Evaluation:
             return result_of(node, self._kept[cell], node.usage(), trials, self.effort.seed)
 
     def bounds(self, name: str) -> tuple[Array, Array]:
+        """Each cell's interval. That of a chance reaches up over what was cut off."""
+        low, high = self._intervals(name)
+        if not (self.cut_off and self.is_event[name]):
+            return low, high
+        values, is_simulated = self.values[name], self.trials > 0
+        most = np.minimum(values + self._cut_off, 1)
+        most[is_simulated] = chance_intervals(most[is_simulated], self.trials[is_simulated])[1]
+        return low, np.maximum(high, most)
+
+    def _intervals(self, name: str) -> tuple[Array, Array]:
         values = self.values[name]
         if not self.trials.any():
             return values, values

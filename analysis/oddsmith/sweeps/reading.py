@@ -4,6 +4,7 @@ Users filter, merge and concatenate frames. That can lose `attrs` and leave gaps
 What a frame no longer tells is then said to be unknown, and is never guessed.
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,15 @@ from oddsmith.errors import OddsmithError, quoted
 from oddsmith.sweeps.grid import IS_EVENT, RESULT_COLUMNS, column_of
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.notes import caution_notes, reading_notes, remark_notes, simulation_note, unresolved_notes
+from oddsmith.text.notes import (
+    ROUNDING,
+    caution_notes,
+    infinite_notes,
+    reading_notes,
+    remark_notes,
+    simulation_note,
+    unresolved_notes,
+)
 from oddsmith.text.notes import heading as heading_of
 from oddsmith.text.spelling import unknown
 
@@ -122,7 +131,10 @@ def method_notes(frame: "pd.DataFrame") -> list[str]:
     notes = [simulation_note(int(simulated["trials"].min()), int(simulated["trials"].max()), seed)]
     margins = []
     for measure, rows in simulated.groupby("measure", sort=False):
-        reach = max((rows["high"] - rows["value"]).max(), (rows["value"] - rows["low"]).max())
+        above, below = rows["high"] - rows["value"], rows["value"] - rows["low"]
+        if frame.attrs.get("cut_off") and is_event(frame, str(measure)):  # a range has a note of its own
+            above = above.where(rows["unresolved"] == 0, below)
+        reach = max(above.max(), below.max())
         if reach > 0:
             event = is_event(frame, str(measure))
             digits = next((n for n in range(1, 8) if reach * (100 if event else 10) >= 10.0 ** (1 - n)), 8)
@@ -139,7 +151,8 @@ def unresolved(frame: "pd.DataFrame") -> list[str]:
     found = unresolved_notes(float(chances[at]), frame.attrs.get("cut_off", True))
     if found and (varying := swept(frame)):
         found.append(say("That is at its worst, with {where}.", where=settings(_row(frame, at, varying))))
-    return found
+    is_infinite = (frame["value"].abs() == math.inf).to_numpy(bool, na_value=False) & (chances <= ROUNDING)
+    return found + infinite_notes(frame["measure"][is_infinite].unique())
 
 
 def _readings(frame: "pd.DataFrame") -> dict[str, Any]:

@@ -197,10 +197,29 @@ def figure(value: float, event: bool, digits: int = 1) -> str:
     return percent(value, digits) if event else number(value, digits + 1)
 
 
+def is_range(value: float, low: float, high: float) -> bool:
+    """Whether a chance's interval reaches up over cases that were cut off, and so is more than noise.
+
+    A simulation's own interval reaches under five times as far up as down, unless the event was never seen.
+    """
+    return low < high == 1 if value == 0 else high - value > 5 * (value - low)
+
+
+def _range(low: float, high: float, digits: int, sign: bool) -> str:
+    """It is rounded outwards, unless both ends are shown alike."""
+    if percent(low, digits) == percent(high, digits):
+        return percent(low, digits, sign)
+    scale = 10 ** (digits + 2)
+    low, high = math.floor(low * scale + 1e-9) / scale, math.ceil(high * scale - 1e-9) / scale
+    return f"{percent(low, digits, sign=False)}–{percent(high, digits, sign)}"
+
+
 def estimate(value: float, low: float, high: float, event: bool, digits: int = 1, sign: bool = True) -> str:
     """A value that may be simulated. What rounds to never or always is given as its interval's bound."""
     if not event:
         return number(value, digits + 1)
+    if is_range(value, low, high):
+        return _range(low, high, digits, sign)
     shown = percent(value, digits, sign)
     if low == high or (0 < value < 1 and shown[0] not in "<>"):
         return shown

@@ -49,13 +49,31 @@ def remark_notes(remarks: Iterable[str]) -> list[str]:
     return notes
 
 
-def unresolved_notes(unresolved: float, cut_off: bool) -> list[str]:
+def unresolved_notes(unresolved: float, cut_off: float) -> list[str]:
     if unresolved <= ROUNDING:
         return []
     chance = language.percent(unresolved, 2)
     if cut_off:
-        return [say("Unresolved: {chance} was not followed to an end, and counts as endless.", chance=chance)]
+        return [
+            say(
+                "Unresolved: {chance} was not followed to an end, as a limit was reached. So a chance is "
+                "known only as a range, and a mean is not known; the length counts as endless.",
+                chance=chance,
+            )
+        ]
     return [say("Unresolved: with a chance of {chance} it never ends.", chance=chance)]
+
+
+def infinite_notes(measures: Iterable[str]) -> list[str]:
+    """For measures whose mean is infinite, though every case comes to an end."""
+    return [
+        say(
+            "The mean of “{measure}” is infinite: ever rarer cases give ever more, and their sum has "
+            "no limit.",
+            measure=language.term(measure),
+        )
+        for measure in dict.fromkeys(measures)
+    ]
 
 
 def merge_readings(known: dict[str, Any], more: Mapping[str, Any]) -> None:

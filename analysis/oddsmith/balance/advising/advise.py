@@ -26,7 +26,7 @@ from oddsmith.fights import one_fight, read_encounter
 from oddsmith.text import language
 from oddsmith.text.language import say, term
 from oddsmith.text.listings import Listing, Shown
-from oddsmith.text.notes import reading_notes
+from oddsmith.text.notes import caution_notes, reading_notes, unresolved_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,6 +132,7 @@ class Advice(Shown):
         return answers | {
             "all_orders_tried": self._all_orders,
             "seed": self._tried.seed,
+            "assumptions": list(map(language.translated, self._usage.assumptions)),
             "intervals": self._rows(),
         }
 
@@ -163,13 +164,15 @@ class Advice(Shown):
         return [self._table(title, term("targeting"), rows)]
 
     def _method(self) -> list[str]:
+        cut_off = unresolved_notes(self._tried.cut_off, self._tried.cut_off)
         if self._tried.seed is None:
-            return [say("Exact.")]
+            return [say("Exact."), *cut_off]
         same_dice = say("Each change is measured on the same dice. A figure without an interval is exact.")
-        return [method_note([self._tried.effort.trials], self._tried.seed), same_dice]
+        return [method_note([self._tried.effort.trials], self._tried.seed), same_dice, *cut_off]
 
     def _notes(self) -> list[str]:
-        return [*self._method(), *reading_notes(self._usage.named(), tuple(self._usage.assumptions))]
+        readings = reading_notes(self._usage.named(), tuple(self._usage.assumptions))
+        return [*self._method(), *readings, *caution_notes(self._usage.cautions)]
 
     def _listings(self) -> list[Listing]:
         return [*self._tables(), Listing("", [], [], self._notes())]

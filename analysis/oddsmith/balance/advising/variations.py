@@ -16,8 +16,9 @@ from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.thrift import for_one_of_many
 from oddsmith.engine import Number, Roll
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.intervals import Z, chance_intervals, mean_interval
-from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes
+from oddsmith.engine.chance.intervals import Z, chance_ranges, mean_interval
+from oddsmith.engine.chance.means import cut_off_in
+from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, Outcomes
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import phrase
@@ -76,7 +77,7 @@ def one_more(node: FightNode, side: int, column: str) -> FightNode | None:
     def raised(entry: Entry, now: Any, if_given: Any) -> Any:
         if now is None:
             return None
-        if field.type is Roll:
+        if field.type is Roll or isinstance(entry.values.get(column), Roll):
             return entry.values.get(column, now) + 1
         # What `prepare` derives, it may also add to once it is given.
         value = entry.values.get(column, now - (if_given - now)) + 1
@@ -105,25 +106,33 @@ def _varied(rule: Encounter, settings: Mapping[str, Any], variation: Variation) 
     return node.with_rosters([replace(party, entries=tuple(entries)), *foes]) if left else None
 
 
+class _Wins(NamedTuple):
+    """An exact chance, or one bit for each trial; and the share of the fights that was cut off."""
+
+    won: float | Array
+    cut_off: float = 0.0
+
+
 def _wins(
     rule: Encounter, settings: Mapping[str, Any], variation: Variation, effort: Effort, budget: Budget | None
-) -> float | Array:
-    """The exact chance if it fits the budget, and else one bit for each trial."""
+) -> _Wins:
+    """It is exact if that fits the budget."""
     if (node := _varied(rule, settings, variation)) is None:
-        return 0.0
+        return _Wins(0.0)
     if budget is not None:
         try:
-            found = node.marginals(budget)["win"]
-            return float(found.mean(found.columns[VALUE])[0])
+            marginals = node.marginals(budget)
+            win = marginals["win"]
+            return _Wins(float(win.mean(win.columns[VALUE])[0]), cut_off_in(marginals))
         except TooLargeError as error:
             if effort.method == "exact":
                 raise TooLargeError(f"{rule.name}: {error}") from None
-    starts = range(0, effort.trials, _TRIALS_AT_ONCE)
-    parts = (
-        each_trial(node, min(_TRIALS_AT_ONCE, effort.trials - start), effort.seed + (start << 64))["win"]
-        for start in starts
-    )
-    return np.concatenate([np.packbits(each) for each in parts])
+    bits, cut_off = [], 0
+    for start in range(0, effort.trials, _TRIALS_AT_ONCE):
+        found = each_trial(node, min(_TRIALS_AT_ONCE, effort.trials - start), effort.seed + (start << 64))
+        bits.append(np.packbits(found["win"]))
+        cut_off += int(np.count_nonzero(found[UNRESOLVED]))
+    return _Wins(np.concatenate(bits), cut_off / effort.trials)
 
 
 def _count(bits: Array) -> int:
@@ -154,7 +163,7 @@ class Variations:
                 progress.announce(WEIGHING_UP, len(self._found) / total)
 
     def trials(self, variation: Variation) -> int:
-        return 0 if isinstance(self._found[variation], float) else self.effort.trials
+        return 0 if isinstance(self._found[variation].won, float) else self.effort.trials
 
     @property
     def seed(self) -> int | None:
@@ -168,19 +177,25 @@ class Variations:
         figures = dict(zip(columns, (*self.win(variation), *self.change(variation)), strict=True))
         return figures | {"method": "simulate" if trials else "exact", "trials": trials}
 
+    @property
+    def cut_off(self) -> float:
+        """The greatest share of any of the fights that was not followed to an end."""
+        return max(wins.cut_off for wins in self._found.values())
+
     def win(self, variation: Variation) -> Estimate:
-        if isinstance(found := self._found[variation], float):
-            return Estimate(found, found, found)
-        chance = _count(found) / self.effort.trials
-        low, high = chance_intervals(np.asarray(chance), self.effort.trials)
+        won, cut_off = self._found[variation]
+        chance = won if isinstance(won, float) else _count(won) / self.effort.trials
+        low, high = chance_ranges(
+            np.asarray(chance), np.asarray(chance + cut_off), self.trials(variation) or None
+        )
         return Estimate(chance, float(low), float(high))
 
     def change(self, variation: Variation, against: Variation = AS_IT_STANDS) -> Estimate:
         """On the same dice, only the trials that end differently add to the noise."""
-        after, before = self._found[variation], self._found[against]
+        (after, open_after), (before, open_before) = self._found[variation], self._found[against]
         if variation == against:
             return Estimate(0.0, 0.0, 0.0)
-        if isinstance(after, float) or isinstance(before, float):
+        if isinstance(after, float) or isinstance(before, float) or open_after or open_before:
             ours, theirs = self.win(variation), self.win(against)
             return Estimate(ours.value - theirs.value, ours.low - theirs.high, ours.high - theirs.low)
         gained, lost, trials = _count(after & ~before), _count(before & ~after), self.effort.trials

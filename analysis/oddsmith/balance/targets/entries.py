@@ -67,6 +67,7 @@ def check_ahead(rule: Definition, parameters: dict[str, Any], measures: Iterable
     # A house rule's measures may differ from cell to cell, so only its whole sweep can tell.
     known = rule.measures() if rule.game or isinstance(rule, Encounter) else {}
     for measure in measures:
-        if known and measure is not None and measure not in known:
+        is_the_systems = isinstance(rule, Encounter) and str(measure).startswith("party_")  # and may be rare
+        if known and measure is not None and measure not in known and not is_the_systems:
             raise unknown("measure", measure, known, rule.name)
     return grid

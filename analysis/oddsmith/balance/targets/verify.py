@@ -23,6 +23,7 @@ from oddsmith.sweeps import reading, run_sweep
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
+from oddsmith.text.notes import ROUNDING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,13 +110,15 @@ class Verdict:
     trials: int
     seed: int | None
     readings: dict[str, Any]
+    assumptions: list[str]
     _text: str = field(repr=False)
     _figure: str = field(repr=False)
     _wanted: str = field(repr=False)
 
 
 def record_of(verdict: Verdict) -> dict[str, Any]:
-    return {name: value for name, value in vars(verdict).items() if not name.startswith("_")}
+    record = {name: value for name, value in vars(verdict).items() if not name.startswith("_")}
+    return record | {"assumptions": " ".join(map(language.translated, verdict.assumptions))}
 
 
 def figure_of(verdict: Verdict) -> str:
@@ -219,13 +222,16 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
         )
     values, low, high = (frame[column].to_numpy() for column in ("value", "low", "high"))
     missed, met = (high < least) | (low > most), (low >= least) & (high <= most)
+    if not event and frame.attrs["cut_off"]:  # what was cut off could move a mean by any amount
+        is_known = frame["unresolved"].to_numpy() <= ROUNDING
+        missed, met = missed & is_known, met & is_known
     with np.errstate(invalid="ignore"):
         margin = np.fmin(values - least, most - values)
     worst = frame.iloc[[int(np.lexsort((margin, met, ~missed))[0])]].to_dict("records")[0]
     status = "missed" if missed.any() else "met" if met.all() else "undecided"
     where = {name: worst[name] for name in reading.swept(frame)}
     shown = figure = language.estimate(worst["value"], worst["low"], worst["high"], event)
-    if worst["trials"]:
+    if worst["trials"] and not (event and language.is_range(worst["value"], worst["low"], worst["high"])):
         shown += f" ({language.interval(worst['low'], worst['high'], event)})"
     wanted = language.listed(f"{language.term(key)} {language.figure(v, event)}" for key, v in given.items())
     words = {"measure": language.term(measure), "value": shown, "wanted": wanted}
@@ -237,6 +243,17 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
     text = " ".join([f"{language.word(status).upper()}: {target.name}.", measured, *reading.notes(frame)])
     figures = worst["value"], worst["low"], worst["high"]
     how = worst["method"], worst["trials"], frame.attrs["seed"], frame.attrs["readings"]
+    assumptions = frame.attrs["assumptions"]
     return Verdict(
-        target.name, status, frame.attrs["rule"], measure, *figures, where, *how, text, figure, wanted
+        target.name,
+        status,
+        frame.attrs["rule"],
+        measure,
+        *figures,
+        where,
+        *how,
+        assumptions,
+        text,
+        figure,
+        wanted,
     )

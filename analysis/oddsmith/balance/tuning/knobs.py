@@ -61,11 +61,10 @@ def _found_in(goal: Goal, name: str) -> tuple[str, Parameter] | None:
 
 def _today(rule: Definition, parameter: Parameter) -> list[Any]:
     """A roster's column may have several values."""
-    owner, _, column = parameter.name.rpartition(".")
+    column = parameter.name.rpartition(".")[2]
     if parameter.default is not None or not isinstance(rule, Encounter):
         return [None if parameter.required else parameter.default]
-    sides = [("party", rule.party), *(("foes", roster) for roster in rule.foes)]
-    rows = [entry for side, roster in sides for entry in roster.entries if owner in (side, entry.name)]
+    rows = rule.entries_changed_by(parameter.name)
     return [entry.count if column == "count" else entry.values.get(column) for entry in rows]
 
 

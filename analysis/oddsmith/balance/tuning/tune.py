@@ -143,7 +143,9 @@ class Tuning(Shown):
             merge_readings(readings, {name: v for name, v in each.readings.items() if name not in varied})
         seed = next((each.seed for each in every if each.trials), None)
         notes = [say("Each figure is that of the target's worst cell."), method_note(trials, seed)]
-        notes += reading_notes(readings, ())
+        notes += reading_notes(
+            readings, list(dict.fromkeys(text for each in every for text in each.assumptions))
+        )
         if not self.complete:
             notes.append(
                 say("The search stopped at its limit, and may have missed a better change. Vary less.")

@@ -10,10 +10,11 @@ from oddsmith.combat.board import Who
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import runs
 from oddsmith.combat.tables.library import Tables
-from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.budget import UTMOST, Budget
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 CALL_COST = 50_000  # NumPy's overhead for one step of a round, in operations
+_NEARLY_ALL = 0.8
 
 
 class Work:
@@ -21,6 +22,12 @@ class Work:
 
     def __init__(self, budget: Budget) -> None:
         self.budget, self._spent = budget, {"transitions": 0.0, "operations": 0.0}
+
+    @property
+    def has_room(self) -> bool:
+        """Whether the user has asked for exact odds at any cost, and some rounds more are sure to fit."""
+        spent = (amount / getattr(self.budget, kind) for kind, amount in self._spent.items())
+        return self.budget == UTMOST and max(spent) < _NEARLY_ALL
 
     def spend(self, kind: str, amount: float) -> None:
         self._spent[kind] += amount
@@ -69,6 +76,11 @@ class Branching(Arena):
     def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
         parents, picks = runs(np.zeros_like(counts), counts)
         return self.split(columns, parents, 1 / counts.take(parents)), picks
+
+    def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
+        self._work.budget.spend("states", self.width * len(chances))
+        parents, picks = runs(np.zeros(self.width, np.intp), np.full(self.width, len(chances)))
+        return self.split(np.arange(self.width), parents, chances[picks]), picks
 
     def credit(self, columns: Array, lp: Array) -> None:
         self.dealt += np.bincount(

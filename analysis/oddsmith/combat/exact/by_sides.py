@@ -102,7 +102,7 @@ def _steps(strikes: list[_Strike], shape: tuple[int, ...]) -> Sequence[Callable[
 def _orders(tables: Tables, battle: Battle, apart: Apart, work: Work) -> tuple[Array, Array]:
     orders = all_orders(battle)
     totals = [totals_of(tables, entry) for entry in apart.initiative] or [NO_ROLL] * len(battle.fighters)
-    chances = chances_of(orders, totals, battle, tables.system.ties, work)
+    chances = chances_of(orders, totals, battle, tables, work)
     return orders[chances > 0], chances[chances > 0]
 
 
@@ -166,18 +166,24 @@ def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> 
         visits += table
         table *= goes_on
         if patience.wants_a_look(number, left := surveyed[PARTY].item(_STANDS, _STANDS)):
-            patience.note(np.array([each[_LP, _STANDS] for each in surveyed]))
+            patience.note(np.array([each[_LP, _STANDS] for each in surveyed]), work.has_room)
         if left <= TAIL * whole or patience.is_spent:
             break
         work.spend("operations", cost)
         for step in steps:
             table = step(table)
 
-    cut_off = 0.0 if left <= TAIL * whole else left
-    over, unfinished = (visits * ~going).sum(axis=1), (held + table if cut_off else held).sum(axis=1)
-    fates = over.sum(axis=1) * party.stands, over.sum(axis=1) * ~party.stands, unfinished.sum(axis=1)
-    won, lost, unended = map(party.states.weighted, fates)
-    theirs = foes.states.weighted((over + unfinished).sum(axis=0))
+    tail = left if left <= TAIL * whole else 0.0
+    over, endless, cut_off = (part.sum(axis=1) for part in (visits * ~going, held, table * (left > tail)))
+    ours = over.sum(axis=1)
+    won, lost = party.states.weighted(ours * party.stands), party.states.weighted(ours * ~party.stands)
+    parties = (
+        won,
+        lost,
+        party.states.weighted(endless.sum(axis=1)),
+        party.states.weighted(cut_off.sum(axis=1)),
+    )
+    theirs = foes.states.weighted((over + endless).sum(axis=0)), foes.states.weighted(cut_off.sum(axis=0))
     ended, standing = _history(history, holds, battle)
     dealt = _dealt(strikes, (visits - table) * going, len(battle.fighters))
-    return Aftermath(won, lost, unended, theirs, ended, standing, dealt, cut_off, left - cut_off)
+    return Aftermath(*parties, *theirs, ended, standing, dealt, tail)

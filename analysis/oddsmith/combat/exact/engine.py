@@ -1,5 +1,6 @@
 """Choosing how a fight is worked out."""
 
+import math
 from dataclasses import replace
 
 from oddsmith.combat.battle import FOES, PARTY, Aftermath, Battle, Condition
@@ -23,8 +24,11 @@ class ExactEngine:
         self.tables, self._budget = tables, budget
 
     def check(self, battle: Battle) -> None:
-        """Refuse at once what is plainly too large: there is a state for each number of fallen."""
-        self._budget.spend("states", count_orders(battle) * (len(battle.party) + 1) * (len(battle.foes) + 1))
+        """Refuse at once what is plainly too large: each number of fallen is a state, and each start."""
+        fallen = (len(battle.party) + 1) * (len(battle.foes) + 1)
+        thrown = (member.thrown_lp for member in battle.fighters)
+        starts = math.prod(len(lp.chances) for lp in thrown if lp)
+        self._budget.spend("states", count_orders(battle) * max(fallen, starts))
 
     def start(self, battle: Battle) -> Condition:
         return battle.fresh(self.tables, PARTY)

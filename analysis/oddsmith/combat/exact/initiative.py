@@ -33,7 +33,7 @@ def totals_of(tables: Tables, entry: int) -> Totals:
     return outcomes.results.array[each], outcomes.chances.array[each]
 
 
-def chances_of(orders: Array, totals: Sequence[Totals], battle: Battle, ties: str, work: Work) -> Array:
+def chances_of(orders: Array, totals: Sequence[Totals], battle: Battle, tables: Tables, work: Work) -> Array:
     """An order comes about when the totals never rise along it.
 
     A run of k equal totals then falls into place with chance 1/k!. `runs[k - 1]` holds the chance so far
@@ -42,8 +42,10 @@ def chances_of(orders: Array, totals: Sequence[Totals], battle: Battle, ties: st
     if battle.fixed_order:
         return np.ones(1)
     owners = np.repeat(np.arange(len(totals)), [len(values) for values, _ in totals])
-    yields = np.array([ties not in ("random", SIDES[each.side]) for each in battle.fighters])
-    ranks = np.unique(-np.concatenate([values for values, _ in totals]), return_inverse=True)[1]
+    yields = np.array([tables.system.ties not in ("random", SIDES[each.side]) for each in battle.fighters])
+    ranks = np.unique(-tables.ranked(np.concatenate([values for values, _ in totals])), return_inverse=True)[
+        1
+    ]
     distinct, ranks = np.unique(2 * ranks + yields[owners], return_inverse=True)
     work.budget.spend("combinations", len(orders) * len(distinct))
     work.spend("operations", len(totals) ** 2 * (len(orders) * len(distinct) + 100_000))

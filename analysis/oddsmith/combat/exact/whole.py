@@ -26,7 +26,7 @@ def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
     """Each column's chance of each order."""
     tables, battle = arena.tables, arena.battle
     if battle.fixed_order or not tables.has("roll_initiative"):
-        chances = chances_of(orders, [NO_ROLL] * len(battle.fighters), battle, tables.system.ties, work)
+        chances = chances_of(orders, [NO_ROLL] * len(battle.fighters), battle, tables, work)
         return np.broadcast_to(chances, (arena.width, len(orders)))
     # A fighter's mark is the entry that it rolls on; or if the roll leaves a trace on it, ~ the outcome.
     hook = tables.hook("roll_initiative")
@@ -46,7 +46,7 @@ def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
             totals_of(tables, mark) if mark >= 0 else (hook.outcomes.results.array[[~mark]], np.ones(1))
             for mark in marks
         ]
-        found.append(chances_of(orders, totals, battle, tables.system.ties, work))
+        found.append(chances_of(orders, totals, battle, tables, work))
     return np.asarray(np.array(found)[numbers])
 
 
@@ -92,7 +92,7 @@ def fight_whole(
     )
     targets = BestTargets(tables, battle, work, situations, orders, table) if best else None
     over, dealt = np.zeros(0), np.zeros(len(battle.fighters))  # `over` has ended, or is not followed further
-    ended, standing, cut_off, left = [], [], 0.0, 0.0
+    ended, standing, cut_off, left = [], [], np.zeros(0), 0.0
     for number in itertools.count():
         chances, going = table.sum(axis=1), situations.going[: len(table)]
         standing.append((_longer(over, len(table)) + chances) @ situations.up[: len(table)])
@@ -100,7 +100,7 @@ def fight_whole(
         stops = ~going
         if patience.wants_a_look(number, chances[going].sum()):
             lp = np.maximum(tables.lp.take(situations.states[:, : len(table)]), 0) @ (chances * going)
-            patience.note(np.add.reduceat(lp, [0, size]))
+            patience.note(np.add.reduceat(lp, [0, size]), work.has_room)
             if patience.is_suspicious:
                 search, reached = (
                     Situations(tables, battle, Work(work.budget)),
@@ -108,7 +108,7 @@ def fight_whole(
                 )
                 stops[reached] = search.endless(situations.states[:, reached], situations.openings[reached])
             if patience.is_spent:
-                cut_off, stops = chances[~stops].sum(), np.ones_like(stops)
+                cut_off, chances, stops = chances * ~stops, chances * stops, np.ones_like(stops)
         over, table[stops] = _longer(over, len(table)) + chances * stops, 0
         if (left := chances[~stops].sum()) <= TAIL * party.weight:
             break
@@ -126,8 +126,8 @@ def fight_whole(
             table = _longer(table, len(situations))
             table[:, its_orders] = matrix @ _longer(before, len(situations))
     states, up = situations.states[:, : len(over)], situations.up[: len(over)]
-    won, lost, unfinished = (
-        Condition(states[:size], over).weighted(over * each) for each in battle.fates(up.T)
-    )
-    foes = Condition(states[size:], over).weighted(over)
-    return Aftermath(won, lost, unfinished, foes, np.array(ended), np.array(standing), dealt, cut_off, left)
+    ours, theirs = Condition(states[:size], over), Condition(states[size:], over)
+    won, lost, endless = (ours.weighted(over * fate) for fate in battle.fates(up.T))
+    parties = won, lost, endless, ours.weighted(cut_off)
+    foes = theirs.weighted(over), theirs.weighted(cut_off)
+    return Aftermath(*parties, *foes, np.array(ended), np.array(standing), dealt, left)

@@ -56,10 +56,12 @@ class BySides:
             rounds.play(states, sums, order, rng)
         states, sums, order = map(np.hstack, zip(*done, [states, sums, order], strict=True))
         ours, theirs = self._counts(states)
-        unfinished = self._counts(states.compress(self._going(states), axis=1))[PARTY]
-        fates = ours * party.stands - unfinished, ours * ~party.stands, unfinished
-        won, lost, unended = map(party.states.weighted, fates)
+        ours_open, theirs_open = self._counts(states.compress(self._going(states), axis=1))
+        ended_with = ours - ours_open
+        won, lost = (party.states.weighted(ended_with * fate) for fate in (party.stands, ~party.stands))
+        parties = won, lost, party.states.weighted(ours * 0), party.states.weighted(ours_open)
+        enemies = foes.states.weighted(theirs - theirs_open), foes.states.weighted(theirs_open)
         tallies = np.array(history)
         dealt = [(np.arange(len(counts)), counts) for counts in map(np.bincount, rounds.dealt(sums, order))]
         ended = np.diff(tallies[:, -1], prepend=0)
-        return Aftermath(won, lost, unended, foes.states.weighted(theirs), ended, tallies[:, :-1], dealt, on)
+        return Aftermath(*parties, *enemies, ended, tallies[:, :-1], dealt)

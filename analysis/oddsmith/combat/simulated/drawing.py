@@ -15,6 +15,7 @@ from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.tables.outcomes import bounds_of
 from oddsmith.engine.calls.luck import Dice
 from oddsmith.engine.chance.outcomes import Array, ranked
 
@@ -31,7 +32,7 @@ def _tallied(values: Array) -> tuple[Array, Array]:
 class Drawing(Arena):
     """The hooks that are `unlisted` have no table, and are called with dice."""
 
-    per_column = (*Arena.per_column, "dealt", "order", "trials")
+    per_column = (*Arena.per_column, "dealt", "order", "trials", "is_cut_off")
 
     def __init__(
         self, tables: Tables, battle: Battle, party: Condition, rng: Generator, unlisted: set[str]
@@ -44,6 +45,10 @@ class Drawing(Arena):
         super().__init__(tables, battle, states)
         self.rng, self._unlisted, self.trials = rng, unlisted, party.trials
         self.dealt = np.zeros(states.shape, np.intp)
+        self._is_in_a_row = party.dealt is not None
+        if party.dealt is not None:
+            self.dealt[: len(battle.party)] = party.dealt
+        self.is_cut_off = np.zeros(self.width, bool)
         self.order: Array | None = None  # a row for each place
 
     def words(self, columns: Array, step: Hashable) -> Array:
@@ -65,6 +70,10 @@ class Drawing(Arena):
     def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
         return columns, counts * self.words(columns, ("target", step)) >> 32
 
+    def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
+        everyone, bounds = np.arange(self.width), bounds_of(chances, np.array([len(chances)]))
+        return everyone, bounds.searchsorted(self.words(everyone, step), side="right")
+
     def credit(self, columns: Array, lp: Array) -> None:
         me = among(self.actor, columns)
         if isinstance(me, int):
@@ -73,7 +82,12 @@ class Drawing(Arena):
             np.add.at(self.dealt.reshape(-1), me * self.width + columns, lp)
 
     def party(self) -> Condition:
-        return Condition(self.states[: len(self.battle.party)], np.ones(self.width), self.trials)
+        return self._party_in(self.states, self.dealt, self.trials)
+
+    def _party_in(self, states: Array, dealt: Array, trials: Array | None = None) -> Condition:
+        size = len(self.battle.party)
+        so_far = dealt[:size] if self._is_in_a_row else None
+        return Condition(states[:size], np.ones(states.shape[1]), trials, so_far)
 
     def roll_initiative(self) -> Array:
         """The order. A key holds the total's rank, whether it yields on a tie, a word, and the fighter."""
@@ -87,9 +101,10 @@ class Drawing(Arena):
             words = self.words(everyone, "ties").astype(np.int64) >> 2
             keys[:, fighter] = (words | yields << 30) << _PLACE_BITS | fighter
         if rolls:
-            totals = np.unique(-np.concatenate([each.results.array for each in {f.entries for f in rolls}]))
+            scores = np.unique(np.concatenate([table.results.array for table in {f.entries for f in rolls}]))
+            places = np.unique(-self.tables.ranked(scores), return_inverse=True)[1]  # the highest first
             for fighter, fell in enumerate(rolls):
-                ranks = totals.searchsorted(-fell.entries.results.array) << (31 + _PLACE_BITS)
+                ranks = places[scores.searchsorted(fell.entries.results.array)] << (31 + _PLACE_BITS)
                 keys[:, fighter] |= ranks.take(fell.outcomes)
         keys.sort(axis=1)
         return np.ascontiguousarray(keys.T, np.int16) & np.int16((1 << _PLACE_BITS) - 1)
@@ -110,8 +125,8 @@ class Drawing(Arena):
                 if len(columns := np.flatnonzero(its)):
                     self.turn(side, actors, columns)
 
-    def _stop_the_hopeless(self, patience: Patience) -> int:
-        """How many were cut off, though they might have ended."""
+    def _stop_the_hopeless(self, patience: Patience) -> None:
+        """Those that cannot end; and when patience is spent, all the others."""
         states = self.states.compress(self.going, axis=1)
         lp = at(np.maximum(self.tables.lp, 0), states).sum(axis=1)
         patience.note(np.add.reduceat(lp, [0, len(self.battle.party)]))
@@ -119,10 +134,8 @@ class Drawing(Arena):
             opening = None if self.opening is None else self.opening[self.going]
             search = Situations(self.tables, self.battle, Work(SEARCH))
             self.going[np.flatnonzero(self.going)[search.endless(states, opening)]] = False
-        if not patience.is_spent:
-            return 0
-        cut_off, self.going[:] = int(np.count_nonzero(self.going)), False
-        return cut_off
+        if patience.is_spent:
+            self.is_cut_off, self.going = self.going, np.zeros_like(self.going)
 
     def _standing(self) -> Array:
         return np.array([np.count_nonzero(row) for row in self.up])
@@ -131,17 +144,20 @@ class Drawing(Arena):
         self.open()
         if not self.battle.fixed_order:
             self.order = self.roll_initiative()
-        on, patience, cut_off = self.width, Patience(self.width), 0
+        on, patience = self.width, Patience(self.width)
         rounds = None if self.trials is None else np.zeros(self.trials.max() + 1)
         ended, standing, cleared, done = [], [], np.zeros(len(self.states), int), []
         while True:
             ended.append(on - (on := int(np.count_nonzero(self.going))))
             standing.append(cleared + self._standing())
             if patience.wants_a_look(self.round, on):
-                cut_off += self._stop_the_hopeless(patience)
+                self._stop_the_hopeless(patience)
                 on = int(np.count_nonzero(self.going))
             if on < 0.6 * self.width:  # those that have ended do no harm, so they are cleared away in batches
-                over, kept = np.flatnonzero(~self.going), (self.states, self.dealt, self.trials)
+                over, kept = (
+                    np.flatnonzero(~self.going),
+                    (self.states, self.dealt, self.is_cut_off, self.trials),
+                )
                 done.append([each.take(over, axis=-1, mode="clip") for each in kept if each is not None])
                 self.keep(np.flatnonzero(self.going))
                 cleared = standing[-1] - self._standing()
@@ -150,12 +166,16 @@ class Drawing(Arena):
             if rounds is not None and self.trials is not None:
                 rounds[self.trials[self.going]] += 1
             self.play_round()
-        states, dealt, *trials = map(np.hstack, zip(*done, strict=True))
-        size, weights = len(self.battle.party), np.ones(states.shape[1])
-        party, foes = Condition(states[:size], weights, *trials), Condition(states[size:], weights)
-        fates = self.battle.fates(at(~self.tables.is_out, states))
-        won, lost, unfinished = (party.take(np.flatnonzero(each)) for each in fates)
+        states, dealt, is_cut_off, *trials = map(np.hstack, zip(*done, strict=True))
+        party = self._party_in(states, dealt, *trials)
+        foes = Condition(states[len(self.battle.party) :], party.weights)
+        has_won, has_lost, is_on = self.battle.fates(at(~self.tables.is_out, states))
+        won, lost, endless, cut_off = (
+            party.take(np.flatnonzero(fate)) for fate in (has_won, has_lost, is_on & ~is_cut_off, is_cut_off)
+        )
+        settled = foes.take(np.flatnonzero(~is_cut_off)) if is_cut_off.any() else foes
+        theirs = settled, foes.take(np.flatnonzero(is_cut_off))
         history = np.array(ended, float), np.array(standing, float)
         return Aftermath(
-            won, lost, unfinished, foes, *history, list(map(_tallied, dealt)), cut_off, rounds=rounds
+            won, lost, endless, cut_off, *theirs, *history, list(map(_tallied, dealt)), rounds=rounds
         )

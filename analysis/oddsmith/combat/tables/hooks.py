@@ -64,6 +64,11 @@ class Hook:
     def _no_entries(self) -> Entries:
         return Entries(self._changes, self.calls.operands.count(FIGHTER), self._lp)
 
+    @property
+    def is_unlisted(self) -> bool:
+        """Whether some case has had too many outcomes to list."""
+        return bool(self._unlisted)
+
     def reads(self, operand: int, place: int) -> bool:
         return bool(self.calls.starts[operand] + place in self._read)
 

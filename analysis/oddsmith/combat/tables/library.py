@@ -1,14 +1,21 @@
 """All that is known of a system under one ruleset. It serves every fight, whatever the rosters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from oddsmith.combat.measures import in_order
+from oddsmith.combat.referee import Referee
 from oddsmith.combat.system import System
+from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_calls import FIGHTER, POWER, THE_SCENE, Cast, HookCalls
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows
+from oddsmith.combat.targeting import score_key
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.ruleset import Scope
@@ -26,22 +33,23 @@ class Tables:
         self._rows = {kind: Rows(len(names)) for kind, names in self.cast.names.items()}
         self.states, self.scenes, self.powers = (self._rows[each] for each in (FIGHTER, THE_SCENE, POWER))
         self._lp, self._is_out = Growing(np.intp), Growing(bool)
-        self._changes, self._after = Rows(len(system.fields)), PairIndex()
-        self._changes.number(np.zeros((1, len(system.fields)), np.int64))
-        self._hooks: dict[tuple[str, bool, str | None], Hook] = {}
+        self.changes, self._after = Rows(len(system.fields)), PairIndex()
+        self.changes.number(np.zeros((1, len(system.fields)), np.int64))
+        self._hooks: dict[tuple[str, bool], Hook] = {}
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
         self._helpers = {name: PairIndex() for name in ("need", "need_care")}
-        self._prepare = HookCalls(self.cast, "prepare") if self.has("prepare") else None
-        self._prepared: dict[bytes, Array] = {}
+        self._prepared: dict[tuple[int, ...], dict[str, Any]] = {}
+        self._measures: dict[int, dict[str, Any]] = {}  # by state
+        self.is_audited = False
 
     def has(self, *hooks: str) -> bool:
         return not self.system.hooks.keys().isdisjoint(hooks)
 
-    def hook(self, name: str, on_self: bool = False, measure: str | None = None) -> Hook:
-        if (key := (name, on_self, measure)) not in self._hooks:
+    def hook(self, name: str, on_self: bool = False) -> Hook:
+        if (key := (name, on_self)) not in self._hooks:
             calls = HookCalls(self.cast, *key)
             states = [self._rows[kind] for kind in calls.operands]
-            self._hooks[key] = Hook(calls, states, self._changes, self._budget)
+            self._hooks[key] = Hook(calls, states, self.changes, self._budget)
         return self._hooks[key]
 
     @property
@@ -73,6 +81,10 @@ class Tables:
             self._lp.add(lp)
         return states
 
+    def numbered(self, operand: str, rows: Array) -> Array:
+        """As `number`, for the rows of a fighter, a scene or a power."""
+        return self.number(rows) if operand == FIGHTER else self._rows[operand].number(rows)
+
     def _too_many_states(self) -> OddsmithError:
         values = {name: len(np.unique(self.states.rows[:, at])) for name, at in self.cast.place_of.items()}
         name = max(values, key=values.__getitem__)
@@ -87,24 +99,29 @@ class Tables:
             )
         )
 
-    def prepared(self, fighters: Sequence[Mapping[str, Any]]) -> Array:
-        """The rows of codes that a roster's values start with."""
-        rows = np.array([self.cast.coded(each) for each in fighters], np.int64)
-        if self._prepare and (new := [row for row in rows if row.tobytes() not in self._prepared]):
-            found = self._prepare.listed(before := np.array(new), self._budget)
-            after = before.copy()
-            after[found.cases[:, None], found.places] += found.changes
-            self._prepared |= {row.tobytes(): each for row, each in zip(before, after, strict=True)}
-        rows = np.array([self._prepared.get(row.tobytes(), row) for row in rows])
-        rows[:, self.cast.place_of["full_lp"]] = rows[:, self.cast.place_of["lp"]]
-        return rows
+    @cached_property
+    def _referee(self) -> Referee:
+        """For the hooks that are called too seldom to need a table. They have no dice."""
+        play = PlainPlay(self.cast.scope, randomness.generator(0, "no dice", 0))
+        return Referee(self.system, self.cast.settings, play)
+
+    def prepared(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields that a fighter with a roster's values starts with."""
+        if not self.has("prepare"):
+            return dict(values)
+        if (row := tuple(self.cast.coded(values))) not in self._prepared:
+            if not self.system.is_built_in:  # listing a hook refuses its slips, such as dice
+                self.hook("prepare").calls.listed(np.array([row], np.int64), self._budget)
+            self._referee.call("prepare", fighter := self._referee.fighter(values))
+            self._prepared[row] = self._referee.fields_of(fighter)
+        return self._prepared[row]
 
     def after(self, states: Array, changes: Array) -> Array:
-        self._after.fit(len(self.states), len(self._changes))
+        self._after.fit(len(self.states), len(self.changes))
         return self._after.lookup(
             states,
             changes,
-            lambda gaps: self.number(self.states.rows[states[gaps]] + self._changes.rows[changes[gaps]]),
+            lambda gaps: self.number(self.states.rows[states[gaps]] + self.changes.rows[changes[gaps]]),
         )
 
     def standing_namesakes(self, state: int) -> Array:
@@ -129,11 +146,39 @@ class Tables:
         self._helpers[name].fit(len(self.states), 1)
         return np.asarray(self._helpers[name].lookup(states, 0, find) != 0)
 
-    def measures(self, states: Array) -> dict[str, bool]:
-        """The system's own, as fighters in these states have them, and whether each is an event."""
+    def ranked(self, scores: Array) -> Array:
+        """Numbers that are in the order of these results of a hook, of which some may be codes of tuples."""
+        is_tuple = (scores > NONE) & (scores < 2 * NONE)
+        if not is_tuple.any():
+            return scores
+        distinct, which = np.unique(scores, return_inverse=True)
+        keys = [
+            score_key(self.cast.codes.value(int(score)) if NONE < score < 2 * NONE else score)
+            for score in distinct.tolist()
+        ]
+        ranks = {key: rank for rank, key in enumerate(sorted(keys))}
+        return np.array([ranks[key] for key in keys], float)[which].reshape(scores.shape)
+
+    def measures(self, states: Array) -> dict[str, Array]:
+        """The system's own, as arrays over all states that are right for these distinct `states`.
+
+        A measure that a state lacks is 0 there. One that is a truth value in all of them is an event.
+        """
         if not self.has("measures"):
             return {}
-        hook = self.hook("measures")
-        hook.entries(states)
-        self._hooks.setdefault(("measures", False, hook.calls.measure), hook)
-        return hook.calls.measures
+        new = [state for state in states.tolist() if state not in self._measures]
+        if new and not self.system.is_built_in:  # listing a hook refuses its slips, such as dice
+            self.hook("measures").entries(np.array(new))
+        for state in new:
+            fighter = self._referee.fighter(self.cast.decoded(self.states.rows[state]))
+            self._measures[state] = self._referee.call("measures", fighter)
+        returned, found = [self._measures[state] for state in states.tolist()], {}
+        for name in in_order(set(map(tuple, returned))):
+            values = np.array([measures.get(name, False) for measures in returned])
+            if values.dtype.kind not in "bi":
+                values = values.astype(float)
+                is_whole = np.abs(values).max() < 2**53 and not (values % 1).any()
+                values = values.astype(np.int64) if is_whole else values
+            found[name] = np.zeros(len(self.lp), values.dtype)
+            found[name][states] = values
+        return found

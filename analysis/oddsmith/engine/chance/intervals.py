@@ -38,6 +38,17 @@ def chance_intervals(chances: Array, trials: int | Array) -> tuple[Array, Array]
     return np.fmin(low, chances), np.fmax(high, chances)
 
 
+def chance_ranges(least: Array, most: Array, trials: int | Array | None) -> tuple[Array, Array]:
+    """For chances that are only known to lie between two shares, as some cases were cut off.
+
+    Exact shares are the range themselves. Of simulated ones, it reaches to the outer ends of their intervals.
+    """
+    least, most = np.clip(least, 0, 1), np.clip(most, 0, 1)
+    if trials is None:
+        return least, most
+    return chance_intervals(least, trials)[0], chance_intervals(most, trials)[1]
+
+
 def mean_interval(counts: Outcomes) -> tuple[float, float, float]:
     """The mean of one measure's simulated counts, and both ends of its 95% interval."""
     values, weights = counts.columns[VALUE][:, 0], counts.weights[:, 0]

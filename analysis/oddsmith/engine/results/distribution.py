@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
+from oddsmith.engine.chance.intervals import chance_ranges, mean_interval
 from oddsmith.engine.chance.outcomes import ALMOST_ONE, ROUNDING, VALUE, Array, Outcomes, column
 from oddsmith.engine.results.histograms import histogram
 from oddsmith.engine.results.provenance import Obtained, Provenance
@@ -49,7 +49,11 @@ class Distribution(Obtained):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% interval of `mean`. An exact result gives `mean` twice."""
+        """The 95% interval of `mean`. An exact result gives `mean` twice.
+
+        Where some cases were cut off at a limit, an event may or may not have happened in them. Its `mean`
+        then counts them as not, and its interval reaches up to where they all count.
+        """
         return self._estimate(self.outcomes)[1:]
 
     @property
@@ -82,9 +86,28 @@ class Distribution(Obtained):
         frame.attrs = {"rule": self._provenance.rule, "readings": self.readings, "seed": self.seed}
         return frame.assign(method=self.method, trials=self.trials or 0, unresolved=self.unresolved)
 
+    def _may_be_cut_off(self) -> Array:
+        """Which outcomes the cases that were cut off may be counted under: False, or an endless length."""
+        outcomes = self.outcomes
+        if self.is_event:
+            return ~outcomes
+        if outcomes.dtype.kind == "f" and np.isposinf(outcomes).any():
+            return np.asarray(np.isposinf(outcomes))
+        return np.ones(len(outcomes), bool)
+
+    def _ranges(
+        self, chances: Array, has_some: Array | bool, has_all: Array | bool = False
+    ) -> tuple[Array, Array]:
+        """The intervals of chances that may have some, or do have all, of what was cut off counted in."""
+        cut_off = self._provenance.cut_off
+        return chance_ranges(
+            chances - cut_off * has_some, chances + cut_off * np.logical_not(has_all), self.trials
+        )
+
     def _chances(self) -> dict[str, Array]:
         chances = self.probabilities
-        low, high = chance_intervals(chances, self.trials) if self.trials else (chances, chances)
+        holds = self._may_be_cut_off()
+        low, high = self._ranges(chances, holds, holds & (holds.sum() == 1))
         return {"outcome": self.outcomes, "probability": chances, "low": low, "high": high}
 
     def _columns(self) -> dict[str, Array]:
@@ -101,17 +124,29 @@ class Distribution(Obtained):
         outcomes, weights = self._table.columns[VALUE][:, 0], self._table.weights
         start, stop = outcomes.searchsorted(first), outcomes.searchsorted(last, "right")
         sides = [weights[:start].sum() + weights[stop:].sum(), weights[start:stop].sum()]
-        event = Outcomes({VALUE: column([False, True])}, column(sides))
-        return Distribution(self.measure, event, self._provenance)._estimate(event.columns[VALUE])
+        chance = float(Outcomes({}, column(sides)).mean(column([False, True]))[0])
+        has_some = has_all = False
+        if self._provenance.cut_off:
+            holds = self._may_be_cut_off()
+            has_some, has_all = bool(holds[start:stop].any()), 0 < holds[start:stop].sum() == holds.sum()
+        low, high = self._ranges(np.asarray(chance), has_some, has_all)
+        return chance, float(low), float(high)
 
     def _estimate(self, values: Array) -> tuple[float, float, float]:
+        """The mean of a value for each outcome, and its interval."""
+        if values.dtype == bool and self._provenance.cut_off:
+            chance, holds = self._mean_of(values), values[self._may_be_cut_off()]
+            low, high = self._ranges(
+                np.asarray(chance), bool(holds.any()), bool(holds.all()) and len(holds) > 0
+            )
+            return chance, float(low), float(high)
         if self.trials is None:
             return (self._mean_of(values),) * 3
         return mean_interval(Outcomes({VALUE: column(values)}, self._table.weights))
 
     def _summary(self, digits: int = 2) -> str:
         mean = language.estimate(self.mean, *self.interval, self.is_event, digits)
-        if self.trials and math.isfinite(self.mean):
+        if self.trials and math.isfinite(self.mean) and not language.is_range(self.mean, *self.interval):
             mean += f" ({language.interval(*self.interval, self.is_event)})"
         if self.is_event:
             return mean

@@ -13,6 +13,7 @@ from oddsmith.text.listings import Bar, Cell, Listing
 from oddsmith.text.notes import (
     caution_notes,
     heading,
+    infinite_notes,
     merge_readings,
     reading_notes,
     remark_notes,
@@ -170,6 +171,9 @@ def shared_notes(distributions: Sequence[Distribution]) -> list[str]:
         *remark_notes(text for each in accounts for text in each.remarks),
         *reading_notes(readings, assumptions),
         *unresolved_notes(worst.unresolved, worst.cut_off),
+        *infinite_notes(
+            [each.measure for each in distributions if each.measure in each._provenance.infinite]
+        ),
         *caution_notes(dict.fromkeys(text for each in accounts for text in each.cautions)),
     ]
 

@@ -6,7 +6,14 @@ from typing import Any
 
 from oddsmith.text.language import say, translated
 from oddsmith.text.listings import Listing, Shown
-from oddsmith.text.notes import caution_notes, heading, reading_notes, simulation_note, unresolved_notes
+from oddsmith.text.notes import (
+    caution_notes,
+    heading,
+    infinite_notes,
+    reading_notes,
+    simulation_note,
+    unresolved_notes,
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,8 @@ class Provenance:
     trials: int | None = None
     seed: int | None = None
     unresolved: float = 0.0
-    cut_off: bool = False
+    cut_off: float = 0.0  # the part of `unresolved` that was given up, and might have ended
+    infinite: tuple[str, ...] = ()  # the measures whose mean is infinite, though every case ends
     cautions: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
@@ -40,6 +48,7 @@ class Provenance:
             *map(translated, self.remarks),
             *reading_notes(self.readings, self.assumptions),
             *unresolved_notes(self.unresolved, self.cut_off),
+            *infinite_notes(self.infinite),
             *caution_notes(self.cautions),
         ]
 

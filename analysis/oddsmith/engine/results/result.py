@@ -6,7 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from oddsmith.engine.chance.outcomes import VALUE, Marginals, unresolved_in, visible
+import numpy as np
+
+from oddsmith.engine.chance.means import cut_off_in
+from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Marginals, unresolved_in, visible
 from oddsmith.engine.results.distribution import Distribution
 from oddsmith.engine.results.provenance import Obtained, Provenance
 from oddsmith.errors import OddsmithError, UnresolvedWarning
@@ -30,18 +33,26 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(translated(message), category, stacklevel=level)
 
 
-def warn_of_unresolved(rule: str, unresolved: float, cut_off: bool) -> None:
+def warn_of_unresolved(rule: str, unresolved: float, cut_off: float) -> None:
     for note in unresolved_notes(unresolved, cut_off):
         warn(f"{rule}: {note}", UnresolvedWarning)
+
+
+def _with_an_infinite_mean(marginals: Marginals) -> tuple[str, ...]:
+    outcomes = {name: marginals[name].columns[VALUE] for name in visible(marginals)}
+    return tuple(
+        name for name, values in outcomes.items() if values.dtype.kind == "f" and np.isinf(values).any()
+    )
 
 
 class Result(Obtained, Mapping[str, Distribution]):
     """A mapping from each measure to its distribution. The first is the headline."""
 
     def __init__(self, marginals: Marginals, provenance: Provenance) -> None:
-        unresolved, cut_off = unresolved_in(marginals)
+        unresolved, cut_off = unresolved_in(marginals)[0], cut_off_in(marginals)
+        infinite = () if unresolved > ROUNDING else _with_an_infinite_mean(marginals)
         self._marginals = marginals
-        self._provenance = replace(provenance, unresolved=unresolved, cut_off=cut_off)
+        self._provenance = replace(provenance, unresolved=unresolved, cut_off=cut_off, infinite=infinite)
         warn_of_unresolved(provenance.rule, unresolved, cut_off)
 
     def __getitem__(self, measure: str) -> Distribution:

@@ -64,7 +64,7 @@ class Scion(Fighter, name="storypath", ties="party"):
         if self.lp is None:
             stamina = self.stamina or 0
             self.lp = HERO_LP + (stamina >= 3) + (stamina >= 5) if self.hero else MOOK_LP
-        self.lp += self.hard_armour
+        self.lp = self.full_lp = self.lp + self.hard_armour
         if self.defense is None and self.resilience is None:
             self.defense = 1
 

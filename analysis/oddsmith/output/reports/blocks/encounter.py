@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from oddsmith.combat.battle import SIDES, Member
-from oddsmith.combat.outcome import FightResult, details_of
+from oddsmith.combat.outcome import FightResult, details_of, side_label
 from oddsmith.combat.system import System
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.output.reports.blocks.pictures import picture
@@ -37,20 +38,21 @@ def _columns_in_use(system: System, fighters: Sequence[Member]) -> list[str]:
     return found
 
 
-def _label(name: str, member: Member) -> str:
-    return f"{name} ({term(SIDES[member.side])})"
+def _label(name: str, member: Member, fight: int | None) -> str:
+    return f"{name} ({side_label(SIDES[member.side], fight)})"
 
 
 def _characters(result: FightResult) -> list[Panel]:
     details = details_of(result)
-    battle, corner = details.battle, capitalised(term("name"))
-    columns = _columns_in_use(details.node.rule.system, battle.fighters)
+    fighters, corner = [member for _, member in details.characters], capitalised(term("name"))
+    columns = _columns_in_use(details.node.rule.system, fighters)
     headings = [capitalised(term(name)) for name in columns]
     outcomes = [capitalised(name) for name in details.listing().header[2:]]
-    labels = [_label(each.name, each) for each in battle.fighters]
+    labels = [_label(member.name, member, fight) for fight, member in details.characters]
 
     def values(member: Member) -> list[str]:
-        return [language.field_value(member.values[name]) for name in columns]
+        given = {**member.values, "lp": member.lp_dice} if member.thrown_lp else member.values
+        return [language.field_value(given[name]) for name in columns]
 
     ends = [
         [
@@ -61,11 +63,16 @@ def _characters(result: FightResult) -> list[Panel]:
     ]
     groups = [(say("Values"), len(columns)), (say("At the end"), len(outcomes))]
     if len(columns) <= _BESIDE_THE_OUTCOMES:
-        cells = [values(each) + end for each, end in zip(battle.fighters, ends, strict=True)]
+        cells = [values(each) + end for each, end in zip(fighters, ends, strict=True)]
         return [Panel(headings + outcomes, labels, cells, corner, groups=groups)]
-    kinds = [*kinds_of(battle.party, all_values), *kinds_of(battle.foes, all_values)]
+    groups_of_fighters = groupby(details.characters, lambda character: (character[1].side, character[0]))
+    kinds = [
+        (name, member, fight)
+        for (_, fight), characters in groups_of_fighters
+        for name, member in kinds_of([member for _, member in characters], all_values)
+    ]
     return [
-        Panel(headings, [_label(*each) for each in kinds], [values(each) for _, each in kinds], corner),
+        Panel(headings, [_label(*each) for each in kinds], [values(each) for _, each, _ in kinds], corner),
         Panel(outcomes, labels, ends, corner, groups=groups[1:]),
     ]
 

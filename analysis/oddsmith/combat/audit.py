@@ -1,0 +1,227 @@
+"""The audit: some hundred calls of plain play, checked one by one against the hooks' tables.
+
+The tables are a shortcut, and a shortcut can miss something that a user's code does. So each call that plain
+play makes must be possible in its hook's table, and the calls together must fit the table's chances. The
+seeds are fixed, so an audit always has the same verdict.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.combat.battle import Battle
+from oddsmith.combat.fighter import Fighter, Scene
+from oddsmith.combat.plain.fight import PlainFights
+from oddsmith.combat.referee import HANDED_ON, Referee, blamed_on
+from oddsmith.combat.system import System, code_of
+from oddsmith.combat.tables.hook_calls import THE_SCENE
+from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.chance import randomness
+from oddsmith.engine.chance.fit import fits
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import Worded, phrase, say, translated
+
+CALLS_WITH_DICE = 300
+# A question of many fights gets so many audits. Each makes some twenty tests of fit at most, so that
+# together they raise a false alarm less than once in a billion.
+_MOST_AUDITS, _CALLS_OF_A_PAIR = 4, 40
+# Most calls only ask, such as who is out. An audit ends after this many times as many calls of any kind.
+_CALLS_PER_THROW = 4
+_SEEDS_TO_REPEAT = 6
+_Row = tuple[int, ...]
+
+
+class _Step(NamedTuple):
+    """One call, in the codes of the tables: each operand before it, each fighter after it, and its result."""
+
+    hook: str
+    on_self: bool
+    before: tuple[_Row, ...]
+    after: tuple[_Row, ...] = ()
+    result: float = 0.0
+
+
+class _Enough(Exception):
+    """The recorder has all the calls that it wants."""
+
+
+class _Recorder(Referee):
+    """It keeps each call in `steps`. One that fails is the last of them, and has no `after`."""
+
+    def __init__(self, tables: Tables, play: PlainPlay, calls_with_dice: int) -> None:
+        super().__init__(tables.system, tables.cast.settings, play)
+        self.steps: list[_Step] = []
+        self._cast = tables.cast
+        self._throws_left, self._most_calls = calls_with_dice, _CALLS_PER_THROW * calls_with_dice
+        self._rows: dict[int, _Row] = {}  # each fighter's present codes, by its id
+
+    def fighter(self, values: Mapping[str, Any]) -> Fighter:
+        fighter = super().fighter(values)
+        self._rows[id(fighter)] = tuple(self._cast.coded(values))
+        return fighter
+
+    def _coded(self, operand: Any) -> _Row:
+        if isinstance(operand, Fighter):
+            return self._rows[id(operand)]
+        if isinstance(operand, Scene):
+            return tuple(self._cast.codes.of(getattr(operand, name)) for name in self._cast.names[THE_SCENE])
+        return (self._cast.codes.of(operand),)
+
+    def _coded_result(self, hook: str, returned: Any) -> float:
+        if hook in HANDED_ON or isinstance(returned, tuple):
+            return float(self._cast.codes.of(None if hook == "unleash" and returned is False else returned))
+        return float(returned or 0)
+
+    def call(self, hook: str, *given: Any) -> Any:
+        if not self._throws_left or len(self.steps) >= self._most_calls:
+            raise _Enough
+        on_self = len(given) > 1 and given[1] is given[0]
+        operands = given[:1] if on_self else given
+        before = tuple(map(self._coded, operands))
+        self.steps.append(_Step(hook, on_self, before))
+        returned = super().call(hook, *given)
+        for fighter in self.changed:
+            self._rows[id(fighter)] = tuple(self._cast.coded(vars(fighter)))
+        after = tuple(self._rows[id(operand)] for operand in operands if isinstance(operand, Fighter))
+        self.steps[-1] = _Step(hook, on_self, before, after, self._coded_result(hook, returned))
+        self._throws_left -= self.play.throws > 0
+        return returned
+
+
+def _entries(tables: Tables, steps: Sequence[_Step]) -> Array:
+    """Where the table of their one hook has these calls."""
+    hook = tables.hook(steps[0].hook, steps[0].on_self)
+    operands = zip(hook.calls.operands, zip(*(step.before for step in steps), strict=True), strict=True)
+    return hook.entries(*(tables.numbered(kind, np.array(rows, np.int64)) for kind, rows in operands))
+
+
+def _played(tables: Tables, battles: Sequence[Battle], seed: int, calls_with_dice: int) -> list[_Step]:
+    rng = randomness.generator(seed, "audit", 0)
+    recorder = _Recorder(tables, PlainPlay(tables.cast.scope, rng), calls_with_dice)
+    try:
+        while True:
+            calls = len(recorder.steps)
+            list(PlainFights(battles, recorder, rng).fights())
+            if len(recorder.steps) == calls:
+                return recorder.steps
+    except _Enough:
+        return recorder.steps
+    except OddsmithError:
+        with suppress(TooLargeError):  # the table names the very line, where plain play knows only the hook
+            _entries(tables, recorder.steps[-1:])
+        raise
+
+
+def _chances(tables: Tables, steps: Sequence[_Step]) -> tuple[Array, Array]:
+    """By the table of their one hook: the chance of the outcomes before each call's, and that of its own."""
+    entries = _entries(tables, steps)
+    table = tables.hook(steps[0].hook, steps[0].on_self).outcomes
+    calls, outcomes = table.every(entries)
+    results = np.array([step.result for step in steps])
+    came_up = table.results.array[outcomes] == results[calls]
+    for fighter, change_of in enumerate(table.change_of):
+        changes = np.array([step.after[fighter] for step in steps], np.int64)
+        changes -= np.array([step.before[fighter] for step in steps], np.int64)
+        came_up &= change_of.array[outcomes] == tables.changes.find(changes)[calls]
+    chances = table.chances.array[outcomes]
+    earlier = np.cumsum(chances) - chances
+    earlier -= earlier[np.searchsorted(calls, calls)]
+    return np.bincount(calls, earlier * came_up), np.bincount(calls, chances * came_up)
+
+
+def _fit(tables: Tables, steps: Sequence[_Step]) -> bool:
+    """All calls of one hook; and those between the same two fighters, which the others could drown out."""
+    below, chances = _chances(tables, steps)
+    is_uncertain = chances < 1  # a certain outcome says nothing about chances
+    name, by_names = tables.cast.place_of["name"], defaultdict(list)
+    for call in np.flatnonzero(is_uncertain).tolist():
+        by_names[tuple(fighter[name] for fighter in steps[call].after)].append(call)
+    groups: list[Any] = [
+        is_uncertain,
+        *(calls for calls in by_names.values() if len(calls) >= _CALLS_OF_A_PAIR),
+    ]
+    return all(fits(below[calls], chances[calls]) for calls in groups)
+
+
+def _misfit(tables: Tables, steps: Iterable[_Step]) -> str | None:
+    by_table = defaultdict(list)
+    for step in steps:
+        by_table[step.hook, step.on_self].append(step)
+    for (hook, on_self), its_steps in by_table.items():
+        if tables.hook(hook, on_self).is_unlisted:  # it is called with dice, and has no table to check
+            continue
+        with suppress(TooLargeError):
+            if not _fit(tables, its_steps):
+                return hook
+    return None
+
+
+def _check_repeatable(tables: Tables, battles: Sequence[Battle]) -> None:
+    """The same dice must give the same fights, whatever was played before them."""
+    seeds = range(1, 1 + _SEEDS_TO_REPEAT)
+    first = {seed: _played(tables, battles, seed, CALLS_WITH_DICE) for seed in seeds}
+    for seed in reversed(seeds):
+        again = _played(tables, battles, seed, CALLS_WITH_DICE)
+        for ours, theirs in itertools.zip_longest(first[seed], again):
+            if ours != theirs:
+                cause = say(
+                    "this hook does something else when a fight is played again with the same dice. So it "
+                    "draws random numbers of its own, or reads what an earlier fight has left behind. "
+                    "Throw dice as in d(6).throw(), and keep whatever changes in a field of the fighter"
+                )
+                raise RuleError(blamed_on(tables.system, (ours or theirs).hook, cause))
+
+
+def misfit(tables: Tables, battles: Sequence[Battle], calls_with_dice: int = CALLS_WITH_DICE) -> str | None:
+    """A hook whose table does not agree with plain play of these fights in a row, or None if all do.
+
+    A system that plain play has no one answer for is refused.
+    """
+    hook = _misfit(tables, _played(tables, battles, 0, calls_with_dice))
+    if hook:
+        _check_repeatable(tables, battles)
+    return hook
+
+
+def _played_plainly(misfit: str) -> str:
+    return say("{misfit} So each trial was played call by call, which is slower.", misfit=translated(misfit))
+
+
+@dataclass
+class Audits:
+    """Those of one question. `misfit` is a sentence on the hook whose table has failed, if one has."""
+
+    made: int = 0
+    misfit: str = ""
+
+    def wants_more(self, system: System) -> bool:
+        return not system.is_built_in and not self.misfit and self.made < _MOST_AUDITS
+
+    def check(self, tables: Tables, battles: Sequence[Battle]) -> None:
+        """The built-in systems are audited by the tests instead."""
+        if tables.system.is_built_in or self.misfit:
+            return
+        self.made += 1
+        if hook := misfit(tables, battles):
+            code = code_of(tables.system.hooks[hook])
+            self.misfit = phrase(
+                "{file}, line {line}: the odds that were worked out for {hook}() do not agree with "
+                "playing it.",
+                file=code.co_filename,
+                line=code.co_firstlineno,
+                hook=hook,
+            )
+        tables.is_audited = True
+
+    @property
+    def note(self) -> str:
+        return Worded(partial(_played_plainly, self.misfit))

@@ -1,0 +1,158 @@
+"""Calling one hook plainly, with ordinary fighters and real dice, and checking what it has done."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from oddsmith.combat.fighter import Fighter
+from oddsmith.combat.measures import TAKEN
+from oddsmith.combat.system import GIVEN, QUESTIONS, System, code_of
+from oddsmith.engine.calls.blame import RuleError, at_line
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.rolls import Roll
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say
+from oddsmith.text.spelling import nearest
+
+MAX_STRIKES = 1000
+# What these return is compared, so it may be a tuple, whose later numbers break ties.
+RANKED = ("aim", "roll_initiative")
+# What these return is handed to other hooks.
+HANDED_ON = ("open_fight", "unleash")
+_NUMBERS = ("out", "acts", "strikes", "need", "need_care", *RANKED)
+_UNSET = object()
+
+
+def _number(hook: str, returned: Any) -> Any:
+    returned = returned.item() if isinstance(returned, np.generic) else returned
+    if isinstance(returned, int | numbers.Real) and returned == returned:
+        return returned
+    if hook in ("out", "acts"):
+        cause = say("it must return True or False, not {value}", value=quoted(returned))
+    else:
+        cause = say("it must return a number, not {value}", value=quoted(returned))
+    if returned is None:
+        cause = say("{cause}; does every branch return something?", cause=cause)
+    raise OddsmithError(cause)
+
+
+def _measures(returned: Any) -> dict[str, Any]:
+    if not isinstance(returned, Mapping) or not all(isinstance(name, str) for name in returned):
+        raise OddsmithError(
+            say("it must return a dict of named measures, not {value}", value=quoted(returned))
+        )
+    for name in returned:
+        if name in TAKEN:
+            raise OddsmithError(say("every character has '{name}'; rename your measure", name=name))
+    return {name: _number("measures", value) for name, value in returned.items()}
+
+
+def result_of(hook: str, returned: Any) -> Any:
+    """What a hook has returned, checked. It is None for a hook whose result has no meaning."""
+    if hook in HANDED_ON:
+        return returned.item() if isinstance(returned, np.generic) else returned
+    if hook == "measures":
+        return _measures(returned)
+    if hook not in _NUMBERS:
+        return None
+    if hook in RANKED and isinstance(returned, tuple | list):
+        return tuple(_number(hook, part) for part in returned)
+    number = 0 if returned is None and hook.startswith("need") else _number(hook, returned)
+    if hook == "strikes" and (number % 1 != 0 or number > MAX_STRIKES):
+        raise OddsmithError(
+            say(
+                "it must return a whole number, up to the limit of {limit}, not {value}",
+                limit=count(MAX_STRIKES),
+                value=number,
+            )
+        )
+    return number
+
+
+def kept(system: System, hook: str, name: str, value: Any) -> Any:
+    """The value that a hook has given to a fighter's attribute, as its field keeps it; or a refusal."""
+    if name in GIVEN or name in system.settings:
+        raise OddsmithError(say("a hook cannot change '{name}'", name=name))
+    if name not in system.fields:
+        hint = say("Declare it in the class, as in {name}: int = 0", name=name)
+        if meant := nearest(name, system.fields):
+            hint = say("Did you mean '{name}'?", name=meant)
+        raise OddsmithError(
+            say(
+                "'{name}' is changed, but is no field of {system}. {hint}",
+                name=name,
+                system=system.name,
+                hint=hint,
+            )
+        )
+    if hook in QUESTIONS:
+        raise OddsmithError(
+            say("this hook is only asked, and may change nothing, but it changes '{name}'", name=name)
+        )
+    return system.fields[name].kept(value)
+
+
+def blamed_on(system: System, hook: str, cause: str, call: str = "") -> str:
+    """The cause, with the line at which the hook starts."""
+    code = code_of(system.hooks[hook])
+    return at_line(code.co_filename, code.co_firstlineno, cause, call)
+
+
+def _itself(roll: Roll) -> Roll:
+    return roll
+
+
+class Referee:
+    """`settings` are the values of the system's readings and constants, and `play` throws the dice.
+
+    `changed` are the fighters that the latest call has changed.
+    """
+
+    def __init__(self, system: System, settings: Mapping[str, Any], play: PlainPlay) -> None:
+        self.system, self.play = system, play
+        self.changed: list[Fighter] = []
+        self._attributes = {
+            attribute: settings[setting.name]
+            for attribute, setting in system.settings.items()
+            if setting.name in settings
+        }
+        self._keywords = {
+            hook: {name: settings[name] for name in names if name in settings}
+            for hook, names in system.keywords.items()
+        }
+
+    def fighter(self, values: Mapping[str, Any]) -> Fighter:
+        """An instance of the system's class with these fields."""
+        fighter = object.__new__(self.system.fighter)
+        vars(fighter).update(values, **self._attributes)
+        return fighter
+
+    def fields_of(self, fighter: Fighter) -> dict[str, Any]:
+        attributes = vars(fighter)
+        return {name: attributes[name] for name in self.system.fields}
+
+    def throw(self, roll: Roll) -> Any:
+        return self.play.call(_itself, roll)
+
+    def call(self, hook: str, *given: Any) -> Any:
+        """The hook's result. It is `given` its own fighter, and then what the hook takes."""
+        fighters = [operand for operand in given if isinstance(operand, Fighter)]
+        before = [vars(fighter).copy() for fighter in fighters]
+        returned = self.play.call(self.system.hooks[hook], *given, **self._keywords[hook])
+        try:
+            pairs = zip(fighters, before, strict=True)
+            self.changed = [fighter for fighter, old in pairs if self._keep_changes(hook, fighter, old)]
+            return result_of(hook, returned)
+        except OddsmithError as error:
+            call = f"{hook}({', '.join(str(old['name']) for old in before)})"
+            raise RuleError(blamed_on(self.system, hook, str(error), call)) from None
+
+    def _keep_changes(self, hook: str, fighter: Fighter, before: Mapping[str, Any]) -> bool:
+        """Whether there are any."""
+        attributes = vars(fighter)
+        names = [name for name, value in attributes.items() if value is not before.get(name, _UNSET)]
+        for name in names:
+            attributes[name] = kept(self.system, hook, name, attributes[name])
+        return bool(names)
