@@ -30,13 +30,18 @@ class Roster:
     entries: tuple[Entry, ...]
     remarks: tuple[str, ...] = ()
 
-    def assumptions(self, columns: Mapping[str, Field]) -> list[str]:
-        """What every result of a fight with this roster has to say about it."""
+    def assumptions(self, columns: Mapping[str, Field], lp: Mapping[str, Any] | None = None) -> list[str]:
+        """What every result of a fight with this roster has to say about it.
+
+        `lp` is what each name starts with. A default that the system has replaced is not spoken of.
+        """
         remarks = list(self.remarks)
         values = (value for entry in self.entries if entry.count for value in entry.values.values())
         remarks += remarks_on(value for value in values if isinstance(value, Roll))
+        default = columns["lp"].default
         lacking = [entry.name for entry in self.entries if entry.count and "lp" not in entry.values]
-        if lacking and isinstance(default := columns["lp"].default, int):
+        lacking = [name for name in lacking if lp is None or lp.get(name) == default]
+        if lacking and isinstance(default, int):
             remarks.append(Worded(partial(_default_lp, lacking, default)))
         return about(self.place, remarks)
 

@@ -90,6 +90,14 @@ def _outcome(results: Sequence[FightResult]) -> Block:
         ]
         block.notes.append(capitalised(language.listed(spans)) + ".")
     block.notes += unresolved_notes(how.unresolved, how.cut_off)
+    if (fights := len(details_of(last).node.battles)) > 1:
+        block.notes.append(
+            say(
+                "Rounds are those of one fight, and 0 if the party never gets there. The plots and the "
+                "tables of strikes are of fight {number}.",
+                number=fights,
+            )
+        )
     if len(results) > 1:
         cells = [_measures(each) for each in results]
         labels = [str(number) for number in range(1, len(results) + 1)]
