@@ -8,7 +8,7 @@ from typing import Any
 from oddsmith.balance.wording import in_words, spelt
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.errors import OddsmithError
-from oddsmith.inputs.editions import Edition, applied, book_of, edition, fits
+from oddsmith.inputs.editions import Edition, applied, book_of, edition, fits, read_by
 from oddsmith.inputs.names import rules_by_name, rules_of
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -76,6 +76,20 @@ def check_fits(chosen: Edition, rules: Sequence[Definition], place: str) -> None
         )
 
 
+def read_in_fights(game: Edition) -> dict[str, Any]:
+    """The settings that its combat systems read, with their values in the book."""
+    return {name: readers[0][1].default for name, readers in read_by({}, book_of(game)).items()}
+
+
+def _in_fights(name: str, before: Edition, after: Edition) -> Difference | None:
+    """Of a setting that no rule reads, such as `targeting`."""
+    book = read_in_fights(after)
+    if name not in book and "." not in name:
+        return None
+    was, now = (side.settings.get(name, book.get(name)) for side in (before, after))
+    return None if spelt(was) == spelt(now) else Difference(name, "", [] if was is None else [was], now)
+
+
 def differences(before: Edition, after: Edition) -> list[Difference]:
     """Without the settings that are given, and are as they were."""
     old, new, found = rules_by_name(before), rules_by_name(after), []
@@ -85,6 +99,8 @@ def differences(before: Edition, after: Edition) -> list[Difference]:
         )
     for key in after.settings | before.settings:
         short, _, name = key.rpartition(".")
+        if short and short not in new:  # a roster's column, as in Ogre.lp
+            short, name = "", key
         readers = [short] if short else [each for each in new if f"{each}.{name}" not in after.settings]
         changed = []
         for each in readers:
@@ -97,6 +113,8 @@ def differences(before: Edition, after: Edition) -> list[Difference]:
             values = {spelt(was.default): was.default for was, _ in changed if not was.required}
             rule = new[short].name if short else ""
             found.append(Difference(name, rule, list(values.values()), changed[0][1].default))
+        elif not short and (difference := _in_fights(name, before, after)):
+            found.append(difference)
     for short in after.replaced | before.replaced:
         source, other = before.replaced.get(short, ""), after.replaced.get(short, "")
         if source != other:

@@ -53,6 +53,8 @@ class Subject:
         }
         self.required = {name: list(each.usual) for name, each in free.items() if each.required}
         self.guessed: list[str] = []  # what needs a value, and has no usual ones
+        self.left_out: list[str] = []  # rules that were to be looked at with it, and could not be
+        self.is_too_large = False  # for a review
         self.uncrossed: list[str] = []  # what a review stepped through at the centre alone
         # For values far from the usual ones, which must cost little and leave no trace in the account.
         self.remote = Surfaces(rule, Effort("auto", 1))
@@ -120,6 +122,18 @@ class Subject:
             return middle(each.usual) if each.required else each.default
         return each.default if repr(each.default) in map(repr, values) else middle(values)
 
+    @property
+    def held(self) -> dict[str, Any]:
+        """The numbers and words that stay at their defaults, for want of usual values."""
+        varied = {*self.given, *self.ranges, *self.words}
+        return {
+            name: parameter.default
+            for name, parameter in self.rule.own.items()
+            if name not in varied
+            and not parameter.is_of_the_game
+            and type(parameter.default) in (int, float, str)
+        }
+
     def at_centre(self) -> dict[str, Any]:
         return {name: self.centre(name) for name in (*self.required, *self.given)}
 
@@ -138,9 +152,13 @@ class Subject:
             self._known[key] = self.surfaces.over(self._completed(axes), axes)
         return self._known[key]
 
-    def expect(self, regions: Iterable[Region]) -> None:
-        """These will be asked for, and are quicker together. One that fails does so when it is asked for."""
-        if self.rule.node_type.takes_arrays and not self.trials and self.effort.method != "simulate":
+    def expect(self, regions: Iterable[Region], is_sure: bool = False) -> None:
+        """These are quicker together, and will likely be asked for. One that fails does so when it is."""
+        if (
+            (is_sure or self.rule.node_type.takes_arrays)
+            and not self.trials
+            and self.effort.method != "simulate"
+        ):
             with suppress(OddsmithError):
                 self.surfaces.work_out(list(map(self._completed, regions)))
 
@@ -187,7 +205,7 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
     if not sources:
         raise OddsmithError(say("there is no rule to look at"))
     rules, presets = zip(*map(as_rule, sources), strict=True)
-    subjects = []
+    subjects, left_out = [], []
     for rule, preset, share in zip(rules, presets, shared_out(rules, given), strict=True):
         try:
             subjects.append(_with_guesses(rule, preset | share, effort))
@@ -195,6 +213,8 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
             if rule is rules[-1] and not subjects:
                 raise
             warn(say("left out: {cause}", cause=error), RuleWarning)
+            left_out.append(rule.name)
+    subjects[0].left_out = left_out
     return subjects
 
 

@@ -10,6 +10,7 @@ from oddsmith.balance.differences import Difference, rule_title
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.output.pivots import label
 from oddsmith.text import language
+from oddsmith.text.counts import joined
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing
 
@@ -56,7 +57,19 @@ def rest_of(found: Mapping[Any, Any]) -> list[str]:
         say("Too small to tell by simulation"): list(map(rule_title, found["undecided"])),
         say("Not compared, for want of usual values"): skipped,
     }
-    return [f"{heading}: {language.listed(rules)}." for heading, rules in groups.items() if rules]
+    told = [f"{heading}: {language.listed(rules)}." for heading, rules in groups.items() if rules]
+    if settings := found.get("in_fights"):
+        text = say(
+            "Fights change with {settings}, and are not compared here, since that takes rosters.",
+            settings=joined(map(language.term, settings)),
+        )
+        how = say("Compare one with: oddsmith compare PARTY FOES --edition FILE")
+        told.append(text if language.in_print() else f"{text} {how}")
+    return told
+
+
+def nothing_moves(found: Mapping[Any, Any]) -> str:
+    return say("Only fights change.") if found.get("in_fights") else say("No rule moves.")
 
 
 def how_ranked() -> str:
@@ -80,7 +93,7 @@ def changes_listing(frame: "pd.DataFrame", notes: Sequence[str]) -> Listing:
         detail = say("{what}: from {before} to {after}", what=what_moves(change), before=before, after=after)
         detail += f" ({where_of(change)})" if change.where else ""
         lines.append(f"{number}. {rule_title(change.rule)}: {amount}. {language.capitalised(detail)}.")
-    lines, title = lines or [say("No rule moves.")], say("What changes")
+    lines, title = lines or [nothing_moves(frame.attrs)], say("What changes")
     if "unchanged" in frame.attrs:
         differences = [Difference(**each) for each in frame.attrs["differences"]]
         told = language.listed(f"{each.subject} {' → '.join(each.sides())}" for each in differences)

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.comparing.rule_change import Change, Pair
-from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, under
+from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, read_in_fights, under
 from oddsmith.balance.ranges import NoRangeError
 from oddsmith.balance.subjects import Subject, assumptions_of, check_size, method_of, shared_out, trials_of
 from oddsmith.balance.wording import method_note, spelt
@@ -56,6 +56,12 @@ class Changes:
             merge_readings(found, {n: v for n, v in subject.readings.items() if n not in changed})
         return found
 
+    def in_fights(self) -> list[str]:
+        """The settings that differ and that fights read. Without rosters, there is no fight to compare."""
+        read = read_in_fights(self.after)
+        settings = [difference.setting for difference in self.differences if not difference.rule]
+        return [name for name in settings if name in read or "." in name]
+
     def notes(self) -> list[str]:
         """How the figures were obtained."""
         notes = [method_note(trials_of(self._subjects), method_of(self._subjects)["seed"])]
@@ -85,6 +91,7 @@ class Changes:
             "unchanged": self.unchanged,
             "undecided": self.undecided,
             "skipped": self.skipped,
+            "in_fights": self.in_fights(),
             "game": self.after.game,
             "edition": self.after.name,
             "differences": [

@@ -71,7 +71,9 @@ def findings_listings(findings: Findings, with_minor: bool, how: str) -> list[Li
     shown = [each for each in findings if with_minor or not each.minor]
     lines = [each._paragraph(number) for number, each in enumerate(shown, 1)]
     if not shown:
-        lines.append(say("Nothing that would matter at the table.") if findings else say("No findings."))
+        lines.append(
+            say("Nothing that was checked would matter at the table.") if findings else say("No findings.")
+        )
     if rest := len(findings) - len(shown):
         lines.append(say("Minor findings, which {how} lists: {count}.", how=how, count=rest))
     return [Listing("", [], [], paragraphs=lines, notes=findings._notes())]

@@ -8,11 +8,13 @@ from oddsmith import progress
 from oddsmith.balance.reviewing.findings import MOST_SHOWN, Finding, Findings
 from oddsmith.balance.reviewing.fixes import cure_for, fix_of
 from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw
+from oddsmith.balance.reviewing.unchecked import not_checked
 from oddsmith.balance.reviewing.weighing import flaws_of
 from oddsmith.balance.subjects import Subject, account, method_of, readings_of, subjects_of
 from oddsmith.engine.running.simulation import Effort
+from oddsmith.errors import NoBestPlayError, TooLargeError
 from oddsmith.text import language
-from oddsmith.text.language import phrase, say
+from oddsmith.text.language import phrase
 
 _FINDING = 0.8  # of the work; the rest goes into fixes
 _REVIEWING = phrase("Reviewing")
@@ -49,15 +51,9 @@ class Reviewed:
 
 
 def review_subjects(subjects: Sequence[Subject]) -> Findings:
-    found, notes = reviewed(subjects), account(subjects)
-    if large := [language.title(each.rule.name) for each in subjects if each.uncrossed]:
-        text = say(
-            "Of {rules}, the later parameters were only stepped through one at a time. "
-            "Give two of them ranges to see them together.",
-            rules=language.listed(large),
-        )
-        notes.append(text)
-    how = {"readings": readings_of(subjects), **method_of(subjects)}
+    found, unchecked = reviewed(subjects), not_checked(subjects)
+    notes = [*account(subjects), *unchecked]
+    how = {"readings": readings_of(subjects), **method_of(subjects), "not_checked": unchecked}
     return Findings([each.finding for each in found], notes, how)
 
 
@@ -67,7 +63,12 @@ def reviewed(subjects: Sequence[Subject]) -> list[Reviewed]:
     # Foundations first, so that a flaw is laid at the door of the rule that it comes from.
     for subject in sorted(subjects, key=lambda each: len(each.rule.builds_on)):
         progress.announce(_REVIEWING, _FINDING * len(found) / len(subjects))
-        found[subject] = flaws_of(subject)
+        try:
+            found[subject] = flaws_of(subject)
+        except (TooLargeError, NoBestPlayError):
+            if len(subjects) == 1:
+                raise
+            subject.is_too_large = True  # which is no reason to keep quiet about the other rules
     flaws = _told_once([each for own in found.values() for each in own])
     flaws.sort(key=lambda each: (each.minor, -round(each.weight, 9), subjects.index(each.subject)))
     told = []

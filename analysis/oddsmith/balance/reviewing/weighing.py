@@ -6,6 +6,7 @@ look at numbers alone, so they hold for any rule.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,10 @@ from oddsmith.balance.reviewing.flaws.never import endless_further_out, througho
 from oddsmith.balance.reviewing.flaws.no_choice import NoChoice, choices_of
 from oddsmith.balance.reviewing.flaws.stretch import Stretch, stretches_of
 from oddsmith.balance.reviewing.flaws.unbounded import unbounded
-from oddsmith.balance.reviewing.lines import lines_of, scales_of
+from oddsmith.balance.reviewing.line_shapes import CLIFF
+from oddsmith.balance.reviewing.lines import Line, lines_of, scales_of
 from oddsmith.balance.subjects import Subject
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import ROUNDING, Array
 from oddsmith.errors import OddsmithError
 
 # Standing still is a flaw if this share of usual play meets it: for the first measure, and for a lesser one.
@@ -98,12 +100,11 @@ def _restates(flaw: Stretch, flaws: Sequence[Flaw]) -> bool:
         return True
     if flaw.kind == "cliff" and line.event and flaw.first == 0 and line.values[0] == 1:
         return True  # the easiest case needs no roll
-    if flaw.kind == "cliff":  # one of a flight of stairs, as where a figure is rounded
-        steps = line.step_sizes
-        return bool(np.count_nonzero(steps > steps[flaw.first] * _MOSTLY) > 2)
+    if flaw.kind == "cliff":
+        return _is_a_stair(flaw) or _is_the_foot_of_a_curve(flaw) or _is_the_side_of_a_band(flaw)
     if flaw.kind == "reversal":
-        return not flaw.headline and _is_a_middle_outcome(flaw)
-    return flaw.kind == "dead_zone" and _is_capped_by_another(flaw)
+        return _is_a_middle_outcome(flaw)
+    return flaw.kind == "dead_zone" and (_is_passed_through(flaw) or _is_capped_by_another(flaw))
 
 
 def _is_a_gate(flaw: Stretch) -> bool:
@@ -113,15 +114,63 @@ def _is_a_gate(flaw: Stretch) -> bool:
     return is_gate and (flaw.last <= 1 or (flaw.first == 1 and flaw.kind == "dead_zone"))
 
 
+def _is_a_stair(flaw: Stretch) -> bool:
+    """One of a flight, as where a figure is rounded. For a lesser mean, such as hits taken, two do."""
+    line, steps = flaw.line, flaw.line.step_sizes
+    if not (flaw.headline or line.event):
+        return bool(np.count_nonzero(steps > steps[flaw.first] / 2) > 1)
+    return bool(np.count_nonzero(steps > steps[flaw.first] * _MOSTLY) > 2)
+
+
+def _is_the_foot_of_a_curve(flaw: Stretch) -> bool:
+    """A mean such as 1 / chance is steep where the chance begins to move, and flattens step by step."""
+    steps = np.pad(flaw.line.step_sizes, 2)[flaw.first :][:5]  # the cliff's is in the middle
+    for before, cliff, beside, next_but_one in (steps[1:], steps[3::-1]):
+        if before < ROUNDING < next_but_one < beside and cliff / beside < CLIFF * beside / next_but_one:
+            return not flaw.line.event
+    return False
+
+
+def _is_a_hill(line: Line) -> bool:
+    signs = line.directions[line.directions != 0]
+    return bool(signs[0] > 0 and np.count_nonzero(np.diff(signs)) == 1)
+
+
+def _events_beside(flaw: Stretch) -> list[Line]:
+    """Each chance along the same line, its own too."""
+    line, measures = flaw.line, flaw.line.surface(flaw.subject).measures
+    return [
+        replace(line, measure=name, event=True, values=found.values.ravel(), noise=found.noise.ravel())
+        for name, found in measures.items()
+        if found.event
+    ]
+
+
+def _is_one_of_three(flaw: Stretch) -> bool:
+    """Or of more outcomes, of which exactly one happens."""
+    chances = [line.values for line in _events_beside(flaw)] if flaw.line.event else []
+    return len(chances) > 2 and np.allclose(sum(chances), 1, atol=0.01)
+
+
 def _is_a_middle_outcome(flaw: Stretch) -> bool:
     """A partial success first takes from the failures and then gives way to the successes: a smooth hill."""
-    line = flaw.line
-    signs = line.directions[line.directions != 0]
-    if signs[0] < 0 or np.count_nonzero(np.diff(signs)) != 1:
+    if not _is_a_hill(flaw.line):
         return False
-    events = [each.values.ravel() for each in line.surface(flaw.subject).measures.values() if each.event]
-    is_one_of_three = line.event and len(events) > 2 and np.allclose(np.sum(events, axis=0), 1, atol=0.01)
-    return bool(is_one_of_three or flaw.last - flaw.first > 1)
+    return _is_one_of_three(flaw) or (not flaw.headline and flaw.last - flaw.first > 1)
+
+
+def _is_passed_through(flaw: Stretch) -> bool:
+    """A band of results keeps its chance while it takes as much from below as it gives to above."""
+    others_move = (line.directions[flaw.first : flaw.last].any() for line in _events_beside(flaw))
+    return bool(flaw.line.values[flaw.first]) and _is_one_of_three(flaw) and any(others_move)
+
+
+def _is_the_side_of_a_band(flaw: Stretch) -> bool:
+    """Beside a hill's flat top, any slope looks steep. A real jump would show in another outcome, too."""
+    if not (flaw.line.event and _is_a_hill(flaw.line)):
+        return False
+    others = [line for line in _events_beside(flaw) if line.measure != flaw.line.measure]
+    return bool(others) and not any((flaw.first, flaw.last) in stretches_of("cliff", line) for line in others)
 
 
 def _is_capped_by_another(flaw: Stretch) -> bool:
@@ -133,13 +182,12 @@ def _is_capped_by_another(flaw: Stretch) -> bool:
     edge = line.xs[flaw.last if side else flaw.first]
     for name, values in subject.ranges.items():
         value = line.context.get(name, subject.centre(name))
-        for step in (1, -1) if name != flaw.parameter else ():
+        # At the other's value it is the lower or the higher of two. Elsewhere it may be a real cap.
+        may_cap = name != flaw.parameter and (edge == value or name in line.scale.parameter.split("_"))
+        for step in (1, -1) if may_cap else ():
             with suppress(OddsmithError):
                 moved = line.redrawn(subject, **{name: value + step}) if value + step in values else line
-                zones = stretches_of("dead_zone", moved)
-                # At the other's value it is the lower or the higher of two. Elsewhere it may be a real cap.
-                follows = any(line.xs[zone[side]] == edge + step for zone in zones)
-                if follows and (edge == value or name in line.scale.parameter.split("_")):
+                if any(line.xs[zone[side]] == edge + step for zone in stretches_of("dead_zone", moved)):
                     return True
     return False
 

@@ -13,7 +13,7 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.ranges import are_numbers
 from oddsmith.engine import Distribution
 from oddsmith.errors import OddsmithError
-from oddsmith.output.change_lists import changes_in, figures_of, how_ranked
+from oddsmith.output.change_lists import changes_in, figures_of, how_ranked, nothing_moves
 from oddsmith.output.pivots import label
 from oddsmith.output.plots import style
 from oddsmith.output.plots.distributions import binned, mark_outcomes
@@ -90,7 +90,7 @@ def spread_figure(sides: Sequence[Distribution], size: Size) -> Figure:
 def ranking_figure(frame: "pd.DataFrame", notes: Sequence[str], size: Size | None = None) -> Figure:
     """A bar for each rule that moves, as long as its largest change. With `size` it is bare."""
     if not (changes := changes_in(frame)):
-        raise OddsmithError(say("No rule moves."))
+        raise OddsmithError(nothing_moves(frame.attrs))
     shown, width = changes[:_MOST_RANKED], size[0] if size else 6.8
     words = () if size else (frame.attrs["edition"] or say("What changes"), [how_ranked(), *notes])
     figure = new_figure((width, 0.3 * len(shown) + (0.5 if size else 2)), *words)

@@ -4,15 +4,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from oddsmith.balance.ranges import cells, only, ranges_of
+from oddsmith.balance.reviewing.cases import Case, surfaces_in, usual_cases
 from oddsmith.balance.reviewing.flaws.along_lines import stretch_of
 from oddsmith.balance.reviewing.flaws.flaw import Flaw
 from oddsmith.balance.reviewing.flaws.stretch import stretches_of
 from oddsmith.balance.reviewing.lines import Line
 from oddsmith.balance.subjects import Subject
+from oddsmith.balance.surfaces import Surface
 from oddsmith.balance.wording import held, plain_settings, sentences
 from oddsmith.engine.chance.outcomes import ROUNDING
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
+from oddsmith.text.counts import circumstances
 from oddsmith.text.language import say, term
 
 
@@ -34,13 +38,33 @@ def endless_further_out(subject: Subject, line: Line) -> Flaw | None:
 
 @dataclass(eq=False, kw_only=True)
 class NeverHappens(Flaw):
+    """It was `tried` in so many of the `usual` cases. With an `example`, it can happen outside them."""
+
     lines: Sequence[Line]
+    tried: int
+    usual: int
+    example: Case | None
 
     def title(self) -> str:
-        return say("“{measure}” never happens", measure=term(str(self.measure)))
+        measure = term(str(self.measure))
+        if self.tried < self.usual:
+            return say("“{measure}” almost never happens", measure=measure) + held(self.subject.held)
+        return say("“{measure}” never happens", measure=measure) + held(self.subject.held)
 
     def message(self) -> str:
-        return sentences(self.title(), say("at none of the usual values can any roll bring it about"))
+        counts = {"tried": language.count(self.tried), "usual": language.count(self.usual)}
+        text = say("no roll brings it about in any of the {usual} usual cases", **counts)
+        if self.tried < self.usual:
+            text = say(
+                "no roll brings it about in the {tried} cases that were tried, of {usual} usual ones",
+                **counts,
+            )
+        elif self.usual == 1:
+            text = say("no roll brings it about")
+        unless = (
+            say("it can happen with {settings}", settings=circumstances(self.example)) if self.example else ""
+        )
+        return sentences(self.title(), text, unless)
 
     def _best(self, subject: Subject) -> float:
         centre = subject.surface({}).measure(str(self.measure), event=True)
@@ -73,18 +97,54 @@ class NeverEnds(Flaw):
         return say("it then always ends")
 
 
-def throughout(subject: Subject, lines: Sequence[Line]) -> Iterator[Flaw]:
+def _may_happen(surface: Surface, measure: str) -> bool:
+    found = surface.measure(measure, event=True)
+    return bool(found.values.any() or found.noise.any())
+
+
+def _with_another_default(subject: Subject, measure: str) -> Case | None:
+    """A value with which it happens, of a parameter that has no usual ones: a kind of die that is absent."""
+    with suppress(OddsmithError):
+        guessed = ranges_of(subject.rule, only(subject.at_centre())).numbers
+        cases = [{name: value} for name in subject.held if name in guessed for value in guessed[name]]
+        return next(
+            (case for case, found in surfaces_in(subject, cases, {}) if _may_happen(found, measure)), None
+        )
+    return None
+
+
+def _never_happens(subject: Subject, measure: str, lines: Sequence[Line], headline: bool) -> Flaw | None:
+    """Of an event that no line shows."""
+    region, tried = subject.ranges | subject.words, 0
+    for _, surface in surfaces_in(subject, usual_cases(subject, region), {}):
+        if _may_happen(surface, measure):
+            return None
+        tried += 1
+    example = _with_another_default(subject, measure)
+    return NeverHappens(
+        "impossible",
+        subject,
+        measure,
+        parameter=None,
+        where={},
+        key=("impossible", measure),
+        headline=headline,
+        minor=example is not None,
+        lines=list({line.scale.parameter: line for line in reversed(lines)}.values()),  # the central ones
+        tried=tried,
+        usual=cells(region),
+        example=example,
+    )
+
+
+def throughout(subject: Subject, lines: Sequence[Line]) -> Iterator[Flaw | None]:
     """Events that never happen anywhere, and a rule without a line that does not end."""
     centre = subject.surface({})
     for rank, (measure, found) in enumerate(centre.measures.items()):
         own = [line for line in lines if line.measure == measure]
-        may_happen = found.values.any() or found.noise.any()
-        if found.event and not may_happen and not any(line.values.any() or line.noise.any() for line in own):
-            central = list({line.scale.parameter: line for line in reversed(own)}.values())
-            key = ("impossible", measure)
-            yield NeverHappens(
-                "impossible", subject, measure, None, {}, key, headline=rank == 0, lines=central
-            )
+        is_seen = _may_happen(centre, measure) or any(line.values.any() or line.noise.any() for line in own)
+        if found.event and not is_seen:
+            yield _never_happens(subject, measure, own, headline=rank == 0)
     if not lines and centre.unresolved > ROUNDING:
         where = plain_settings(subject.at_centre())
         yield NeverEnds("endless", subject, None, None, where, key="endless", size=float(centre.unresolved))

@@ -1,5 +1,6 @@
 """A flaw on a stretch of one line, and the words for it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from oddsmith.balance.reviewing import line_shapes
 from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw, both_states
-from oddsmith.balance.reviewing.lines import Line, Scale
+from oddsmith.balance.reviewing.lines import Line, Scale, is_slow
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.surfaces import SURE
 from oddsmith.balance.wording import held, plain, sentences, what
 from oddsmith.engine.chance.outcomes import ROUNDING
+from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.counts import counted, joined
 from oddsmith.text.language import say, term, word
@@ -130,10 +132,20 @@ class Stretch(Flaw):
         count = round(share * len(scale.steps))
         return say("that is {count} of the {total} usual values", count=count, total=len(scale.steps))
 
+    @property
+    def _is_hopeless(self) -> bool:
+        is_zero = self.line.event and not self.line.values[self.first] and not self.line.noise[self.first]
+        return self.kind == "impossible" or (self.kind == "dead_zone" and bool(is_zero))
+
     def title(self) -> str:
+        """With the values that it depends on, where they are not those of the middling case."""
+        context = self.line.context
+        unusual = {name: v for name, v in context.items() if repr(v) != repr(self.subject.centre(name))}
+        return self._claim() + held(unusual)
+
+    def _claim(self) -> str:
         where, measure = self._where(), term(self.line.measure)
-        is_hopeless = self.kind == "dead_zone" and self.line.event and not self.line.values[self.first]
-        match "impossible" if is_hopeless else self.kind:
+        match "impossible" if self._is_hopeless else self.kind:
             case "endless":
                 return say("{where}, it may never end", where=where)
             case "impossible":
@@ -144,6 +156,17 @@ class Stretch(Flaw):
                 return say("{where}, “{measure}” goes the wrong way", where=self._between(), measure=measure)
         return say("{where}, one step decides too much", where=self._between())
 
+    def _defaults_to_blame(self) -> dict[str, Any]:
+        """Parameters at their defaults, with other usual values of which it can happen."""
+        subject, line, found = self.subject, self.line, {}
+        for name, values in subject.usual.items() if not (self.minor or is_slow(subject)) else ():
+            if name not in (*line.context, *line.scale.signs):
+                with suppress(OddsmithError):
+                    ends = [line.redrawn(subject, **{name: end}).values for end in (values[0], values[-1])]
+                    if np.any([chances[self.first : self.last + 1] for chances in ends]):
+                        found[name] = subject.centre(name)
+        return found
+
     def message(self) -> str:
         line, context = self.line, held(self.line.context)
         subject, figures = what(line.measure, line.event), self._figures(line)
@@ -153,9 +176,10 @@ class Stretch(Flaw):
             why = say("with a chance of up to {chance}, the table keeps rolling for good", chance=most)
             if chances.min() > 1 - ROUNDING:
                 why = say("no roll ends it there, so the table keeps rolling for good")
-            return sentences(self.title() + context, why, self._how_common())
-        if self.kind == "impossible":
-            return sentences(self.title() + context, say("no roll is enough there"), self._how_common())
+            return sentences(self._claim() + context, why, self._how_common())
+        if self._is_hopeless:
+            context = held(line.context | self._defaults_to_blame())
+            return sentences(self._claim() + context, say("no roll is enough there"), self._how_common())
         if self.kind == "dead_zone":
             text = say(
                 "{where}, {what} stays at {level}", where=self._where(), what=subject, level=figures["before"]

@@ -9,7 +9,7 @@ from oddsmith.balance.comparing.game_changes import Changes
 from oddsmith.balance.comparing.rule_change import Change
 from oddsmith.balance.differences import game_title, rule_title
 from oddsmith.engine.chance.outcomes import VALUE
-from oddsmith.output.change_lists import figures_of, how_ranked, rest_of, what_moves, where_of
+from oddsmith.output.change_lists import figures_of, how_ranked, nothing_moves, rest_of, what_moves, where_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block, Ledger, Part
 from oddsmith.output.reports.typesetting.paper import GUTTER, Page
@@ -38,8 +38,6 @@ def _alike(changes: Changes) -> list[tuple[str, Change]]:
 
 
 def _ranking(moved: list[tuple[str, Change]]) -> Block:
-    if not moved:
-        return Block(paragraphs=[say("No rule moves.")])
     header = [say("Rule"), say("What"), say("Where"), capitalised(say("before")), capitalised(say("after"))]
     rows = [
         [rules, what_moves(each), where_of(each), *figures_of(each, 0, short=True)] for rules, each in moved
@@ -67,7 +65,10 @@ def _picture(changes: Changes, rules: str, change: Change, page: Page) -> Block:
 
 def change_parts(changes: Changes, page: Page) -> list[Part]:
     moved, footer = _alike(changes), changes.notes()
-    blocks = [_settings(changes), _ranking(moved)]
+    blocks = [
+        _settings(changes),
+        _ranking(moved) if moved else Block(paragraphs=[nothing_moves(changes.rest())]),
+    ]
     if rest := rest_of(changes.rest()):
         blocks.append(Block(paragraphs=rest))
     large = [

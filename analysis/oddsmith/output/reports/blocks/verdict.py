@@ -7,6 +7,7 @@ from functools import partial
 from oddsmith.balance.differences import rule_title
 from oddsmith.balance.reviewing.fixes import is_searched
 from oddsmith.balance.reviewing.review import Reviewed, reviewed
+from oddsmith.balance.reviewing.unchecked import not_checked
 from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
@@ -33,20 +34,15 @@ def judged_block(block: Block, subjects: Sequence[Subject]) -> Block:
 def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
     """How the game stands, what matters most, and how much work it is."""
     if not found:
-        return say(
-            "Nothing here would trouble a table. Every rule was run over its usual values. "
-            "No change is called for."
-        )
+        return say("Nothing that was checked would matter at the table.")
     flawed = {name for each in found for name in (each.finding.rule, *each.finding.also_in)}
     if len(found) == 1:
         state = say("One flaw would be felt at the table.")
     else:
         state = say("{count} flaws would be felt at the table.", count=_count(len(found)))
     rest = ""
-    if sound := len(subjects) - len(flawed):
-        rest = say(
-            "There is no cause for concern in {sound} of the {total} rules.", sound=sound, total=len(subjects)
-        )
+    if sound := sum(not subject.is_too_large for subject in subjects) - len(flawed):
+        rest = say("None was found in {sound} of the {total} rules.", sound=sound, total=len(subjects))
     first = found[0]
     worst = say(
         "Look first at “{rule}”: {flaw}.", rule=rule_title(first.finding.rule), flaw=first.flaw.title()
@@ -115,6 +111,7 @@ def finding_blocks(subjects: Sequence[Subject], most: int | None, page: Page) ->
     verdict = Block(say("Findings"), lead=_verdict(found, subjects))
     if len(found[:most]) < len(found):
         verdict.notes = [say("Here are those that matter most.")]
+    verdict.notes += not_checked(subjects)
     blocks = [judged_block(verdict, subjects)]
     for number, each in enumerate(found[:most], 1):
         blocks += _finding(number, each, page)

@@ -7,11 +7,9 @@ from typing import Any, ClassVar
 
 from oddsmith.balance.differences import book_edition, differences, game_title, own_rules, rule_title, under
 from oddsmith.balance.ranges import SLOW_TRIALS, NoRangeError, Ranges, are_numbers, ranges_of, spread
-from oddsmith.balance.subjects import Subject
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.declarations import PLAY
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning, located
 from oddsmith.inputs.editions import Edition, book_of
 from oddsmith.output.pivots import MEASURE
@@ -33,13 +31,6 @@ _MOST_VALUES, _MOST_IN_HALF, _MOST_LINES, _MOST_FINDINGS = 21, 11, 3, 12
 
 class _RuleTable(TableSection):
     explains_figures: ClassVar[bool] = False
-
-
-class _Judging(JudgingSection):
-    needed: dict[str, dict[str, list[Any]]]
-
-    def subjects(self, rules: list[Definition], effort: Effort) -> list[Subject]:
-        return [Subject(rule, self.needed[rule.name], effort) for rule in rules]
 
 
 def _axes(ranges: Ranges) -> dict[str, list[Any]]:
@@ -151,15 +142,20 @@ def recipe_for(game: Edition, chosen: Edition | None) -> Recipe:
     for rule in quick:  # the sheet has only the first measure of these
         if len(axes[rule]) == 2 and len(ranges[rule].measures) > 1:
             sections.append((_table(rule, ranges[rule], dict([next(iter(axes[rule].items()))])), [rule]))
-    needed = {
-        rule.name: {name: values for name, values in each.needed.items() if name in each.guessed}
-        for rule, each in ranges.items()
-    }
     with_open_points = [rule for rule in quick if set(rule.readings) - {PLAY}]
+    slow = [rule_title(rule.name) for rule in ranges if rule not in quick] + left_out
+    unjudged = say(
+        "Left out here, as too large or for want of usual values: {rules}.", rules=language.listed(slow)
+    )
     for kind, rules in (("findings", quick), ("readings", with_open_points)):
         if rules:
-            judging = _Judging(kind=kind, rule=[game.game], needed=needed, most=_MOST_FINDINGS)
-            sections.append((judging, rules))
+            keys = {
+                "kind": kind,
+                "rule": [game.game],
+                "most": _MOST_FINDINGS,
+                "text": unjudged if slow else [],
+            }
+            sections.append((JudgingSection.model_validate(keys), rules))
     head = Head(
         title=game_title(game), subtitle=say("The odds at the table"), trials=SLOW_TRIALS, section=[""]
     )
