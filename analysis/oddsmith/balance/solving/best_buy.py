@@ -7,7 +7,7 @@ from typing import Any
 from oddsmith.balance.purchases import on_offer, purchases, raised_by
 from oddsmith.balance.solving.solution import Solution
 from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES
-from oddsmith.balance.subjects import account, method_of, subjects_of
+from oddsmith.balance.subjects import account, assumptions_of, method_of, subjects_of
 from oddsmith.balance.surfaces import SURE
 from oddsmith.balance.wording import too_close
 from oddsmith.engine.running.simulation import Effort
@@ -80,5 +80,6 @@ def find_best_buy(
         notes.insert(0, say("Starting from {settings}.", settings=language.settings(centre)))
     listing = Listing(message, ["", language.term(name), ""], lines, notes)
     how = {"measure": name, "rule": subject.rule.name, "readings": subject.readings, **method_of([subject])}
+    how["assumptions"] = list(assumptions_of([subject]))
     solution, value = raised_by(subject, best.parameter), best.after.values.item()
     return Solution(solution, value, True, clear, rows[1:], message, pd.DataFrame(rows), listing, how)

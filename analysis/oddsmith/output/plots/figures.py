@@ -76,7 +76,7 @@ def sweep_figure(
     words = () if size else (reading.heading(frame), reading.notes(rows))
     if len(measures) > 1 and not reading.swept(rows):
         figure = new_figure(size or style.SIZE, *words)
-        chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float), strict=True))
+        chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float).tolist(), strict=True))
         draw_words(figure.add_subplot(), chances, "", [])
         return figure
     panels = panels_of(rows, measures, x)
