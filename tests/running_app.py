@@ -1,14 +1,17 @@
-"""`oddsmith app` as a user starts it, for the tests of its server and of its page."""
+"""`oddsmith app` as a user starts it, for the tests of its server and of its page. They share one."""
 
 import json
 import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+
+import pytest
 
 HOUSE = '''
 from oddsmith import Fighter, constant, d, rule
@@ -30,6 +33,19 @@ class Brawler(Fighter):
     def strike(self, foe):
         if d(6).throw() + self.might > foe.guard:
             foe.lp -= 1
+
+
+class Duellist(Brawler):
+    attacks: int = 1
+
+    def strikes(self):
+        return self.attacks
+
+
+@rule(usual={"charm": range(0, 3), "gift": range(0, 2)})
+def reaction(charm, gift):
+    total = d(6).throw() + charm + gift
+    return "friendly" if total > 5 else "wary" if total > 2 else "hostile"
 '''
 BAD = """
 import os
@@ -48,6 +64,32 @@ def hangs(turns=1):
 def crashes(turns=1):
     return os._exit(1) if turns > 1 else turns
 """
+# It has a module in a folder, a module from a path of its own, and a file of data.
+LANTERN = """
+import sys
+from pathlib import Path
+
+from oddsmith import d, rule
+from parts.wick import WICK
+
+sys.path.insert(0, str(Path(__file__).with_name("elsewhere")))
+from glass import GLASS
+
+
+@rule(usual={"oil": range(0, 40)})
+def burns(oil):
+    wind = int(Path(__file__).with_name("wind.txt").read_text())
+    return {"lit": d(100).throw() <= oil + WICK + GLASS + wind}
+"""
+FILES = {"house.py": HOUSE, "bad.py": BAD, "lantern.py": LANTERN}
+READ_BY_THEM = {"parts/wick.py": "WICK = 10", "elsewhere/glass.py": "GLASS = 0", "wind.txt": "0"}
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 60
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return holds()
 
 
 @dataclass
@@ -59,6 +101,17 @@ class App:
     @property
     def address(self):
         return f"http://127.0.0.1:{self.port}/"
+
+    @contextmanager
+    def changed(self, name, old, new):
+        """Inside, that file is saved with other text."""
+        before = (file := self.folder / name).read_text(encoding="utf-8")
+        assert old in before
+        file.write_text(before.replace(old, new), encoding="utf-8")
+        try:
+            yield
+        finally:
+            file.write_text(before, encoding="utf-8")
 
     def send(self, method, path, body=None, **headers):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
@@ -77,9 +130,10 @@ class App:
 
 @contextmanager
 def running_app(folder):
-    (folder / "house.py").write_text(HOUSE, encoding="utf-8")
-    (folder / "bad.py").write_text(BAD, encoding="utf-8")
-    command = [sys.executable, "-m", "oddsmith", "app", "house.py", "bad.py", "--port", "0", "--no-browser"]
+    for name, text in (FILES | READ_BY_THEM).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    command = [sys.executable, "-m", "oddsmith", "app", *FILES, "--port", "0", "--no-browser"]
     # A test run in the background would otherwise hand down that Ctrl-C is ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -92,3 +146,26 @@ def running_app(folder):
             yield App(process, int(address[1]), folder)
         finally:
             process.terminate()
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory):
+    with running_app(tmp_path_factory.mktemp("app")) as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, app):
+    """It may ask nothing of any other host, and no script may fail."""
+    context = browser.new_context(
+        permissions=["clipboard-read", "clipboard-write"], locale="en-GB", base_url=app.address
+    )
+    page, faults = context.new_page(), []
+    page.set_default_timeout(60_000)
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda fault: faults.append(fault))
+    own = (app.address, "data:", "blob:")
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    yield page
+    context.close()
+    assert faults == []

@@ -1,17 +1,29 @@
 """The app's main jobs in a real browser. Its figures are held to the command's, and to known values."""
 
-import io
+import json
 import re
-import shlex
+from pathlib import Path
 
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from app_page import (
+    PHONE,
+    assert_the_command_gives_the_same,
+    by_command,
+    downloaded,
+    fits_the_screen,
+    go_to,
+    paste,
+    press,
+    rows,
+    settled,
+)
 from pages import text_of
-from running_app import HOUSE, running_app
+from running_app import HOUSE
 
-expect.set_options(timeout=60_000)
+BOOKMARKS = json.loads((Path(__file__).parent / "data/bookmarks-format-1.json").read_text(encoding="utf-8"))
 BESTIARY = [
     ["Monster der Küste"],
     ["Kreatur", "Typ", "HG", "Wucht", "Deckung", "TP", "Notizen"],
@@ -20,72 +32,8 @@ BESTIARY = [
 ]
 
 
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("app")) as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, app):
-    """It may ask nothing of any other host, and no script may fail."""
-    context = browser.new_context(
-        permissions=["clipboard-read", "clipboard-write"], locale="en-GB", base_url=app.address
-    )
-    page, faults = context.new_page(), []
-    page.set_default_timeout(60_000)
-    for event in ("pageerror", "dialog"):
-        page.on(event, lambda fault: faults.append(fault))
-    page.on("request", lambda r: r.url.startswith((app.address, "data:", "blob:")) or faults.append(r.url))
-    yield page
-    context.close()
-    assert faults == []
-
-
-def settled(page):
-    page.wait_for_selector('.panel[aria-busy="false"]')
-    page.wait_for_selector('.panel[aria-busy="true"]', state="detached")
-    return page.locator(".panel").first
-
-
-def go_to(page, tab):
-    page.get_by_role("link", name=tab).click()
-
-
-def rows(panel):
-    cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent).filter(Boolean))"
-    return panel.locator("tbody tr").evaluate_all(cells)
-
-
-def downloaded(scope, name):
-    with scope.page.expect_download() as download:
-        scope.get_by_role("button", name=name, exact=True).click()
-    return download.value.path()
-
-
-def by_command(panel, cli, tmp_path, *more):
-    """Run the command that the panel shows, on the files that it offers."""
-    panel.locator(".command").evaluate("details => details.open = true")
-    for name in panel.locator(".command .row:has(.help) button").all_text_contents():
-        (tmp_path / name).write_bytes(downloaded(panel, name).read_bytes())
-    ran = cli(shlex.join(shlex.split(panel.locator("code").text_content())[1:]), *more)
-    assert ran.status == 0, ran.err
-    return ran
-
-
-def assert_the_command_gives_the_same(panel, cli, tmp_path, figure=r"\d+(?:[.,]\d+)+"):
-    figures = re.compile(figure).findall
-    shown = figures(" ".join(panel.locator(".headline, .tables :is(h3, td, th, p, li)").all_text_contents()))
-    printed = figures(" ".join(by_command(panel, cli, tmp_path).out.split()))
-    assert shown and sorted(shown) == sorted(printed)
-
-
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
 def test_dice_follow_the_keys_mark_a_mistake_and_are_kept_in_the_address(page, cli, tmp_path):
-    page.goto("/")
+    page.goto("/#dice")
     assert ["10", "12.5%", "9.4%", "5.0%"] in rows(settled(page))
     first = page.get_by_label("Roll 1", exact=True)
     first.fill("2d6 + $")
@@ -116,22 +64,15 @@ def test_a_rule_follows_its_form_and_a_house_rule_its_file(page, app, cli, tmp_p
     page.get_by_role("slider", name="WM").press("Home")
     assert ["12", "50.00%"] in rows(settled(page))
     assert_the_command_gives_the_same(panel, cli, tmp_path)
-    by_command(panel, cli, tmp_path, "-o", "same.csv")
-    assert downloaded(panel, "CSV").read_bytes() == (tmp_path / "same.csv").read_bytes()
-    book = openpyxl.load_workbook(io.BytesIO(downloaded(panel, "Excel").read_bytes()))
-    assert 0.5 in [round(v, 9) for row in book.active.values for v in row if isinstance(v, float)]
 
     page.get_by_label("Rule").first.select_option(label="Test")
     expect(page.locator(".lead")).to_contain_text("<img src=x onerror=alert(1)> A d6")
     assert ["0", "33.33%"] in rows(settled(page))
-    try:
-        (app.folder / "house.py").write_text(HOUSE.replace("die + skill", "die +* skill"))
+    with app.changed("house.py", "die + skill", "die +* skill"):
         expect(panel.get_by_role("alert")).to_contain_text("house.py, line 10")
         expect(page.get_by_label("Rule").first).to_contain_text("test")
-        (app.folder / "house.py").write_text(HOUSE.replace("constant(5)", "constant(4)"))
+    with app.changed("house.py", "constant(5)", "constant(4)"):
         expect(panel.locator("tbody tr").first).to_contain_text("50.00")
-    finally:
-        (app.folder / "house.py").write_text(HOUSE)
 
 
 def test_long_work_can_be_stopped_and_never_overtakes_a_newer_answer(page):
@@ -175,16 +116,13 @@ def test_an_edition_is_changed_reviewed_saved_and_opened(page, cli, tmp_path):
 def test_a_fight_is_pasted_mended_advised_on_and_replayed(page, cli, tmp_path):
     page.goto("/#fight")
 
-    def paste(label, text):
-        page.evaluate("text => navigator.clipboard.writeText(text)", text)
-        page.get_by_label(label).press("Control+v")
-
-    paste("Party, row 1: Name", "Name\tReflexe\tAngriff\tKonstitution\r\n<i>Jörg</i>\t3\t4\t2\r\n")
+    paste(page, "Party, row 1: Name", "Name\tReflexe\tAngriff\tKonstitution\r\n<i>Jörg</i>\t3\t4\t2\r\n")
+    press(page, "Replace the example")
     expect(page.get_by_label("Party, row 1: Attack")).to_have_value("4")
     page.get_by_role("group", name="Foes").get_by_label("Remove row 2").click()
-    paste("Foes, row 1: Name", "Wolf\t2\t3\tvier\r\n")
+    paste(page, "Foes, row 1: LP", "2\tvier\r\n")
     expect(page.get_by_label("Foes, row 1: Attack")).to_have_attribute("aria-invalid", "true")
-    expect(page.locator(".mistake")).to_contain_text("Wolf, Attack: 'vier'")
+    expect(page.locator(".mistake")).to_contain_text("Row 1 (Bandit), Attack: 'vier'")
     page.get_by_label("Foes, row 1: Attack").fill("2")
     panel = settled(page)
     assert rows(panel)[-3][0] == "<i>Jörg</i>"
@@ -202,10 +140,14 @@ def test_a_fight_is_pasted_mended_advised_on_and_replayed(page, cli, tmp_path):
 
 
 def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, cli, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     page.emulate_media(color_scheme="dark")
     page.goto("/")
+    expect(page.get_by_label("Rule").first).to_have_value(
+        re.compile("house.py")
+    )  # it opens on the first file
     page.get_by_label("DE", exact=True).check()
+    go_to(page, "Würfel")
     page.get_by_label("Wurf 1", exact=True).fill("2W6 +")
     expect(page.locator(".mistake").first).to_contain_text(re.compile("fehlt|erwarte|endet", re.I))
     assert ["10", "9,4\xa0%", "5,0\xa0%"] in rows(settled(page)) and fits_the_screen(page)
@@ -225,9 +167,10 @@ def test_a_fight_from_a_strange_workbook_is_balanced_in_german_on_a_phone(page, 
     expect(page.get_by_role("dialog")).to_contain_text("Es fehlen noch: Might, Guard")
     for heading, column in {"Wucht": "might", "Deckung": "guard"}.items():
         page.get_by_label(f"„{heading}“ verwenden als").select_option(column)
+        expect(page.get_by_label(f"„{heading}“ verwenden als")).to_have_class("used")
     page.get_by_label("Suchen").fill("oger")
     page.get_by_role("checkbox", name="Oger").check()
-    page.get_by_role("button", name="Diese Kämpfer übernehmen (1)").click()
+    page.get_by_role("button", name="Das Beispiel ersetzen").click()
     expect(page.get_by_label("Gegner, Zeile 1: LP")).to_have_value("5")
 
     page.get_by_label("Ausgleichen").check()
@@ -245,3 +188,26 @@ def test_a_damaged_address_gives_the_example_and_says_so(page):
     page.goto('/#dice/{"dice":{"expressions":7}}')
     expect(page.get_by_role("alert")).to_contain_text("This address is damaged")
     assert ["10", "12.5%", "9.4%", "5.0%"] in rows(settled(page))
+
+
+@pytest.mark.parametrize("name", BOOKMARKS)
+def test_a_bookmark_of_format_1_opens_whole(page, name):
+    """Each was made in release 2.0.0, with what its boxes held there and some of its figures."""
+    saved = BOOKMARKS[name]
+    page.goto(f"/{saved['address']}")
+    for _ in ("as it was saved", "as it is saved now"):
+        panel = settled(page)
+        held = page.locator("main :is(input:not([type=file], [type=range]), select)").evaluate_all(
+            """boxes => boxes.map(box => [
+                box.ariaLabel ?? box.labels[0].textContent,
+                /checkbox|radio/.test(box.type) ? box.checked : box.value,
+                box.selectedOptions?.[0]?.textContent ?? null])"""
+        )
+        for label, value in saved["boxes"].items():
+            called = label.partition(" (")[0]
+            assert any(box.startswith(called) and value in values for box, *values in held), label
+        shown = panel.locator(".tables").inner_text()
+        assert all(figure in shown for figure in saved["figures"])
+        page.goto(f"/{page.locator('nav [aria-current]').get_attribute('href')}")
+        page.reload()
+    assert "%22format%22%3A2" in page.url

@@ -6,7 +6,6 @@ import re
 import signal
 import socket
 import threading
-import time
 from pathlib import Path
 
 import psutil
@@ -19,17 +18,12 @@ from oddsmith.inputs.systems import built_in_systems
 from oddsmith.text import language
 from oddsmith.web import work, workers
 from oddsmith.web.questions import QUESTION
-from running_app import running_app
+from oddsmith.web.watching import WatchedFiles
+from running_app import eventually, running_app
 
 DICE = json.dumps({"ask": "dice", "expressions": ["2d6"]})
 SCENES = {"source": "action_scenes", "name": "action_scenes"}
 HERO = {"name": "Ada", "attack": "3", "reflex": "3", "constitution": "3"}
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("app")) as running:
-        yield running
 
 
 def answered(files=(), lang="en", **question):
@@ -41,13 +35,6 @@ def answered(files=(), lang="en", **question):
 
 def uploaded(text):
     return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 30
-    while not holds() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return holds()
 
 
 def has_ended(pid):
@@ -123,12 +110,30 @@ def test_a_rule_that_hangs_holds_up_no_other_and_ends_when_nobody_waits(app):
     assert eventually(lambda: has_ended(worker))
 
 
-def test_ctrl_c_ends_the_app_and_its_busy_workers_without_a_word(app):
-    _, worker = hanging(app)
-    family = [each.pid for each in psutil.Process(app.process.pid).children(recursive=True)]
-    app.process.send_signal(signal.SIGINT)
-    assert app.process.wait(30) == 130 and app.process.stderr.read() == b""
-    assert worker in family and eventually(lambda: all(map(has_ended, family)))
+def test_workers_are_spawned_outlast_dropped_questions_and_end_with_ctrl_c_without_a_word(tmp_path):
+    with running_app(tmp_path) as app:
+
+        def spawned():
+            children = psutil.Process(app.process.pid).children()
+            return {child.pid for child in children if "spawn_main" in " ".join(child.cmdline())}
+
+        assert eventually(lambda: len(spawned()) == 2)
+        first = spawned()
+        for _ in range(10):  # keys that are typed while the workers start
+            app.send("POST", "/ask", DICE).close()
+        slow = {"ask": "fight", "system": SCENES, "party": [HERO] * 9, "foes": [HERO] * 9}
+        connection = app.send("POST", "/ask", json.dumps(slow | {"method": "simulate", "trials": "10000000"}))
+        response = connection.getresponse()
+        assert any(b"progress" in line for line in response)
+        response.close()
+        connection.close()
+        _, worker = hanging(app)
+        assert app.ask(ask="dice", expressions=["d4"])["listings"] and first <= spawned()
+
+        family = [child.pid for child in psutil.Process(app.process.pid).children(recursive=True)]
+        app.process.send_signal(signal.SIGINT)
+        assert app.process.wait(30) == 130 and app.process.stderr.read() == b""
+        assert worker in family and eventually(lambda: all(map(has_ended, family)))
 
 
 def test_work_is_ended_at_the_limit_of_time(monkeypatch):
@@ -141,11 +146,12 @@ def test_work_is_ended_at_the_limit_of_time(monkeypatch):
 
     worker = Silent()
     worker.connection = worker
-    monkeypatch.setattr(workers, "_context", lambda: None)
-    monkeypatch.setattr(workers, "_Worker", lambda _: worker)
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")
+    monkeypatch.setattr(workers.Workers, "_take", lambda *_: worker)
+    monkeypatch.setattr(workers.Workers, "get_ready", lambda _: None)
     monkeypatch.setattr(workers, "MAX_SECONDS", 0)
     with pytest.raises(OddsmithError, match="limit of 0 seconds"):
-        workers.Workers().ask((), print, threading.Event())
+        workers.Workers(WatchedFiles([])).ask((), print, threading.Event())
     assert worker.ended
 
 
@@ -170,20 +176,21 @@ def test_nothing_that_the_page_sends_is_run_or_read_as_a_file(tmp_path, monkeypa
         {"ask": "edition", "view": "review", "edition": {"game": "entaria", "rules": {"fall": other}}},
         fight | {"system": other},
         fight | {"system": SCENES | {"name": "other.py"}},
-        fight | {"system": SCENES, "goal": {"who": "Ada", "column": "lp", "percent": "other.py"}},
+        fight | {"system": SCENES, "goal": {"side": "party", "column": "lp", "percent": "other.py"}},
         {"ask": "open_edition", "name": "a.toml", "base64": uploaded(toml("other.py", ""))},
         {"ask": "open_edition", "name": "a.toml", "base64": uploaded(toml("entaria", 'fall = "other.py:x"'))},
     ):
-        error = answered(**question)["error"]
+        found = answered(**question)
+        error = found.get("error") or found["marks"][0]["reason"]
         assert "fault of its own" not in error and not Path("ran").exists(), question
-    assert answered(ask="dice", expressions=["other.py", "__import__('other')"]).keys() == {"marks", "names"}
+    assert answered(ask="dice", expressions=["other.py", "__import__('other')"])["answered"] == []
     assert not Path("ran").exists()
 
 
 def test_too_much_work_is_refused_before_it_starts():
     check = {"ask": "rule", "rule": {"source": "entaria", "name": "check"}}
     assert "limit of 2,000" in answered(**check, settings={"attribute": "1..3000"})["error"]
-    assert "limit is 10,000,000 trials" in answered(**check, trials="1e9")["error"]
+    assert "limit of 10,000,000" in answered(**check, trials="1e9")["marks"][-1]["reason"]
     assert "limit of 2,000" in answered(ask="dice", expressions=["d6+x"], settings={"x": "1..3000"})["error"]
 
 
@@ -209,23 +216,36 @@ def test_a_fight_is_estimated_before_it_is_worked_out():
     found = answered(
         ask="fight", system=SCENES, party=[HERO], foes=[HERO], screen={"width": 400, "dark": False}
     )
-    assert found["estimate"][-1]["notes"][0].startswith("Simulated: 2,000 trials")
+    assert found["estimate"]["listings"][-1]["notes"][0].startswith("Simulated: 2,000 trials")
     assert found["listings"][-1]["notes"][0] == "Exact."
 
 
 def test_a_name_is_no_formula_in_a_saved_roster_and_opens_as_it_was():
     rows = [HERO | {"name": "=1+1", "initiative": "-1"}]
-    saved = answered(lang="de", ask="save_roster", system=SCENES, side="foes", rows=rows)["file"]
-    assert "\n'=1+1;" in base64.b64decode(saved["base64"]).decode()
-    found = answered(ask="open_roster", system=SCENES, **saved)
-    assert [dict(zip(found["columns"], row, strict=True)) for row in found["rows"]] == rows
+    saved = answered(lang="de", ask="save_roster", system=SCENES, rows=rows)["file"]
+    assert "\n'=1+1;" in base64.b64decode(saved).decode()
+    found = answered(ask="open_roster", system=SCENES, name="foes.csv", base64=saved)
+    assert [row["cells"] for row in found["rows"]] == rows
+
+
+def test_no_column_of_another_system_is_taken_for_one_of_this():
+    """Whatever two built-in systems a roster was used with, the second reads only its own columns."""
+    systems = {name: {"source": name.partition(".")[0], "name": name} for name in built_in_systems()}
+    columns = {name: answered(ask="system_form", of=system)["columns"] for name, system in systems.items()}
+    for name, system in systems.items():
+        own = {column["name"]: column["example"] for column in columns[name] if column["example"]}
+        strange = {column["name"] for found in columns.values() for column in found}
+        strange -= {column["name"] for column in columns[name]}
+        saved = answered(ask="save_roster", system=system, rows=[own | dict.fromkeys(strange, "7")])["file"]
+        found = answered(ask="open_roster", system=system, name="foes.csv", base64=saved)
+        assert len(found["passed_over"]) == len(strange) and found["problems"] == [], name
 
 
 def test_an_opened_edition_is_saved_whole():
     text = 'format = 1\ngame = "entaria"\nname = "Zwei"\n[settings]\ndice = "2d6"\n"haggle.target" = 12\n'
     opened = answered(ask="open_edition", name="zwei.toml", base64=uploaded(text))["edition"]
     saved = answered(ask="save_edition", edition=opened)["file"]
-    assert base64.b64decode(saved["base64"]).decode().split() == text.split()
+    assert base64.b64decode(saved).decode().split() == text.split()
     misspelt = answered(ask="open_edition", name="zwei.toml", base64=uploaded(text.replace("dice", "dise")))
     assert re.match(r"zwei\.toml: .*'dise'", misspelt["error"])
 

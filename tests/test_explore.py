@@ -40,6 +40,12 @@ def test_what_is_no_number_gets_a_message_until_the_slider_moves(typed, message)
     assert "75.00%" in odds.value
 
 
+def test_a_number_that_the_rule_refuses_becomes_no_stop():
+    slider, box, odds = parts()
+    box.value = "2.5"
+    assert "whole number" in odds.value and [label for label, _ in slider.options] == ["3", "6", "9"]
+
+
 def test_a_german_box_takes_a_decimal_comma():
     widget = explore(entaria.fall, lang="de", metres=10, constitution=0, gravity=[1.0, 2.0])
     widget.children[0].children[1].value = "0,5"

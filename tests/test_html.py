@@ -31,7 +31,7 @@ def test_sliders_work_by_keyboard_on_a_phone_and_without_a_network(browser, page
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(page_file)
-    for key in ("Tab", "ArrowRight", "ArrowRight", "Tab", "ArrowLeft"):
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowRight", "Tab", "ArrowLeft"):
         page.keyboard.press(key)
     expected = sweep(
         storypath.pool, difficulty=range(1, 7), dice=range(1, 16), enhancement=2, target=7, measure="success"
@@ -167,6 +167,25 @@ def test_figures_can_be_seen_with_more_digits_at_any_stop(opened):
     assert page.locator("td").all_inner_texts() == ["50.0000", "66.6667"]
     page.get_by_label("Show more digits").uncheck()
     assert page.locator("td").all_inner_texts() == ["50", "67"]
+
+
+def test_the_footer_follows_a_slider_that_changes_a_reading(opened):
+    check = "kind = 'table'\nrule = 'entaria.check'\nparameters.attribute = [5, 12]\n"
+    page = opened(f"{check}title = 'Moved'\nsliders.natural_one = ['fails', 'counts']\n[[section]]\n{check}")
+    at_first = page.locator("footer").inner_text()
+    slide(page.locator("section").first, 1)
+    assert "in “Moved”, as its slider stands: Natural one – counts." in page.locator("footer").inner_text()
+    slide(page.locator("section").first, 0)
+    assert page.locator("footer").inner_text() == at_first
+
+
+def test_the_switch_for_digits_lies_over_nothing_on_a_phone(browser, page_file):
+    page = browser.new_page(viewport={"width": 360, "height": 300})
+    page.goto(page_file)
+    for scrolled in (0, 200):
+        page.evaluate("top => scrollTo(0, top)", scrolled)
+        switch, report = (page.locator(part).bounding_box() for part in (".digits", "main"))
+        assert switch["y"] + switch["height"] <= report["y"]
 
 
 def test_a_simulated_figure_in_full_has_its_interval(opened):

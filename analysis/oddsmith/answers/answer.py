@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from oddsmith.errors import OddsmithError
 from oddsmith.output.exports.csv_text import csv_pieces
 from oddsmith.output.exports.export import as_json
 from oddsmith.output.exports.workbooks import as_xlsx
@@ -37,6 +38,7 @@ class Answer:
     gist: "Answer | None" = None  # for a reader who has seen the rest already
     needs_seed: bool = True  # to come out the same again
     met: bool = True  # of balance targets
+    own_page: Callable[[str | None, str], bytes] | None = None  # in place of its tables, as `page` is called
 
     def content(self, form: str) -> Content:
         if form in PICTURES:
@@ -53,20 +55,31 @@ class Answer:
             return as_xlsx({"oddsmith": self.frame(), **self.more_sheets()}, self.notes())
         return "\n\n".join(each.text() if form == "text" else each.markdown() for each in self.listings())
 
-    def page(self, paper: str | None) -> bytes:
-        """Its tables and its figure as a PDF to print."""
+    def page(self, paper: str | None, edition: str = "") -> bytes:
+        """Its tables and its figure as a PDF to print. `edition` is a line that names one."""
+        if self.own_page:
+            return self.own_page(paper, edition)
         from oddsmith.output.reports.pages import listings_page
+
+        def with_note(listings: Sequence[Listing], note: str) -> list[Listing]:
+            return [*listings[:-1], replace(listings[-1], notes=[*listings[-1].notes, note])]
 
         with language.speaking(None, in_print=True):
             first, *rest = self.listings()
             listings, title = [replace(first, title=""), *rest], first.title
             if len(title) > _LONGEST_TITLE or not title:  # a whole sentence is no heading
                 listings, title = [first, *rest], language.say("Odds")
-            return listings_page(title, listings, self.figure, paper)
+            listings = with_note(listings, edition) if edition else listings
+            try:
+                return listings_page(title, listings, self.figure, paper)
+            except OddsmithError as error:  # too much for one plot; any other fault comes again
+                note = language.say("No plot: {cause}", cause=error)
+                return listings_page(title, with_note(listings, note), None, paper)
 
 
 def answer_of(shown: Shown, frame: Callable[[], "pd.DataFrame"], **more: Any) -> Answer:
-    """For a result that has its own listings, document and notes."""
+    """For a result that has its own listings, document and notes, and perhaps its own page."""
+    more.setdefault("own_page", getattr(shown, "_page", None))
     return Answer(
         partial(listings_of, shown), frame, partial(document_of, shown), partial(notes_for, shown), **more
     )

@@ -8,6 +8,7 @@ from oddsmith.answers.answer import PICTURES, TABLES, TABLES_OR_PAGE, Answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import one_rule
 from oddsmith.engine import Distribution
+from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.results import histograms as histogram
 from oddsmith.engine.results.provenance import provenance_of
@@ -35,6 +36,11 @@ def _remarks(remarks: Sequence[str]) -> dict[str, list[str]]:
     return {"remarks": [translated(each) for each in remarks]} if remarks else {}
 
 
+def _words_in_a_grid(frame: "pd.DataFrame") -> list[str]:
+    """Where two parameters take up a table's axes, it has one measure. Each word needs such a table."""
+    return words_in(frame) if len(reading.swept(frame)) > 1 else []
+
+
 def sweep_answer(
     frame: "pd.DataFrame",
     measures: Sequence[str] | None = None,
@@ -48,10 +54,11 @@ def sweep_answer(
 
     columns = reading.VARIANT if reading.VARIANT in frame and len(reading.swept(frame)) <= 2 else None
     return Answer(
-        lambda: sweep_listings(frame, measures, columns=columns),
+        lambda: sweep_listings(frame, measures or _words_in_a_grid(frame), columns=columns),
         lambda: frame,
         lambda: (
-            {name: frame.attrs[name] for name in ("rule", "readings", "seed", "assumptions")}
+            {name: frame.attrs[name] for name in ("rule", "readings", "seed")}
+            | {"assumptions": list(map(translated, frame.attrs["assumptions"]))}
             | _remarks(frame.attrs.get("remarks", ()))
             | {"rows": frame}
         ),
@@ -77,6 +84,7 @@ def _record(found: Distribution) -> dict[str, Any]:
         **how,
         "low": found.interval[0],
         "high": found.interval[1],
+        "assumptions": list(map(translated, provenance_of(found).assumptions)),
         **_remarks(provenance_of(found).remarks),
         "outcomes": outcomes,
     }
@@ -89,7 +97,7 @@ def distribution_answer(cells: Cells, chance: str = histogram.EXACTLY) -> Answer
         import pandas as pd
 
         parts = [_outcomes(each).assign(**at, measure=each.measure) for at, each in cells]
-        leading = [*cells[0][0], "measure"]
+        leading = [*dict.fromkeys(name for at, _ in cells for name in at), "measure"]
         return pd.concat(parts, ignore_index=True)[
             [*leading, *(name for name in parts[0] if name not in leading)]
         ]
@@ -131,8 +139,8 @@ def table(run: Run) -> Answer:
     found = evaluate(rule, settings, run.effort, measures)
     if run.format == "csv":  # the whole frame takes several times the memory of its numbers
         return replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found))
-    answer = sweep_answer(tidy(found), measures)
-    if found.grid.size > 1:
+    answer = sweep_answer(frame := tidy(found), measures)
+    if found.grid.size > 1 or (not measures and words_in(frame)):
         return answer
 
     def figure(size: "Size | None" = None) -> "Figure":
@@ -184,27 +192,39 @@ def odds(run: Run) -> Answer:
     for formula, own in cases:
         formula.require(own)
         run.check_size(formula_rule(formula, list(settings)), settings)
-        if run.output and run.format != "csv":  # else the notes are on the screen
-            formula.warned()
-    if all(Grid(formula_rule(formula), own).size == 1 for formula, own in cases):
-        found = [distributions(formula_rule(formula), own, run.effort, None)[0][1] for formula, own in cases]
-        return distribution_answer(
-            [({"expression": provenance_of(each).rule}, each) for each in found], chance
-        )
+    has_range = any(Grid(formula_rule(formula), own).size > 1 for formula, own in cases)
+    if run.request.chance or not has_range:
+        cells = [
+            ({"expression": provenance_of(found).rule} | (at if has_range else {}), found)
+            for formula, own in cases
+            for at, found in distributions(formula_rule(formula), own, run.effort, None)
+        ]
+        if not (has_range and all(found.is_event for _, found in cells)):  # yes or no has no "at least"
+            return distribution_answer(cells, chance)
     frames = [run_sweep(formula_rule(formula, list(settings)), settings, run.effort) for formula in formulas]
-    return sweep_answer(frames[0] if len(frames) == 1 else _stacked(frames))
+    if len(frames) == 1:
+        return sweep_answer(frames[0])
+    frame = _stacked(frames)
+    return sweep_answer(frame, reading.measures(frame))
 
 
 def _stacked(frames: Sequence["pd.DataFrame"]) -> "pd.DataFrame":
+    """Several rolls in one sweep. Beside sums, checks have a measure of their own, which is a chance."""
     import pandas as pd
 
-    frame = pd.concat(
-        [each.assign(**{reading.VARIANT: each.attrs["rule"]}) for each in frames], ignore_index=True
-    )
+    are_checks = [bool(reading.events(part)) for part in frames]
+    of_checks = VALUE if all(are_checks) else "success"
+    parts = [
+        part.assign(measure=of_checks if is_check else VALUE, **{reading.VARIANT: part.attrs["rule"]})
+        for part, is_check in zip(frames, are_checks, strict=True)
+    ]
+    frame = pd.concat(parts, ignore_index=True)
     frame.insert(len(reading.parameters(frames[0])), reading.VARIANT, frame.pop(reading.VARIANT))
-    seeds = [each.attrs["seed"] for each in frames if each.attrs["seed"] is not None]
-    events = ["value"] * all(each.attrs["events"] for each in frames)
-    remarks = [text for each in frames for text in each.attrs["remarks"]]
-    frame.attrs = frames[0].attrs | {"rule": "", "events": events, "seed": seeds[0] if seeds else None}
-    frame.attrs["remarks"] = remarks
+    seeds = [part.attrs["seed"] for part in frames if part.attrs["seed"] is not None]
+    frame.attrs = frames[0].attrs | {
+        "rule": "",
+        "events": [of_checks] * any(are_checks),
+        "seed": seeds[0] if seeds else None,
+        "remarks": [text for part in frames for text in part.attrs["remarks"]],
+    }
     return frame

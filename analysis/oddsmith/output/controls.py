@@ -30,9 +30,12 @@ class Choice(ipywidgets.Dropdown):  # type: ignore[misc]
     def on_change(self, call: Callable[[object], None]) -> None:
         self.observe(call, "value")
 
+    def accept(self) -> None:
+        """All that can be chosen here is an option already."""
+
 
 class NumberSlider(ipywidgets.HBox):  # type: ignore[misc]
-    """A slider with a box to type in. A typed number becomes a stop, if it is none.
+    """A slider with a box to type in. A typed number becomes a stop once the rule has taken it.
 
     A SelectionSlider's own readout can be typed in too, but ipywidgets ignores what is typed there.
     """
@@ -55,7 +58,6 @@ class NumberSlider(ipywidgets.HBox):  # type: ignore[misc]
         super().__init__([self._slider, self._box])
         self.description, self._stops, self._lang = name, stops, language.current()
         self._slider.observe(self._slid, "value")
-        self._box.observe(self._typed, "value")
         self._moving = False
 
     @property
@@ -92,11 +94,9 @@ class NumberSlider(ipywidgets.HBox):  # type: ignore[misc]
         if not self._moving:
             self._box.value = self.options[self._slider.value][0]
 
-    def _typed(self, _: object) -> None:
-        try:
-            number = self.chosen()
-        except OddsmithError:
-            return  # the slider stays, and whoever asks for the number shows the error
+    def accept(self) -> None:
+        """The rule has an answer for what is in the box, so the slider goes there."""
+        number = self.chosen()
         self._moving = True
         if number not in self._stops:
             self._stops = with_stop(self._stops, number)

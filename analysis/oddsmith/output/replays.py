@@ -30,6 +30,8 @@ _SHORT_NAME = 24
 def _shown(value: Any) -> str:
     if isinstance(value, Mapping):
         return language.listed(f"{term(name)} {_shown(each)}" for name, each in value.items())
+    if isinstance(value, tuple):
+        return " / ".join(map(_shown, value))
     return language.field_value(value)
 
 
@@ -89,6 +91,8 @@ def _deed(event: Event) -> str:
             return say("It reaches {other}", **who)
         case "acts" if not event.returned:
             return say("{actor} loses the turn", **who)
+        case "throw_lp":
+            return say("{actor} throws their LP", **who)
         case "roll_initiative":
             return say("{actor} rolls initiative {value}", value=_shown(event.returned), **who)
         case _ if not (event.dice or event.changes):
@@ -102,14 +106,28 @@ def _deed(event: Event) -> str:
     return str(event.actor.name)
 
 
-def _line(event: Event) -> str:
-    if not (deed := _deed(event)):
-        return ""
-    dice = "; ".join(map(_throw, event.dice))
-    is_bare = deed == event.actor.name and not dice and event.changes[0][0] is event.actor
+class Blow(str):
+    """One step of a fight as a line of text, which also has its parts: who did what, the dice, the effect."""
+
+    deed: str
+    dice: str
+    effect: str
+
+    def __new__(cls, deed: str, dice: str, effect: str) -> "Blow":
+        opening = f"{deed}: {dice}." if dice else deed and f"{deed}."
+        blow = super().__new__(cls, " ".join(filter(None, [opening, effect])))
+        blow.deed, blow.dice, blow.effect = deed, dice, effect
+        return blow
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Blow, (self.deed, self.dice, self.effect)
+
+
+def _blow(event: Event) -> Blow:
+    deed, dice = _deed(event), "; ".join(map(_throw, event.dice))
+    if deed == event.actor.name and not dice and event.changes[0][0] is event.actor:
+        deed = ""  # the effect starts with that name
     sentences = []
-    if not is_bare:
-        sentences.append(f"{deed}: {dice}." if dice else f"{deed}.")
     for member, changes in itertools.groupby(event.changes, lambda change: change[0]):
         # The hidden flag of a victim who falls would only say twice that they are.
         told = [
@@ -121,7 +139,7 @@ def _line(event: Event) -> str:
             sentences.append(f"{member.name}: {language.listed(told)}.")
     sentences += [say("{name} is out.", name=member.name) for member in event.fell]
     sentences += [say("{name} is back in the fight.", name=member.name) for member in event.rose]
-    return " ".join(sentences)
+    return Blow(deed, dice, " ".join(sentences))
 
 
 def _plain(value: Any) -> Any:
@@ -153,6 +171,11 @@ class Replay(Shown):
         self._is_row, self._usage = len(node.battles) > 1, node.usage()
         self._is_cut_off = party_stands and foes_stand
         self.winner = None if party_stands == foes_stand else SIDES[foes_stand]
+        self._blows = list(map(_blow, told))
+        self._sides = [
+            list(dict.fromkeys(member.row for battle in node.battles for member in getattr(battle, side)))
+            for side in SIDES
+        ]
         self.events: list[dict[str, Any]] = [
             {
                 "fight": each.fight,
@@ -165,9 +188,9 @@ class Replay(Shown):
                     {"name": member.name, "field": name, "before": _plain(old), "after": _plain(new)}
                     for member, name, old, new in each.changes
                 ],
-                "text": _line(each),
+                "text": str(blow),
             }
-            for each in told
+            for each, blow in zip(told, self._blows, strict=True)
         ]
 
     def _document(self) -> dict[str, Any]:
@@ -199,15 +222,33 @@ class Replay(Shown):
             *reading_notes(self._usage.named(), list(self._usage.assumptions)),
         ]
 
+    def _rounds(self) -> list[tuple[str, list[Blow]]]:
+        headings = (self._heading(e["fight"], e["round"], e["hook"] in BETWEEN_FIGHTS) for e in self.events)
+        parts = itertools.groupby(zip(headings, self._blows, strict=True), lambda step: step[0])
+        return [(heading, [blow for _, blow in steps]) for heading, steps in parts]
+
     def _listings(self) -> list[Listing]:
         with language.speaking(self._lang):
-            parts = itertools.groupby(
-                self.events, lambda e: self._heading(e["fight"], e["round"], e["hook"] in BETWEEN_FIGHTS)
-            )
-            return [
-                *(Listing(heading, [], [], [each["text"] for each in part]) for heading, part in parts),
-                Listing(self._ending(), [], [], self._notes()),
-            ]
+            rounds = [Listing(heading, [], [], blows) for heading, blows in self._rounds()]
+            return [*rounds, Listing(self._ending(), [], [], self._notes())]
+
+    def _page(self, paper: str | None, edition: str) -> bytes:
+        """A PDF: who fights and who wins, and then a heading for each round and a line for each blow."""
+        from oddsmith.output.reports.document import Block, Part
+        from oddsmith.output.reports.typesetting.paper import Page
+        from oddsmith.output.reports.typesetting.pdf import as_pdf
+
+        def line(blow: Blow) -> tuple[str, str]:
+            rest = " ".join(filter(None, [blow.effect, blow.dice and f"({blow.dice})"]))
+            return blow.deed and f"{blow.deed}.", rest
+
+        with language.speaking(self._lang, in_print=True):
+            party, foes = map(language.listed, self._sides)
+            opening = say("{party} against {foes}.", party=party, foes=foes)
+            blocks = [Block(paragraphs=[opening], lead=self._ending())]
+            blocks += [Block(heading, remarks=list(map(line, blows))) for heading, blows in self._rounds()]
+            part = Part(say("A fight, blow by blow"), "", blocks, self._notes(), False, edition)
+            return as_pdf([part], Page(paper, "pdf"))
 
 
 def _told(node: FightNode, seed: int) -> tuple[list[Event], bool, bool]:

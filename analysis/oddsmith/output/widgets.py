@@ -80,10 +80,13 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
         with language.speaking(lang), warnings.catch_warnings(action="ignore", category=UnresolvedWarning):
             try:
                 values = fixed | {name: control.chosen() for name, control in controls.items()}
-                result = obtain(node_of(found(**values)), effort)
+                # Anew each time, since a fight's tables serve one question.
+                result = obtain(node_of(as_rule(rule)[0](**values)), effort)
             except OddsmithError as error:
                 odds.value = f'<pre class="oddsmith-error">{html.escape(str(error))}</pre>'
                 return
+            for control in controls.values():
+                control.accept()
             page = result._repr_html_()
             if quantities := [each for name, each in result.items() if not each.is_event and name != "value"]:
                 page += replace(listings_of(quantities[0])[0], title="", notes=()).html()

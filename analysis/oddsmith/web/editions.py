@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from oddsmith.balance.wording import spelt
 from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.inputs.edition_files import edition_text
-from oddsmith.inputs.editions import edition, read_edition_file
+from oddsmith.inputs.editions import edition, read_by, read_edition_file
 from oddsmith.inputs.files import given_files
-from oddsmith.inputs.names import built_in_rules, find_rule
+from oddsmith.inputs.names import built_in_rules, find_rule, rules_by_name
 from oddsmith.text.language import say
+from oddsmith.web.forms import typed
 from oddsmith.web.questions import UPLOAD, Edition, Named
 from oddsmith.web.sources import Sources
 
@@ -16,7 +18,8 @@ def as_toml(given: Edition, sources: Sources) -> bytes:
     settings = {name: text.strip() for name, text in given.settings.items() if text.strip()}
     rules = {name: sources.rule(each) for name, each in given.rules.items()}
     name = given.name.strip() or say("My edition")
-    return edition_text(edition(sources.source(given.game), settings, name=name, rules=rules)).encode()
+    found = edition(sources.source(given.game), settings, name=name, rules=rules)
+    return edition_text(found, whole_paths=True).encode()  # the browser does not tell where it saves
 
 
 def _named(rule: str, sources: Sources) -> Named:
@@ -52,4 +55,18 @@ def opened(data: bytes, sources: Sources, stem: str) -> dict[str, Any]:
             rules={name: _named(rule, sources) for name, rule in file.rules.items()},
         )
         as_toml(found, sources)
-    return found.model_dump()
+    return found.model_dump() | {"settings": _changes_among(found, sources)}
+
+
+def _changes_among(found: Edition, sources: Sources) -> dict[str, str]:
+    """The file that `oddsmith edition` writes has every setting, mostly as in the book."""
+    module = sources.module(found.game)
+    read = read_by(rules_by_name(module), module)
+
+    def is_as_in_the_book(name: str, text: str) -> bool:
+        return name in read and all(
+            not parameter.required and spelt(typed(parameter.default)) == spelt(text)
+            for _, parameter in read[name]
+        )
+
+    return {name: text for name, text in found.settings.items() if not is_as_in_the_book(name, text)}

@@ -6,20 +6,26 @@ from dataclasses import replace
 from typing import Any
 
 from oddsmith.answers.catalogue import as_typed, summary_of
-from oddsmith.balance.ranges import ranges_of
+from oddsmith.balance.ranges import ranges_of, spread
+from oddsmith.combat.battle import SIDES
 from oddsmith.combat.encounters import ORDER, TARGETING
 from oddsmith.combat.fields import Field
-from oddsmith.combat.system import System
+from oddsmith.combat.system import System, system_of
 from oddsmith.combat.targeting import policies_for
-from oddsmith.engine import Choice, Number, Roll
+from oddsmith.engine import Choice, Roll
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
+from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import read_by
 from oddsmith.inputs.names import find_rule, game_names, rules_by_name, situations_of
 from oddsmith.inputs.systems import built_in_systems, systems_in
+from oddsmith.inputs.words import values_of
+from oddsmith.output.words import words_in
+from oddsmith.sweeps import run_sweep
+from oddsmith.sweeps.grid import listed
 from oddsmith.text import language
-from oddsmith.text.language import capitalised, term, title, translated
+from oddsmith.text.language import capitalised, say, term, title, translated
 from oddsmith.web.questions import Named
 from oddsmith.web.sources import Sources
 
@@ -51,32 +57,37 @@ def _title(name: str) -> str:
     return capitalised(title(name).replace("_", " "))
 
 
-def _typed(value: Any) -> str:
+def typed(value: Any) -> str:
+    """A value as it stands in a box."""
     if isinstance(value, tuple):
         return ""
     return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
 
 
-def _options(values: Iterable[Any]) -> list[Data]:
-    return [{"value": _typed(each), "label": language.field_value(each)} for each in values]
+def label_of(name: str) -> str:
+    """What stands above the box of a setting or a column."""
+    return capitalised(term(name))
+
+
+def options_of(values: Iterable[Any]) -> list[Data]:
+    return [{"value": typed(value), "label": language.field_value(value)} for value in values]
 
 
 def _field(each: Parameter) -> Data:
     kind, usual = each.kind, each.usual or each.kind.usual
     numbers = bool(usual) and all(type(value) in (int, float) for value in usual[:_MOST_STOPS])
     is_choice = isinstance(kind, Choice) or (bool(usual) and not numbers and not each.is_dice)
-    floats = any(type(value) is float for value in (each.default, *usual[:_MOST_STOPS]))
     has_stops = numbers and not is_choice and len(usual) <= _MOST_STOPS
     return {
         "name": each.name,
-        "label": capitalised(term(each.name)),
+        "label": label_of(each.name),
         "group": _group(each),
-        "default": "" if each.required else _typed(each.default),
-        "options": _options(usual) if is_choice else [],
+        "required": each.required,
+        "default": "" if each.required else typed(each.default),
+        "options": options_of(usual) if is_choice else [],
         "takes_others": not isinstance(kind, Choice) or getattr(kind, "notation", None) is not None,
-        "stops": [_typed(value) for value in usual] if has_stops else [],
+        "stops": [typed(value) for value in usual] if has_stops else [],
         "usual": as_typed(usual),
-        "fractions": floats or (isinstance(kind, Number) and kind.whole is False),
         "help": translated(getattr(kind, "meaning", "")),
     }
 
@@ -97,8 +108,18 @@ def _first_values(parameters: Sequence[Parameter]) -> dict[str, str]:
             usual = usual[:: 1 + len(usual) // _MOST_CELLS_AT_FIRST]
             values[each.name], cells = as_typed(usual), cells * len(usual)
         elif each.required:
-            values[each.name] = _typed(usual[len(usual) // 2])
+            values[each.name] = typed(usual[len(usual) // 2])
     return values
+
+
+def _words_of(rule: Definition, first_values: dict[str, str]) -> list[str]:
+    """The measures that stand for the words which a rule returns. The page shows them together."""
+    with suppress(OddsmithError):  # the answer will say what is wrong
+        if any(rule.measures().values()):
+            values = {name: listed(name, values_of(name, text)) for name, text in first_values.items()}
+            a_few = {name: spread(stops, 3) for name, stops in values.items()}
+            return words_in(run_sweep(rule, a_few, Effort.checked(seed=1)))
+    return []
 
 
 def rule_form(sources: Sources, named: Named) -> Data:
@@ -116,12 +137,15 @@ def rule_form(sources: Sources, named: Named) -> Data:
     fields = [_field(each) for each in parameters if not each.is_list_of_dice]
     # A rule with choices is slow to sweep, so it starts with its defaults.
     free = [each for each in parameters if _group(each) == "parameters" and (each.required or not rule.aim)]
+    first_values = _first_values(free)
+    words = _words_of(rule, first_values) if named.source in sources.files else []
+    shown = [{"value": name, "label": label_of(name)} for name in measures if name not in words]
     return {
         "summary": summary_of(rule),
         "situations": _situations(rule),
         "fields": fields,
-        "first_values": _first_values(free),
-        "measures": [{"value": name, "label": capitalised(term(name))} for name in measures],
+        "first_values": first_values,
+        "measures": [{"value": "", "label": capitalised(say("outcome"))}, *shown] if words else shown,
         "has_choices": rule.aim is not None,
         "games": list(dict.fromkeys([named.source, *(each.game for each in rule.builds_on if each.game)])),
     }
@@ -133,15 +157,21 @@ def _situations(rule: Definition) -> list[str]:
 
 
 def edition_form(sources: Sources, game: str) -> Data:
-    module = sources.module(game)
-    read = read_by(rules_by_name(module), module)
-    fields = []
-    for readers in read.values():
-        if (first := readers[0][1]).is_of_the_game:
-            differs = not all(each.is_default(first.default) for _, each in readers)
-            only_fights = all(reader == "fights" for reader, _ in readers)
-            fields.append(_field(first) | {"default": ""} if differs else _field(first))
-            fields[-1]["group"] = "fights" if only_fights else fields[-1]["group"]
+    """The game's constants and readings, and the choices that several of its rules share, such as ties."""
+    module, fields = sources.module(game), []
+    for readers in read_by(rules_by_name(module), module).values():
+        first = readers[0][1]
+        is_a_shared_choice = len(readers) > 1 and all(isinstance(read.kind, Choice) for _, read in readers)
+        if not (first.is_of_the_game or is_a_shared_choice):
+            continue
+        field = _field(first) | {"required": False}
+        if not all(read.is_default(first.default) for _, read in readers):
+            field["default"] = ""
+        if all(reader == "fights" for reader, _ in readers):
+            field["group"] = "fights"
+        elif not first.is_of_the_game:
+            field["group"] = "defaults"
+        fields.append(field)
     return {"fields": fields}
 
 
@@ -149,13 +179,13 @@ def _column(field: Field) -> Data:
     kind = field.kind
     return {
         "name": field.name,
-        "label": capitalised(term(field.name)),
+        "label": label_of(field.name),
         "default": ""
         if field.required or field.default in (None, "")
         else language.field_value(field.default),
         "required": field.required,
         "instead": list(field.instead),
-        "options": _options(kind.usual) if isinstance(kind, Choice) else [],
+        "options": options_of(kind.usual) if isinstance(kind, Choice) else [],
         "is_number": field.type in (int, float),
         "example": _example(field),
     }
@@ -165,20 +195,45 @@ def _example(field: Field) -> str:
     if not field.required:
         return ""
     if usual := field.kind.usual:
-        return _typed(usual[len(usual) // 3])
+        return typed(usual[len(usual) // 3])
     return {Roll: "1d6", str: "x", float: "0.5"}.get(field.type, "3")
 
 
-def system_form(system: System) -> Data:
+def fight_parameters(system: System) -> dict[str, Parameter]:
+    """What can be set in a fight, beside its rosters."""
     policies = policies_for(system.hooks)
     of_every_fight = [
         Parameter("order", ORDER, ORDER.usual[0]),
-        Parameter("targeting", TARGETING, policies[0], policies),
+        Parameter("targeting", replace(TARGETING, usual=policies), policies[0], policies),
+        *(Parameter(f"{side}.targeting", Choice(policies), None) for side in SIDES),
     ]
+    return {parameter.name: parameter for parameter in of_every_fight} | dict(system.parameters())
+
+
+def kin_of(sources: Sources, named: Named) -> list[tuple[Data, System]]:
+    """The systems of the same game or file that have all the columns of this one, and more."""
+    listed_ones = _contents(sources, named.source)["systems"]
+    systems = [sources.system(Named(source=named.source, name=entry["name"])) for entry in listed_ones]
+    own = sources.system(named).columns.keys()
+    return [pair for pair in zip(listed_ones, systems, strict=True) if own < pair[1].columns.keys()]
+
+
+def system_form(sources: Sources, named: Named) -> Data:
+    """`labels` are for the columns that a roster may have kept from other systems."""
+    system = sources.system(named)
+    own_settings = system.parameters()
+    kin = [
+        entry | {"columns": [name for name in other.columns if name not in system.columns]}
+        for entry, other in kin_of(sources, named)
+    ]
+    every_column = [name for fighter in built_in_systems().values() for name in system_of(fighter).columns]
+    every_column += [name for other in kin for name in other["columns"]]
     return {
-        "columns": [_column(each) for each in system.columns.values()],
+        "columns": [_column(column) for column in system.columns.values()],
         "fields": [
-            *(_field(each) | {"group": "tactics"} for each in of_every_fight),
-            *map(_field, system.parameters().values()),
+            _field(parameter) | ({} if name in own_settings else {"group": "tactics"})
+            for name, parameter in fight_parameters(system).items()
         ],
+        "kin": kin,
+        "labels": {name: label_of(name) for name in every_column},
     }

@@ -1,116 +1,124 @@
-"""Rosters as the page's grid has them: rows of text, by column."""
+"""Rosters as the page's grid has them: rows of text, by column. They are read as the command reads a file.
+
+A row keeps the columns of the systems that were chosen before. Names that start with # are the page's notes.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from oddsmith.combat.system import System
-from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import given_files
-from oddsmith.inputs.roster_cells import name_in
-from oddsmith.inputs.roster_picks import is_commentary
+from oddsmith.inputs.roster_preview import Preview, preview, row_kinds
+from oddsmith.inputs.roster_rows import Kind
 from oddsmith.inputs.rosters import headings_of, read_row
-from oddsmith.inputs.sheets import UnclosedQuote, is_blank, read_sheet
-from oddsmith.text.language import count, say
-from oddsmith.web.questions import UPLOAD
+from oddsmith.text.language import say
+from oddsmith.web.forms import kin_of
+from oddsmith.web.questions import UPLOAD, OpenRoster
+from oddsmith.web.sources import Sources
 
-Rows = Sequence[Mapping[str, str]]
+Row = Mapping[str, str]
+_TICKED = "#fighter"  # the user has said that it is no row of totals
 _MOST_ROWS_OPENED = 5_000
 _MOST_COLUMNS_OPENED = 100
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,/%\s]*$|\d*[dDwW]\d))")
 
 
-def _cells(row: Mapping[str, str], system: System) -> dict[str, str]:
-    """A grid keeps the columns of the systems that were chosen before."""
-    return {name: row.get(name, "").strip() for name in system.columns}
+def _cells(row: Row, columns: Iterable[str]) -> dict[str, str]:
+    return {name: row.get(name, "").strip() for name in columns}
 
 
-def faults_in(rows: Rows, system: System) -> list[dict[str, Any]]:
-    headings, found = headings_of(system), []
-    for place, row in enumerate(rows):
-        if any((cells := _cells(row, system)).values()):
-            faults = read_row(cells, system, headings)[1]
-            found += [{"row": place, "column": name, "reason": why} for name, why in faults.items()]
-    return found
+def _filled_columns(rows: Sequence[Row]) -> list[str]:
+    names = (name for row in rows for name, text in row.items() if text.strip() and not name.startswith("#"))
+    return list(dict.fromkeys(names))
 
 
-def as_csv(rows: Rows, system: System, separator: str = ",") -> bytes:
-    """A row of the grid is a line of the file, under its header. No cell is a formula."""
-    table = [_cells(row, system) for row in rows]
-    needed = {"name", *(group[0] for group in headings_of(system).needed)}
-    columns = [name for name in system.columns if name in needed or any(row[name] for row in table)]
+def faults_in(rows: Sequence[Row], system: System) -> Iterator[dict[str, Any]]:
+    """Each has its `reason`. That of a row has its `row`, and that of a cell its `column`, too."""
+    filled = {place: _cells(row, system.columns) for place, row in enumerate(rows) if _filled_columns([row])}
+    if not filled:
+        yield {"reason": say("Nobody is on this side yet. Add a row, or open a table.")}
+    headings, kinds = headings_of(system), row_kinds(list(filled.values()), system)
+    for (place, cells), (kind, doubt) in zip(filled.items(), kinds, strict=True):
+        if kind is not Kind.FIGHTER and not rows[place].get(_TICKED):
+            yield {"row": place, "reason": doubt}
+        for column, reason in read_row(cells, system, headings).faults.items():
+            yield {"row": place, "column": column, "reason": reason}
+
+
+def _csv(lines: Iterable[Iterable[str]], separator: str = ",") -> bytes:
+    """No cell is a formula."""
     writer = csv.writer(text := io.StringIO(), delimiter=separator)
-    writer.writerow(columns)
-    for row in table:
-        writer.writerow(f"'{row[name]}" if _FORMULA.match(row[name]) else row[name] for name in columns)
+    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in line] for line in lines)
     return text.getvalue().encode("utf-8-sig")
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    return f"{cell:.15g}" if isinstance(cell, float) else name_in(cell)
-
-
-def opened(data: bytes, system: System, sheet: int | None) -> dict[str, Any]:
-    """Any table, with the system's column for each heading that names one. The user settles the rest."""
-    headings, path = headings_of(system), f"{UPLOAD}.xlsx" if data.startswith(b"PK") else f"{UPLOAD}.csv"
-
-    def score(cells: Sequence[Any]) -> float:
-        """Under 1, so that no two sheets are refused as rivals. If no heading is known, width decides."""
-        return (min(headings.score(cells), 99) + min(len(_filled(cells[:50])), 4) / 5) / 100
-
+def _previewed(data: bytes, system: System, **choices: Any) -> Preview:
+    path = f"{UPLOAD}.xlsx" if data.startswith(b"PK") else f"{UPLOAD}.csv"
     with given_files({path: data}):
-        found = read_sheet(path, score, path)
-        names = list(found.others)
-        if sheet is not None and sheet < len(names):
-            found = read_sheet(f"{path}#{names[sheet]}", score, path)
-        else:
-            sheet = next((at for at, name in enumerate(names) if found.place == f"{path}#{name}"), 0)
-        lines = list(islice(found.rows, _MOST_ROWS_OPENED + 1))
-    header = [_text(each) for each in found.header[1]]
-    width = max(at + 1 for row in (header, *(row for _, row in lines)) for at in _filled(row))
-    if len(lines) > _MOST_ROWS_OPENED or width > _MOST_COLUMNS_OPENED:
-        raise OddsmithError(
-            say(
-                "{file}: larger than the app's limit of {rows} rows and {columns} columns",
-                file=path,
-                rows=count(_MOST_ROWS_OPENED),
-                columns=_MOST_COLUMNS_OPENED,
-            )
+        return preview(
+            path, system, most_rows=_MOST_ROWS_OPENED, most_columns=_MOST_COLUMNS_OPENED, **choices
         )
-    header = _padded(header, width)
-    columns = [headings.column_of(each) for each in header]
-    columns = [None if each in columns[:at] else each for at, each in enumerate(columns)]
-    rows = []
-    for line, row in lines:
-        if isinstance(row[0], UnclosedQuote):
-            raise OddsmithError(f"{found.where(line)}: {say('a quotation mark is never closed')}")
-        texts = _padded([_text(each) for each in row], width)
-        known = {name: text for name, text in zip(columns, texts, strict=True) if name}
-        if not (any(known.values()) and is_commentary(texts, known, headings)):
-            rows.append(texts)
-    all_known = all(columns)
-    if "name" not in columns and rows:  # the first column of words is offered for it
-        wordy = (at for at, text in enumerate(rows[0]) if not columns[at] and text[:1].isalpha())
-        if (at := next(wordy, None)) is not None:
-            columns[at] = "name"
-    return {
-        "sheets": names,
-        "sheet": sheet,
-        "header": header,
-        "columns": columns,
-        "all_known": all_known,
-        "rows": rows,
-    }
 
 
-def _filled(row: Sequence[Any]) -> list[int]:
-    return [at for at, cell in enumerate(row) if not is_blank(cell)]
+def _heading_of_unused(name: str, used: Sequence[str], system: System) -> str:
+    """Another system's column keeps its name, unless this system would take that for one of its own."""
+    table = _previewed(_csv([[*used, name], ["1"] * (len(used) + 1)]), system)
+    return name if name in table.passed_over and not table.problems else f"unused {name}"
 
 
-def _padded(texts: list[str], width: int) -> list[str]:
-    return texts[:width] + [""] * (width - len(texts))
+def as_csv(rows: Sequence[Row], system: System, separator: str = ",") -> bytes:
+    """A row of the grid is a line of the file, under its header."""
+    filled = _filled_columns(rows)
+    wanted = {"name", *(group[0] for group in headings_of(system).needed), *filled}
+    used = [name for name in system.columns if name in wanted]
+    columns = {name: name for name in used}
+    columns |= {name: _heading_of_unused(name, used, system) for name in filled if name not in used}
+    header, lines = list(columns.values()), [list(_cells(row, columns).values()) for row in rows]
+    if any(row.get(_TICKED) for row in rows):
+        header.append("row_type")
+        for row, line in zip(rows, lines, strict=True):
+            line.append(Kind.FIGHTER if row.get(_TICKED) and any(line) else "")
+    return _csv([header, *lines], separator)
+
+
+def opened(data: bytes, question: OpenRoster, sources: Sources) -> dict[str, Any]:
+    """Any table, as a `Preview` from which the user settles the rest.
+
+    `known` are the columns that its headings name. `elsewhere` has the headings that only a kindred system
+    reads. Their cells are kept, so that they count once that system is chosen.
+    """
+    system = sources.system(question.system)
+
+    def of_the_system(columns: Sequence[str | None]) -> list[str | None]:
+        return [name if name in system.columns else None for name in columns]
+
+    chosen = None if question.columns is None else of_the_system(question.columns)
+    table = _previewed(data, system, columns=chosen, sheet=question.sheet)
+    has_headings = any(table.header)
+    if chosen is None and not has_headings:
+        table = _previewed(data, system, columns=of_the_system(question.unheaded), sheet=question.sheet)
+    found, elsewhere = asdict(table), []
+    for entry, other in kin_of(sources, question.system):
+        theirs = {at: headings_of(other).column_of(heading) for at, heading in enumerate(table.header)}
+        kept = {
+            at: name
+            for at, name in theirs.items()
+            if name and name not in system.columns and not table.columns[at]
+        }
+        for row in found["rows"]:
+            row["cells"] |= {name: row["texts"][at] for at, name in kept.items()}
+        if kept:
+            elsewhere.append({"system": entry["title"], "headings": [table.header[at] for at in kept]})
+    for row in found["rows"]:
+        row["cells"] = {name: text for name, text in row["cells"].items() if text}
+    found["passed_over"] += [
+        say("column {number}", number=at + 1)
+        for at, heading in enumerate(table.header)
+        if not (heading or table.columns[at]) and any(row.texts[at] for row in table.rows)
+    ]
+    known = list(filter(None, map(headings_of(system).column_of, table.header)))
+    return found | {"has_headings": has_headings, "known": known, "elsewhere": elsewhere}

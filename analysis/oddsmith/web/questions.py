@@ -11,10 +11,12 @@ MAX_ROWS = 1_000
 MAX_TRIALS = 10_000_000
 # What an opened file is called while it is read. The name that the browser gives is only shown.
 UPLOAD = "uploaded-file"
+ALL = "*"
 
 Text = Annotated[str, Field(max_length=4_000)]
 Settings = Annotated[dict[Text, Text], Field(max_length=500)]
 Rows = Annotated[list[Settings], Field(max_length=MAX_ROWS)]
+Side = Literal["party", "foes"]
 
 
 class Strict(BaseModel):
@@ -44,7 +46,7 @@ class Calculation(Strict):
     """Its answer is for a `screen`, or else a file to `download`. A sheet and a report are PDFs."""
 
     screen: Screen | None = None
-    download: Literal["sheet", "report", "pdf", "png", "svg", "csv", "xlsx"] | None = None
+    download: Literal["sheet", "report", "pdf", "png", "svg"] | None = None
     method: Literal["auto", "exact", "simulate"] = "auto"
     trials: Text = ""
     seed: Text = "1"
@@ -65,6 +67,8 @@ class RuleOdds(Calculation):
     rule: Named
     view: Literal["odds", "distribution", "review", "strategy"] = "odds"
     measure: Text = ""
+    # For a distribution: of each parameter that has several values, the one to show, or ALL.
+    at: Settings = Field(default_factory=dict)
 
 
 class EditionOdds(Calculation):
@@ -74,9 +78,13 @@ class EditionOdds(Calculation):
 
 
 class Goal(Strict):
-    """Which value in the rosters is sought, among which `values`, and the chance to win in percent."""
+    """Which value in the rosters is sought, among which `values`, and the chance to win in percent.
 
-    who: Text
+    `who` is a name on that `side`, or empty for all of it.
+    """
+
+    side: Side
+    who: Text = ""
     column: Text
     values: Text = ""
     percent: Text
@@ -89,6 +97,8 @@ class FightOdds(Calculation):
     foes: Rows
     view: Literal["odds", "advice", "replay"] = "odds"
     goal: Goal | None = None
+    # For a side that strikes in an order of its own, the names of its enemies in that order.
+    targets: dict[Side, Annotated[list[Text], Field(max_length=MAX_ROWS)]] = Field(default_factory=dict)
 
 
 class Contents(Strict):
@@ -109,12 +119,14 @@ class OpenRoster(Strict):
     name: Text
     base64: str
     sheet: int | None = Field(default=None, ge=0)
+    # What each of its columns means, once the user has said so; and what they are taken for without headings.
+    columns: list[Text | None] | None = Field(default=None, max_length=500)
+    unheaded: list[Text] = Field(default_factory=list, max_length=500)
 
 
 class SaveRoster(Strict):
     ask: Literal["save_roster"]
     system: Named
-    side: Literal["party", "foes"]
     rows: Rows
 
 
@@ -129,6 +141,22 @@ class SaveEdition(Strict):
     edition: Edition
 
 
+class Table(Strict):
+    """One listing of an answer, as the page shows it. If it `has_names`, its first column is text."""
+
+    title: str = ""
+    header: list[str] = Field(default_factory=list)
+    rows: list[list[str]] = Field(default_factory=list)
+    has_names: bool = False
+    lines: list[str] = Field(default_factory=list)
+
+
+class SaveTables(Strict):
+    ask: Literal["save_tables"]
+    format: Literal["csv", "xlsx"]
+    tables: list[Table]
+
+
 Odds = DiceOdds | RuleOdds | EditionOdds | FightOdds
-Question = Odds | Contents | Form | OpenRoster | SaveRoster | OpenEdition | SaveEdition
+Question = Odds | Contents | Form | OpenRoster | SaveRoster | OpenEdition | SaveEdition | SaveTables
 QUESTION: TypeAdapter[Question] = TypeAdapter(Annotated[Question, Field(discriminator="ask")])

@@ -1,30 +1,41 @@
 """The page's question as a request, with the files that it names. So the command gives the same answer."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from oddsmith.answers.request import Request
+from oddsmith.combat.battle import SIDES
+from oddsmith.engine import Number
 from oddsmith.engine.notation import Formula
-from oddsmith.errors import NotationError, OddsmithError, quoted
+from oddsmith.engine.rules.parameters import Parameter
+from oddsmith.errors import NotationError, OddsmithError
+from oddsmith.inputs.names import find_rule
 from oddsmith.inputs.systems import DEFAULT_SYSTEM
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.web import editions, grids
-from oddsmith.web.questions import DiceOdds, EditionOdds, FightOdds, Goal, Odds, RuleOdds
+from oddsmith.web import checks, editions, forms, grids
+from oddsmith.web.checks import Mark
+from oddsmith.web.questions import ALL, DiceOdds, EditionOdds, FightOdds, Odds, RuleOdds
 from oddsmith.web.sources import Sources
 
-_EDITION, _PARTY, _FOES = "edition.toml", "party.csv", "foes.csv"
-_PAGES = ("sheet", "report", "pdf")
-_PICTURES = ("png", "svg")
+EDITION_FILE = "edition.toml"
+ROSTER_FILES = {side: f"{side}.csv" for side in SIDES}
+PAGES = ("sheet", "report", "pdf")
+_MOST_DISTRIBUTIONS_AT_FIRST = 6
 
 
 @dataclass
 class Translated:
-    """`request` is None if there is nothing to ask yet. `remarks` are for the form, such as its mistakes."""
+    """`request` is None while there is nothing to ask, or a mistake stands in the way.
+
+    `marks` are the mistakes, each with its place on the page, and `remarks` are for the form.
+    """
 
     request: Request | None
+    marks: list[Mark] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     remarks: dict[str, Any] = field(default_factory=dict)
 
@@ -34,41 +45,88 @@ def _words(settings: Mapping[str, str]) -> list[str]:
 
 
 def _dice(question: DiceOdds) -> Translated:
-    """An expression with a mistake is marked and left out, so that the others stay in view."""
-    sound, marks, names = [], [], dict[str, None]()
-    given = {name: text for name, text in question.settings.items() if text.strip()}
+    """A roll with a mistake is marked and left out, so that the others stay in view."""
+    formulas, marks = dict[int, Formula](), list[Mark]()
     for place, text in enumerate(question.expressions):
         try:
             if text.strip():
                 formula = Formula(text, question.dialect)
-                names |= dict.fromkeys(formula.names)
-                formula.require(given) if formula.names else formula.bind({})
-                sound.append(formula)
+                if not formula.names:
+                    formula.bind({})
+                formulas[place] = formula
         except NotationError as error:
             marks.append({"row": place, "start": error.start, "end": error.end, "reason": error.reason})
         except OddsmithError as error:
             marks.append({"row": place, "start": 0, "end": len(text), "reason": str(error)})
-    used = {name: given[name] for each in sound for name in each.names}
+    names = {name: Parameter(name, Number()) for formula in formulas.values() for name in formula.names}
+    marks += checks.missing_marks(question.settings, names)
+    marks += checks.setting_marks(question.settings, names, takes_several=True)
+    unusable = {name for name in names if any(mark.get("box") == f"settings.{name}" for mark in marks)}
+    sound = {place: formula for place, formula in formulas.items() if unusable.isdisjoint(formula.names)}
+    used = {name: question.settings[name] for formula in sound.values() for name in formula.names}
     request = Request(
         "odds",
-        list(dict.fromkeys(each.label for each in sound)),
+        list(dict.fromkeys(formula.label for formula in sound.values())),
         _words(used),
         dialect=question.dialect,
         chance=None if question.chance == "exactly" else question.chance,
-        sheet=question.download in _PAGES,
+        sheet=question.download in PAGES,
     )
-    return Translated(request if sound else None, remarks={"marks": marks, "names": list(names)})
+    remarks = {
+        "names": list(names),
+        "answered": list(sound),
+        "has_range": any(len(checks.values_in(name, text)) > 1 for name, text in used.items()),
+    }
+    return Translated(request if sound else None, marks, remarks=remarks)
+
+
+def _narrowed(question: RuleOdds, most: int) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """The settings for `most` distributions, and the lists from which the reader picks other ones.
+
+    Unless told, the shortest ranges are shown whole, as far as they fit, and the others at their middle.
+    """
+    given = {name: checks.values_in(name, text) for name, text in question.settings.items() if text.strip()}
+    settings, whole, picks = dict(question.settings), list[int](), {}
+    for name, values in sorted(given.items(), key=lambda entry: len(entry[1])):
+        if len(values) == 1:
+            continue
+        options = forms.options_of(value.item() if hasattr(value, "item") else value for value in values)
+        if (chosen := question.at.get(name)) not in (ALL, *(option["value"] for option in options)):
+            fits = math.prod([*whole, len(values)]) <= most
+            chosen = ALL if fits else options[len(options) // 2]["value"]
+        if chosen == ALL:
+            whole.append(len(values))
+        else:
+            settings[name] = str(chosen)
+        picks[name] = {"name": name, "label": forms.label_of(name), "options": options, "chosen": chosen}
+    return settings, [picks[name] for name in given if name in picks]
 
 
 def _rule(question: RuleOdds, sources: Sources) -> Translated:
-    request = Request("table", [sources.rule(question.rule)], _words(question.settings))
+    name = sources.rule(question.rule)
+    parameters = (rule := find_rule(name)).parameters
+    marks = list(checks.setting_marks(question.settings, parameters, takes_several=True))
+    if question.view != "review":  # which tries values of its own
+        by_the_edition = (
+            {key.rpartition(".")[2] for key in question.edition.settings} if question.edition else ()
+        )
+        needed = [
+            key for key, parameter in parameters.items() if parameter.required and key not in by_the_edition
+        ]
+        marks += checks.missing_marks(question.settings, needed)
+    if marks:
+        return Translated(None, marks)
+    request = Request("table", [name], _words(question.settings))
     if question.view in ("review", "strategy"):
-        sheet = question.view == "strategy" and question.download in _PAGES
-        with_minor = question.view == "review" and question.download not in _PAGES
+        sheet = question.view == "strategy" and question.download in PAGES
+        with_minor = question.view == "review"
         return Translated(replace(request, command=question.view, sheet=sheet, with_minor=with_minor))
-    request = replace(request, command="plot" if question.download in _PICTURES else "table")
     if question.view == "distribution":
-        return Translated(replace(request, distribution=question.measure or "value"))
+        is_a_number = question.measure and not rule.measures().get(question.measure)  # or else it has bars
+        settings, picks = _narrowed(question, _MOST_DISTRIBUTIONS_AT_FIRST if is_a_number else 1)
+        # Without a measure the rule returns words, whose table is their distribution.
+        request = replace(request, settings=_words(settings), distribution=question.measure or None)
+        return Translated(request, remarks={"picks": picks})
     return Translated(replace(request, measure=[question.measure] if question.measure else ()))
 
 
@@ -81,41 +139,26 @@ def _edition(question: EditionOdds, sources: Sources) -> Translated:
     return Translated(Request("compare", game))
 
 
-def _sought(goal: Goal) -> str:
-    name, values = f"{goal.who}.{goal.column}", goal.values.strip()
-    return f"{name}={values}" if values else name
-
-
-def _percent(text: str) -> str:
-    found = re.fullmatch(r"\s*([0-9]{1,3}(?:[.,][0-9]{1,6})?)\s*%?\s*", text)
-    if not found or float(number := found[1].replace(",", ".")) > 100:
-        raise OddsmithError(
-            say("The chance to win is a number from 0 to 100, not {text}.", text=quoted(text))
-        )
-    return f"{number}%"
-
-
 def _fight(question: FightOdds, sources: Sources) -> Translated:
-    name, system = sources.system_name(question.system), sources.system(question.system)
-    sides = {"party": question.party, "foes": question.foes}
-    marks = [{"side": side, **each} for side, rows in sides.items() for each in grids.faults_in(rows, system)]
+    name, system, goal = sources.system_name(question.system), sources.system(question.system), question.goal
+    rosters = {"party": question.party, "foes": question.foes}
+    marks = [{"side": side, **mark} for side in rosters for mark in grids.faults_in(rosters[side], system)]
+    marks += checks.setting_marks(question.settings, forms.fight_parameters(system), takes_several=False)
+    if goal and goal.column in system.columns:
+        marks += checks.goal_marks(goal, Parameter(goal.column, system.columns[goal.column].kind))
     if marks:
-        return Translated(None, remarks={"marks": marks})
-    files = {_PARTY: grids.as_csv(question.party, system), _FOES: grids.as_csv(question.foes, system)}
+        return Translated(None, marks)
+    files = {ROSTER_FILES[side]: grids.as_csv(rows, system) for side, rows in rosters.items()}
+    orders = {f"{side}.targeting": ">".join(names) for side, names in question.targets.items()}
     rules = None if name == DEFAULT_SYSTEM and not question.edition else name
-    request = Request("fight", list(files), _words(question.settings), rules=rules)
-    if goal := question.goal:
-        sought, target = _sought(goal), _percent(goal.percent)
-        request = replace(request, command="solve", solve_for=sought, target=target)
+    request = Request("fight", list(files), _words(question.settings | orders), rules=rules)
+    if goal:
+        sought = ".".join(filter(None, [goal.side, goal.who, goal.column]))
+        sought += f"={goal.values.strip()}" if goal.values.strip() else ""
+        request = replace(request, command="solve", solve_for=sought, target=checks.percent_in(goal.percent))
     else:
         request = replace(request, advise=question.view == "advice", replay=question.view == "replay")
-    return Translated(request, files, {"marks": []})
-
-
-def _seed(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,18}", text := text.strip() or "1"):
-        raise OddsmithError(say("The seed is a whole number, 0 or more, not {text}.", text=quoted(text)))
-    return int(text)
+    return Translated(request, files=files)
 
 
 def translated(question: Odds, sources: Sources) -> Translated:
@@ -128,19 +171,43 @@ def translated(question: Odds, sources: Sources) -> Translated:
             found = _edition(question, sources)
         case FightOdds():
             found = _fight(question, sources)
-    if found.request is None:
-        return found
+    marks = list(checks.effort_marks(question))
     if question.edition:
-        found.files[_EDITION] = editions.as_toml(question.edition, sources)
-    is_a_page, simulates = question.download in _PAGES, found.request.command != "strategy"
+        try:
+            found.files[EDITION_FILE] = editions.as_toml(question.edition, sources)
+        except OddsmithError:
+            if not (of_the_edition := list(checks.edition_marks(question.edition, sources))):
+                raise
+            marks += of_the_edition
+    if marks or found.request is None:
+        return replace(found, request=None, marks=[*found.marks, *marks])
+    is_a_page, simulates = question.download in PAGES, found.request.command != "strategy"
     found.request = replace(
         found.request,
-        edition=_EDITION if question.edition else None,
+        edition=EDITION_FILE if question.edition else None,
         method=question.method,
         trials=question.trials.strip() or None if simulates else None,
-        seed=_seed(question.seed) if simulates else None,
+        seed=int(question.seed.strip() or 1) if simulates else None,
         lang=None if language.current() == "en" else language.current(),
-        format="pdf" if is_a_page else question.download,
+        format="pdf" if is_a_page else None,  # a picture is the figure of the answer on the screen
         paper=question.paper if is_a_page and question.paper != "a4" else None,
     )
     return found
+
+
+def in_the_pages_words(message: str) -> str:
+    """A message about the files of a request, whose reader has seen only the page's grids and boxes."""
+    for side, file in ROSTER_FILES.items():
+        title = forms.label_of(side)
+
+        def at_its_row(found: re.Match[str], title: str = title) -> str:
+            return say("{side}, row {number}", side=title, number=int(found[1]) - 1)  # under the headings
+
+        message = re.sub(rf"{re.escape(file)}, {say('line')} ([0-9]+)", at_its_row, message)
+        message = message.replace(file, title)
+    message = re.sub(
+        r"--rules (\w+(?:\.\w+)?)",
+        lambda found: say("the combat system “{name}”", name=language.title(found[1])),
+        message,
+    )
+    return message.replace(f"{EDITION_FILE}: ", f"{say('My edition')}: ")

@@ -24,7 +24,8 @@ from oddsmith.text import language
 from oddsmith.text.language import count, say
 from oddsmith.web import questions
 from oddsmith.web.guard import OwnPageOnly
-from oddsmith.web.workers import MOST_WORKERS, Workers
+from oddsmith.web.watching import WatchedFiles
+from oddsmith.web.workers import Workers
 
 MOST_OPEN_QUESTIONS = 32
 mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text, which no browser runs
@@ -32,15 +33,6 @@ mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain tex
 
 def _refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
-
-
-def _stamp(file: str) -> str:
-    """Changes when the file is saved, or a module beside it that it may import."""
-    stamps = []
-    for each in [Path(file), *sorted(Path(file).parent.glob("*.py"))]:
-        with suppress(OSError):
-            stamps.append((each.name, (found := each.stat()).st_mtime_ns, found.st_size))
-    return f"{hash(tuple(stamps)):x}"
 
 
 async def _question_in(request: Request) -> questions.Question | Response:
@@ -68,7 +60,7 @@ class _Asking:
 
     def __init__(self, workers: Workers, files: Sequence[str]) -> None:
         self._workers, self._files = workers, tuple(files)
-        self._threads, self._open = ThreadPoolExecutor(MOST_WORKERS), 0
+        self._threads, self._open = ThreadPoolExecutor(MOST_OPEN_QUESTIONS), 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -121,15 +113,17 @@ def _start(lang: str | None, _: Request) -> Response:
     return JSONResponse({"version": __version__, "lang": lang, "limits": limits, "german": german})
 
 
-def _stamps(files: Sequence[str], _: Request) -> Response:
-    return JSONResponse({file: _stamp(file) for file in files})
+def _files(files: Sequence[str], watched: WatchedFiles, _: Request) -> Response:
+    return JSONResponse({"files": files, "version": watched.version()})
 
 
-def application(workers: Workers, files: Sequence[str], lang: str | None, port: int) -> ASGIApp:
+def application(
+    workers: Workers, files: Sequence[str], watched: WatchedFiles, lang: str | None, port: int
+) -> ASGIApp:
     """`files` are the house-rule files, and `lang` is the language that the page starts in."""
     routes = [
         Route("/start", partial(_start, lang)),
-        Route("/files", partial(_stamps, files)),
+        Route("/files", partial(_files, files, watched)),
         Route("/ask", _Asking(workers, files), methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]

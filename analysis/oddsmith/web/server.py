@@ -13,6 +13,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import read_bytes
 from oddsmith.text.language import say
 from oddsmith.web.routes import application
+from oddsmith.web.watching import WatchedFiles
 from oddsmith.web.workers import Workers
 
 _HOST = "127.0.0.1"
@@ -52,14 +53,15 @@ def serve(files: Sequence[str], port: int, opens_browser: bool, lang: str | None
             )
         read_bytes(each)
     with _listening(port) as listener:
-        port, workers = listener.getsockname()[1], Workers()
-        app, address = application(workers, files, lang, port), f"http://{_HOST}:{port}/"
+        port, watched = listener.getsockname()[1], WatchedFiles(files)
+        workers = Workers(watched)
+        app, address = application(workers, files, watched, lang, port), f"http://{_HOST}:{port}/"
         server = _Server(
             uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=3)
         )
         server.workers = workers
         print(say("oddsmith is at {address} – Ctrl-C stops it.", address=address), flush=True)
-        threading.Thread(target=workers.get_ready, daemon=True).start()
+        workers.get_ready()
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         try:

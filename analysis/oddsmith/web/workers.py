@@ -1,64 +1,34 @@
-"""The processes that answer. One that hangs, crashes or is no longer waited for is ended and replaced."""
+"""The processes that answer, as the server sees them.
+
+They are spawned on every platform, since Windows cannot fork and macOS cannot do so safely. A new one needs
+seconds to load its libraries. So a question only ever goes to one that is ready, a spare is started while
+the others are busy, and one whose question is overtaken is asked to drop it. Only one that hangs is ended.
+"""
 
 import multiprocessing
 import os
-import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
-from typing import Any
 
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import count, say
+from oddsmith.web.watching import WatchedFiles
+from oddsmith.web.worker import DROP, Job, Sent, serve
 
 MAX_SECONDS = 120
-MAX_GIGABYTES = 4
 MOST_WORKERS = 6
-_KEPT_READY = 2
-# A question that is overtaken by the next key may still finish, which is cheaper than a new worker.
-_SECONDS_OF_GRACE = 0.4
-_WORK = "oddsmith.web.work"
-_END = b""
-
-
-def _context() -> Any:
-    """Where processes can be forked from one that has the libraries loaded, a new worker costs no time."""
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
-    os.environ["PYTHONSAFEPATH"] = "1"  # or a user's random.py in this folder would be loaded as Python's
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["oddsmith.web.warm"])
-    return context
-
-
-def _end_with_the_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)
-
-
-def _serve(connection: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(ValueError):  # the user's own limit is lower
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_GIGABYTES << 30,) * 2)
-    work = import_module(_WORK)
-    with suppress(EOFError, OSError):
-        while True:
-            work.answer(*connection.recv(), connection.send_bytes)
-            connection.send_bytes(_END)
+_FEWEST_WORKERS, _MOST_IDLE = 2, 3
+_SECONDS_BEFORE_A_SPARE = 1  # quick answers need none
+_SECONDS_TO_DROP = 2
+_SECONDS_BETWEEN_LOOKS = 0.03
 
 
 class _Worker:
-    def __init__(self, context: Any) -> None:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
         self.connection, its_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(its_end,), daemon=True)
+        self.process = context.Process(target=serve, args=(its_end,), daemon=True)
         self.process.start()
         its_end.close()
 
@@ -69,50 +39,90 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self) -> None:
-        self._context, self._idle = _context(), list[_Worker]()
-        self._lock, self.closed = threading.Lock(), threading.Event()
+    """`watched` learns of the files that their answers depend on."""
+
+    def __init__(self, watched: WatchedFiles) -> None:
+        os.environ["PYTHONSAFEPATH"] = "1"  # or a user's random.py in this folder would be loaded as Python's
+        self.closed, self._watched = threading.Event(), watched
+        self._changed = threading.Condition()  # guards all that follows
+        self._all, self._idle = set[_Worker](), list[_Worker]()
+        self._starting, self._cannot_start = 0, False
 
     def get_ready(self) -> None:
-        while len(self._idle) < _KEPT_READY and not self.closed.is_set():
-            with self._lock:
-                self._idle.insert(0, _Worker(self._context))
+        with self._changed:
+            while len(self._all) < _FEWEST_WORKERS and not self.closed.is_set():
+                self._start_one()
 
-    def _take(self) -> _Worker:
-        """The one that worked last, whose caches are the warmest."""
-        with self._lock:
-            while self._idle:
-                if (worker := self._idle.pop()).process.is_alive():
-                    return worker
-                worker.end()
-            return _Worker(self._context)
+    def _keep_a_spare(self) -> None:
+        with self._changed:
+            has_one = self._idle or self._starting
+            if not (has_one or self._cannot_start or self.closed.is_set()) and len(self._all) < MOST_WORKERS:
+                self._start_one()
 
-    def ask(self, job: tuple[Any, ...], hear: Callable[[bytes], None], abandoned: threading.Event) -> None:
-        """Blocks until `hear` has had every line of the answer."""
-        if abandoned.is_set() or self.closed.is_set():
-            return
-        worker, finished = self._take(), False
-        deadline = time.monotonic() + MAX_SECONDS
+    def _start_one(self) -> None:
+        self._all.add(worker := _Worker())
+        self._starting, self._cannot_start = self._starting + 1, False
+        threading.Thread(target=self._wait_until_ready, args=(worker,), daemon=True).start()
+
+    def _wait_until_ready(self, worker: _Worker) -> None:
         try:
-            worker.connection.send(job)
-            while time.monotonic() < deadline and not self.closed.is_set():
-                if abandoned.is_set():
-                    deadline = min(deadline, time.monotonic() + _SECONDS_OF_GRACE)
-                if worker.connection.poll(0.05):
-                    if finished := (line := worker.connection.recv_bytes()) == _END:
-                        return
-                    hear(line)
+            is_ready = worker.connection.recv()[0] is Sent.READY
         except (EOFError, OSError):
-            raise OddsmithError(
-                say("The calculation crashed. If it runs a house rule, the fault is probably there.")
-            ) from None
-        finally:
-            if finished:
-                self._idle.append(worker)
+            is_ready = False
+        with self._changed:
+            self._starting, self._cannot_start = self._starting - 1, not is_ready
+            if is_ready:
+                self._idle.insert(0, worker)
             else:
-                worker.end()
+                self._end(worker)
+            self._changed.notify_all()
+
+    def _end(self, worker: _Worker) -> None:
+        with self._changed:
+            self._all.discard(worker)
+            worker.end()
+
+    def _take(self, abandoned: threading.Event) -> _Worker | None:
+        """The one that worked last, whose caches are the warmest. None if the asker leaves meanwhile."""
+        with self._changed:
+            while not (abandoned.is_set() or self.closed.is_set()):
+                if self._idle:
+                    if (worker := self._idle.pop()).process.is_alive():
+                        return worker
+                    self._end(worker)
+                    continue
                 self.get_ready()
-        if not self.closed.is_set():
+                self._changed.wait(_SECONDS_BETWEEN_LOOKS)
+                if self._cannot_start and not self._all:
+                    raise OddsmithError(say("oddsmith cannot start its calculation. Its terminal says why."))
+        return None
+
+    def _give_back(self, worker: _Worker) -> None:
+        with self._changed:
+            self._idle.append(worker)
+            if len(self._idle) > _MOST_IDLE:
+                self._end(self._idle.pop(0))
+            self._changed.notify_all()
+
+    def ask(self, job: Job, hear: Callable[[bytes], None], abandoned: threading.Event) -> None:
+        """Blocks until `hear` has had every line of the answer."""
+        if (worker := self._take(abandoned)) is None:
+            return
+        is_done = False
+        try:
+            is_done = self._follow(worker, job, hear, abandoned)
+        except (EOFError, OSError):
+            if not self.closed.is_set():
+                raise OddsmithError(
+                    say("The calculation crashed. If it runs a house rule, the fault is probably there.")
+                ) from None
+        finally:
+            if is_done:
+                self._give_back(worker)
+            else:
+                self._end(worker)
+                self.get_ready()
+        if not (is_done or self.closed.is_set()):
             raise OddsmithError(
                 say(
                     "Stopped at the app's limit of {seconds} seconds. A rule may be in a loop that never "
@@ -122,8 +132,31 @@ class Workers:
                 )
             )
 
+    def _follow(
+        self, worker: _Worker, job: Job, hear: Callable[[bytes], None], abandoned: threading.Event
+    ) -> bool:
+        """Whether the worker finished or dropped the job in time."""
+        started, was_told = time.monotonic(), False
+        deadline = started + MAX_SECONDS
+        worker.connection.send(job)
+        while (now := time.monotonic()) < deadline and not self.closed.is_set():
+            if abandoned.is_set() and not was_told:
+                worker.connection.send(DROP)
+                deadline, was_told = now + _SECONDS_TO_DROP, True
+            if now - started > _SECONDS_BEFORE_A_SPARE:
+                self._keep_a_spare()
+            if worker.connection.poll(_SECONDS_BETWEEN_LOOKS):
+                match worker.connection.recv():
+                    case Sent.LINE, line:
+                        hear(line)
+                    case Sent.READ, read:
+                        self._watched.note(*read)
+                    case _:
+                        return True
+        return False
+
     def close(self) -> None:
         self.closed.set()
-        with self._lock:
-            while self._idle:
-                self._idle.pop().end()
+        with self._changed:
+            for worker in self._all:
+                worker.process.kill()

@@ -1,18 +1,22 @@
-// The page around the screens: tabs, language and theme, and watching the house-rule files.
+// The page around the screens: tabs, Undo, language and theme, and watching the server.
 
+import { addressOf, isChanged, startingState } from "./bookmarks.js";
 import { diceScreen } from "./dice.js";
 import { el, failure, fill, iconButton, switcher } from "./dom.js";
 import { editionScreen } from "./edition.js";
 import { fightScreen } from "./fight.js";
+import { keepingPlace, placeIn } from "./place.js";
 import { rulesScreen } from "./rules.js";
-import { askOnce, get, limits, stamps } from "./server.js";
-import { address, isChanged, load, save, startOver, state } from "./state.js";
+import { askOnce, get, limits, lookAtSources, served } from "./server.js";
+import { canRedo, canUndo, load, redo, save, state, steps, undo } from "./state.js";
+import { hideToast } from "./toast.js";
 import { lang, speak, t } from "./words.js";
 
 const SCREENS = { dice: diceScreen, rules: rulesScreen, edition: editionScreen, fight: fightScreen };
 const BETWEEN_LOOKS = 700; // milliseconds
 const [top, main] = ["top", "screen"].map((id) => document.getElementById(id));
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const stepper = el("div.stepper");
 let showing = null;
 
 function setTheme() {
@@ -21,22 +25,38 @@ function setTheme() {
   window.dispatchEvent(new Event("themechange"));
 }
 
+function drawStepper() {
+  const [back, on] = [iconButton("↶", t("Undo"), undo), iconButton("↷", t("Redo"), redo)];
+  [back.disabled, on.disabled] = [!canUndo(), !canRedo()];
+  keepingPlace(stepper, () => fill(stepper, back, on));
+}
+
+// A box that is drawn anew has lost the browser's own history, so these keys always mean the page's.
+function undoByKey(event) {
+  const key = (event.ctrlKey || event.metaKey) && !event.altKey && event.key.toLowerCase();
+  if (!["z", "y"].includes(key) || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  (key === "y" || event.shiftKey ? redo : undo)();
+}
+
 function drawTop() {
+  drawStepper();
   const titles = { dice: t("Dice"), rules: t("Rules"), edition: t("Edition"), fight: t("Fight") };
   const link = ([tab, title]) => {
-    const renew = (event) => (event.target.href = address(tab)); // for opening it in a new tab
+    const renew = (event) => (event.target.href = addressOf(state, tab)); // for opening it in a new tab
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       state.tab = tab;
       save();
       show();
+      scrollTo(0, 0);
       top.querySelector("[aria-current]").focus();
     };
     const current = tab === state.tab ? "page" : undefined;
     return el(
       "a",
-      { href: address(tab), onclick, onpointerdown: renew, onfocus: renew, "aria-current": current },
+      { href: addressOf(state, tab), onclick, onpointerdown: renew, onfocus: renew, "aria-current": current },
       title,
     );
   };
@@ -63,66 +83,81 @@ function drawTop() {
     el(
       "div.row",
       {},
+      stepper,
       switcher(t("Language"), languages, lang, spoken),
       iconButton("◐", t("Light or dark"), turn),
     ),
   );
 }
 
-function show() {
+// A screen gives its `parts`, and a promise that its form is `drawn`.
+async function show() {
   showing?.abort();
-  showing = new AbortController();
+  const { signal } = (showing = new AbortController());
+  const restorePlace = main.className === state.tab && placeIn(main);
+  // The page keeps its height until the answer is there, or the browser would scroll up.
+  main.style.minHeight = restorePlace ? `${main.offsetHeight}px` : "";
   main.className = state.tab;
-  fill(main, SCREENS[state.tab](showing.signal));
+  const { parts, drawn } = SCREENS[state.tab](signal);
+  fill(main, parts);
+  hideToast();
   drawTop();
+  await drawn;
+  if (restorePlace && !signal.aborted) restorePlace();
 }
 
-function showAddress() {
+async function showAddress() {
   try {
-    load();
-    show();
-  } catch {
-    startOver();
-    show();
-    main.prepend(failure(t("This address is damaged, so the page starts with its example.")));
+    if (load()) return await show();
+  } catch (error) {
+    console.warn(error);
   }
+  Object.assign(state, startingState());
+  show();
+  main.prepend(failure(t("This address is damaged, so the page starts with its example.")));
 }
 
-// Whoever names a file came for that, so its rules and its system take the place of the examples.
+// Whoever names a file came for that, so the page opens on its rules or its system, and not on the examples.
 async function offerOwnGame(source) {
-  const [own] = (await askOnce({ ask: "contents", source }, source)).contents ?? [];
-  const [rule, system] = [own?.rules[0], own?.systems[0]];
+  const answer = await askOnce({ ask: "contents", source }, source);
+  const [rule, system] = [answer.contents?.[0].rules[0], answer.contents?.[0].systems[0]];
   const offers = {
     rules: rule && { source, name: rule.name, settings: null },
-    edition: rule && { game: source },
     fight: system && { source, name: system.name },
+    edition: (rule || system) && { game: source },
   };
-  const taken = Object.keys(offers).filter((part) => offers[part] && !isChanged(part));
+  const taken = Object.keys(offers).filter((part) => offers[part] && !isChanged(state, part));
   for (const part of taken) Object.assign(state[part], offers[part]);
+  const hasNotMoved = !location.hash;
+  if (hasNotMoved) state.tab = taken[0] ?? "rules"; // which shows why a file does not load
   save({ asStep: false });
-  if (taken.includes(state.tab)) show();
+  if (hasNotMoved || taken.includes(state.tab)) show();
 }
 
-async function watchFiles() {
-  const now = document.hidden ? stamps : await get("files").catch(() => stamps);
-  if (JSON.stringify(now) !== JSON.stringify(stamps)) {
-    Object.assign(stamps, now);
-    if (state.tab !== "dice") show();
-  }
-  setTimeout(watchFiles, BETWEEN_LOOKS);
+async function watchSources() {
+  if (!document.hidden) await lookAtSources();
+  setTimeout(watchSources, BETWEEN_LOOKS);
 }
 
 setTheme();
 prefersDark.onchange = setTheme;
-const [start, files] = await Promise.all([get("start"), get("files")]);
+const [start] = await Promise.all([get("start"), lookAtSources()]);
 Object.assign(limits, start.limits);
-Object.assign(stamps, files);
 const ofTheBrowser = navigator.language.startsWith("de") ? "de" : "en";
 speak(
   sessionStorage.getItem("lang") ?? start.lang ?? localStorage.getItem("lang") ?? ofTheBrowser,
   start.german,
 );
+steps.addEventListener("change", drawStepper);
+steps.addEventListener("jump", show);
+window.addEventListener("keydown", undoByKey);
+main.addEventListener("answered", () => (main.style.minHeight = ""));
+document.addEventListener("visibilitychange", () => document.hidden || lookAtSources());
 window.onpopstate = showAddress;
-showAddress();
-if (Object.keys(stamps).length && !location.hash) offerOwnGame(Object.keys(stamps)[0]);
-if (Object.keys(stamps).length) setTimeout(watchFiles, BETWEEN_LOOKS);
+if (served.files.length && !location.hash) {
+  load();
+  drawTop();
+  fill(main, el("p.lead", {}, t("Reading {file} …", { file: served.files[0] })));
+  offerOwnGame(served.files[0]);
+} else showAddress();
+watchSources();

@@ -1,10 +1,12 @@
 // The screen Dice: notation, side by side.
 
 import { button, el, fill, iconButton, labelled, newId, section, select, switcher, textBox } from "./dom.js";
-import { effortForm } from "./fields.js";
-import { Panel, sheetAndPlot } from "./panel.js";
+import { sheetAndPlot } from "./downloads.js";
+import { effortForm, valueBox } from "./fields.js";
+import { Panel } from "./panel.js";
 import { limits } from "./server.js";
 import { save, state } from "./state.js";
+import { toast } from "./toast.js";
 import { t } from "./words.js";
 
 const examples = () => [
@@ -50,19 +52,42 @@ function expressionRow(text, place, changed, removed) {
 
 export function diceScreen(signal) {
   const { dice } = state;
-  const chances = [
-    { value: "exactly", label: t("Exactly") },
-    { value: "at-least", label: t("At least") },
-    { value: "at-most", label: t("At most") },
-  ];
   const set = (name) => (value) => {
     dice[name] = value;
     changed();
   };
-  const panel = new Panel(signal, switcher(t("Chance"), chances, dice.chance, set("chance")));
-  const [list, values] = [el("div.expressions"), el("div.fields")];
+  const [list, values, views, full] = [el("div.expressions"), el("div.fields"), el("div"), el("p.help")];
+  const panel = new Panel(signal, views);
   const more = button(t("Add a roll"), () => add(""));
-  let [rows, names] = [[], []];
+  const example = ([text, meaning]) =>
+    button([el("code", {}, text), el("span", {}, meaning)], () => add(text));
+  const exampleButtons = examples().map(example);
+  let [rows, names, hadRange] = [[], [], null];
+
+  // Over a range of values there is no one distribution, so the first view has each roll's average or chance.
+  const chances = () => [
+    { value: "exactly", label: hadRange ? t("Overview") : t("Exactly") },
+    { value: "at-least", label: t("At least") },
+    { value: "at-most", label: t("At most") },
+  ];
+
+  function drawViews(hasRange) {
+    if (hadRange === hasRange) return;
+    hadRange = hasRange;
+    fill(views, switcher(t("Chance"), chances(), dice.chance, set("chance")));
+  }
+
+  const endsInABlank = () => dice.expressions.at(-1)?.trim() === "";
+
+  function showRoom() {
+    more.disabled = dice.expressions.length >= limits.expressions;
+    const isFull = more.disabled && !endsInABlank();
+    for (const control of exampleButtons) control.disabled = isFull;
+    fill(
+      full,
+      isFull && t("{count} rolls are the most. Remove one to add another.", { count: limits.expressions }),
+    );
+  }
 
   function drawRows() {
     rows = dice.expressions.map((text, place) => {
@@ -71,10 +96,11 @@ export function diceScreen(signal) {
         changed();
       };
       const removed = () => {
-        dice.expressions.splice(place, 1);
+        const [roll] = dice.expressions.splice(place, 1);
         drawRows();
         (rows[place] ?? rows.at(-1) ?? { box: more }).box.focus();
         changed();
+        if (roll.trim()) toast(t("Removed: {what}", { what: roll }));
       };
       const row = expressionRow(text, place, typed, removed);
       row.box.addEventListener("keydown", (event) => event.key === "Enter" && goOnFrom(place));
@@ -84,7 +110,6 @@ export function diceScreen(signal) {
       list,
       rows.map((each) => each.element),
     );
-    more.disabled = rows.length >= limits.expressions;
   }
 
   function goOnFrom(place) {
@@ -93,7 +118,7 @@ export function diceScreen(signal) {
   }
 
   function add(text) {
-    if (more.disabled || dice.expressions.at(-1)?.trim() === "") dice.expressions.pop();
+    if (endsInABlank()) dice.expressions.pop();
     dice.expressions.push(text);
     drawRows();
     rows.at(-1).box.focus();
@@ -101,34 +126,42 @@ export function diceScreen(signal) {
   }
 
   function drawValues(found) {
-    if (found.join() === names.join()) return;
-    const valueBox = (name) => {
-      const oninput = (event) => set("settings")({ ...dice.settings, [name]: event.target.value });
+    if (JSON.stringify(found) === JSON.stringify(names)) return;
+    const boxFor = (name) => {
+      const change = (text) => set("settings")({ ...dice.settings, [name]: text });
       const value = Object.hasOwn(dice.settings, name) ? dice.settings[name] : "";
-      return labelled(name, textBox({ value, placeholder: t("3, or 0..5 for a range"), oninput }));
+      const box = valueBox(value, change, { placeholder: t("3, or 0..5 for a range") });
+      return labelled(name, box, { box: `settings.${name}` });
     };
-    fill(values, (names = found).map(valueBox));
+    fill(values, (names = found).map(boxFor));
   }
 
-  function hear({ marks, names: found }) {
+  function hear({ marks, names: found, answered, has_range }) {
     if (!marks) return;
     const drawn = []; // the rolls in the plot, in the order of their colours
     rows.forEach((row, place) => {
-      const [mistake, text] = [marks.find((each) => each.row === place), row.box.value.trim()];
-      row.mark(mistake);
-      if (text && !mistake && !drawn.includes(text)) drawn.push(text);
-      row.swatch.dataset.colour = mistake ? -1 : drawn.indexOf(text);
+      const text = row.box.value.trim();
+      row.mark(marks.find((mark) => mark.row === place));
+      if (answered.includes(place) && !drawn.includes(text)) drawn.push(text);
+      row.swatch.dataset.colour = has_range ? -1 : drawn.indexOf(text);
     });
     drawValues(found);
+    drawViews(has_range);
   }
 
   function refresh() {
+    showRoom();
     const question = { ask: "dice", ...dice, dialect: dice.dialect || null };
+    const view = chances().find(({ value }) => value === dice.chance);
+    const hasRolls = dice.expressions.some((text) => text.trim());
     panel.ask(question, {
       hear,
       notesFirst: true,
       downloads: sheetAndPlot(),
-      unanswered: t("Type a roll, such as 2d6+1."),
+      name: [dice.expressions.join(" "), dice.chance !== "exactly" && view.label],
+      unanswered: hasRolls
+        ? t("Mend the marked roll, and the odds follow.")
+        : t("Type a roll, such as 2d6+1."),
     });
   }
   function changed() {
@@ -141,11 +174,11 @@ export function diceScreen(signal) {
     { value: "foundry", label: "Foundry VTT" },
     { value: "roll20", label: "Roll20" },
   ];
-  const example = ([text, meaning]) =>
-    button([el("code", {}, text), el("span", {}, meaning)], () => add(text));
+  drawViews(false);
   drawRows();
   refresh();
-  return [
+  window.addEventListener("sourceschange", refresh, { signal });
+  const parts = [
     el(
       "section.card.form",
       {},
@@ -154,10 +187,11 @@ export function diceScreen(signal) {
       list,
       values,
       el("div.row", {}, more),
+      full,
       section(
         t("Examples to try"),
         matchMedia("(min-width: 900px)").matches,
-        el("div.examples", {}, examples().map(example)),
+        el("div.examples", {}, exampleButtons),
       ),
       section(
         t("Notation"),
@@ -168,4 +202,5 @@ export function diceScreen(signal) {
     ),
     panel.element,
   ];
+  return { parts };
 }

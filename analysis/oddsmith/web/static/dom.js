@@ -41,11 +41,12 @@ export function select(options, value, onchange, properties = {}) {
   return el("select", { ...properties, value, onchange: changed }, options.map(made));
 }
 
-export function labelled(label, control, help) {
+// `box` is what the server calls it, if it may have a complaint about it.
+export function labelled(label, control, { help, box } = {}) {
   control.id ||= newId();
   return el(
     "div.field",
-    {},
+    { "data-box": box },
     el("label", { htmlFor: control.id }, label),
     control,
     help && el("p.help", {}, help),

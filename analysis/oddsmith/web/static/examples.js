@@ -1,5 +1,6 @@
 // The fight that each combat system opens with. A user's own system gets one from its columns.
 
+import { KEY, SIDES } from "./rows.js";
 import { t } from "./words.js";
 
 const rows = (columns, ...values) =>
@@ -37,10 +38,17 @@ const BUILT_IN = {
   }),
 };
 
-export function exampleFor(source, columns) {
+function rostersFor(source, columns) {
   if (Object.hasOwn(BUILT_IN, source)) return BUILT_IN[source]();
   const needed = Object.fromEntries(
     columns.filter((each) => each.example).map((each) => [each.name, each.example]),
   );
   return { party: [{ ...needed, name: t("Hero") }], foes: [{ ...needed, name: t("Foe") }] };
+}
+
+// Its rows have the same keys each time, so that a goal stays with its row in any language.
+export function exampleFor(source, columns) {
+  const rosters = rostersFor(source, columns);
+  const withKeys = (side) => rosters[side].map((row, place) => ({ ...row, [KEY]: `#${side}${place + 1}` }));
+  return Object.fromEntries(SIDES.map((side) => [side, withKeys(side)]));
 }

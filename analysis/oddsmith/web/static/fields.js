@@ -1,23 +1,24 @@
 // A form for the fields that the server describes. A value is text, as it would be typed in a command.
 
 import { button, checkbox, el, fill, iconButton, labelled, newId, section, select, textBox } from "./dom.js";
+import { shown, typed, typedCount } from "./numbers.js";
 import { editionOf, isAmended, state } from "./state.js";
-import { lang, t } from "./words.js";
+import { t } from "./words.js";
 
 const OTHER = "\0";
 const isSeveral = (text) => /\.\.|,/.test(text);
 
-// In German, a comma is the decimal sign of a field that takes fractions, and a semicolon parts its values.
-const usesComma = (field) => lang === "de" && field.fractions;
-const shown = (field, text) =>
-  usesComma(field) ? text.replaceAll(",", "; ").replace(/(?<!\.)\.(?!\.)/g, ",") : text;
-const typed = (field, text) => (usesComma(field) ? text.replaceAll(",", ".") : text).replace(/; */g, ",");
-
-function box(field, value, change, properties) {
-  const oninput = (event) => change(typed(field, event.target.value));
-  const [text, placeholder] = [value, field.default].map((each) => shown(field, each));
-  return textBox({ value: text, placeholder, oninput, ...properties });
+// A box for a value, a list or a range.
+export function valueBox(value, change, properties) {
+  return textBox({
+    value: shown(value),
+    oninput: (event) => change(typed(event.target.value)),
+    ...properties,
+  });
 }
+
+const box = (field, value, change, properties) =>
+  valueBox(value, change, { placeholder: shown(field.default), ...properties });
 
 function numberControls(field, value, change, id, sweeps) {
   const slid = () => put(field.stops[slider.value]);
@@ -39,7 +40,7 @@ function numberControls(field, value, change, id, sweeps) {
     if (tell) change(value);
   }
   function put(entered) {
-    text.value = shown(field, entered);
+    text.value = shown(entered);
     follow(entered, true);
   }
   follow(value, false);
@@ -68,8 +69,8 @@ function choiceControls(field, value, change, id, sweeps) {
 }
 
 // It keeps `settings[field.name]`, which is left out where it is the default.
-function fieldFor(field, settings, changed, sweeps) {
-  const [id, row] = [newId(), el("div.field", { "data-name": field.name })];
+function fieldFor(field, settings, changed, { sweeps, boxes }) {
+  const [id, row] = [newId(), el("div.field", { "data-box": `${boxes}.${field.name}` })];
   const isSet = () => Object.hasOwn(settings, field.name);
   const mark = () => row.classList.toggle("changed", isSet() && field.group !== "parameters");
   const change = (value) => {
@@ -85,7 +86,8 @@ function fieldFor(field, settings, changed, sweeps) {
   };
   function draw() {
     const value = isSet() ? settings[field.name] : "";
-    const controls = field.options.length ? choiceControls : field.stops.length ? numberControls : null;
+    const usual = field.options.length ? choiceControls : field.stops.length ? numberControls : null;
+    const controls = field.controls ?? usual;
     const back = iconButton("↺", t("Back to {value}", { value: field.default || "–" }), reset);
     fill(
       row,
@@ -100,10 +102,16 @@ function fieldFor(field, settings, changed, sweeps) {
 }
 
 // `edition` gives other defaults. A setting that no field stands for gets a plain one, and so is not lost.
-export function form(fields, settings, changed, { sweeps = false, edition, open = [] } = {}) {
-  const strangers = Object.keys(settings).filter((name) => !fields.some((each) => each.name === name));
+// `boxes` is what the server calls these settings.
+export function form(
+  fields,
+  settings,
+  changed,
+  { sweeps = false, edition, open = [], boxes = "settings" } = {},
+) {
+  const strangers = Object.keys(settings).filter((name) => !fields.some((field) => field.name === name));
   const all = [
-    ...fields.map((each) => ({ ...each, default: edition?.settings[each.name] ?? each.default })),
+    ...fields.map((field) => ({ ...field, default: edition?.settings[field.name] ?? field.default })),
     ...strangers.map((name) => ({ name, label: name, group: "others", default: "", options: [], stops: [] })),
   ];
   const titles = {
@@ -111,10 +119,11 @@ export function form(fields, settings, changed, { sweeps = false, edition, open 
     constants: t("Numbers and dice of the rulebook"),
     readings: t("Points that the rulebook leaves open"),
     dice: t("Swap a die, or pin its face"),
+    defaults: t("What the rules take unless told"),
     fights: t("In fights"),
-    others: t("Further settings"),
+    others: boxes === "edition" ? t("Further settings") : t("Not used, as the rules no longer have it"),
   };
-  const made = (group) => group.map((each) => fieldFor(each, settings, changed, sweeps));
+  const made = (group) => group.map((each) => fieldFor(each, settings, changed, { sweeps, boxes }));
   const inGroup = (name) => all.filter((each) => each.group === name);
   const sections = Object.entries(titles).map(([name, title]) => {
     const isOpen = open.includes(name) || inGroup(name).some((each) => Object.hasOwn(settings, each.name));
@@ -123,6 +132,12 @@ export function form(fields, settings, changed, { sweeps = false, edition, open 
   return [el("div.fields", {}, made(inGroup("parameters"))), sections];
 }
 
+// The settings that a field stands for. The others are of a house rule as it was before it was changed.
+export const settingsFor = (fields, settings) =>
+  Object.fromEntries(
+    Object.entries(settings).filter(([name]) => fields.some((field) => field.name === name)),
+  );
+
 export function effortForm(changed) {
   const { effort } = state;
   const set = (name) => (value) => {
@@ -130,7 +145,7 @@ export function effortForm(changed) {
     changed();
   };
   const number = (name, placeholder) => {
-    const oninput = (event) => set(name)(event.target.value);
+    const oninput = (event) => set(name)(typedCount(event.target.value));
     return textBox({ value: effort[name], placeholder, inputMode: "numeric", oninput });
   };
   const methods = [
@@ -146,22 +161,27 @@ export function effortForm(changed) {
     t("Method and paper"),
     effort.method !== "auto" || effort.trials !== "",
     labelled(t("Method"), select(methods, effort.method, set("method"))),
-    labelled(
-      t("Trials"),
-      number("trials", t("automatic")),
-      t("More trials make a simulation finer and slower."),
-    ),
-    labelled(t("Seed"), number("seed", "1"), t("The same seed throws the same dice again.")),
+    labelled(t("Trials"), number("trials", t("automatic")), {
+      help: t("More trials make a simulation finer and slower."),
+      box: "trials",
+    }),
+    labelled(t("Seed"), number("seed", "1"), {
+      help: t("The same seed throws the same dice again."),
+      box: "seed",
+    }),
     labelled(t("Paper"), select(papers, effort.paper, set("paper"))),
   );
 }
 
+export const labelIn = (fields, name) =>
+  fields.find((field) => field.name === name)?.label ?? name.replaceAll("_", " ");
+
 // For a screen that can use what was changed under Edition: the edition in force, and the switch for it.
-export function editionSwitch(games, own, changed) {
+export function editionSwitch(games, fields, own, changed) {
   const edition = games.map(editionOf).find(isAmended);
   if (!edition) return {};
   const changes = [
-    ...Object.entries(edition.settings).map((each) => each.join("=")),
+    ...Object.entries(edition.settings).map(([name, value]) => `${labelIn(fields, name)} ${shown(value)}`),
     ...Object.keys(edition.rules),
   ];
   const label = t("Use my edition ({changes})", { changes: edition.name || changes.join(", ") });

@@ -1,50 +1,34 @@
 // The screen Fight: two rosters, and how it goes between them.
 
-import { button, el, fill, labelled, select, switcher, textBox } from "./dom.js";
+import { button, checkbox, el, fill, labelled, switcher } from "./dom.js";
+import { sheetAndPlot } from "./downloads.js";
 import { exampleFor } from "./examples.js";
-import { editionSwitch, effortForm, form } from "./fields.js";
+import { editionSwitch, effortForm, form, settingsFor } from "./fields.js";
+import { aimOf, goalForm, settleGoal } from "./goal.js";
 import { grid } from "./grid.js";
-import { Panel, sheetAndPlot } from "./panel.js";
+import { Panel } from "./panel.js";
+import { keepingPlace } from "./place.js";
+import { columnsShown, keyed, nameOf, SIDES } from "./rows.js";
 import { keyOf, optionsOf, picker } from "./sources.js";
 import { save, state } from "./state.js";
+import { orderOf, settingOf, withTargetControls, withTargets } from "./targets.js";
+import { toast } from "./toast.js";
 import { t } from "./words.js";
 
-const SIDES = ["party", "foes"];
-const nameOf = (row) => row.name?.trim();
-
-// A replay's rounds come as notes, and its ending last. Here the ending is the headline.
+// A replay's ending comes last, with the notes. Here the ending is the headline.
 function asStory(listings) {
-  const rounds = listings.slice(0, -1).map((each) => ({ ...each, notes: [], story: each.notes }));
-  return [{ ...listings.at(-1), notes: [] }, ...rounds, { ...listings.at(-1), title: "" }];
+  const ending = listings.at(-1);
+  return [{ ...ending, notes: [] }, ...listings.slice(0, -1), { ...ending, title: "" }];
 }
 
-// "Find the LP of the Captain at which the party wins 70%."
-function goalForm(goal, rosters, columns, changed) {
-  const named = (side) =>
-    [...new Set(rosters[side].map(nameOf).filter(Boolean))].map((name) => ({ value: name, label: name }));
-  const whom = [
-    ...named("foes").reverse(),
-    { value: "foes", label: t("all foes") },
-    ...named("party"),
-    { value: "party", label: t("the whole party") },
-  ];
-  const sought = columns.filter((each) => each.is_number).map(({ name, label }) => ({ value: name, label }));
-  if (!whom.some((each) => each.value === goal.who)) goal.who = whom[0].value;
-  if (!sought.some((each) => each.value === goal.column)) goal.column = "lp";
-  const set = (name) => (value) => {
-    goal[name] = value;
-    changed();
+// What a system takes over from the one before: the tactics that it has too, and within a game all that fits.
+function inherited(settings, fields, isSameGame) {
+  const fits = ([name, value]) => {
+    const field = fields.find((candidate) => candidate.name === name);
+    if (field?.group !== "tactics") return field && isSameGame;
+    return value.startsWith("#") || field.options.some((option) => option.value === value);
   };
-  const typed = (name, properties) =>
-    textBox({ value: goal[name], oninput: (event) => set(name)(event.target.value), ...properties });
-  return el(
-    "div.goal",
-    {},
-    labelled(t("Find"), select(sought, goal.column, set("column"))),
-    labelled(t("of"), select(whom, goal.who, set("who"))),
-    labelled(t("so that the party wins (%)"), typed("percent", { inputMode: "decimal" })),
-    labelled(t("Values to try"), typed("values", { placeholder: t("automatic") })),
-  );
+  return Object.fromEntries(Object.entries(settings).filter(fits));
 }
 
 export function fightScreen(signal) {
@@ -55,57 +39,91 @@ export function fightScreen(signal) {
     { value: "advice", label: t("Advice") },
     { value: "replay", label: t("Replay") },
   ];
-  const [goal, body, effort] = [el("div"), el("div.stack"), el("div")];
-  const viewed = (view) => {
-    own.view = view;
-    drawGoal();
-    changed();
-  };
-  const panel = new Panel(signal, switcher(t("Show"), views, own.view, viewed), goal);
-  let [described, rosters, grids, edition] = [];
+  const [viewing, goal, effort, unused] = [el("div"), el("div"), el("div"), el("div.stack")];
+  const [body, fields] = [el("div.stack"), el("div.stack")];
+  const panel = new Panel(signal, viewing, goal);
+  let [described, rosters, grids, edition, showsAll, drawing] = [];
 
-  function drawGoal() {
-    if (described)
-      fill(goal, own.view === "balance" && goalForm(own.goal, rosters, described.columns, changed));
+  function view(chosen) {
+    own.view = chosen;
+    drawViews();
+    changed();
   }
 
-  function takeSolution({ solution, reached }) {
-    const { who, column } = own.goal;
+  function drawViews() {
+    keepingPlace(viewing, () => fill(viewing, switcher(t("Show"), views, own.view, view)));
+    const hasGoal = described && own.view === "balance";
+    if (hasGoal) settleGoal(own.goal, rosters, described.columns);
+    keepingPlace(goal, () => fill(goal, hasGoal && goalForm(own.goal, rosters, described.columns, changed)));
+  }
+
+  function takeSolution({ solution, reached }, action) {
     const take = () => {
-      const rows = SIDES.includes(who)
-        ? rosters[who]
-        : SIDES.flatMap((side) => rosters[side]).filter((row) => nameOf(row) === who);
-      for (const row of rows) row[column] = String(Object.values(solution)[0]);
-      for (const each of grids) each.draw();
-      Object.assign(own, rosters);
-      panel.element.querySelector("input[type=radio]").click();
+      const [{ side, who, rows }, { column }] = [aimOf(own.goal, rosters), own.goal];
+      const value = String(Object.values(solution)[0]);
+      for (const row of rows) row[column] = value;
+      own.view = "odds";
+      edited(side, true);
+      const { label } = described.columns.find(({ name }) => name === column);
+      toast(t("{who}: {column} is now {value}.", { who: who || titleOf(side), column: label, value }));
     };
     return (
-      reached && el("div.row", {}, button(t("Put this into the roster"), take, { className: "primary" }))
+      reached && el("div.row", {}, action(t("Put this into the roster"), take, { className: "primary" }))
     );
   }
 
-  function anotherFight() {
+  function takeTargets({ targets }, action) {
+    const take = () => {
+      const rows = targets.flatMap((name) => rosters.foes.filter((row) => nameOf(row) === name));
+      own.settings[settingOf("party")] = orderOf(rows);
+      drawFields();
+      fields.querySelector(".targets").closest("details").open = true;
+      view("odds");
+      toast(t("The party now strikes in this order: {order}", { order: targets.join(" > ") }));
+    };
+    return (
+      targets.length > 1 &&
+      el("div.row", {}, action(t("Strike in this order"), take, { className: "primary" }))
+    );
+  }
+
+  function anotherFight(_, action) {
     const next = () => {
       state.effort.seed = String((Number(state.effort.seed) || 0) + 1);
-      fill(effort, effortForm(changed));
+      keepingPlace(effort, () => fill(effort, effortForm(changed)));
       changed();
     };
-    return el("div.row", {}, button(t("Another fight"), next));
+    return el("div.row", {}, action(t("Another fight"), next));
   }
 
   function refresh() {
     if (!described) return;
-    const { source, name, settings, view } = own;
-    const asked = view === "balance" ? { goal: own.goal } : { view };
+    const { source, name, view } = own;
+    const { column, values, percent } = own.goal;
+    const aim = aimOf(own.goal, rosters);
+    if (view === "balance" && !aim)
+      return panel.say(
+        el("p.notice", {}, t("The fighter to balance is gone, or has no name. Pick one under “of”.")),
+      );
+    const asked =
+      view === "balance" ? { goal: { side: aim.side, who: aim.who, column, values, percent } } : { view };
+    const tactics = withTargets(settingsFor(described.fields, own.settings), rosters);
+    const viewLabel = views.find(({ value }) => value === view).label;
     panel.ask(
-      { ask: "fight", system: { source, name }, ...rosters, settings, edition, ...asked },
+      { ask: "fight", system: { source, name }, ...rosters, ...tactics, edition, ...asked },
       {
         downloads: view === "odds" ? sheetAndPlot() : { sheet: t("PDF sheet") },
-        actions: { balance: takeSolution, replay: anotherFight }[view],
+        name: [
+          t("Fight"),
+          rosters.foes.map(nameOf).join(" "),
+          viewLabel,
+          view === "replay" && state.effort.seed,
+        ],
+        actions: { balance: takeSolution, advice: takeTargets, replay: anotherFight }[view],
+        actionsUnder: view === "advice" ? 1 : 0,
         arranged: view === "replay" ? asStory : undefined,
-        hear: ({ marks }) => marks && grids.forEach((each) => each.mark(marks)),
-        unanswered: t("Mend the marked cells, and the odds follow."),
+        hear: ({ marks }) => marks && grids.forEach(({ mark }) => mark(marks)),
+        unanswered: t("Mend what is marked in the rosters, and the odds follow."),
       },
     );
   }
@@ -114,81 +132,140 @@ export function fightScreen(signal) {
     refresh();
   }
 
-  function draw() {
-    const { source, name } = own;
-    const { columns } = described;
-    const example = exampleFor(source, columns);
-    rosters = Object.fromEntries(SIDES.map((side) => [side, own[side] ?? example[side]]));
-    const titles = { party: t("Party"), foes: t("Foes") };
-    grids = SIDES.map((side) => {
-      const edited = () => {
-        own[side] = rosters[side];
-        drawGoal();
-        changed();
-      };
-      return grid({
-        side,
-        title: titles[side],
-        rows: rosters[side],
-        columns,
-        system: { source, name },
-        signal,
-        changed: edited,
-      });
-    });
-    const fields = el("div.stack");
-    const drawFields = () => {
-      edition = editionSwitch([source], own).edition;
-      fill(fields, form(described.fields, own.settings, changed, { edition }));
-    };
-    const { control } = editionSwitch([source], own, () => {
-      drawFields();
-      changed();
-    });
-    const backToExample = () => {
-      own.party = own.foes = null;
-      draw();
-      changed();
-    };
+  const titleOf = (side) => ({ party: t("Party"), foes: t("Foes") })[side];
+  const shownIn = (side) =>
+    columnsShown(side, rosters, described, exampleFor(own.source, described.columns), showsAll);
+
+  function edited(side, isReshaped) {
+    own[side] = rosters[side];
+    if (isReshaped) for (const { redraw } of grids) redraw();
     drawFields();
-    drawGoal();
-    const hint = el(
-      "p.help",
-      {},
-      t("Paste from a spreadsheet into any cell. With its headings, each column finds its place."),
-    );
+    drawViews();
+    changed();
+  }
+
+  // The columns that this system passes over, and the way to a system of the same game that has more.
+  function drawUnused() {
+    const passedOver = SIDES.flatMap(shownIn).filter(({ isUnused }) => isUnused);
+    const labels = [...new Set(passedOver.map(({ label }) => label))].join(", ");
+    const lead = ({ name, title, columns }) =>
+      el(
+        "p.help",
+        {},
+        t("More columns: {columns}.", {
+          columns: columns.map((column) => described.labels[column]).join(", "),
+        }),
+        " ",
+        button(
+          t("Switch to “{system}”", { system: title }),
+          () => pick(keyOf({ source: own.source, name })),
+          { className: "link" },
+        ),
+      );
     fill(
-      body,
-      grids.map((each) => each.element),
-      hint,
-      el("div.row", {}, button(t("Back to the example"), backToExample)),
-      control,
-      fields,
+      unused,
+      labels &&
+        el(
+          "p.notice",
+          {},
+          t("This combat system does not use: {columns}. They are kept, and saved.", { columns: labels }),
+        ),
+      described.kin.map(lead),
     );
   }
 
-  function loadSystem() {
+  function drawFields() {
+    if (!described) return;
+    const switched = editionSwitch([own.source], described.fields, own, () => {
+      drawFields();
+      changed();
+    });
+    edition = switched.edition;
+    const all = withTargetControls(described.fields, rosters);
+    keepingPlace(fields, () => fill(fields, switched.control, form(all, own.settings, changed, { edition })));
+    drawUnused();
+  }
+
+  function backToExample() {
+    const wasEntered = SIDES.some((side) => own[side]);
+    own.party = own.foes = null;
+    own.goal.who = "";
+    draw();
+    changed();
+    if (wasEntered) toast(t("The example has taken the place of your rosters."));
+  }
+
+  function draw() {
+    const [{ source, name }, { columns }] = [own, described];
+    const example = exampleFor(source, columns);
+    for (const side of SIDES) own[side] &&= own[side].map(keyed);
+    rosters = Object.fromEntries(SIDES.map((side) => [side, own[side] ?? example[side]]));
+    drawing?.abort(); // a table that is still being opened was meant for the grids before these
+    drawing = new AbortController();
+    const gridOf = (side) => {
+      const roster = { side, title: titleOf(side), rows: rosters[side], system: { source, name }, columns };
+      const functions = {
+        shown: () => shownIn(side),
+        isExample: () => own[side] === null,
+        typed: () => edited(side, false),
+        reshaped: () => edited(side, true),
+      };
+      return grid({ ...roster, ...functions }, AbortSignal.any([signal, drawing.signal]));
+    };
+    grids = SIDES.map(gridOf);
+    const allColumns = checkbox(t("All columns"), showsAll, (on) => {
+      showsAll = on;
+      for (const { redraw } of grids) redraw();
+      refresh();
+    });
+    const hint = t("Paste from a spreadsheet into any cell. With its headings, each column finds its place.");
+    drawFields();
+    drawViews();
+    keepingPlace(body, () =>
+      fill(
+        body,
+        grids.map(({ element }) => element),
+        el("div.row.spread", {}, allColumns, button(t("Back to the example"), backToExample)),
+        unused,
+        el("p.help", {}, hint),
+        fields,
+      ),
+    );
+  }
+
+  // `before` is the system that was chosen until now, if this one has no settings of its own yet.
+  function loadSystem(before) {
+    const drawnFor = JSON.stringify(described);
     described = null;
-    fill(body);
-    panel.load({ ask: "system_form", of: { source: own.source, name: own.name } }, (answer) => {
+    return panel.load({ ask: "system_form", of: { source: own.source, name: own.name } }, (answer) => {
       described = answer;
-      draw();
+      if (before) own.settings = inherited(before.settings, described.fields, before.source === own.source);
+      if (!body.hasChildNodes() || drawnFor !== JSON.stringify(described)) draw();
+      save({ asStep: false });
       refresh();
     });
   }
 
-  const picked = (key) => {
-    Object.assign(own, JSON.parse(key), { settings: {} });
+  // Each system keeps its settings, and the rosters keep every column.
+  function pick(key) {
+    const [before, kept] = [{ ...own }, own.others[key]];
+    own.others[keyOf(own)] = own.settings;
+    delete own.others[key];
+    Object.assign(own, JSON.parse(key), { settings: kept ?? {} });
+    list.value = key;
     save();
-    loadSystem();
-  };
+    fill(body);
+    loadSystem(!kept && before);
+  }
   const { list, faults } = picker(
     signal,
     (sources) => optionsOf(sources, "systems"),
     () => ({ ...own, value: keyOf(own) }),
-    picked,
+    pick,
   );
-  loadSystem();
+  window.addEventListener("sourceschange", () => loadSystem(), { signal });
+  drawViews();
   const head = [el("h2", {}, t("Fight")), labelled(t("Combat system"), list), faults];
-  return [el("section.card.form", {}, head, body, fill(effort, effortForm(changed))), panel.element];
+  const parts = [el("section.card.form", {}, head, body, fill(effort, effortForm(changed))), panel.element];
+  return { parts, drawn: loadSystem() };
 }

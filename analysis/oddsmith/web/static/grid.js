@@ -1,97 +1,92 @@
-// A roster to edit like a small spreadsheet. A row maps the names of columns to text.
+// A roster to edit like a small spreadsheet.
 
-import { button, checkbox, el, failure, fill, iconButton, select, textBox } from "./dom.js";
-import { openRoster } from "./importer.js";
-import { ask, fileButton, limits, saveFile, upload } from "./server.js";
+import { button, checkbox, el, fill, iconButton, select, textBox } from "./dom.js";
+import { intake } from "./intake.js";
+import { keepingPlace } from "./place.js";
+import { isBlank, keyed, moveTo, nameOf, TICKED } from "./rows.js";
+import { limits } from "./server.js";
+import { toast } from "./toast.js";
 import { t } from "./words.js";
 
 const MOST_MISTAKES_TOLD = 6;
 const [FITS_ANY_CELL, WIDEST_CELL] = [4, 16]; // characters
 
-// Spreadsheets copy cells with tabs between them, and quote those that hold a tab or a line end.
-function copiedCells(text) {
-  const rows = [[]];
-  for (const [, quoted, plain, end] of `${text.replace(/\r/g, "").replace(/\n$/, "")}\n`.matchAll(
-    /(?:"((?:[^"]|"")*)"|([^\t\n]*))([\t\n])/g,
-  )) {
-    rows.at(-1).push((quoted?.replaceAll('""', '"') ?? plain).replace(/\s+/g, " ").trim());
-    if (end === "\n") rows.push([]);
-  }
-  return rows.slice(0, -1);
-}
-
-// Headings are words, and the fighters under them have numbers.
-function hasHeadings(text) {
-  const [first, ...rest] = text
-    .trim()
-    .split("\n")
-    .map((line) => line.split(/[\t;,]/));
-  const hasNumber = (cells) => cells.some((cell) => /^\s*[-+]?\d/.test(cell));
-  return (
-    rest.some((cells) => cells.length > 1 && hasNumber(cells)) &&
-    !hasNumber(first) &&
-    rest.length > 0 &&
-    (first.length > 1 || rest.length > 1)
-  );
-}
-
-export function grid({ side, title, rows, columns, system, signal, changed }) {
-  const [table, mistakes, fault] = [el("table"), el("div"), el("div")];
-  let [showsAll, shown, cells] = [false, [], []];
+// `roster` has its `side`, `title` and `rows`, its `system` and that one's `columns`, and the functions
+// `shown()` for the columns in view, `isExample()`, `typed()` after a change to a cell and `reshaped()` after
+// any other.
+export function grid(roster, signal) {
+  const { side, title, rows } = roster;
+  const [table, mistakes] = [el("table"), el("div.stack.mistakes")];
+  const files = intake(roster, signal);
+  let [shown, cells] = [[], []];
+  const rowCalled = (place) => t("{side}, row {number}", { side: title, number: place + 1 });
 
   function draw() {
-    const isFilled = (name) => rows.some((row) => row[name]);
-    const matters = ({ name, required, instead }) =>
-      ["name", "lp", side === "foes" && "count"].includes(name) ||
-      isFilled(name) ||
-      (required && !instead.some(isFilled));
-    shown = columns.filter((each) => showsAll || matters(each));
+    shown = roster.shown();
     cells = rows.map((row, place) => shown.map((column, across) => cell(row, column, place, across)));
     const line = (controls, place) => {
-      const remove = () => {
-        rows.splice(place, 1);
-        edited(Math.min(place, rows.length - 1), 0);
-      };
-      const label = t("Remove row {number}", { number: place + 1 });
+      const number = place + 1;
+      const up = iconButton("↑", t("Move row {number} up", { number }), () => move(place, -1));
+      const down = iconButton("↓", t("Move row {number} down", { number }), () => move(place, 1));
+      [up.disabled, down.disabled] = [place === 0, number === rows.length];
+      const removal = iconButton("×", t("Remove row {number}", { number }), () => remove(place));
       return el(
         "tr",
         {},
-        controls.map((each) => el("td", {}, each)),
-        el("td", {}, iconButton("×", label, remove)),
+        controls.map((control, across) =>
+          el("td", { className: shown[across].isUnused ? "unused" : "" }, control),
+        ),
+        el("td.row-buttons", {}, up, down, removal),
       );
     };
-    const heads = shown.map((each) =>
-      el("th", { scope: "col", className: each.is_number ? "" : "left" }, each.label),
+    const heads = shown.map(({ is_number, isUnused, label }) =>
+      el("th", { scope: "col", className: isUnused ? "unused" : is_number ? "" : "left" }, label),
     );
-    fill(table, el("thead", {}, el("tr", {}, heads, el("td"))), el("tbody", {}, cells.map(line)));
+    keepingPlace(table, () =>
+      fill(table, el("thead", {}, el("tr", {}, heads, el("td"))), el("tbody", {}, cells.map(line))),
+    );
   }
 
-  function edited(place, across) {
-    draw();
-    (cells[place]?.[across] ?? more).focus();
-    changed();
+  // The focus goes with the row: to the same cell, or to the same button.
+  function move(place, step, across) {
+    if (!rows[place + step]) return;
+    moveTo(rows, place, place + step);
+    roster.reshaped();
+    const buttons = [...table.tBodies[0].rows[place + step].querySelectorAll("button")];
+    (
+      cells[place + step][across] ?? buttons.slice(step > 0 ? 1 : 0).find(({ disabled }) => !disabled)
+    ).focus();
+  }
+
+  function remove(place) {
+    const [row] = rows.splice(place, 1);
+    roster.reshaped();
+    (
+      table.tBodies[0].rows[Math.min(place, rows.length - 1)]?.querySelector("button:last-child") ?? more
+    ).focus();
+    if (!isBlank(row)) toast(t("Removed: {what}", { what: nameOf(row) || rowCalled(place) }));
+  }
+
+  function addRow() {
+    if (rows.length >= limits.rows) return;
+    rows.push(keyed({}));
+    roster.reshaped();
+    cells.at(-1)[0].focus();
   }
 
   function cell(row, column, place, across) {
-    const value = row[column.name] ?? "";
+    const value = Object.hasOwn(row, column.name) ? row[column.name] : "";
     const set = (text) => {
       if (text) row[column.name] = text;
       else delete row[column.name];
-      changed();
+      roster.typed();
     };
-    const named = {
-      "aria-label": t("{side}, row {number}: {column}", {
-        side: title,
-        number: place + 1,
-        column: column.label,
-      }),
-    };
+    const named = { "aria-label": `${rowCalled(place)}: ${column.label}` };
     if (column.options.length) {
-      const others = ["", ...column.options.map((each) => each.value)].includes(value)
-        ? []
-        : [{ value, label: value }];
+      const isOffered = ["", ...column.options.map((option) => option.value)].includes(value);
+      const unset = { value: "", label: column.default ? `(${column.default})` : "" };
       return select(
-        [{ value: "", label: column.default ? `(${column.default})` : "" }, ...column.options, ...others],
+        [unset, ...column.options, ...(isOffered ? [] : [{ value, label: value }])],
         value,
         set,
         named,
@@ -103,105 +98,87 @@ export function grid({ side, title, rows, columns, system, signal, changed }) {
       placeholder: column.default,
       className: column.is_number ? "figure-cell" : column.name === "name" ? "name-cell" : "",
       oninput: (event) => set(event.target.value),
-      onkeydown: (event) => move(event, place, across),
-      onpaste: (event) => paste(event, place, across),
+      onkeydown: (event) => step(event, place, across),
+      onpaste: (event) => files.paste(event, place, across),
     });
-    if (value.length > FITS_ANY_CELL) box.style.minWidth = `${Math.min(value.length, WIDEST_CELL) + 1}ch`;
+    if (value.length > FITS_ANY_CELL && column.name !== "name")
+      box.style.minWidth = `${Math.min(value.length, WIDEST_CELL) + 2}ch`;
     return box;
   }
 
-  function move(event, place, across) {
-    const step = { ArrowDown: 1, Enter: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
+  function step(event, place, across) {
+    const by = { ArrowDown: 1, Enter: 1, ArrowUp: -1 }[event.key];
+    if (!by) return;
     event.preventDefault();
-    if (event.key === "Enter" && place === rows.length - 1 && Object.keys(rows[place]).length)
-      return addRow();
-    cells[place + step]?.[across].focus();
-    cells[place + step]?.[across].select();
+    if (event.altKey) return move(place, by, across);
+    if (event.key === "Enter" && place === rows.length - 1 && !isBlank(rows[place])) return addRow();
+    cells[place + by]?.[across].focus();
+    cells[place + by]?.[across].select();
   }
 
-  function addRow() {
-    if (rows.length < limits.rows) edited(rows.push({}) - 1, 0);
-  }
-
-  async function paste(event, place, across) {
-    const text = event.clipboardData.getData("text/plain");
-    if (!/[\t\n]/.test(text)) return;
-    event.preventDefault();
-    if (hasHeadings(text)) return open(await upload(new Blob([text]), t("Pasted table")));
-    const block = copiedCells(text);
-    const isTooWide = block.some((each) => each.slice(shown.length - across).some(Boolean));
-    if (isTooWide || place + block.length > limits.rows) {
-      return fill(
-        fault,
-        failure(
-          t("These cells do not fit in here. Copy them with their headings, and each finds its column."),
-        ),
+  // A mark is about a cell, a row that may be no fighter, or the whole roster.
+  function told({ row, column, reason }) {
+    if (row === undefined) return el("p.mistake", {}, reason);
+    const name = nameOf(rows[row]);
+    const where = name
+      ? `${t("Row {number}", { number: row + 1 })} (${name})`
+      : t("Row {number}", { number: row + 1 });
+    if (column)
+      return el(
+        "p.mistake",
+        {},
+        `${where}, ${roster.columns.find(({ name }) => name === column).label}: ${reason}`,
       );
-    }
-    fill(fault);
-    block.forEach((copied, down) => {
-      const row = (rows[place + down] ??= {});
-      shown.slice(across, across + copied.length).forEach(({ name }, at) => (row[name] = copied[at]));
-    });
-    edited(place, across);
-  }
-
-  async function open(file) {
-    const found = await openRoster(file, system, columns, signal);
-    fill(fault, found.error && failure(found.error));
-    if (!found.rows) return;
-    rows.splice(0, rows.length, ...found.rows);
-    edited(0, 0);
-  }
-
-  async function saveIt() {
-    const answer = await ask({ ask: "save_roster", system, side, rows }, { signal });
-    fill(fault, answer.error && failure(answer.error));
-    if (answer.file) saveFile(answer.file);
+    const ticked = () => {
+      rows[row][TICKED] = "yes";
+      roster.typed();
+    };
+    const tick = checkbox(t("It is a fighter"), false, ticked);
+    return el(
+      "div.notice",
+      {},
+      el("p", {}, `${where}: ${reason}`),
+      el(
+        "div.row",
+        {},
+        tick,
+        button(t("Remove it"), () => remove(row)),
+      ),
+    );
   }
 
   function mark(marks) {
-    const own = marks.filter((each) => each.side === side);
+    const own = marks.filter((found) => found.side === side);
+    const wrong = new Set(own.map(({ row, column }) => `${row} ${column}`));
     cells.forEach((controls, place) =>
-      controls.forEach((control, across) => {
-        const isWrong = own.some(({ row, column }) => row === place && column === shown[across].name);
-        control.setAttribute("aria-invalid", isWrong);
-      }),
+      controls.forEach((control, across) =>
+        control.setAttribute("aria-invalid", wrong.has(`${place} ${shown[across].name}`)),
+      ),
     );
-    const told = ({ row, column, reason }) => {
-      const who = rows[row]?.name || t("Row {number}", { number: row + 1 });
-      return el("p.mistake", {}, `${who}, ${columns.find((each) => each.name === column).label}: ${reason}`);
-    };
     const untold = own.length - MOST_MISTAKES_TOLD;
     fill(
       mistakes,
       own.slice(0, MOST_MISTAKES_TOLD).map(told),
       untold > 0 && el("p.mistake", {}, t("… and {count} more", { count: untold })),
     );
+    mistakes.inert = false;
   }
 
   const more = button(t("Add a row"), addRow);
-  const allColumns = checkbox(t("All columns"), false, (on) => {
-    showsAll = on;
-    draw();
-    changed();
-  });
   draw();
   const element = el(
     "div.grid",
     { role: "group", "aria-label": title },
-    el("div.row.spread", {}, el("h3", {}, title), allColumns),
+    el("h3", {}, title),
     el("div.scroller", {}, table),
     mistakes,
-    fault,
-    el(
-      "div.row",
-      {},
-      more,
-      fileButton(t("Open …"), ".csv,.tsv,.txt,.xlsx,.xlsm", open),
-      button(t("Save"), saveIt),
-    ),
+    files.fault,
+    el("div.row", {}, more, files.buttons),
   );
-  return { element, mark, draw };
+  // The marks go by the places of rows, so their buttons wait for the next marks.
+  const redraw = () => {
+    mistakes.inert = true;
+    draw();
+  };
+  return { element, mark, redraw };
 }

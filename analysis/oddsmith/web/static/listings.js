@@ -1,7 +1,9 @@
 // The server's tables and sentences. Every figure in them is text already.
 
-import { button, el } from "./dom.js";
+import { el } from "./dom.js";
 import { t } from "./words.js";
+
+const LONGEST_LABEL = 16; // letters
 
 function bar(share, place) {
   const drawn = el("span.bar", { "data-colour": place });
@@ -16,7 +18,7 @@ function table({ title, header, rows, labels }) {
     const cell = (content, place) => {
       if (typeof content === "number") return bar(content, bars++);
       return place
-        ? el("td", { className: side(place) }, content)
+        ? el("td", { className: side(place), "data-heading": header[place] ?? "" }, content)
         : el("th", { scope: "row", className: side(0) }, content);
     };
     return el("tr", {}, cells.map(cell));
@@ -24,9 +26,11 @@ function table({ title, header, rows, labels }) {
   const heads = header.map((text, place) =>
     el(text ? "th" : "td", { scope: "col", className: side(place) }, text),
   );
+  // On a phone, a row that starts with a long condition is set as a block, so that all of it is in view.
+  const isWordy = labels > 1 && rows.some(([first]) => first.length > LONGEST_LABEL);
   const whole = el(
     "table",
-    {},
+    { className: isWordy ? "wordy" : "" },
     header.some(Boolean) && el("thead", {}, el("tr", {}, heads)),
     el("tbody", {}, rows.map(line)),
   );
@@ -56,7 +60,7 @@ function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
   const fold = el(
     "details.fold",
     {},
-    el("summary", {}, t("{count} lesser ones", { count: folded.length })),
+    el("summary", {}, t("Lesser ones: {count}", { count: folded.length })),
     folded,
   );
   const inView = unfolded
@@ -65,12 +69,9 @@ function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
   return [inView, fold, made.filter((each) => !ranked.includes(each))];
 }
 
-// "Finch strikes Bandit 1: the dice. Bandit 1: LP 3 → 2." The dice in the middle are for whoever checks.
-function blow(text) {
-  const [, deed, dice, effect] = text.match(/^(.+?): (.+?[.])( .*)?$/s) ?? [];
-  if (!deed) return el("p.blow", {}, text);
-  return el("p.blow", {}, `${deed}.`, el("b", {}, effect), " ", el("span.help", {}, dice));
-}
+// One step of a replay. The dice are for whoever checks.
+const blow = ({ deed, dice, effect }) =>
+  el("p.blow", {}, deed && `${deed}. `, el("b", {}, effect), dice && el("span.help", {}, ` ${dice}.`));
 
 export const notes = (lines) =>
   lines.length > 0 &&
@@ -87,14 +88,14 @@ export const listing = (found, ranking = {}) =>
     found.title && el("h3", {}, found.title),
     found.rows.length > 0 && table(found),
     paragraphs(found.paragraphs, ranking),
-    found.story?.map(blow),
+    found.story.map(blow),
     notes(found.notes),
   );
 
 // How a review's findings are shown. With `tryFix`, each fix has a button.
-export const findings = (tryFix) => (answer) => {
+export const findings = (tryFix) => (answer, action) => {
   const fixOf = ({ fix }) => {
-    const tryIt = tryFix && button(t("Try this fix"), () => tryFix(fix.settings));
+    const tryIt = tryFix && action(t("Try this fix"), () => tryFix(fix.settings));
     return (
       fix && {
         message: fix.message,

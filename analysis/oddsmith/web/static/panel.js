@@ -1,79 +1,44 @@
-// One answer on the page: its progress, its plot and tables, its downloads, and the command that gives it.
+// One answer on the page. It belongs to the question that was asked, and to the files as they were then.
+// When either changes, it is dimmed and all its buttons are off. If no new answer comes, it is taken away.
 
 import { button, el, failure, fill } from "./dom.js";
+import { Downloads } from "./downloads.js";
 import { listing, notes } from "./listings.js";
-import { ask, askOnce, saveFile } from "./server.js";
+import { markBoxes } from "./marks.js";
+import { ask, askOnce, lookAtSources, noServer, served } from "./server.js";
 import { state } from "./state.js";
 import { t } from "./words.js";
+import { PATIENCE, Work } from "./work.js";
 
 const WIDEST_PLOT = 760;
-const PATIENCE = 400; // milliseconds before work counts as long
 const BETWEEN_QUESTIONS = 70; // milliseconds; a slider sends far more changes than that
-
-// Work that shows its progress and can be stopped. Only the newest is ever heard.
-class Work {
-  element = el("div.work", { hidden: true });
-  #running = null;
-
-  // `asking` gets a signal and a listener, and gives the answer. This gives null if it was not waited for.
-  async start(asking, hear = () => {}, stopped = () => {}) {
-    this.cancel();
-    const running = (this.#running = new AbortController());
-    const [bar, activity] = [
-      el("progress", { max: 1, "aria-label": t("Working …") }),
-      el("span", {}, t("Working …")),
-    ];
-    const stop = () => {
-      this.cancel();
-      stopped();
-    };
-    fill(this.element, activity, bar, button(t("Stop"), stop));
-    const late = setTimeout(() => (this.element.hidden = false), PATIENCE);
-    running.signal.onabort = () => clearTimeout(late);
-    const heard = (part) => {
-      if (!part.progress) return hear(part);
-      [activity.textContent, bar.value] = [`${part.progress.activity} …`, part.progress.share];
-    };
-    const answer = await asking({ signal: running.signal, hear: heard });
-    if (running.signal.aborted) return null;
-    this.cancel();
-    return answer;
-  }
-
-  cancel() {
-    this.#running?.abort();
-    this.#running = null;
-    this.element.hidden = true;
-  }
-}
 
 export class Panel {
   #work = new Work();
-  #download = new Work();
+  #downloads = new Downloads(() => this.#answerInView());
   #messages = el("div.messages");
   #headline = el("div.headline");
   #figure = el("div.figure");
   #tables = el("div.tables");
-  #takeAway = el("div.take-away");
-  #answer = el("div.answer", {}, this.#headline, this.#figure, this.#tables, this.#takeAway);
+  // A fieldset switches off every control in it at once.
+  #answer = el("fieldset.answer", {}, this.#headline, this.#figure, this.#tables, this.#downloads.element);
   #status = el("p.unseen", { role: "status" });
-  #peek = button("", () => this.element.scrollIntoView({ behavior: "smooth" }), {
+  #peek = button(`↓ ${t("Working …")}`, () => this.element.scrollIntoView({ behavior: "smooth" }), {
     className: "peek primary",
   });
-  #question = null;
-  #options = {};
-  #waiting = null;
-  #estimating = null;
-  #resizing = null;
+  #asked = null; // {question, options, version}
+  #inView = null; // the answer or the estimate, as long as it belongs to that
+  #rewording = null;
+  #plottedFor = "";
   #askedAt = -Infinity;
-  #plotted = "";
+  #timers = {};
 
   // The panel's work ends with `signal`.
   constructor(signal, ...head) {
-    const working = el("div.working", {}, this.#work.element, this.#download.element);
+    const working = el("div.working", {}, this.#work.element, this.#downloads.work.element);
     this.element = el(
       "section.card.panel",
-      {},
+      { "aria-busy": true },
       ...head,
       working,
       this.#messages,
@@ -89,17 +54,15 @@ export class Panel {
     watcher.observe(this.element);
     signal.addEventListener("abort", () => {
       watcher.disconnect();
-      this.#halt();
+      this.#outdate();
     });
-    const redraw = () => {
-      if (this.#plotted && this.#plotted !== JSON.stringify(this.#screen()))
-        this.ask(this.#question, this.#options);
-    };
-    const later = () => {
-      clearTimeout(this.#resizing);
-      this.#resizing = setTimeout(() => signal.aborted || redraw(), 300);
-    };
+    const later = () => this.#after(300, "plot", () => this.#fitThePlot());
     for (const event of ["resize", "themechange"]) window.addEventListener(event, later, { signal });
+  }
+
+  #after(milliseconds, name, act) {
+    clearTimeout(this.#timers[name]);
+    this.#timers[name] = setTimeout(act, milliseconds);
   }
 
   #screen() {
@@ -107,66 +70,116 @@ export class Panel {
     return { width, dark: document.documentElement.dataset.theme === "dark" };
   }
 
-  #halt() {
-    clearTimeout(this.#waiting);
-    this.#work.cancel();
-    this.#download.cancel();
+  // A plot is drawn for one width and one theme. The answer holds meanwhile.
+  async #fitThePlot() {
+    const screen = this.#screen();
+    if (!this.#plottedFor || this.#plottedFor === JSON.stringify(screen) || this.#rewording) return;
+    const question = { ...this.#asked.question, screen };
+    const answer = await this.#work.start((how) => ask(question, how));
+    if (answer?.figure) this.#showFigure(answer, screen);
   }
 
   // What is in view no longer fits the form.
-  #outdate(busy) {
-    clearTimeout(this.#estimating);
-    this.#messages.classList.toggle("outdated", busy);
-    this.#plotted = "";
-    this.#answer.classList.add("outdated");
-    this.#figure.classList.add("outdated");
-    this.#takeAway.inert = true;
-    if (!busy) fill(this.#peek);
-    this.element.setAttribute("aria-busy", busy);
+  #outdate() {
+    Object.values(this.#timers).forEach(clearTimeout);
+    this.#work.cancel();
+    this.#downloads.work.cancel();
+    [this.#inView, this.#rewording, this.#plottedFor] = [null, null, ""];
+    this.#answer.disabled = true;
+    for (const part of [this.#messages, this.#answer, this.#figure]) part.classList.add("outdated");
+    fill(this.#peek, `↓ ${t("Working …")}`);
+    this.element.setAttribute("aria-busy", true);
   }
 
-  // For a form that asks nothing yet.
+  #settle() {
+    this.element.setAttribute("aria-busy", false);
+    this.element.dispatchEvent(new Event("answered", { bubbles: true }));
+  }
+
+  // In place of an answer.
   say(...message) {
-    clearTimeout(this.#waiting);
-    this.#work.cancel();
-    this.#outdate(false);
-    for (const each of [this.#headline, this.#figure, this.#tables, this.#takeAway]) fill(each);
-    fill(this.#messages, ...message);
+    this.#outdate();
+    for (const part of [this.#headline, this.#figure, this.#tables]) fill(part);
+    this.#figure.classList.remove("expected");
+    this.#downloads.element.hidden = true;
+    fill(this.#messages, ...message).classList.remove("outdated");
+    fill(this.#peek, this.#messages.textContent && `↓ ${this.#messages.firstChild.textContent}`);
+    this.#settle();
   }
 
-  // options: `downloads` as {kind: label}; `hear` for each part; `ranking(answer)` says how numbered
-  // paragraphs are shown, and `actions(answer)` adds to the headline; with `notesFirst`, the method stands
-  // above the tables; `arranged(listings)` puts them in another order; `unanswered` is said if the form has
-  // nothing to answer.
+  // The options:
+  //   downloads, name          the pages and plots as {kind: label}, and the parts of their file's name
+  //   hear(part)               for each part of the answer
+  //   actions(answer, action)  buttons, made with `action`, for the headline or the listing `actionsUnder`
+  //   ranking(answer, action)  how numbered paragraphs are shown
+  //   arranged(listings)       puts them in another order
+  //   notesFirst               the method stands above the tables
+  //   unanswered               is said if the form has nothing to answer
   ask(question, options = {}) {
-    [this.#question, this.#options] = [structuredClone(question), options];
-    clearTimeout(this.#waiting);
-    this.#work.cancel();
-    this.#outdate(true);
+    if (served.version === null) return this.say(failure(noServer()));
+    this.#outdate();
+    this.#take(question, options);
     const wait = Math.max(0, this.#askedAt + BETWEEN_QUESTIONS - performance.now());
-    this.#waiting = setTimeout(() => this.#run(), wait);
+    this.#after(wait, "question", () => this.#run());
   }
+
+  // For a question that differs only in a name. The figures hold, so the buttons stay as they are.
+  reword(question, options) {
+    if (!this.#inView?.command) return this.ask(question, options);
+    this.#take(question, options);
+    const rewording = (this.#rewording = this.#run().then(() => {
+      if (this.#rewording === rewording) this.#rewording = null;
+    }));
+  }
+
+  #take(question, options) {
+    this.#asked = {
+      question: structuredClone({ ...question, ...state.effort }),
+      options,
+      version: served.version,
+    };
+  }
+
+  // The files are looked at once more, since one may have been saved a moment ago.
+  async #answerInView() {
+    while (this.#rewording) await this.#rewording;
+    const asked = this.#asked;
+    const holds = (await lookAtSources()) === asked.version && asked === this.#asked && this.#inView;
+    return holds && { question: asked.question, answer: this.#inView, name: asked.options.name };
+  }
+
+  // A button that puts the answer to use, which leads to a new question.
+  #action = (text, use, properties) => {
+    const pressed = async () => {
+      this.element.setAttribute("aria-busy", true);
+      if (await this.#answerInView()) use();
+    };
+    return button(text, pressed, properties);
+  };
 
   async #run() {
     this.#askedAt = performance.now();
-    const screen = this.#screen();
-    const question = { ...this.#question, ...state.effort, screen };
-    const again = () => this.ask(this.#question, this.#options);
+    const [{ question, options }, screen] = [this.#asked, this.#screen()];
     const answer = await this.#work.start(
-      (how) => ask(question, how),
-      (part) => this.#hear(part),
-      () => this.#stopped(again),
+      (how) => ask({ ...question, screen }, how),
+      (part) => this.#hear(part, screen),
+      () => this.#stopped(() => this.ask(question, options)),
     );
     if (!answer) return;
-    if (answer.figure) this.#plotted = JSON.stringify(screen);
-    if (!answer.listings && !answer.error) this.#complain(el("p.notice", {}, this.#options.unanswered));
-    this.element.setAttribute("aria-busy", false);
+    if (answer.error) return this.say(failure(answer.error));
+    if (answer.listings) return this.#settle();
+    const boxes = answer.marks?.filter(({ box }) => box) ?? [];
+    const told = ({ box, reason }) =>
+      box.startsWith("edition.") && question.ask !== "edition" ? `${t("Edition")}: ${reason}` : reason;
+    if (boxes.length) return this.say(boxes.map((mark) => failure(told(mark))));
+    const isCutShort = !answer.marks || !options.unanswered || answer.estimate;
+    this.say(isCutShort ? failure(noServer()) : el("p.notice", {}, options.unanswered));
   }
 
   // Fetches the description of a form, and hands it to `use`. That runs a house-rule file, so it may be slow.
   async load(question, use) {
-    clearTimeout(this.#waiting);
-    this.#outdate(true);
+    if (served.version === null) return this.say(failure(noServer()));
+    this.#outdate();
     const asking = ({ signal }) => askOnce(question, question.of.source, signal);
     const answer = await this.#work.start(asking, undefined, () =>
       this.#stopped(() => this.load(question, use)),
@@ -175,109 +188,72 @@ export class Panel {
     else if (answer) use(answer);
   }
 
+  // What has come so far stays, since it belongs to the question.
   #stopped(startAgain) {
     const again = button(t("Start again"), startAgain);
-    this.say(el("p.notice", {}, t("Stopped."), " ", again));
+    if (this.#inView) {
+      this.#headline
+        .querySelector(".caveat")
+        ?.replaceChildren(t("Stopped. This is only a first estimate."), " ", again);
+      fill(this.#figure).classList.remove("expected");
+      this.#settle();
+    } else this.say(el("p.notice", {}, t("Stopped."), " ", again));
     again.focus();
   }
 
-  #complain(message) {
-    clearTimeout(this.#estimating);
-    this.#messages.classList.remove("outdated");
-    fill(this.#messages, message);
-    fill(this.#peek, `↓ ${message.textContent}`);
-  }
-
-  #hear(part) {
-    this.#options.hear?.(part);
-    if (part.error) this.#complain(failure(part.error));
-    if (part.estimate) this.#estimating = setTimeout(() => this.#showEstimate(part.estimate), PATIENCE);
+  #hear(part, screen) {
+    this.#asked.options.hear?.(part);
+    if (part.marks) markBoxes(this.element.closest("main"), part.marks);
+    if (part.estimate && !this.#rewording) this.#after(PATIENCE, "estimate", () => this.#show(part.estimate));
     if (part.listings) this.#show(part);
-    if (part.figure || part.no_figure) {
-      const src = `data:image/svg+xml,${encodeURIComponent(part.figure)}`;
-      const picture = part.figure && el("img", { src, alt: t("A plot of the figures below") });
-      fill(this.#figure, picture || el("p.help", {}, t("No plot: {cause}", { cause: part.no_figure })));
-      this.#figure.classList.remove("outdated");
-    }
+    if (part.figure || part.no_figure) this.#showFigure(part, screen);
   }
 
-  // For as long as the answer takes. Its notes say that it is simulated, and how.
-  #showEstimate([first, ...rest]) {
-    const caveat = el("p.notice", {}, t("A first estimate. The closer answer is being worked out."));
-    fill(this.#messages);
-    fill(this.#headline, el("h3", {}, first.title), caveat);
-    fill(
-      this.#tables,
-      [{ ...first, title: "" }, ...rest].map((each) => listing(each)),
-    );
-    fill(this.#takeAway);
-    fill(this.#peek, `↓ ${first.title}`);
-    this.#answer.classList.remove("outdated");
+  #showFigure({ figure, no_figure }, screen) {
+    const src = `data:image/svg+xml,${encodeURIComponent(figure)}`;
+    const theme = screen.dark ? "dark" : "light";
+    const picture = figure && el("img", { src, alt: t("A plot of the figures below"), "data-for": theme });
+    fill(this.#figure, picture || el("p.help", {}, t("No plot: {cause}", { cause: no_figure })));
+    this.#figure.classList.remove("outdated");
+    if (!figure) return this.#downloads.withoutPlots();
+    this.#plottedFor = JSON.stringify(screen);
+    this.#after(300, "plot", () => this.#fitThePlot()); // the screen may have changed meanwhile
   }
 
+  // An estimate stands in while the answer takes long. It has no command, and its notes say how it was made.
   #show(answer) {
-    clearTimeout(this.#estimating);
-    const [first, ...rest] = this.#options.arranged?.(answer.listings) ?? answer.listings;
-    const { ranking, actions, notesFirst } = this.#options;
-    const last = answer.listings.at(-1);
-    const own = (each) => (notesFirst && each === last ? { ...each, notes: [] } : each);
+    clearTimeout(this.#timers.estimate);
+    const { arranged, ranking, actions, actionsUnder, notesFirst, downloads } = this.#asked.options;
+    const buttons = actions?.(answer, this.#action);
+    const listings = arranged?.(answer.listings) ?? answer.listings;
+    const [[first, ...rest], last, isEstimate] = [listings, listings.at(-1), !answer.command];
+    const own = (part) => (notesFirst && part === last ? { ...part, notes: [] } : part);
+    this.#inView = { ...answer, listings };
     fill(
       this.#messages,
-      answer.notices.map((each) => el("p.notice", {}, each)),
+      answer.notices?.map((notice) => el("p.notice", {}, notice)),
     );
-    fill(this.#headline, first.title && el("h3", {}, first.title), actions?.(answer));
+    fill(
+      this.#headline,
+      first.title && el("h3", {}, first.title),
+      answer.edition && el("p.edition-line", {}, answer.edition),
+      isEstimate && el("p.notice.caveat", {}, t("A first estimate. The closer answer is being worked out.")),
+      !actionsUnder && buttons,
+    );
     fill(
       this.#tables,
       notesFirst && notes(last.notes),
-      listing({ ...own(first), title: "" }, ranking?.(answer)),
-      rest.map((each) => listing(own(each))),
+      listing({ ...own(first), title: "" }, ranking?.(answer, this.#action)),
+      rest.map((part, place) => [listing(own(part)), place + 1 === actionsUnder && buttons]),
     );
-    this.#figure.classList.toggle("expected", answer.has_figure);
+    this.#figure.classList.toggle("expected", Boolean(answer.has_figure));
     if (!answer.has_figure) fill(this.#figure);
-    const wasOpen = this.#takeAway.querySelector("details")?.open;
-    fill(this.#takeAway, this.#downloads(), this.#command(answer, wasOpen));
-    this.#takeAway.inert = false;
-    for (const each of [this.#messages, this.#answer]) each.classList.remove("outdated");
+    if (!this.#rewording) this.#downloads.offer(isEstimate ? {} : downloads);
+    if (!answer.has_figure) this.#downloads.withoutPlots();
+    this.#downloads.showCommand(answer);
+    this.#answer.disabled = false;
+    for (const part of [this.#messages, this.#answer]) part.classList.remove("outdated");
     this.#status.textContent = first.title || t("The answer is ready.");
     fill(this.#peek, `↓ ${this.#status.textContent}`);
   }
-
-  #downloads() {
-    const fault = el("div");
-    const fetchFile = async (download) => {
-      fill(fault);
-      const question = { ...this.#question, ...state.effort, download };
-      const answer = await this.#download.start((how) => ask(question, how));
-      if (answer?.file) saveFile(answer.file);
-      else if (answer?.error) fill(fault, failure(answer.error));
-    };
-    const kinds = Object.entries({ ...this.#options.downloads, csv: "CSV", xlsx: "Excel" });
-    const buttons = kinds.map(([kind, label]) => button(label, () => fetchFile(kind)));
-    return [
-      el(
-        "div.row",
-        { role: "group", "aria-label": t("Download") },
-        el("span.help", {}, t("Download")),
-        buttons,
-      ),
-      fault,
-    ];
-  }
-
-  #command({ command, files }, open) {
-    const copy = button(t("Copy"), async () => {
-      await navigator.clipboard.writeText(command);
-      copy.textContent = t("Copied");
-    });
-    const needed = files.map((file) => button(file.name, () => saveFile(file)));
-    return el(
-      "details.command",
-      { open },
-      el("summary", {}, t("The command that gives the same")),
-      el("div.row", {}, el("code", {}, command), copy),
-      needed.length > 0 && el("div.row", {}, el("span.help", {}, t("It needs these files:")), needed),
-    );
-  }
 }
-
-export const sheetAndPlot = () => ({ sheet: t("PDF sheet"), png: t("Plot (PNG)"), svg: t("Plot (SVG)") });

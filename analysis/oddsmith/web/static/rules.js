@@ -1,29 +1,81 @@
 // The screen Rules: one rule, with a form made from its parameters.
 
 import { el, fill, labelled, section, select, switcher } from "./dom.js";
-import { editionSwitch, effortForm, form } from "./fields.js";
+import { sheetAndPlot } from "./downloads.js";
+import { editionSwitch, effortForm, form, settingsFor } from "./fields.js";
 import { findings } from "./listings.js";
-import { Panel, sheetAndPlot } from "./panel.js";
+import { Panel } from "./panel.js";
+import { keepingPlace } from "./place.js";
 import { keyOf, optionsOf, picker } from "./sources.js";
 import { save, state } from "./state.js";
 import { t } from "./words.js";
 
+const ALL = "*"; // as in questions.py
+
+// What the user has not touched follows the rule's file, and what they have entered stays.
+function takeSuggestions(own, { first_values, fields }) {
+  const isNew = own.settings === null;
+  const [settings, before] = [(own.settings ??= {}), own.suggested];
+  own.suggested = {};
+  for (const name of Object.keys({ ...before, ...first_values })) {
+    const isUntouched = name in before && settings[name] === before[name];
+    const isLacking = !(name in settings) && !(name in before);
+    const isNeeded = fields.some((field) => field.name === name && field.required);
+    if (isUntouched) delete settings[name];
+    if (!(name in first_values)) continue;
+    if (isNew || isUntouched || (isLacking && isNeeded)) settings[name] = first_values[name];
+    if (name in before || settings[name] === first_values[name]) own.suggested[name] = first_values[name];
+  }
+}
+
 export function rulesScreen(signal) {
   const own = state.rules;
-  const [views, body] = [el("div.row"), el("div.stack")];
-  const panel = new Panel(signal, views);
+  const [views, picks, body] = [el("div.row"), el("div.goal"), el("div.stack")];
+  const panel = new Panel(signal, views, picks);
   let [described, edition] = [];
+
+  const viewsOffered = () => [
+    { value: "odds", label: t("Odds") },
+    { value: "distribution", label: t("Distribution") },
+    ...(described.has_choices ? [{ value: "strategy", label: t("Best play") }] : []),
+    { value: "review", label: t("Review") },
+  ];
+  const hasMeasure = () => described.measures.length > 1 && ["odds", "distribution"].includes(own.view);
+
+  // A plot has room for a few distributions, so of a long range the reader picks one value.
+  function drawPicks(ranges = []) {
+    const pick = ({ name, label, options, chosen }) => {
+      const picked = (value) => {
+        own.at[name] = value;
+        changed();
+      };
+      const list = select([{ value: ALL, label: t("all side by side") }, ...options], chosen, picked);
+      return labelled(t("{name} shown", { name: label }), list);
+    };
+    keepingPlace(picks, () => fill(picks, ranges.map(pick)));
+  }
 
   function refresh() {
     if (!described) return;
-    const { source, name, settings, view } = own;
-    const measure = own.measure || described.measures[0]?.value;
-    const downloads = view === "review" ? { sheet: t("PDF sheet") } : sheetAndPlot();
-    const question = { ask: "rule", rule: { source, name }, settings, view, measure, edition };
-    panel.ask(question, {
-      downloads,
-      ...(view === "review" ? { ranking: findings() } : { notesFirst: view !== "strategy" }),
-    });
+    const { source, name, at, view } = own;
+    const settings = settingsFor(described.fields, own.settings);
+    const measure = described.measures.find(({ value }) => value === own.measure) ?? described.measures[0];
+    const viewLabel = viewsOffered().find(({ value }) => value === view).label;
+    panel.ask(
+      { ask: "rule", rule: { source, name }, settings, at, view, measure: measure?.value, edition },
+      {
+        downloads: view === "review" ? { sheet: t("PDF sheet") } : sheetAndPlot(),
+        name: [
+          source.split(/[\\/]/).at(-1),
+          name,
+          edition && (edition.name || t("My edition")),
+          viewLabel,
+          hasMeasure() && measure.label,
+        ],
+        hear: (part) => part.marks && drawPicks(part.picks),
+        ...(view === "review" ? { ranking: findings() } : { notesFirst: view !== "strategy" }),
+      },
+    );
   }
   function changed() {
     save();
@@ -31,76 +83,73 @@ export function rulesScreen(signal) {
   }
 
   function drawViews() {
-    const options = [
-      { value: "odds", label: t("Odds") },
-      { value: "distribution", label: t("Distribution") },
-      ...(described.has_choices ? [{ value: "strategy", label: t("Best play") }] : []),
-      { value: "review", label: t("Review") },
-    ];
-    if (!options.some((each) => each.value === own.view)) own.view = "odds";
-    if (!described.measures.some((each) => each.value === own.measure)) own.measure = "";
+    if (!viewsOffered().some(({ value }) => value === own.view)) own.view = "odds";
+    if (!described.measures.some(({ value }) => value === own.measure)) own.measure = "";
     const set = (name) => (value) => {
       own[name] = value;
-      showMeasures();
+      measures.hidden = !hasMeasure();
       changed();
     };
-    const first = described.measures[0]?.value;
-    const measures = select(described.measures, own.measure || first, set("measure"), {
+    const measures = select(described.measures, own.measure || described.measures[0]?.value, set("measure"), {
       "aria-label": t("Measure"),
+      hidden: !hasMeasure(),
     });
-    const showMeasures = () =>
-      (measures.hidden = described.measures.length < 2 || !["odds", "distribution"].includes(own.view));
-    showMeasures();
-    fill(views, switcher(t("Show"), options, own.view, set("view")), measures);
+    fill(views, switcher(t("Show"), viewsOffered(), own.view, set("view")), measures);
   }
 
   function drawForm() {
-    const fields = el("div.stack");
-    const drawFields = () => {
-      edition = editionSwitch(described.games, own).edition;
-      fill(fields, form(described.fields, own.settings, changed, { sweeps: true, edition }));
-    };
-    const { control } = editionSwitch(described.games, own, () => {
-      drawFields();
+    const switched = editionSwitch(described.games, described.fields, own, () => {
+      keepingPlace(body, drawForm);
       changed();
     });
     const situations = described.situations.join(", ");
-    drawFields();
+    edition = switched.edition;
     fill(
       body,
       described.summary && el("p.lead", {}, described.summary),
       el("p.help", {}, t("Give a value, a list such as 1,3,5, or a range such as 1..12.")),
-      control,
-      fields,
+      switched.control,
+      form(described.fields, own.settings, changed, { sweeps: true, edition }),
       situations && section(t("Where it is used"), false, el("p.help", {}, situations)),
     );
   }
 
   function loadRule() {
     described = null;
-    fill(body);
-    panel.load({ ask: "rule_form", of: { source: own.source, name: own.name } }, (answer) => {
+    return panel.load({ ask: "rule_form", of: { source: own.source, name: own.name } }, (answer) => {
       described = answer;
-      own.settings ??= { ...described.first_values };
-      drawViews();
-      drawForm();
+      takeSuggestions(own, described);
+      keepingPlace(views, drawViews);
+      keepingPlace(body, drawForm);
       save({ asStep: false });
       refresh();
     });
   }
 
-  const picked = (key) => {
-    Object.assign(own, JSON.parse(key), { settings: null, measure: "" });
+  // Each rule keeps what was entered for it.
+  function picked(key) {
+    const { settings, suggested, measure, at } = own;
+    const isEntered = JSON.stringify(settings ?? {}) !== JSON.stringify(suggested) || measure;
+    if (isEntered) own.others[keyOf(own)] = { settings, suggested, measure, at };
+    Object.assign(
+      own,
+      JSON.parse(key),
+      own.others[key] ?? { settings: null, suggested: {}, measure: "", at: {} },
+    );
+    delete own.others[key];
     save();
+    fill(body);
+    fill(picks);
     loadRule();
-  };
+  }
   const { list, group, faults } = picker(
     signal,
     (sources) => optionsOf(sources, "rules"),
     () => ({ ...own, value: keyOf(own) }),
     picked,
   );
-  loadRule();
+  window.addEventListener("sourceschange", loadRule, { signal });
   const head = [el("h2", {}, t("Rules")), labelled([t("Rule"), group], list), faults];
-  return [el("section.card.form", {}, head, body, effortForm(changed)), panel.element];
+  const parts = [el("section.card.form", {}, head, body, effortForm(changed)), panel.element];
+  return { parts, drawn: loadRule() };
 }

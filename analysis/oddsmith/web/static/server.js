@@ -4,11 +4,26 @@ import { button, el } from "./dom.js";
 import { lang, t } from "./words.js";
 
 export const limits = {};
-// For each house-rule file, a stamp that changes when it is saved.
-export const stamps = {};
+// The house-rule files, and their `version`. That changes when any file that a rule has read is saved, and
+// it is null while the server does not answer. Each change is an event "sourceschange" of the window.
+export const served = { files: [], version: undefined };
 const MOST_BYTES = 1_400_000; // which are the server's 2 MB when they are spelt in base64
+const LONGEST_PART = 40; // letters, in the name of a download
 
 export const get = async (path) => (await fetch(path)).json();
+
+export const noServer = () => t("oddsmith does not answer. Is it still running in its terminal?");
+let looking = Promise.resolve();
+
+// Gives the version as it is now. One look waits for the other, so that none brings older news.
+export function lookAtSources() {
+  return (looking = looking.then(async () => {
+    const before = served.version;
+    Object.assign(served, await get("files").catch(() => ({ version: null })));
+    if (before !== undefined && before !== served.version) window.dispatchEvent(new Event("sourceschange"));
+    return served.version;
+  }));
+}
 
 async function* lines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -31,7 +46,7 @@ export async function ask(question, { signal, hear = () => {} } = {}) {
       const response = await fetch(`ask?lang=${lang}`, { method: "POST", headers, body, signal });
       for await (const line of lines(response)) yield JSON.parse(line);
     } catch {
-      yield { error: t("oddsmith does not answer. Is it still running in its terminal?") };
+      yield { error: noServer() };
     }
   })();
   for await (const part of parts) {
@@ -46,15 +61,23 @@ const known = new Map();
 
 // For what stays the same until the language changes or a file is saved.
 export async function askOnce(question, source, signal) {
-  const key = JSON.stringify([question, lang, stamps[source]]);
+  const key = JSON.stringify([question, lang, served.files.includes(source) && served.version]);
   if (known.has(key)) return known.get(key);
   const answer = await ask(question, { signal });
+  if (Object.keys(answer).length === 0) answer.error = noServer(); // it was stopped while it worked
   if (!answer.error && !signal?.aborted) known.set(key, answer);
   return answer;
 }
 
-export function saveFile({ name, base64 }) {
-  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (each) => each.charCodeAt(0))]));
+// A file's name from what tells it from other downloads.
+export function fileName(parts, ending) {
+  const words = (part) => part.replace(/\.py$/, "").match(/[\p{L}\p{N}+!]+/gu) ?? [];
+  const short = (part) => [...words(part).join("-")].slice(0, LONGEST_PART).join("");
+  return `${parts.filter(Boolean).map(short).filter(Boolean).join("_")}.${ending}`;
+}
+
+export function saveFile(name, base64) {
+  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

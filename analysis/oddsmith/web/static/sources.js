@@ -1,25 +1,32 @@
 // The games and house-rule files, with their rules and combat systems.
 
 import { failure, fill, el, select } from "./dom.js";
-import { askOnce, stamps } from "./server.js";
+import { askOnce, served } from "./server.js";
 
 export const keyOf = ({ source, name }) => JSON.stringify({ source, name });
 
-// Calls `show` with all that is known so far, each time that grows. A file that hangs holds up no other.
+// Calls `show` with all that is known so far, each time that grows or a file is saved.
+// A file that hangs holds up no other.
 export function withSources(signal, show) {
-  const files = Object.keys(stamps);
   const answers = new Map();
-  for (const source of [...files, null]) {
-    askOnce({ ask: "contents", source }, source, signal).then((answer) => {
-      if (signal.aborted) return;
-      answers.set(source, answer);
-      const inOrder = [...files, null].map((each) => answers.get(each) ?? {});
-      show(
-        inOrder.flatMap((each) => each.contents ?? []),
-        files.map((file) => ({ source: file, ...answers.get(file) })).filter((each) => each.error),
-      );
-    });
+  let asking = null;
+  function load() {
+    asking?.abort();
+    asking = new AbortController();
+    const [{ files, version }, either] = [served, AbortSignal.any([signal, asking.signal])];
+    for (const source of version ? [...files, null] : []) {
+      askOnce({ ask: "contents", source }, source, either).then((answer) => {
+        if (either.aborted) return;
+        answers.set(source, answer);
+        show(
+          [...files, null].flatMap((file) => answers.get(file)?.contents ?? []),
+          files.map((file) => ({ source: file, ...answers.get(file) })).filter(({ error }) => error),
+        );
+      });
+    }
   }
+  window.addEventListener("sourceschange", load, { signal });
+  load();
 }
 
 // `kind` is "rules" or "systems".

@@ -1,71 +1,83 @@
-// All that the user has entered. It lives in the address, so Reload, Back and bookmarks keep it.
+// All that the user has entered, and the steps that led there. Every change ends in `save`, so each can be
+// undone. The state also lives in the address, where Reload, Back and bookmarks find it.
 
-const START = {
-  tab: "dice",
-  dice: { expressions: ["3d6", "4d6kh3", "d20"], settings: {}, chance: "exactly", dialect: "" },
-  rules: {
-    source: "entaria",
-    name: "check",
-    settings: { attribute: "1..12", wm: "-2..2" },
-    measure: "",
-    view: "odds",
-    withEdition: false,
-  },
-  edition: { game: "entaria" },
-  editions: { entaria: { name: "", settings: { dice: "2d6" }, rules: {} } },
-  fight: {
-    source: "action_scenes",
-    name: "action_scenes",
-    party: null, // null stands for the system's example
-    foes: null,
-    settings: {},
-    view: "odds",
-    goal: { who: "", column: "lp", values: "", percent: "70" },
-    withEdition: false,
-  },
-  effort: { method: "auto", trials: "", seed: "1", paper: "a4" },
-};
-// Changes that follow each other this quickly, such as the letters of a word, are one step for Back.
+import { addressOf, startingState, stateIn } from "./bookmarks.js";
+
+// Changes that follow each other this quickly in one box, such as the letters of a word, are one step.
 const PAUSE = 1000;
+const MOST_STEPS = 200;
 
-export const state = {};
+export const state = startingState();
+export const steps = new EventTarget(); // it has a "change" whenever what can be undone has changed
+const [earlier, later] = [[], []];
+let present = null; // the state as it was last saved
 let lastChange = { at: -Infinity, by: null };
 
-export function startOver() {
-  Object.assign(state, structuredClone(START));
+// Going to another screen or view is nothing to undo.
+function enteredIn({ tab, dice, rules, fight, ...rest }) {
+  const views = { view: null, at: null, chance: null };
+  return JSON.stringify([rest, ...[dice, rules, fight].map((part) => ({ ...part, ...views }))]);
 }
 
-export function load() {
-  startOver();
-  const [tab, entered] = location.hash.slice(1).split(/\/(.*)/s);
-  state.tab = tab || START.tab;
-  lastChange = { at: -Infinity, by: null };
-  for (const [part, values] of Object.entries(entered ? JSON.parse(decodeURIComponent(entered)) : {})) {
-    if (typeof START[part] === "object") Object.assign(state[part], values);
+function remember(isAStep) {
+  if (present && isAStep && enteredIn(present) !== enteredIn(state)) {
+    earlier.push(present);
+    earlier.splice(0, earlier.length - MOST_STEPS);
+    later.length = 0;
+    steps.dispatchEvent(new Event("change"));
   }
+  present = structuredClone(state);
 }
 
-export const isChanged = (part) =>
-  part !== "tab" && JSON.stringify(state[part]) !== JSON.stringify(START[part]);
-
-export function address(tab = state.tab) {
-  const changed = Object.keys(START).filter(isChanged);
-  const entered = JSON.stringify(Object.fromEntries(changed.map((part) => [part, state[part]])));
-  return `#${tab}${changed.length ? `/${encodeURIComponent(entered)}` : ""}`;
-}
-
-export function save({ asStep = true } = {}) {
-  if (address() === location.hash) return;
-  const change = { at: performance.now(), by: document.activeElement };
-  const isTyping = change.by.matches("input[type=text], input[type=range]");
-  const goesOn = isTyping && change.by === lastChange.by && change.at - lastChange.at < PAUSE;
-  lastChange = change;
+function showInAddress(isAStep) {
+  if (addressOf(state) === location.hash) return;
   try {
-    history[asStep && !goesOn ? "pushState" : "replaceState"](null, "", address());
+    history[isAStep ? "pushState" : "replaceState"](null, "", addressOf(state));
   } catch {
-    setTimeout(save, PAUSE); // Safari takes only so many changes a second
+    setTimeout(() => showInAddress(isAStep), PAUSE); // Safari takes only so many changes a second
   }
 }
+
+// From the address. If that is damaged, it starts over and gives false.
+export function load() {
+  let isWhole = true;
+  try {
+    Object.assign(state, stateIn(location.hash));
+  } catch {
+    Object.assign(state, startingState());
+    isWhole = false;
+  }
+  lastChange = { at: -Infinity, by: null };
+  remember(true);
+  return isWhole;
+}
+
+// What the page fills in by itself is not saved `asStep`.
+export function save({ asStep = true } = {}) {
+  const isTyped = window.event?.type === "input";
+  const change = { at: performance.now(), by: isTyped ? window.event.target : null };
+  const goesOn = isTyped && change.by === lastChange.by && change.at - lastChange.at < PAUSE;
+  if (asStep) lastChange = change;
+  remember(asStep && !goesOn);
+  showInAddress(asStep && !goesOn);
+}
+
+function goTo(from, to) {
+  if (!from.length) return false;
+  const next = from.pop();
+  to.push({ ...present, tab: next.tab }); // on the screen where the change shows
+  Object.assign(state, next);
+  [present, lastChange] = [structuredClone(state), { at: -Infinity, by: null }];
+  showInAddress(true);
+  steps.dispatchEvent(new Event("change"));
+  steps.dispatchEvent(new Event("jump"));
+  return true;
+}
+
+export const undo = () => goTo(earlier, later);
+export const redo = () => goTo(later, earlier);
+export const canUndo = () => earlier.length > 0;
+export const canRedo = () => later.length > 0;
 
 export function editionOf(game) {
   const { name = "", settings = {}, rules = {} } = state.editions[game] ?? {};

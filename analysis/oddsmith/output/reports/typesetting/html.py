@@ -5,13 +5,26 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from oddsmith.output.reports.document import Part
+from oddsmith.output.reports.document import Block, Part, Slider
 from oddsmith.output.reports.typesetting.paper import Page, Typeface, pieces
 from oddsmith.text import language
 from oddsmith.text.language import say
 
 # At 8 pt. The reader's machine picks the font, so this allows for a wide one, such as DejaVu Serif.
 _TYPEFACE = Typeface(character=5.6, padding=2.6)
+
+
+def _exceptions(part: Part, block: Block, slider: Slider) -> list[str]:
+    """For each stop, what the footer must add: it states a reading for the whole page, and this moves it."""
+    stated = {language.capitalised(language.term(name)) for other in part.blocks for name in other.readings}
+    if slider.label not in stated:
+        return []
+    sentences = [
+        say("But in “{section}”, as its slider stands: {reading}.", section=block.title, reading=reading)
+        for reading in (f"{slider.label} – {option}" for option in slider.values)
+    ]
+    sentences[slider.start] = ""
+    return sentences
 
 
 def as_html(parts: Sequence[Part], page: Page) -> bytes:
@@ -27,6 +40,7 @@ def as_html(parts: Sequence[Part], page: Page) -> bytes:
         page=page,
         lang=language.current(),
         more_digits=say("Show more digits"),
+        exceptions=_exceptions,
         pieces=partial(pieces, typeface=_TYPEFACE),
         picture=lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}",
     )

@@ -46,6 +46,7 @@ def _laid_out(block: Block, room: float) -> dict[str, Any]:
     growth = (room - GUTTER * (across - 1)) / across / widest
     lines = sum(len(panel.labels) + 4 for panel in panels) / across
     lines += sum(1 + _TYPEFACE.width(paragraph) / room for paragraph in block.paragraphs)
+    lines += sum(1 + _TYPEFACE.width(head + body) // room for head, body in block.remarks)
     lines += len(block.ledger.rows) if block.ledger else 0
     words = "title", "paragraphs", "lead", "tiles", "remarks", "notes", "about"
     return {name: getattr(block, name) for name in (*words, "svg", "width", "small", "leads_on")} | {

@@ -1,0 +1,133 @@
+"""The answer to a request as the page takes it: in parts for the screen, or as a file to download."""
+
+import base64
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from oddsmith import progress
+from oddsmith.answers import commands
+from oddsmith.answers.answer import Answer
+from oddsmith.answers.request import Request
+from oddsmith.answers.run import Limits, Run
+from oddsmith.balance.differences import book_edition, differences
+from oddsmith.errors import OddsmithError, UnresolvedWarning
+from oddsmith.inputs.files import given_files
+from oddsmith.output.plots.figures import on_screen, rendered
+from oddsmith.output.replays import Blow
+from oddsmith.text import language
+from oddsmith.text.language import say
+from oddsmith.text.listings import Bar, Listing
+from oddsmith.web import questions, requests
+from oddsmith.web.requests import in_the_pages_words
+from oddsmith.web.sources import Sources
+
+Data = dict[str, Any]
+_LIMITS = Limits(questions.MAX_CELLS, questions.MAX_TRIALS)
+_TRIALS_OF_AN_ESTIMATE = 2_000
+_WIDEST_INTERVAL_OF_AN_ESTIMATE = 0.05
+# What the page can act on, of a command's JSON.
+_ACTED_ON = {"review": ("findings",), "solve": ("solution", "reached"), "advice": ("targets",)}
+
+
+def encoded(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
+    notices: list[str] = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.simplefilter("ignore", UnresolvedWarning)  # it stands in the notes of every result
+        warnings.showwarning = lambda message, *_: notices.append(str(message))
+        asked = requests.translated(question, sources)
+        yield {"marks": asked.marks, **asked.remarks}
+        if (request := asked.request) is None:
+            return
+        if question.screen and request.method == "auto" and isinstance(question, questions.FightOdds):
+            with given_files(asked.files):
+                yield from _estimate(request)
+        with given_files(asked.files), Run(request, notices.append, limits=_LIMITS) as run:
+            found = commands.answer(run)
+            if question.download:
+                yield {"file": encoded(_download(found, run, question.download))}
+                return
+            assert isinstance(found, Answer)
+            found = found.gist or found
+            yield _for_the_screen(found, run) | {
+                "notices": list(dict.fromkeys(map(in_the_pages_words, notices))),
+                "has_figure": found.figure is not None,
+                "command": (request if found.needs_seed else replace(request, seed=None)).command_line(),
+                "files": {name: encoded(content) for name, content in asked.files.items()},
+            }
+            if found.figure and (screen := question.screen):
+                try:
+                    yield {"figure": on_screen(found.figure, screen.width, screen.dark)}
+                except OddsmithError as error:
+                    yield {"no_figure": str(error)}
+
+
+def _estimate(request: Request) -> Iterator[Data]:
+    """A short simulation of a fight, to look at and use while the answer is worked out."""
+    if request.replay:
+        return
+    how: Data = {"trials": str(_TRIALS_OF_AN_ESTIMATE)}
+    if request.command == "solve":  # which, given trials, would add more until one value is the nearest
+        how = {"trials": None, "precision": _WIDEST_INTERVAL_OF_AN_ESTIMATE, "measure": ["win"]}
+    request = replace(request, method="simulate", **how)
+    with (
+        suppress(OddsmithError),  # the answer will say what is wrong
+        warnings.catch_warnings(action="ignore"),
+        progress.leading(language.phrase("Estimating")),
+        Run(request, lambda _: None, limits=_LIMITS) as run,
+    ):
+        found = commands.answer(run)
+        assert isinstance(found, Answer)
+        yield {"estimate": _for_the_screen(found.gist or found, run)}
+
+
+def _edition_line(run: Run) -> str:
+    """What names the edition of an answer. A comparison of the edition with the book does so itself."""
+    if (edition := run.edition) is None or run.request.command == "compare":
+        return ""
+    changes = [
+        f"{change.subject} {change.sides()[1]}" for change in differences(book_edition(edition), edition)
+    ]
+    if changes:
+        return say("Under “{name}”: {changes}.", name=edition.name, changes=language.listed(changes))
+    return say("Under “{name}”.", name=edition.name) if edition.settings else ""
+
+
+def _for_the_screen(found: Answer, run: Run) -> Data:
+    acted_on = _ACTED_ON.get("advice" if run.request.advise else run.request.command, ())
+    document = found.document() if acted_on else {}
+    return {
+        "listings": [_listing(listing) for listing in found.listings()],
+        "edition": _edition_line(run),
+        **{key: document[key] for key in acted_on},
+    }
+
+
+def _listing(listing: Listing) -> Data:
+    return vars(listing) | {
+        "rows": [[cell.share if isinstance(cell, Bar) else cell for cell in row] for row in listing.rows],
+        "notes": [in_the_pages_words(note) for note in listing.notes if not isinstance(note, Blow)],
+        "story": [vars(note) | {"text": note} for note in listing.notes if isinstance(note, Blow)],
+    }
+
+
+def _download(found: Answer | str | bytes, run: Run, kind: str) -> bytes:
+    """A page or a picture. One that comes finished names its edition already."""
+    if not isinstance(found, Answer):
+        return found.encode() if isinstance(found, str) else found
+    edition = _edition_line(run)
+    if kind in requests.PAGES:
+        return found.page(run.request.paper, edition)
+    if found.figure is None:
+        raise OddsmithError(say("This answer has no plot."))
+    figure = found.figure()
+    if edition and (title := figure.texts[0] if figure.texts else None):
+        title.set_text(f"{title.get_text()}\n{edition}")
+    return rendered(figure, kind)

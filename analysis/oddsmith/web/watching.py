@@ -1,0 +1,109 @@
+"""Knowing when an answer no longer fits the user's files.
+
+A house rule may import modules and read data from anywhere. So a worker notes every file that is opened
+while it answers (`ReadFiles`), and the server looks at those whenever the page asks (`WatchedFiles`).
+"""
+
+import os
+import secrets
+import site
+import stat
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any
+
+_MISSING = "missing"
+_WRITTEN = None  # in place of a stamp: the rule writes this file itself, so it must not be watched
+_LIBRARIES = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    site.getusersitepackages(),
+    Path(__file__).parent.parent,
+)
+_NOT_THE_USERS = tuple(f"{folder}{os.sep}" for folder in (*_LIBRARIES, "/proc", "/sys", "/dev"))
+
+
+def _stamp(path: Path) -> Hashable:
+    """It changes when a file is saved, and when a name in a folder comes or goes."""
+    try:
+        found = path.stat()
+        if stat.S_ISDIR(found.st_mode):
+            return frozenset(entry.name for entry in path.iterdir() if not entry.name.startswith("."))
+    except (OSError, ValueError):
+        return _MISSING
+    return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+class ReadFiles:
+    """In a worker. `report` gets each path with its stamp, before the file is read."""
+
+    def __init__(self, report: Callable[[Path, Hashable], None]) -> None:
+        self._report, self._is_on = report, False
+        self._seen, self._written = set[Path](), set[Path]()
+        sys.addaudithook(self._heard)
+
+    @contextmanager
+    def noted(self, enabled: bool) -> Iterator[None]:
+        """Afterwards the user's modules are forgotten, so that the next answer reads them anew."""
+        modules_before, self._seen, self._is_on = set(sys.modules), set(), enabled
+        try:
+            yield
+        finally:
+            self._is_on = False
+            for name in sys.modules.keys() - modules_before:
+                file = getattr(sys.modules[name], "__file__", None)
+                if file and Path(file).absolute() in self._seen:
+                    del sys.modules[name]
+
+    def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self._is_on or event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
+            return
+        if not isinstance(name := arguments[0] or ".", str | bytes | os.PathLike):
+            return
+        path = Path(os.fsdecode(name)).absolute()
+        if f"{path}{os.sep}".startswith(_NOT_THE_USERS):
+            return
+        if event == "os.listdir" and "importlib" in sys._getframe(1).f_code.co_filename:
+            return  # an import looks around, and would make every download into that folder a change
+        if path.suffix == ".pyc":
+            with suppress(ValueError):
+                path = Path(source_from_cache(str(path)))
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and path.suffix != ".py":
+            self._written.add(path)
+            self._report(path, _WRITTEN)
+        if path not in self._seen and path not in self._written:
+            self._seen.add(path)
+            self._report(path, _stamp(path))
+
+
+class WatchedFiles:
+    """In the server. It starts with the files that were named, and the modules beside them."""
+
+    def __init__(self, files: Sequence[str]) -> None:
+        self._folders = {Path(file).absolute().parent for file in files}
+        self._stamps = {(path, _stamp(path)) for path in (Path(file).absolute() for file in files)}
+        self._modules, self._lock = self._modules_beside(), threading.Lock()
+        self._version = secrets.token_hex(8)
+
+    def _modules_beside(self) -> set[Path]:
+        """An import that failed has opened no file, and may work once there is one."""
+        return {path for folder in self._folders for path in folder.glob("*.py")}
+
+    def note(self, path: Path, stamp: Hashable) -> None:
+        with self._lock:
+            if stamp is _WRITTEN:
+                self._stamps = {entry for entry in self._stamps if entry[0] != path}
+            else:
+                self._stamps.add((path, stamp))
+
+    def version(self) -> str:
+        """A word that is another after any of the files has changed, and in another run of the app."""
+        with self._lock:
+            stamps, modules = {(path, _stamp(path)) for path, _ in self._stamps}, self._modules_beside()
+            if (stamps, modules) != (self._stamps, self._modules):
+                self._stamps, self._modules, self._version = stamps, modules, secrets.token_hex(8)
+            return self._version
