@@ -95,7 +95,8 @@ def workloads(tiny):
     armies = [
         each.assign(count=5 * each.get("count", pd.Series(1, each.index)).fillna(1)) for each in rosters
     ]
-    yield "`Skirmisher`", rosters, "party", 100_000, 3000, 10
+    yield "`Skirmisher`", rosters, "party", 1000, 1000, 1
+    yield "`Skirmisher`", rosters, "party", 100_000, 3000, 15
     if not tiny:
         yield "`Skirmisher`", rosters, "party", 1_000_000, 3000, 40
     yield "with rolled initiative", rosters, "roll", 100_000, 3000, None
@@ -128,7 +129,13 @@ def rows(options):
         seconds = plain.seconds * trials / few
         ratio = seconds / timing.seconds
         yield [
-            *(name, f"{trials:,}", duration(timing.seconds), duration(seconds), f"{ratio:.0f}×"),
+            *(
+                name,
+                f"{trials:,}",
+                duration(timing.seconds),
+                duration(seconds),
+                f"{ratio:.{int(ratio < 10)}f}×",
+            ),
             *(f"{target}×" if target else "", verdict(ratio >= (target or 0) and megabytes < MOST_MEGABYTES)),
             f"{megabytes:.0f}",
         ]

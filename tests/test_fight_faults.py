@@ -169,6 +169,19 @@ def test_a_twin_knows_itself_from_its_ally_by_name():
     assert duel(Altruist, IMP | {"count": 2}, ORC, order="party")["lp_left"].mean == 4
 
 
+def test_a_list_of_twins_names_in_one_text_is_refused():
+    class Grudging(Fighter):
+        _hit_by: str = ""
+
+        def strike(self, foe):
+            foe.lp -= 1 + (self.name in foe._hit_by)
+            foe._hit_by = f"{self.name},"
+
+    with pytest.raises(OddsmithError, match=r"faults.py, line \d+.*several fighters share.*keep its name"):
+        duel(Grudging, ANN, IMP | {"count": 2}, order="foes")
+    assert duel(Grudging, ANN, IMP | {"lp": 3}, order="foes")["lp_left"].mean == 6
+
+
 def test_a_twins_name_reaches_a_worker_whole():
     first, second = pickle.loads(pickle.dumps([TwinName("Imp", (1, 1)), TwinName("Imp", (1, 2))]))
     assert first == "Imp" == second and first != second and first == TwinName("Imp", (1, 1))

@@ -35,7 +35,7 @@ CALLS_WITH_DICE = 300
 # together they raise a false alarm less than once in a billion.
 _MOST_AUDITS, _CALLS_OF_A_PAIR = 4, 40
 # Most calls only ask, such as who is out. An audit ends after this many times as many calls of any kind.
-_CALLS_PER_THROW = 4
+_CALLS_PER_THROW = 2.5
 _SEEDS_TO_REPEAT = 6
 _Row = tuple[int, ...]
 

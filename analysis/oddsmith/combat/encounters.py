@@ -13,7 +13,7 @@ from numpy.random import Generator
 from oddsmith.combat.audit import Audits
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle
 from oddsmith.combat.campaign import play
-from oddsmith.combat.changes import Change, changed, changes_of, plain
+from oddsmith.combat.changes import Change, ColumnSettings, changed
 from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import check_settings, lined_up
 from oddsmith.combat.measures import party_name
@@ -21,7 +21,7 @@ from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.plain import trials as plain_play
 from oddsmith.combat.referee import Referee
 from oddsmith.combat.rosters import Entry, Roster
-from oddsmith.combat.simulated.engine import SimulatedEngine
+from oddsmith.combat.simulated.engine import SimulatedEngine, leaving_out_the_unlisted
 from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
@@ -46,7 +46,7 @@ from oddsmith.engine.rules.declarations import Declared
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
-from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError, quoted
+from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import phrase, say, translated
 
 MAX_FIGHTS = 100
@@ -63,17 +63,6 @@ _Found = TypeVar("_Found")
 
 def _fight() -> None:
     """The fighters take turns until a side is out."""
-
-
-def _usual(name: str, kind: Any, rosters: Sequence[Roster]) -> Sequence[Any]:
-    """For a number with no usual range, some way around what the rosters have."""
-    if kind.usual or not isinstance(kind, Number) or not kind.whole:
-        return kind.usual  # type: ignore[no-any-return]
-    given = (entry.values.get(name) for roster in rosters for entry in roster.entries)
-    values = [value for value in given if isinstance(value, int)]
-    low, high = min(values, default=0), max(values, default=0) + 3
-    low = max(low - 3, min(low, 0))
-    return [each for each in range(low, high + 1, 1 + (high - low) // 30) if kind.allows(each)]
 
 
 class Encounter(Definition):
@@ -99,7 +88,7 @@ class Encounter(Definition):
         self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters(self.hooks)
-        self.changes: dict[str, Change] = {}  # by the name of the setting
+        self.columns = ColumnSettings(self.system, party, foes, column_of)
         own = self._own()
         for name in own.keys() & self.of_the_system.keys():
             raise OddsmithError(
@@ -115,10 +104,7 @@ class Encounter(Definition):
         super().__init__(_fight, FightNode, Declared(assumes=assumes), "fight", own)
 
     def _own(self) -> dict[str, Parameter]:
-        names = [
-            list(dict.fromkeys(each.name for roster in rosters for each in roster.entries))
-            for rosters in ([self.party], self.foes)
-        ]
+        names = self.columns.names
         targeting = replace(TARGETING, usual=self.policies, enemies=[*names[FOES], *names[PARTY]])
         own = [
             Parameter("order", ORDER if self.system.ties == "random" else replace(ORDER, assumed=""), "roll"),
@@ -126,11 +112,7 @@ class Encounter(Definition):
         ]
         if (fights := len(self.foes)) > 1:
             own.append(Parameter("fights", Number(low=1, high=fights), fights, range(1, fights + 1)))
-        for name, column in list(self.system.columns.items())[1:]:
-            usual = _usual(name, column.kind, [self.party, *self.foes])
-            changes = dict(changes_of(name, names))
-            own += [Parameter(setting, column.kind, None, usual) for setting in changes]
-            self.changes |= changes
+        own += self.columns.parameters()
         for side, name in enumerate(SIDES):
             kind = SideTargeting((*self.policies, *[BEST] * (side == PARTY)), names[1 - side])
             own.append(Parameter(f"{name}.targeting", kind, None, self.policies))
@@ -140,50 +122,15 @@ class Encounter(Definition):
     def _named_rules(self) -> list[Definition]:
         return self.system.rules(self.hooks)
 
-    def _column(self, word: str) -> str | None:
-        spelt = {each.casefold(): each for each in self.system.columns}
-        return spelt.get(word.casefold()) or (self._column_of(word) if self._column_of else None)
-
     def parameter(self, name: str) -> Parameter:
         """`Oger.lp` may also be written `foes.Oger.lp`, `oger.LP` or, as a Python keyword, `Oger_lp`."""
         if name not in self.parameters:
-            if (bare := self._column(name)) and bare != "name":
-                someone = self.foes[0].entries[0].name
-                raise OddsmithError(
-                    say(
-                        "fight: say whose {column}, as in foes.{column}, party.{column} or "
-                        "'{someone}.{column}'",
-                        column=bare,
-                        someone=someone,
-                    )
-                )
-            name = self._spelt_out(name)
+            name = self.columns.spelt_out(name, self.own)
         return super().parameter(name)
-
-    def _spelt_out(self, name: str) -> str:
-        """The setting that some other spelling means. If there is none, the name as it is."""
-        spelt = {plain(change.in_full): setting for setting, change in self.changes.items()}
-        spelt |= {plain(setting): setting for setting in self.own}
-        parts = ((name[:at], name[at + 1 :]) for at, letter in enumerate(name[:200]) if letter in "._")
-        for spelling in (plain(f"{owner}.{self._column(rest) or rest}") for owner, rest in parts):
-            if spelling in spelt:
-                return spelt[spelling]
-            ours, theirs = (spelt.get(f"{side}.{spelling}") for side in SIDES)
-            if ours and theirs:
-                raise OddsmithError(
-                    say(
-                        "fight: both sides have a fighter of that name, so {name} could mean either. "
-                        "Write '{theirs}' or '{ours}'",
-                        name=quoted(name),
-                        theirs=theirs,
-                        ours=ours,
-                    )
-                )
-        return name
 
     def entries_changed_by(self, setting: str) -> list[Entry]:
         """The rosters' rows that a setting such as `foes.lp` reaches. One that is no column reaches none."""
-        if (change := self.changes.get(setting)) is None:
+        if (change := self.columns.changes.get(setting)) is None:
             return []
         rosters = [self.party] if change.side == PARTY else self.foes
         return [entry for roster in rosters for entry in roster.entries if change.reaches(change.side, entry)]
@@ -231,21 +178,6 @@ def _arrived(token: str, audits: Audits, *parts: Any) -> Encounter:
     return found
 
 
-def _leaving_out_the_unlisted(
-    tables: Tables, rng: Generator, simulate: Callable[[Tables, set[str]], _Found]
-) -> _Found:
-    """If a hook has too many outcomes to list, the trials start again without its table."""
-    start, unlisted = rng.bit_generator.state, set[str]()
-    while True:
-        try:
-            return simulate(tables, unlisted)
-        except Unlisted as error:
-            if error.hook in unlisted:
-                raise
-            unlisted.add(error.hook)
-            rng.bit_generator.state = start
-
-
 class FightNode(RuleNode):
     rule: Encounter
 
@@ -273,7 +205,7 @@ class FightNode(RuleNode):
     @cached_property
     def _changes(self) -> dict[Change, Any]:
         """The columns that the settings change, and their values."""
-        values = ((change, self.arguments[name]) for name, change in self.rule.changes.items())
+        values = ((change, self.arguments[name]) for name, change in self.rule.columns.changes.items())
         return {change: value for change, value in values if value is not None}
 
     @cached_property
@@ -295,7 +227,9 @@ class FightNode(RuleNode):
         with self.tables() as tables:
             party, *each_fight = lined_up(tables, self.rosters)
             settings = [
-                (name, change) for name, change in self.rule.changes.items() if change in self._changes
+                (name, change)
+                for name, change in self.rule.columns.changes.items()
+                if change in self._changes
             ]
             check_settings(tables, self.rosters, settings)
         order = self.arguments["order"]
@@ -421,7 +355,7 @@ class FightNode(RuleNode):
         battles, start = self.battles_to_play(), rng.bit_generator.state
         with self.tables() as tables:
             if not self.rule.audits.misfit:
-                found = _leaving_out_the_unlisted(tables, rng, by_tables)
+                found = leaving_out_the_unlisted(tables, rng, by_tables)
                 if self.audit(tables):
                     return found
             rng.bit_generator.state = start

@@ -36,12 +36,12 @@ class Patience:
     def wants_a_look(self, round_: int, on: float) -> bool:
         """It is told of each round that is over, and what is still on. If it wants a look, call `note`."""
         self._round, self._on, self.is_suspicious = round_, on, False
-        if on > 0:
+        if on > 0 and self._is_exact:
             left = on / self._whole
-            ended = min(math.log(left, TAIL), 1) if self._is_exact else 1 - left
+            ended = min(math.log(left, TAIL), 1)
             guess = (1 - self._lp_left * left + ended) / 2
             self._share_done = max(self._share_done, guess, round_ / MAX_ROUNDS)
-            progress.announce("Working out" if self._is_exact else "Simulating", self._share_done)
+            progress.announce("Working out", self._share_done)
         return on > 0 and round_ > 0 and round_ % _ROUNDS_PER_LOOK == 0
 
     def note(self, lp: Array, has_room: bool = False) -> None:

@@ -1,12 +1,13 @@
 """Calling one hook plainly, with ordinary fighters and real dice, and checking what it has done."""
 
 import numbers
-from collections.abc import Mapping
+import operator
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from oddsmith.combat.fighter import Fighter
+from oddsmith.combat.fighter import Fighter, TwinName
 from oddsmith.combat.measures import TAKEN
 from oddsmith.combat.system import GIVEN, QUESTIONS, System, code_of
 from oddsmith.engine.calls.blame import RuleError, at_line
@@ -144,14 +145,36 @@ class Referee:
         try:
             pairs = zip(fighters, before, strict=True)
             self.changed = [fighter for fighter, old in pairs if self._keep_changes(hook, fighter, old)]
+            if self.changed and any(isinstance(old["name"], TwinName) for old in before):
+                self._check_twins(fighters, before)
             return result_of(hook, returned)
         except OddsmithError as error:
             call = f"{hook}({', '.join(str(old['name']) for old in before)})"
             raise RuleError(blamed_on(self.system, hook, str(error), call)) from None
 
+    def _check_twins(self, fighters: Sequence[Fighter], before: Sequence[Mapping[str, Any]]) -> None:
+        """A text that is made from a twin's name no longer tells it from the other."""
+        known = {value for old in before for value in old.values() if type(value) is str}
+        twins = [str(old["name"]) for old in before if isinstance(old["name"], TwinName)]
+        for fighter in fighters:
+            for field, text in vars(fighter).items():
+                is_new = type(text) is str and text not in known and not self.system.mentions(text)
+                for name in (name for name in twins if is_new and name in text):
+                    raise OddsmithError(
+                        say(
+                            "'{field}' is set to a text that is made from the name {name}, which several "
+                            "fighters share. To remember one of them, keep its name as it is, as in "
+                            "foe._hit_by = self.name, with a field for each that you remember",
+                            field=field,
+                            name=quoted(name),
+                        )
+                    )
+
     def _keep_changes(self, hook: str, fighter: Fighter, before: Mapping[str, Any]) -> bool:
         """Whether there are any."""
         attributes = vars(fighter)
+        if len(attributes) == len(before) and all(map(operator.is_, attributes.values(), before.values())):
+            return False
         names = [name for name, value in attributes.items() if value is not before.get(name, _UNSET)]
         for name in names:
             attributes[name] = kept(self.system, hook, name, attributes[name])

@@ -82,11 +82,13 @@ class PlainFights:
         return hook in self.referee.system.hooks
 
     def do(self, hook: str, actor: Character, other: Character | None = None, *more: Any) -> Any:
-        """Call a hook that may change its fighters, and then see whether they are out."""
+        """Call a hook that may change its fighters, and see whether those that it has changed are out."""
         involved = [actor] if other is None else [actor, other]
         returned = self.referee.call(hook, *(character.fighter for character in involved), *more)
+        changed = set(map(id, self.referee.changed))
         for character in involved:
-            character.is_out = self._is_out(character.fighter)
+            if id(character.fighter) in changed:
+                character.is_out = self._is_out(character.fighter)
         return returned
 
     def _sides_of(self, actor: Character) -> tuple[list[Character], list[Character]]:

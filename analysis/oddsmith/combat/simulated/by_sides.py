@@ -1,6 +1,7 @@
 """A fight that comes apart into its sides, simulated. A trial is two numbers: the state of each side."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from oddsmith.combat.battle import FOES, PARTY, Aftermath, Battle
 from oddsmith.combat.patience import Patience
 from oddsmith.combat.sides import Apart
+from oddsmith.combat.simulated.pace import SAMPLE, Pace
 from oddsmith.combat.simulated.side_tables import FixedRounds, RolledRounds
 from oddsmith.combat.tables.indexes import at
 from oddsmith.engine.chance.outcomes import Array
@@ -32,16 +34,20 @@ class BySides:
         party, foes = self._sides
         return np.asarray(at(party.stands, states[PARTY]) & at(foes.stands, states[FOES]))
 
+    def _mean_lp(self, states: Array) -> Array:
+        return np.array([at(side.lp, its).mean() for side, its in zip(self._sides, states, strict=True)])
+
     def fight(self, trials: int, order: Array | None, rng: Generator) -> Aftermath:
         """`order` has a row for each place, if initiative was rolled."""
         rounds, (party, foes) = self._rounds, self._sides
         states, sums = np.zeros((2, trials), rounds.whole), np.zeros((rounds.sums, trials), rounds.whole)
         order = np.zeros((0, trials), np.int16) if order is None else order
-        done, history, patience = list[list[Array]](), [], Patience(trials)
+        done, history, patience, pace = list[list[Array]](), [], Patience(trials), Pace(trials)
         cleared = self._tally(states[:, :0])
         for number in itertools.count():
             history.append(cleared + self._tally(states))
             on = trials - int(history[-1][-1])
+            pace.announce(number, on, partial(self._mean_lp, states[:, :SAMPLE]))
             if patience.wants_a_look(number, on):
                 ours, theirs = self._counts(states.compress(self._going(states), axis=1))
                 patience.note(np.array([party.lp @ ours, foes.lp @ theirs]))

@@ -12,6 +12,7 @@ from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.situations import SEARCH, Situations
 from oddsmith.combat.patience import Patience
 from oddsmith.combat.simulated.dice import random_words
+from oddsmith.combat.simulated.pace import SAMPLE, Pace
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
@@ -125,11 +126,15 @@ class Drawing(Arena):
                 if len(columns := np.flatnonzero(its)):
                     self.turn(side, actors, columns)
 
+    def _lp(self, columns: Array) -> Array:
+        """Each side's, in each of these columns."""
+        lp = np.maximum(at(self.tables.lp, self.states.take(columns, axis=1)), 0)
+        return np.add.reduceat(lp, [0, len(self.battle.party)])
+
     def _stop_the_hopeless(self, patience: Patience) -> None:
         """Those that cannot end; and when patience is spent, all the others."""
         states = self.states.compress(self.going, axis=1)
-        lp = at(np.maximum(self.tables.lp, 0), states).sum(axis=1)
-        patience.note(np.add.reduceat(lp, [0, len(self.battle.party)]))
+        patience.note(self._lp(np.flatnonzero(self.going)).sum(axis=1))
         if patience.is_suspicious:
             opening = None if self.opening is None else self.opening[self.going]
             search = Situations(self.tables, self.battle, Work(SEARCH))
@@ -144,12 +149,13 @@ class Drawing(Arena):
         self.open()
         if not self.battle.fixed_order:
             self.order = self.roll_initiative()
-        on, patience = self.width, Patience(self.width)
+        on, patience, pace = self.width, Patience(self.width), Pace(self.width)
         rounds = None if self.trials is None else np.zeros(self.trials.max() + 1)
         ended, standing, cleared, done = [], [], np.zeros(len(self.states), int), []
         while True:
             ended.append(on - (on := int(np.count_nonzero(self.going))))
             standing.append(cleared + self._standing())
+            pace.announce(self.round, on, lambda: self._lp(np.flatnonzero(self.going)[:SAMPLE]).mean(axis=1))
             if patience.wants_a_look(self.round, on):
                 self._stop_the_hopeless(patience)
                 on = int(np.count_nonzero(self.going))

@@ -1,6 +1,8 @@
 """Choosing how a fight is simulated. The choice depends on the fight alone, so a seed has one result."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -9,11 +11,13 @@ from oddsmith.combat.battle import PARTY, Aftermath, Battle, Condition
 from oddsmith.combat.sides import Entangled, apart
 from oddsmith.combat.simulated.by_sides import BySides
 from oddsmith.combat.simulated.drawing import Drawing
+from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
 from oddsmith.errors import OddsmithError
 
 # Listing a side's states pays for many trials, if they are few and soon found.
 _LEAST_TRIALS, _MOST_STATES, _DEEPEST, _MOST_MEMBERS = 5000, 10_000, 100, 32
+_Found = TypeVar("_Found")
 
 
 def by_sides(tables: Tables, battle: Battle) -> BySides | None:
@@ -23,6 +27,21 @@ def by_sides(tables: Tables, battle: Battle) -> BySides | None:
             if found and ((stuck := found.stuck(battle)) is None or not stuck.any()):
                 return BySides(battle, found)
     return None
+
+
+def leaving_out_the_unlisted(
+    tables: Tables, rng: Generator, simulate: Callable[[Tables, set[str]], _Found]
+) -> _Found:
+    """If a hook has too many outcomes to list, the trials start again without its table."""
+    start, unlisted = rng.bit_generator.state, set[str]()
+    while True:
+        try:
+            return simulate(tables, unlisted)
+        except Unlisted as error:
+            if error.hook in unlisted:
+                raise
+            unlisted.add(error.hook)
+            rng.bit_generator.state = start
 
 
 class SimulatedEngine:
