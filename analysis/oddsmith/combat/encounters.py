@@ -262,8 +262,10 @@ class FightNode(RuleNode):
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
         if self.rule.audits.misfit:
             self.usage().cautions[self.rule.audits.note] = None
-        for roster in self.rosters:
-            self.usage().assumptions |= dict.fromkeys(roster.assumptions(self.rule.system.columns))
+        lineups = [self.battles[0].party, *(battle.foes for battle in self.battles)]
+        for roster, members in zip(self.rosters, lineups, strict=True):
+            lp = {member.row: member.values["lp"] for member in members}
+            self.usage().assumptions |= dict.fromkeys(roster.assumptions(self.rule.system.columns, lp))
             if any(isinstance(entry.values.get("lp"), Roll) for entry in roster.entries if entry.count):
                 self.usage().assumptions[LP_THROWN] = None
         return super().entered()
