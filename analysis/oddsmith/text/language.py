@@ -118,6 +118,8 @@ def title(rule: str) -> str:
 
 def word(value: object, of: str = "") -> str:
     """A value `of` some parameter. What it means there alone stands in the catalogue as "tens=again"."""
+    if isinstance(value, bool):
+        return word("yes" if value else "no", of)
     if isinstance(value, float):
         return number(value) if math.isinf(value) else _localised(f"{value:.10g}")
     if isinstance(value, str) and not as_typed():
@@ -133,8 +135,6 @@ def _notation(text: str) -> str:
 
 def field_value(value: object) -> str:
     """What a fighter has in a column: a number, a word, dice, yes or no, or nothing."""
-    if isinstance(value, bool):
-        return word("yes" if value else "no")
     if value is None:
         return "–"
     return word(value if isinstance(value, int | float | str) else str(value))

@@ -139,6 +139,9 @@ def solution_of(trail: Trail, name: str, verdict: Nearest, target: float, is_typ
         if abs(at - best) == 1
     ]
     how = {key: rows[best][key] for key in ("measure", "low", "high", "method", "trials")}
-    how |= {"target": target, **{key: frame.attrs[key] for key in ("rule", "readings", "seed", "assumptions")}}
+    how |= {
+        "target": target,
+        **{key: frame.attrs[key] for key in ("rule", "readings", "seed", "assumptions")},
+    }
     solution, value = {name: rows[best][column]}, rows[best]["value"]
     return Solution(solution, value, reached, clear, neighbours, message, frame, listing, how)

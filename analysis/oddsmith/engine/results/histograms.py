@@ -43,14 +43,21 @@ class Distribution(Protocol):
 
 
 MOST_ROWS = 48
+_PERCENTILE = 100  # so many outcomes get a row each, since players of a d100 look up every one
 CHANCES = EXACTLY, AT_LEAST, AT_MOST = "exactly", "at-least", "at-most"
 _TAIL = 0.0005
 
 
-def groups(distributions: Sequence[Distribution], most: int = MOST_ROWS) -> list[tuple[float, float]]:
+def _round_width(least: float) -> float:
+    """1, 2 or 5 times a power of ten, so that rows start at the numbers that one looks for."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
+def groups(distributions: Sequence[Distribution]) -> list[tuple[float, float]]:
     """Ranges that cover all the outcomes: one each if they are few, else thin tails and equal widths."""
     outcomes = np.unique(np.concatenate([each.outcomes for each in distributions]))
-    if len(outcomes) <= most and all(each.probabilities.min() > 1e-9 for each in distributions):
+    if len(outcomes) <= MOST_ROWS and all(each.probabilities.min() > 1e-9 for each in distributions):
         return [(outcome, outcome) for outcome in outcomes.tolist()]
     finite = outcomes[np.isfinite(outcomes)]
     first = min(each.quantile(_TAIL) for each in distributions)
@@ -58,12 +65,11 @@ def groups(distributions: Sequence[Distribution], most: int = MOST_ROWS) -> list
     last = max(each.quantile(1 - _TAIL - rest) for each, rest in zip(distributions, unended, strict=True))
     body = finite[(finite >= first) & (finite <= last)]
     parts: list[Any] = [finite[finite < first]]
-    if len(body) <= most:
+    if len(body) <= _PERCENTILE:
         parts += np.split(body, np.arange(1, len(body)))
     else:
-        width = math.ceil((float(body[-1]) - float(body[0])) / most * 1000 + 1) / 1000
-        width = math.ceil(width) if width > 1 else width
-        parts += np.split(body, np.flatnonzero(np.diff((body - body[0]) // width)) + 1)
+        width = _round_width((float(body[-1]) - float(body[0])) / MOST_ROWS)
+        parts += np.split(body, np.flatnonzero(np.diff(np.floor(body / width + 1e-9))) + 1)
     parts += [finite[finite > last], outcomes[np.isposinf(outcomes)]]
     return [(part[0].item(), part[-1].item()) for part in parts if len(part)]
 

@@ -16,7 +16,7 @@ from oddsmith.engine import Distribution
 from oddsmith.engine.results.histograms import EXACTLY, shared_heading, shared_notes
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.errors import OddsmithError
-from oddsmith.output.pivots import MEASURE, chosen_axes, pivots
+from oddsmith.output.pivots import MEASURE
 from oddsmith.output.plots import style
 from oddsmith.output.plots.distributions import draw_distribution, draw_fight, draw_words
 from oddsmith.output.plots.line_names import LINE_OF_TYPE
@@ -26,6 +26,7 @@ from oddsmith.output.plots.sweeps import (
     draw_heatmap,
     draw_lines,
     heatmap_width,
+    heatmaps_of,
     name_lines,
     panels_of,
     shown_measures,
@@ -76,14 +77,16 @@ def sweep_figure(
     words = () if size else (reading.heading(frame), reading.notes(rows))
     if len(measures) > 1 and not reading.swept(rows):
         figure = new_figure(size or style.SIZE, *words)
-        chances = dict(zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float).tolist(), strict=True))
+        chances = dict(
+            zip(rows[MEASURE], rows[["value", "low", "high"]].to_numpy(float).tolist(), strict=True)
+        )
         draw_words(figure.add_subplot(), chances, "", [])
         return figure
     panels = panels_of(rows, measures, x)
     if kind is None:
         kind = "heatmap" if len(panels[0].column_values) > _FEW_LINES else "lines"
     if kind == "heatmap" and len(reading.swept(rows)) > 1:
-        panels = list(pivots(rows, *chosen_axes(rows, None, x), measures))
+        panels = heatmaps_of(rows, measures, x)
     if len(panels) > MOST_PANELS and len(measures) > 1:  # room for the headline alone, if at all
         return sweep_figure(frame, measures[0], kind, x, size)
     if len(panels) > MOST_PANELS:
@@ -100,19 +103,24 @@ def sweep_figure(
         height = _height_for(min(len(panels[0].column_values), style.MOST_LINES), height)
     elif size in (None, PHONE):  # a file may grow for its figures, and a report on a phone may scroll
         width = max(width, heatmap_width(panels[0]))
+    if len(panels) > 1 and style.are_words(panels[0].row_values):
+        bars = len(panels[0].column_values) if kind == "lines" else 1
+        height = max(height, 1.5 + style.height_of_words(list(map(str, panels[0].row_values)), bars))
+        width += 0 if size else 1.5
     figure = new_figure((width * across, height * down), *words)
     draw = partial(draw_heatmap, room=width) if kind == "heatmap" else draw_lines
     axes = [
         draw(figure.add_subplot(down, across, n), each, each.caption, []) for n, each in enumerate(panels, 1)
     ]
     if kind == "lines":  # panels are there to be compared
-        limits = [ax.get_ylim() for ax in axes]
+        along = "x" if style.are_words(panels[0].row_values) else "y"
+        limits = [getattr(ax, f"get_{along}lim")() for ax in axes]
         for ax in axes:
-            ax.set_ylim(min(low for low, _ in limits), max(high for _, high in limits))
+            ax.set(**{f"{along}lim": (min(low for low, _ in limits), max(high for _, high in limits))})
         if len(panels[0].column_values) > 1:
             style.lay_out(axes[0])
-            for ax, each in zip(axes, panels, strict=True):
-                name_lines(ax, each)
+        for ax, panel in zip(axes, panels, strict=True):
+            name_lines(ax, panel)
     return figure
 
 

@@ -2,10 +2,13 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D, Transform
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.output.plots.palettes import palette
@@ -18,17 +21,20 @@ _MOST_BESIDE = 0.45  # of the plot's width; on a phone, longer names stand above
 _KEY = 28  # the points that a legend's sample of a line takes
 
 
-def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str]) -> None:
+def label_lines(
+    ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str], strokes: Sequence[int] = ()
+) -> None:
     """Write each name at its line's end. Where the ends run together, on the lines or in a legend.
 
-    It goes by the size and the limits that the axes have now, so call `lay_out` first.
+    It goes by the size and the limits that the axes have now, so call `lay_out` first. `strokes` are the
+    lines' places in the palette, if they are not in its order.
     """
     bottom, top = ax.get_ylim()
     across, order = np.linspace(xs.min(), xs.max(), 61), np.argsort(xs)
     heights = np.array([np.interp(across, xs[order], line[order]) for line in lines])
     heights = (heights - bottom) / (top - bottom)
     drawn, texts = _distinct(heights, names)
-    heights = heights[drawn]
+    heights, drawn = heights[drawn], [strokes[line] if strokes else line for line in drawn]
     lasts = [int(np.flatnonzero(np.isfinite(height))[-1]) for height in heights]
     ends = heights[np.arange(len(drawn)), lasts]
     tall = ax.bbox.height / ax.figure.dpi * 72
@@ -47,7 +53,7 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
         legend(ax, keys, texts, loc="lower left", bbox_to_anchor=(0, 1.02), borderaxespad=0)
         return
     texts = texts if spots else [textwrap.fill(text, 24) for text in texts]
-    levels = _spread(ends, line_height * np.array([text.count("\n") + 1 for text in texts]))
+    points_high = LINE_OF_TYPE * np.array([text.count("\n") + 1 for text in texts])
     for number, (place, text) in enumerate(zip(drawn, texts, strict=True)):
         colour, dashes = stroke(place, 0)["color"], stroke(place, 0)["linestyle"]
         at = spots[number] if spots else lasts[number]
@@ -57,16 +63,23 @@ def label_lines(ax: Axes, xs: Array, lines: Sequence[Array], names: Sequence[str
             ax.text(*point, text, ha="center", va="center", bbox=gap, **lettering(10, colour))
         else:
             leader = {"arrowstyle": "-", "color": colour, "linestyle": dashes, "linewidth": 0.8}
-            ax.annotate(  # heights in points keep the names apart if the axes shrink later
+            ax.annotate(
                 text,
                 point,
-                xytext=(1.03, levels[number] * tall),
-                textcoords=("axes fraction", "axes points"),
+                xytext=(0, 0),
+                textcoords=partial(_place_beside, ax, bottom + ends * (top - bottom), points_high, number),
                 arrowprops=leader | {"relpos": (0, 0.5)},
                 annotation_clip=False,
                 va="center",
                 **lettering(10, colour),
             )
+
+
+def _place_beside(ax: Axes, ends: Array, points_high: Array, number: int, _: RendererBase) -> Transform:
+    """Where one of the names stands. Matplotlib asks at each drawing, so they follow when the axes change."""
+    bottom, top = ax.get_ylim()
+    levels = _spread((ends - bottom) / (top - bottom), points_high / 72 * ax.figure.dpi / ax.bbox.height)
+    return Affine2D().translate(*ax.transAxes.transform((1.03, levels[number])))
 
 
 def _distinct(heights: Array, names: Sequence[str]) -> tuple[list[int], list[str]]:
@@ -87,12 +100,12 @@ def _corner_is_free(heights: Array, width: float, line_height: float) -> bool:
 
 
 def _spread(levels: Array, heights: Array) -> Array:
-    """Each near its level, in the same order, clear of the next, and within the axes if they fit."""
+    """Each near its level, in the same order, clear of the next, and never above the axes."""
     order, spread = np.argsort(levels, kind="stable"), np.empty(len(levels))
     offsets = np.cumsum(heights[order]) - heights[order] / 2
     offsets -= offsets[:1]
     packed = np.maximum.accumulate(levels[order] - offsets)
-    spread[order] = np.minimum(packed, max(1 - offsets.max(initial=0), 0)) + offsets
+    spread[order] = np.minimum(packed, 1 - offsets.max(initial=0)) + offsets
     return spread
 
 

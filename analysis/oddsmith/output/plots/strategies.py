@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
-from matplotlib.transforms import offset_copy
 
 from oddsmith.balance.strategies.conditions import name_text, option_text
 from oddsmith.balance.strategies.decisions import Decision
@@ -20,24 +19,20 @@ from oddsmith.balance.strategies.strategy import Strategy, plan_of
 from oddsmith.errors import OddsmithError
 from oddsmith.output.plots import style
 from oddsmith.output.plots.line_names import label_lines
-from oddsmith.output.plots.palettes import palette
-from oddsmith.output.plots.style import NARROW, Size
+from oddsmith.output.plots.palettes import LIGHT, palette
+from oddsmith.output.plots.style import Size
 from oddsmith.text import language
 from oddsmith.text.language import field_value, say
 
-# Light and dark take turns, so that two options can be told apart in grey.
-_FILLS = ("#f3d9a4", "#0072b2", "#7fcfb5", "#a34500", "#e6b8d2", "#55504a", "#56b4e9")
+# In the hues of the palette's lines. Light and dark take turns, so that options differ in grey, too.
+_FILLS = ("#a9cfe8", "#b34d00", "#cfcac0", "#00694d", "#e6b8d2", "#7a5400", "#56b4e9")
+_DEEPEST = ("#0b3556", "#6b2a00", "#1f1b16", "#00402f", "#7d2a58", "#4d3500", "#14587f")
 _MOST_PANELS = 6
 
 
 def _legend(ax: Axes, entries: Sequence[tuple[object, str]]) -> None:
     handles = [Patch(facecolor=colour, edgecolor=palette().faint, linewidth=0.4) for colour, _ in entries]  # type: ignore[arg-type]
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
-    if ax.figure.bbox.width / ax.figure.dpi <= NARROW:  # no room beside the map, so under its label
-        under = offset_copy(ax.transAxes, ax.figure.figure, y=-30, units="points")
-        columns = 2 if max(len(label) for _, label in entries) < 18 else 1
-        place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": columns, "borderpad": 0}
-    style.legend(ax, handles, [label for _, label in entries], **place)
+    style.legend_beside(ax, handles, [label for _, label in entries])
 
 
 def _shown(ax: Axes, picture: np.ndarray, shades: ListedColormap | None = None) -> AxesImage:
@@ -48,32 +43,48 @@ def _are_whole(numbers: np.ndarray) -> bool:
     return bool((np.nan_to_num(numbers) % 1 == 0).all())
 
 
-def _shade(ax: Axes, cells: np.ndarray, values: Sequence[Any]) -> None:
+def _hues(plan: Plan, found: Situations) -> list[int]:
+    """For each option, its place in the palette. It keeps that in all the plots of a strategy."""
+
+    def names(situations: Situations) -> list[str]:
+        return [option_text(situations, option) for option in range(len(situations.options))]
+
+    known = list(dict.fromkeys(name for decision in plan.decisions for name in names(decision.situations)))
+    if len(known) > len(_FILLS):  # too many to tell apart
+        known = list(dict.fromkeys(names(found)))
+    return list(map(known.index, names(found)))
+
+
+def _shade(ax: Axes, cells: np.ndarray, values: Sequence[Any], shades: Colormap | None = None) -> None:
     """A cell holds the place of its value, or less than 0 for none."""
     amounts = np.where(cells >= 0, np.array(values, float)[np.maximum(cells, 0)], np.nan)
-    image = _shown(ax, amounts, ListedColormap(palette().shades(np.linspace(0.15, 1, 256))))
+    image = _shown(ax, amounts, ListedColormap((shades or palette().shades)(np.linspace(0.15, 1, 256))))
     style.colour_bar(ax, image, whole=_are_whole(amounts))
 
 
-def _draw_map(ax: Axes, drawn: Map) -> list[str]:
+def _draw_map(ax: Axes, drawn: Map, hues: Sequence[int]) -> list[str]:
     found, cells, notes = drawn.found, drawn.cells, []
     used = np.unique(cells[cells >= 0]).tolist()
     if drawn.flips_at:
-        _shown(ax, np.where(cells == NEVER, 0, np.nan), ListedColormap([_FILLS[0]]))
-        _shade(ax, cells, found.known[drawn.flips_at].values)
+        hue, other = hues[drawn.option], 1 - drawn.option
+        _shown(ax, np.where(cells == NEVER, 0, np.nan), ListedColormap([_FILLS[hues[other]]]))
+        shades = LinearSegmentedColormap.from_list("option", ["#ffffff", LIGHT.lines[hue], _DEEPEST[hue]])
+        _shade(ax, cells, found.known[drawn.flips_at].values, shades)
         if (cells == NEVER).any():
-            notes.append(say("Yellow: never."))
+            colour = say("Blue Orange Grey Green Pink Brown Turquoise").split()[hues[other]]
+            notes.append(say("{colour}: always “{option}”.", colour=colour, option=option_text(found, other)))
     elif len(used) > len(_FILLS) and all(type(each) in (int, float) for each in found.options):
         _shade(ax, cells, found.options)
     elif len(used) > len(_FILLS):
         _shade(ax, cells, range(1, len(found.options) + 1))
         notes.append(say("Options go by their place in the list."))
     else:
+        fills = [_FILLS[hues[option]] for option in used] if max(hues) < len(_FILLS) else _FILLS
         picture = np.zeros((*cells.shape, 4))
-        for option, fill in zip(used, _FILLS, strict=False):
+        for option, fill in zip(used, fills, strict=False):
             picture[cells == option] = to_rgba(fill)
         _shown(ax, picture)
-        _legend(ax, [(fill, option_text(found, each)) for each, fill in zip(used, _FILLS, strict=False)])
+        _legend(ax, [(fill, option_text(found, option)) for option, fill in zip(used, fills, strict=False)])
     if drawn.is_mixed.any():
         rows, columns = np.nonzero(drawn.is_mixed)
         size = min(16, (120 / max(cells.shape)) ** 2)
@@ -98,10 +109,11 @@ def _means(found: Situations, codes: np.ndarray, amounts: np.ndarray) -> list[np
 def _draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: Sequence[str]) -> Axes:
     found, names = decision.situations, decision.variables
     aim, options = language.term(plan.aim), [option_text(found, each) for each in range(len(found.options))]
+    hues = _hues(plan, found)
     if len(names) > 1 or (names and (len(options) > len(_FILLS) or not found.known[names[0]].is_number)):
         drawn = decision.map
         assert drawn is not None
-        notes = [*_draw_map(ax, drawn), *notes]
+        notes = [*_draw_map(ax, drawn, hues), *notes]
         if drawn.flips_at or not title:  # a legend says it for the other kind
             title = ". ".join(filter(None, [title, language.capitalised(drawn.title())]))
         return style.finish(
@@ -112,18 +124,22 @@ def _draw_decision(ax: Axes, plan: Plan, decision: Decision, title: str, notes: 
         notes = [say("Means over the situations, by how often best play comes to them."), *notes]
     if not names:
         worths = _means(found, np.zeros(len(found), int), found.worths)
-        ax.bar(range(len(options)), np.concatenate(worths), 0.7, color=palette().lines[0])
-        style.ticks(ax, "x", range(len(options)), options)
+        colours = [style.stroke(hue if max(hues) < len(_FILLS) else 0, 0)["color"] for hue in hues]
+        ax.bar(range(len(options)), np.concatenate(worths), 0.7, color=colours)
+        if style.are_words(found.options):
+            style.words_across(ax, options)
+        else:
+            style.ticks(ax, "x", range(len(options)), options)
         return style.finish(ax, title, "", aim, notes)
     variable = found.known[names[0]]
     xs = np.array(variable.values, float)
     lines = _means(found, variable.codes, found.worths)
-    for place, line in enumerate(lines):
-        style.line(ax, place, xs, line)
+    for hue, line in zip(hues, lines, strict=True):
+        style.line(ax, hue, xs, line)
     style.numbered(ax, "x", whole=_are_whole(xs))
     style.finish(ax, title, name_text(names[0]), aim, notes)
     style.lay_out(ax)
-    label_lines(ax, xs[np.isfinite(xs)], [each[np.isfinite(xs)] for each in lines], options)
+    label_lines(ax, xs[np.isfinite(xs)], [each[np.isfinite(xs)] for each in lines], options, hues)
     return ax
 
 

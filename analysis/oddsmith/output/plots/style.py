@@ -20,7 +20,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D, Bbox, offset_copy
 
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.output.plots.palettes import palette
@@ -34,6 +34,8 @@ SIZE = (6.8, 4.2)
 NARROW = 4.3  # up to this width, a figure's panels stand one above the other
 PHONE = (3.9, 3.0)  # on a screen 360 px wide, a point of this is more than a pixel
 MOST_LINES = 16
+_LEADING = 1.25  # of a line of type, by its size
+_LONG_WORD = 24  # characters on one line
 _PAD = 0.05  # inches around a figure
 # STIX and DejaVu come with Matplotlib. These are tried for what those lack, where they are installed.
 _FALLBACKS = ["Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"]
@@ -149,6 +151,16 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], size: floa
         text.set(text="\n".join(map(printable, name.splitlines())), **lettering(size))
 
 
+def legend_beside(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """To the right of the axes, or under their label where the figure is narrow."""
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+    if ax.figure.bbox.width / ax.figure.dpi <= NARROW:
+        under = offset_copy(ax.transAxes, ax.figure.figure, y=-30, units="points")
+        columns = 2 if max(map(len, names)) < 18 else 1
+        place |= {"bbox_to_anchor": (0, 0), "bbox_transform": under, "ncols": columns, "borderpad": 0}
+    legend(ax, handles, names, **place)
+
+
 def axes_for(ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
@@ -163,6 +175,52 @@ def ticks(
     every = math.ceil(len(places) / most)
     texts = [textwrap.fill(printable(each), wrap) if wrap else printable(each) for each in labels[::every]]
     getattr(ax, f"{axis}axis").set_ticks(places[::every], texts, **lettering(10))
+
+
+def are_words(values: Sequence[Any]) -> bool:
+    return not all(type(value) in (int, float) for value in values)
+
+
+def height_of_words(labels: Sequence[str], bars: int = 1) -> float:
+    """The inches that an axis takes to name these rows, each with so many bars."""
+    lines = 1 + (max(map(len, labels)) > _LONG_WORD)
+    return (len(labels) * max(7 * bars, lines * _LEADING * 10) + 20) / 72
+
+
+def _fit(ax: Axes, inches_high: float = 0) -> None:
+    """Lay out a lone panel, and grow its figure if that is ours. Several are given their size beforehand."""
+    if (place := ax.get_subplotspec()) and place.get_geometry()[:2] == (1, 1):
+        lay_out(ax)
+        make_room(ax, (inches_high - ax.bbox.height / ax.figure.dpi) * 72)
+
+
+def words_down(ax: Axes, labels: Sequence[str], bars: int = 1) -> None:
+    """Name every row. Where the axes cannot grow for that, the type shrinks."""
+    texts = [textwrap.fill(printable(label), _LONG_WORD, max_lines=2, placeholder="…") for label in labels]
+    _fit(ax, height_of_words(labels, bars) + 0.5)  # the title and the axis' label are still to come
+    size = 10 * min(1, 1.2 * ax.bbox.height / ax.figure.dpi / height_of_words(labels))
+    ax.yaxis.set_ticks(range(len(texts)), texts, **lettering(size))
+    _fit(ax)  # the words take their share of the width before the title is wrapped
+
+
+def words_across(ax: Axes, labels: Sequence[str]) -> None:
+    """Name every column: level if the words fit side by side, else slanted, and upright if they are many."""
+    _fit(ax)
+    room = 0.85 * ax.bbox.width / ax.figure.dpi * 72 / len(labels)  # points for each
+    texts = [textwrap.shorten(printable(label), 40, placeholder="…") for label in labels]
+    wrapped = [textwrap.fill(text, max(1, int(room / 4.6)), break_long_words=False) for text in texts]
+    if all(points_wide(part) <= room for text in wrapped for part in text.splitlines()):
+        ax.xaxis.set_ticks(range(len(texts)), wrapped, **lettering(10))
+        return
+    angle = 40 if room >= 2 * 10 else 90
+    slant: dict[str, Any] = {
+        "rotation": angle,
+        "rotation_mode": "anchor",
+        "ha": "right",
+        "va": "center" if angle == 90 else "top",
+    }
+    ax.xaxis.set_ticks(range(len(texts)), texts, **lettering(min(10, room)), **slant)
+    _fit(ax, ax.bbox.height / ax.figure.dpi)  # it keeps its height
 
 
 def numbered(ax: Axes, axis: str, percent: bool = False, whole: bool = False, most: int = 7) -> None:
@@ -190,9 +248,7 @@ def start_at_zero(ax: Axes, highest: Array, event: bool | None) -> None:
 
 def places_of(values: Sequence[Any]) -> Array:
     """Along an axis: numbers at their own place, and anything else in a row."""
-    if all(type(value) in (int, float) for value in values):
-        return np.array(values, float)
-    return np.arange(len(values), dtype=float)
+    return np.arange(len(values), dtype=float) if are_words(values) else np.array(values, float)
 
 
 def _characters_across(ax: Axes, size: float) -> int:

@@ -1,8 +1,9 @@
 """Sweeps as lines and heat maps. Each function draws into Matplotlib axes and returns them."""
 
 import math
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_FIGURES = 450
+_MOST_WORDS = 100
 
 
 def shown_measures(frame: "pd.DataFrame", measure: str | None) -> tuple[list[str], "pd.DataFrame"]:
@@ -39,14 +41,31 @@ def panels_of(rows: "pd.DataFrame", measures: Sequence[str], x: str | None) -> l
     if not varying:
         raise OddsmithError(say("this plot needs a parameter with several values, such as attribute=1..12"))
     is_comparison = x != reading.VARIANT and reading.VARIANT in varying and len(varying) > 1
-    by = reading.VARIANT if is_comparison else None
-    return list(pivots(rows, *chosen_axes(rows, x, by), measures))
+    down, across = chosen_axes(rows, x, reading.VARIANT if is_comparison else None)
+    is_over_words = (
+        x is None and style.are_words(varying.get(down, ())) and len(varying[down]) <= style.MOST_LINES
+    )
+    if is_over_words and across in varying and not style.are_words(varying[across]):
+        down, across = across, down  # a line for each word says more than bars for each number
+    return list(pivots(rows, down, across, measures))
 
 
-def _only_panel(frame: "pd.DataFrame", measure: str | None, x: str | None) -> tuple[Pivot, str, list[str]]:
+def heatmaps_of(rows: "pd.DataFrame", measures: Sequence[str], x: str | None) -> list[Pivot]:
+    """With `x` across. Unless told, words go down the side, where there is room for them."""
+    varying, (down, across) = reading.swept(rows), chosen_axes(rows, None, x)
+    if x is None and style.are_words(varying.get(across, ())) and not style.are_words(varying[down]):
+        down, across = across, down
+    return list(pivots(rows, down, across, measures))
+
+
+def _only_panel(
+    frame: "pd.DataFrame", measure: str | None, x: str | None, is_a_map: bool = False
+) -> tuple[Pivot, str, list[str]]:
     """With its title and notes."""
     measures, rows = shown_measures(frame, measure)
-    first, *rest = panels_of(rows, measures, x)
+    first, *rest = (heatmaps_of if is_a_map and len(reading.swept(rows)) > 1 else panels_of)(
+        rows, measures, x
+    )
     extra = [name for name in first.where if name != MEASURE]
     if rest and extra:
         raise OddsmithError(
@@ -68,19 +87,73 @@ def _value_title(pivot: Pivot) -> str:
     return say("chance of “{measure}”", measure=language.term(measure)) if event else unit(measure, event)
 
 
+def _column_names(pivot: Pivot) -> list[str]:
+    """A word stands for itself, and a number needs its parameter's name."""
+
+    def name(value: Any) -> str:
+        if is_counted(pivot.columns):
+            return counted(pivot.columns, value)
+        is_telling = isinstance(value, str) and value not in ("yes", "no") and len(pivot.column_values) > 3
+        return f"{'' if is_telling else axis_title(pivot.columns)} {label(pivot.columns, value)}".strip()
+
+    return list(map(name, pivot.column_values))
+
+
 def name_lines(ax: Axes, pivot: Pivot) -> None:
-    names = [
-        counted(pivot.columns, each)
-        if is_counted(pivot.columns)
-        else f"{axis_title(pivot.columns)} {label(pivot.columns, each)}".strip()
-        for each in pivot.column_values
-    ]
-    lines = style.drawable(pivot.values).T
-    label_lines(ax, style.places_of(pivot.row_values), list(lines), names)
+    """Once the figure is laid out. A lone line needs no name, and bars have a legend."""
+    if len(pivot.column_values) > 1 and not style.are_words(pivot.row_values):
+        lines = style.drawable(pivot.values).T
+        label_lines(ax, style.places_of(pivot.row_values), list(lines), _column_names(pivot))
+
+
+def _words_of(name: str, values: Sequence[Any]) -> list[str]:
+    if len(values) > _MOST_WORDS:
+        raise OddsmithError(
+            say(
+                "{count} words are more than the limit of {limit} along one side of a plot",
+                count=len(values),
+                limit=_MOST_WORDS,
+            )
+        )
+    return [label(name, value) for value in values]
+
+
+def _draw_bars(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes:
+    """Nothing lies between two words, so a line would mislead. The largest is on top."""
+    values, series = style.drawable(pivot.values), len(pivot.column_values)
+    order = np.arange(len(values))
+    are_dice = all(re.match(r"[0-9]*[dDwW][0-9%]", str(word)) for word in pivot.row_values)
+    if not are_dice and pivot.rows != reading.VARIANT:  # those have an order of their own
+        order = np.argsort(-np.nan_to_num(pivot.values).sum(axis=1), kind="stable")
+    thickness, handles = 0.8 / series, []
+    for place in range(series):
+        lengths, colours = values[order, place], palette().lines
+        errors = np.abs(style.drawable(np.array([pivot.low, pivot.high]))[:, order, place] - lengths)
+        bars = ax.barh(
+            np.arange(len(order)) + (place - (series - 1) / 2) * thickness,
+            lengths,
+            thickness,
+            color=colours[place % len(colours)],
+            hatch="////" * (place // len(colours) % 2) + "...." * (place // len(colours) // 2),
+            edgecolor=palette().paper,
+            linewidth=0.4,
+            xerr=errors if pivot.simulated[:, place].any() else None,
+            ecolor=palette().faint,
+        )
+        handles.append(bars.patches[0])
+    ax.set_ylim(len(order) - 0.5, -0.5)
+    style.numbered(ax, "x", percent=bool(pivot.event), most=4 if style.is_on_a_phone(ax) else 6)
+    if series > 1:
+        style.legend_beside(ax, handles, _column_names(pivot))
+    style.words_down(ax, _words_of(pivot.rows, [pivot.row_values[row] for row in order]), series)
+    style.finish(ax, title, _value_title(pivot), axis_title(pivot.rows), notes)
+    ax.grid(False)
+    ax.grid(axis="x", color=palette().grid, linewidth=0.7)
+    return ax
 
 
 def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes:
-    """Without their names, which `name_lines` adds once the figure is laid out."""
+    """Without their names, which `name_lines` adds. Along words, bars stand in for them."""
     if len(pivot.column_values) > style.MOST_LINES:
         raise OddsmithError(
             say(
@@ -89,7 +162,10 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
                 limit=style.MOST_LINES,
             )
         )
-    numeric = all(type(value) in (int, float) for value in pivot.row_values)
+    if np.isinf(pivot.values).any():
+        notes = [*notes, say("Infinite means are left out.")]
+    if style.are_words(pivot.row_values):
+        return _draw_bars(ax, pivot, title, notes)
     xs = style.places_of(pivot.row_values)
     order = np.argsort(xs)
     values, low, high = (style.drawable(each[order]).T for each in (pivot.values, pivot.low, pivot.high))
@@ -102,12 +178,10 @@ def draw_lines(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
         ax.axhline(0, color=palette().faint, linewidth=0.7)
     labels = [label(pivot.rows, value) for value in pivot.row_values]
     bunched = np.diff(xs[order]).min(initial=math.inf) < np.ptp(xs) / 20
-    if numeric and (bunched or not style.fit_side_by_side(ax, labels)):
+    if bunched or not style.fit_side_by_side(ax, labels):
         style.numbered(ax, "x", whole=all(type(value) is int for value in pivot.row_values))
     else:
         style.ticks(ax, "x", xs.tolist(), labels)
-    if np.isinf(pivot.values).any():
-        notes = [*notes, say("Infinite means are left out.")]
     style.numbered(ax, "y", percent=bool(pivot.event))
     return style.finish(ax, title, axis_title(pivot.rows), _value_title(pivot), notes)
 
@@ -117,7 +191,10 @@ def heatmap_width(pivot: Pivot) -> float:
     if pivot.values.size > _MOST_FIGURES or len(pivot.column_values) > 21:
         return 0
     longest = max(len(pivot.text(down, across, 0, False)) for down, across in np.ndindex(pivot.values.shape))
-    return 0.8 + len(pivot.column_values) * (5 * max(longest, 2) + 4) / 72
+    side = max(len(label(pivot.rows, value)) for value in pivot.row_values)
+    return (
+        0.8 + 4.6 * max(min(side, 20) - 4, 0) / 72 + len(pivot.column_values) * (5 * max(longest, 2) + 4) / 72
+    )
 
 
 def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str], room: float = math.inf) -> Axes:
@@ -145,8 +222,16 @@ def draw_heatmap(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str], room:
         image = ax.imshow(finite, cmap=shades, vmin=low, vmax=high, aspect="auto", interpolation="nearest")
         style.colour_bar(ax, image, percent=bool(event))
     most = 21 if has_figures else 12
-    style.ticks(ax, "y", range(height), [label(pivot.rows, each) for each in pivot.row_values], most)
-    style.ticks(ax, "x", range(width), [label(pivot.columns, each) for each in pivot.column_values], most)
+    if style.are_words(pivot.row_values):
+        style.words_down(ax, _words_of(pivot.rows, pivot.row_values))
+    else:
+        style.ticks(ax, "y", range(height), [label(pivot.rows, value) for value in pivot.row_values], most)
+    if style.are_words(pivot.column_values):
+        style.words_across(ax, _words_of(pivot.columns, pivot.column_values))
+    else:
+        style.ticks(
+            ax, "x", range(width), [label(pivot.columns, value) for value in pivot.column_values], most
+        )
     title = language.capitalised(": ".join(filter(None, [title, unit(_measure_of(pivot), event)])))
     return style.finish(ax, title, axis_title(pivot.columns), axis_title(pivot.rows), notes, grid=False)
 
@@ -159,13 +244,15 @@ def plot_lines(
     ax: Axes | None = None,
     lang: str | None = None,
 ) -> Axes:
-    """A sweep's measure over `x`, with a line for each value of a second swept parameter."""
+    """A sweep's measure over `x`, with a line for each value of a second swept parameter.
+
+    Over words, it draws bars, the longest first.
+    """
     with language.speaking(lang, in_print=True):
         pivot, title, notes = _only_panel(frame, measure, x)
         ax = draw_lines(style.axes_for(ax), pivot, title, notes)
-        if len(pivot.column_values) > 1:
-            style.lay_out(ax)
-            name_lines(ax, pivot)
+        style.lay_out(ax)
+        name_lines(ax, pivot)
         return ax
 
 
@@ -174,5 +261,5 @@ def plot_heatmap(
 ) -> Axes:
     """A sweep's measure over two parameters."""
     with language.speaking(lang, in_print=True):
-        pivot, title, notes = _only_panel(frame, measure, None)
+        pivot, title, notes = _only_panel(frame, measure, None, is_a_map=True)
         return draw_heatmap(style.axes_for(ax), pivot, title, notes)
