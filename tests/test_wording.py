@@ -32,7 +32,7 @@ def test_a_switch_is_shown_as_yes_or_no():
 
 def test_a_d100_has_a_row_for_each_face_and_larger_rolls_have_round_steps(cli):
     assert " 50 1.00% 51.00% 50.00% " in " ".join(cli("odds d100").out.split())
-    assert " 100..104 4.94% 51.49% " in " ".join(cli("odds 2d100").out.split())
+    assert " 100..104 4.93% 51.49% " in " ".join(cli("odds 2d100").out.split())
 
 
 def test_a_german_map_does_not_bend_a_name_into_its_title():

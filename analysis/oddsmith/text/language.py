@@ -105,7 +105,9 @@ def term(name: str) -> str:
     """A parameter, measure or reading as the table calls it."""
     owner, dot, column = name.rpartition(".")
     if dot:
-        return f"{term(owner) if owner in ('party', 'foes') else owner}: {term(column)}"
+        side, _, fighter = owner.partition(".")
+        owners = [term(side), fighter] if side in ("party", "foes") else [owner]
+        return ": ".join(filter(None, [*owners, term(column)]))
     return catalogue(current())["terms"].get(name, name.replace("_", " ").rstrip() or name)
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_FIGURES = 450
 _MOST_WORDS = 100
+_FITS_ACROSS = 40  # characters
 
 
 def shown_measures(frame: "pd.DataFrame", measure: str | None) -> tuple[list[str], "pd.DataFrame"]:
@@ -51,9 +52,10 @@ def panels_of(rows: "pd.DataFrame", measures: Sequence[str], x: str | None) -> l
 
 
 def heatmaps_of(rows: "pd.DataFrame", measures: Sequence[str], x: str | None) -> list[Pivot]:
-    """With `x` across. Unless told, words go down the side, where there is room for them."""
+    """With `x` across. Unless told, long words go down the side, where there is room for them."""
     varying, (down, across) = reading.swept(rows), chosen_axes(rows, None, x)
-    if x is None and style.are_words(varying.get(across, ())) and not style.are_words(varying[down]):
+    words = varying[across] if style.are_words(varying.get(across, ())) else []
+    if x is None and len(" ".join(map(str, words))) > _FITS_ACROSS and not style.are_words(varying[down]):
         down, across = across, down
     return list(pivots(rows, down, across, measures))
 
