@@ -42,7 +42,7 @@ def _verdict(found: Sequence[Reviewed], subjects: Sequence[Subject]) -> str:
         state = say("{count} flaws would be felt at the table.", count=_count(len(found)))
     rest = ""
     if sound := sum(not subject.is_too_large for subject in subjects) - len(flawed):
-        rest = say("None was found in {sound} of the {total} rules.", sound=sound, total=len(subjects))
+        rest = say("No flaw was found in {sound} of the {total} rules.", sound=sound, total=len(subjects))
     first = found[0]
     worst = say(
         "Look first at “{rule}”: {flaw}.", rule=rule_title(first.finding.rule), flaw=first.flaw.title()
