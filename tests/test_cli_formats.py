@@ -50,7 +50,7 @@ def test_every_table_comes_in_every_format(cli, line, monkeypatch):
     made = answers[-1].content
     saved = pd.read_csv(io.BytesIO(b"".join(made("csv"))))
     assert openpyxl.load_workbook(io.BytesIO(made("xlsx"))).worksheets[0].max_row == len(saved) + 1
-    assert json.loads(made("json")) and made("markdown")
+    assert json.loads(b"".join(made("json"))) and made("markdown")
 
 
 def test_a_files_ending_sets_its_format(cli, tmp_path):

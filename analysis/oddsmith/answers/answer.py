@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.errors import OddsmithError
 from oddsmith.output.exports.csv_text import csv_pieces
-from oddsmith.output.exports.export import as_json
+from oddsmith.output.exports.export import json_pieces
 from oddsmith.output.exports.workbooks import as_xlsx
 from oddsmith.text import language
 from oddsmith.text.listings import Listing, Shown, document_of, listings_of, notes_for
@@ -48,7 +48,8 @@ class Answer:
             with language.speaking(None, in_print=True):
                 return rendered(self.figure(), form)
         if form == "json":
-            return as_json(self.document())
+            rows = {"rows": iter(self.pieces())} if self.pieces else {}
+            return json_pieces({**self.document(), **rows})
         if form == "csv":
             return csv_pieces(self.pieces() if self.pieces else [self.frame()], language.current() == "de")
         if form == "xlsx":

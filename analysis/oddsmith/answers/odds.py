@@ -137,7 +137,7 @@ def table(run: Run) -> Answer:
     if run.request.distribution:
         return distribution_answer(distributions(rule, settings, run.effort, run.request.distribution))
     found = evaluate(rule, settings, run.effort, measures)
-    if run.format == "csv":  # the whole frame takes several times the memory of its numbers
+    if run.format in ("csv", "json"):  # the whole frame takes several times the memory of its numbers
         return replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found))
     answer = sweep_answer(frame := tidy(found), measures)
     if found.grid.size > 1 or (not measures and words_in(frame)):
