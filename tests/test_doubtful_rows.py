@@ -151,3 +151,10 @@ def test_any_name_can_be_picked_set_solved_for_and_struck_first(cli, name):
     solved = cli(f"solve --target {wins[1]:.6f}", *words, "--for", f"{name}.lp=8..10")
     assert "LP 9" in solved.out, solved.err
     assert cli("fight", *words, f"party.targeting={name}>Rat").status == 0
+
+
+def test_a_preview_keeps_a_short_first_fighter_and_finds_unknown_headings_below_a_title():
+    Path("t.csv").write_text("Rat\t1\nOgre\t12\t5\t1\t5\n")
+    assert [row.texts[0] for row in preview("t.csv", SYSTEM).rows] == ["Rat", "Ogre"]
+    Path("t.csv").write_text("Level\t3\nWho\tHieb\tZaeh\nOgre\t12\t5\n")
+    assert preview("t.csv", SYSTEM).header == ["Who", "Hieb", "Zaeh"]

@@ -69,7 +69,9 @@ def _opened(path: str, headings: Headings, wanted: int | None) -> tuple[Sheet, l
     def score(cells: Sequence[Any]) -> float:
         """Under 1, so that no two sheets are refused as rivals. If no heading is known, width decides."""
         filled = sum(not is_blank(cell) for cell in cells[:50])
-        return (min(headings.score(cells), 99) + min(filled, 4) / 5) / 100
+        # Rows with numbers tie, just below three words. So without headings, the first one leads.
+        width = 2.5 if filled > 1 and _is_a_fighter(cells[:50]) else min(filled, 4)
+        return (min(headings.score(cells), 99) + width / 5) / 100
 
     sheet = read_sheet(path, score, path)
     names = list(sheet.others)
