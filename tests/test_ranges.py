@@ -1,6 +1,7 @@
 """What was cut off leaves a chance open, and it is given as a range. What never ends does not."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,10 +9,12 @@ import pytest
 from brawlers import pair
 from oddsmith import Fighter, advise, d, encounter, fight, sweep, table, verify
 from oddsmith.combat import patience
+from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes, column
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.results.result import Result
+from oddsmith.fights import read_encounter
 from oddsmith.text import language
 
 pytestmark = pytest.mark.filterwarnings("ignore::oddsmith.UnresolvedWarning")
@@ -57,6 +60,12 @@ def test_when_told_to_be_exact_a_fight_is_followed_to_the_stated_limit(troll, mo
     monkeypatch.setattr(patience, "MAX_ROUNDS", 2000)
     win = fight(*troll, rules="troll.py", order="party", method="exact")["win"]
     assert win.interval == pytest.approx((1 - (1 - 1 / 30_000) ** 2000, 1))
+
+
+def test_a_long_fight_of_few_states_stays_exact_past_the_usual_budget(troll):
+    node = read_encounter(*troll, rules="troll.py").converted_and_bound({"order": "party", "Orc.odds": 200})
+    small = replace(AFFORDABLE, operations=AFFORDABLE.operations // 10)  # enough for half of its rounds
+    assert node.means(small).measures["rounds"][1] == pytest.approx(200)
 
 
 def test_a_sweep_and_its_table_have_the_range_in_the_cells_that_were_cut_off(troll):

@@ -203,8 +203,9 @@ def is_range(value: float, low: float, high: float) -> bool:
     """Whether a chance's interval reaches up over cases that were cut off, and so is more than noise.
 
     A simulation's own interval reaches under five times as far up as down, unless the event was never seen.
+    Then it reaches to 97.5% at most, after one trial.
     """
-    return low < high == 1 if value == 0 else high - value > 5 * (value - low)
+    return high > 0.98 if value == 0 else high - value > 5 * (value - low)
 
 
 def _range(low: float, high: float, digits: int, sign: bool) -> str:

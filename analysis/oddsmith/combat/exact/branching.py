@@ -15,6 +15,7 @@ from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 CALL_COST = 50_000  # NumPy's overhead for one step of a round, in operations
 _NEARLY_ALL = 0.8
+_LONG_FIGHT = 2048  # rounds
 
 
 class Work:
@@ -25,9 +26,14 @@ class Work:
 
     @property
     def has_room(self) -> bool:
-        """Whether the user has asked for exact odds at any cost, and some rounds more are sure to fit."""
+        """Whether it has the utmost budget, and some rounds more are sure to fit."""
         spent = (amount / getattr(self.budget, kind) for kind, amount in self._spent.items())
         return self.budget == UTMOST and max(spent) < _NEARLY_ALL
+
+    def enter_round(self, number: int) -> None:
+        """A fight that has fitted for so many rounds has few states, and would be far slower to simulate."""
+        if number == _LONG_FIGHT:
+            self.budget = UTMOST
 
     def spend(self, kind: str, amount: float) -> None:
         self._spent[kind] += amount

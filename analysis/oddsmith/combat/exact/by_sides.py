@@ -169,6 +169,7 @@ def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> 
             patience.note(np.array([each[_LP, _STANDS] for each in surveyed]), work.has_room)
         if left <= TAIL * whole or patience.is_spent:
             break
+        work.enter_round(number + 1)
         work.spend("operations", cost)
         for step in steps:
             table = step(table)

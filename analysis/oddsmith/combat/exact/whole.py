@@ -113,6 +113,7 @@ def fight_whole(
         if (left := chances[~stops].sum()) <= TAIL * party.weight:
             break
         situations.enter_round(number + 1)
+        work.enter_round(number + 1)
         for actor, its_orders in steps:
             before = table[:, its_orders]
             chances = before.sum(axis=1)
