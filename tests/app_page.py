@@ -25,8 +25,19 @@ def settled(page):
     return page.locator(".panel").first
 
 
-def visit(page, screen, german=False, **entered):
+def without_plots(page):
+    """A question that is for no screen gets no plot and no estimate, which take most of a test's time."""
+    page.add_init_script(
+        """window.wholeFetch ??= fetch;
+        window.fetch = (path, {body, ...options}) =>
+            wholeFetch(path, {...options, body: body?.replace(/,"screen":{.*?}/, "")});"""
+    )
+
+
+def visit(page, screen, german=False, plots=False, **entered):
     """Open a screen on what is `entered`, and give its answer."""
+    if not plots:
+        without_plots(page)
     if german:
         page.add_init_script("sessionStorage.setItem('lang', 'de')")
     page.goto(f"/#{screen}/{quote(json.dumps({'format': 2, **entered}))}")

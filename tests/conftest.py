@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from oddsmith.cli import run
-from running_app import app, page  # noqa: F401 (one server for all of the app's tests)
+from running_app import app, app_context, page  # noqa: F401 (one server for all of the app's tests)
 
 matplotlib.use("agg")
 settings.register_profile(

@@ -42,6 +42,11 @@ class Duellist(Brawler):
         return self.attacks
 
 
+@rule
+def dare(nerve):
+    return d(6).throw() <= nerve
+
+
 @rule(usual={"charm": range(0, 3), "gift": range(0, 2)})
 def reaction(charm, gift):
     total = d(6).throw() + charm + gift
@@ -154,18 +159,24 @@ def app(tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def page(browser, app):
-    """It may ask nothing of any other host, and no script may fail."""
-    context = browser.new_context(
+@pytest.fixture(scope="module")
+def app_context(browser, app):
+    """Shared, so that the page's scripts are fetched and compiled once."""
+    return browser.new_context(
         permissions=["clipboard-read", "clipboard-write"], locale="en-GB", base_url=app.address
     )
-    page, faults = context.new_page(), []
+
+
+@pytest.fixture
+def page(app_context, app):
+    """It may ask nothing of any other host, and no script may fail."""
+    page, faults = app_context.new_page(), []
     page.set_default_timeout(60_000)
     for event in ("pageerror", "dialog"):
         page.on(event, lambda fault: faults.append(fault))
     own = (app.address, "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     yield page
-    context.close()
+    page.evaluate("localStorage.clear()")
+    page.close()
     assert faults == []

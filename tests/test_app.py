@@ -19,6 +19,7 @@ from app_page import (
     press,
     rows,
     settled,
+    without_plots,
 )
 from pages import text_of
 from running_app import HOUSE
@@ -114,6 +115,7 @@ def test_an_edition_is_changed_reviewed_saved_and_opened(page, cli, tmp_path):
 
 
 def test_a_fight_is_pasted_mended_advised_on_and_replayed(page, cli, tmp_path):
+    without_plots(page)
     page.goto("/#fight")
 
     paste(page, "Party, row 1: Name", "Name\tReflexe\tAngriff\tKonstitution\r\n<i>Jörg</i>\t3\t4\t2\r\n")
@@ -194,6 +196,7 @@ def test_a_damaged_address_gives_the_example_and_says_so(page):
 def test_a_bookmark_of_format_1_opens_whole(page, name):
     """Each was made in release 2.0.0, with what its boxes held there and some of its figures."""
     saved = BOOKMARKS[name]
+    without_plots(page)
     page.goto(f"/{saved['address']}")
     for _ in ("as it was saved", "as it is saved now"):
         panel = settled(page)

@@ -104,7 +104,9 @@ def test_a_saved_file_brings_its_names_and_usual_values_and_leaves_the_page_wher
 
 
 def test_a_rule_that_returns_words_shows_them_all(page):
-    panel = visit(page, "rules", rules={"source": "house.py", "name": "reaction", "settings": None})
+    panel = visit(
+        page, "rules", plots=True, rules={"source": "house.py", "name": "reaction", "settings": None}
+    )
     for view in ("Odds", "Distribution"):
         page.get_by_label(view, exact=True).check()
         if view == "Distribution":
@@ -117,10 +119,14 @@ def test_a_rule_that_returns_words_shows_them_all(page):
 def test_a_check_over_a_range_is_a_chance_and_at_least_applies_to_a_range(page):
     dice = {"expressions": ["3d6", "d20 + bonus >= 15"], "settings": {"bonus": "0..1"}}
     panel = visit(page, "dice", dice=dice)
-    assert rows(panel) == [["0", "10.50"], ["1", "10.50"], ["0", "30.0"], ["1", "35.0"]]
+    assert rows(panel) == [["0", "30.0"], ["1", "35.0"], ["0", "10.50"], ["1", "10.50"]]
     page.get_by_label("Roll 2", exact=True).fill("d20 + bonus")
     page.get_by_label("At least").check()
     assert ["15", "9.3%", "30.0%", "35.0%"] in rows(settled(page))
+    page.get_by_label("Roll 2", exact=True).fill("d20 + bonus >= 15")
+    press(page, "Remove roll 1")
+    assert rows(settled(page)) == [["0", "30.00%"], ["1", "35.00%"]]
+    expect(page.get_by_label("At least")).to_be_hidden()
 
 
 def test_numbers_are_read_as_a_german_writes_them(page):
@@ -157,7 +163,7 @@ def test_a_newcomer_has_no_edition_and_an_answer_under_one_names_it(page):
 
 
 def test_a_distribution_has_a_plot_as_it_opens_and_a_page_even_without_one(page):
-    panel = visit(page, "rules", rules={"name": "fall", "settings": None, "view": "distribution"})
+    panel = visit(page, "rules", plots=True, rules={"name": "fall", "settings": None, "view": "distribution"})
     expect(panel.locator(".figure img")).to_be_visible()
     assert downloaded(panel, "Plot (PNG)").read_bytes().startswith(b"\x89PNG")
     page.get_by_role("textbox", name="Metres").fill("1..17")
@@ -174,13 +180,13 @@ def test_the_first_estimate_of_a_balance_can_be_used(page):
         """const whole = fetch;
         window.fetch = async (path, options) => {
             const response = await whole(path, options);
-            if (!options?.body.includes('"goal"')) return response;
+            if (!options.body?.includes('"goal"')) return response;
             const lines = (await response.text()).split("\\n").filter(line => !line.includes('"command"'));
             const start = stream => stream.enqueue(new TextEncoder().encode(lines.join("\\n")));
             return new Response(new ReadableStream({start}));
         }"""
     )
-    visit(page, "fight", fight=BALANCE | {"view": "odds"})
+    visit(page, "fight", plots=True, fight=BALANCE | {"view": "odds"})
     page.get_by_label("Balance").check()
     expect(page.locator(".headline")).to_contain_text("A first estimate")
     press(page, "Stop")
@@ -246,10 +252,10 @@ def test_messages_name_the_row_and_the_box_in_the_pages_words(page):
         return reason
 
     visit(page, "dice", dice={"expressions": ["d20 + bonus"]})
-    assert told("settings.bonus") == "Bonus needs a value."
-    visit(page, "rules", rules=TEST)
-    page.get_by_role("textbox", name="Skill").clear()
-    assert told("settings.skill") == "Skill needs a value."
+    assert told("settings.bonus") == "bonus needs a value."
+    visit(page, "rules", rules=TEST | {"name": "dare", "settings": None})
+    page.get_by_role("textbox", name="Nerve").clear()
+    assert told("settings.nerve") == "Nerve needs a value."
     visit(page, "rules", rules=TEST, effort={"trials": "many"})
     assert told("trials").startswith("Trials takes a whole number")
     visit(
@@ -279,13 +285,13 @@ def test_a_phone_shows_a_choice_with_its_condition_a_row_with_its_name_and_a_bar
     release()
     visit(page, "fight", fight=BRAWL)
     page.get_by_label("All columns").check()
-    page.get_by_label("Foes, row 2: Count").focus()
+    page.get_by_label("Foes, row 2: Guard").focus()
     expect(page.get_by_label("Foes, row 2: Name")).to_be_in_viewport(ratio=1)
     assert fits_the_screen(page)
 
 
 def test_a_theme_that_is_switched_during_an_answer_gets_its_own_plot(page):
-    visit(page, "dice")
+    visit(page, "dice", plots=True)
     held = []
     page.route("**/ask*", lambda route: held.append(route), times=1)
     with page.expect_request("**/ask*"):

@@ -21,6 +21,7 @@ from app_page import (
     visit,
     win,
 )
+from pages import text_of
 
 HEADINGS = "Name\tLP\tMight\tGuard\n"
 BOSS = {"Name": "Boss", "LP": "9", "Might": "3", "Guard": "4"}
@@ -45,7 +46,8 @@ def test_another_system_and_back_changes_nothing_and_drops_no_column(page):
     assert win(page) != before
     expect(page.get_by_label("Order").first).to_have_value("foes")
     expect(page.locator(".form .notice")).to_contain_text("does not use: Attacks")
-    expect(page.locator(".notes").last).to_contain_text("Foes: columns not used: attacks")
+    expect(page.locator(".notes").last).to_contain_text("Foes: columns not used: Attacks")
+    assert "Foes: columns not used" in " ".join(text_of(downloaded(settled(page), "PDF sheet"))[0].split())
     saved = csv_rows(downloaded(page.get_by_role("group", name="Foes"), "Save"))
     assert (saved[0][-1], saved[2][-1]) == ("attacks", "2")
     page.get_by_label("Order").first.select_option("party")
@@ -193,7 +195,7 @@ def test_a_doubtful_row_needs_a_tick_in_the_importer_and_in_the_grid(page, tmp_p
 
 
 def test_rows_without_headings_mean_the_same_in_both_grids_and_replace_the_whole_example(page):
-    page.goto("/#fight")
+    visit(page, "fight", effort={"method": "simulate", "trials": "100"})
     ogre = {"Name": "Ogre", "LP": "12", "Attack": "5", "Reflex": "1", "Constitution": "5"}
     for side in ("Party", "Foes"):
         paste(page, f"{side}, row 1: Name", "Monsters of the coast\nOgre\t12\t5\t1\t5\n")
@@ -208,10 +210,11 @@ def test_rows_without_headings_mean_the_same_in_both_grids_and_replace_the_whole
     assert roster(page, "Foes")[0] == ogre | {"Name": "Troll", "LP": "7"}
 
 
-def test_a_file_without_headings_keeps_its_first_fighter(page, tmp_path):
+def test_a_file_without_headings_keeps_its_first_fighter_and_makes_none_of_a_title(page, tmp_path):
     visit(page, "fight", fight=BRAWL)
-    dialog = open_file(page, "Foes", tmp_path / "bare.csv", "Boss,9,3,4\nImp,1,0,2\n")
+    dialog = open_file(page, "Foes", tmp_path / "bare.csv", "Boss,9,3,4\nSmall fry\nImp,1,0,2\n")
     expect(dialog).to_contain_text("no headings")
+    expect(dialog.locator(".doubt")).to_contain_text("may be a title")
     press(page, "Replace the roster")
     expect(toast(page)).to_be_visible()
     assert roster(page, "Foes")[0] == BOSS and names(page, "Foes") == ["Boss", "Imp"]

@@ -190,7 +190,7 @@ def test_nothing_that_the_page_sends_is_run_or_read_as_a_file(tmp_path, monkeypa
 def test_too_much_work_is_refused_before_it_starts():
     check = {"ask": "rule", "rule": {"source": "entaria", "name": "check"}}
     assert "limit of 2,000" in answered(**check, settings={"attribute": "1..3000"})["error"]
-    assert "limit of 10,000,000" in answered(**check, trials="1e9")["marks"][-1]["reason"]
+    assert "limit of 10,000,000" in answered(**check, trials="1e9")["marks"][0]["reason"]
     assert "limit of 2,000" in answered(ask="dice", expressions=["d6+x"], settings={"x": "1..3000"})["error"]
 
 
@@ -202,6 +202,13 @@ def test_every_built_in_rule_opens_on_values_that_it_takes():
             each.name for each in rule.parameters.values() if each.is_list_of_dice
         }
         assert answered(ask="rule", rule=named, settings=form["first_values"]).get("error") is None, name
+
+
+def test_an_empty_box_stands_for_the_usual_values():
+    check = {"ask": "rule", "rule": {"source": "entaria", "name": "check"}}
+    assert [row[0] for row in answered(**check)["listings"][0]["rows"]] == list(map(str, range(1, 13)))
+    (pick,) = answered(**check, view="distribution", measure="success")["picks"]
+    assert (pick["name"], pick["chosen"]) == ("attribute", "7")
 
 
 def test_every_built_in_system_has_a_grid_with_a_fighter_that_it_takes():

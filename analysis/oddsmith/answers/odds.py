@@ -205,7 +205,7 @@ def odds(run: Run) -> Answer:
     if len(frames) == 1:
         return sweep_answer(frames[0])
     frame = _stacked(frames)
-    return sweep_answer(frame, reading.measures(frame))
+    return sweep_answer(frame, sorted(reading.measures(frame), key=VALUE.__eq__))  # checks are plotted first
 
 
 def _stacked(frames: Sequence["pd.DataFrame"]) -> "pd.DataFrame":

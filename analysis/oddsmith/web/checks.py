@@ -5,7 +5,7 @@ A mark has the `box` and the `reason`, which calls the box as its label does. A 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from oddsmith.engine.rules.parameters import Parameter
@@ -22,6 +22,7 @@ from oddsmith.web.questions import MAX_CELLS, MAX_TRIALS, Calculation, Edition, 
 from oddsmith.web.sources import Sources
 
 Mark = dict[str, Any]
+Label = Callable[[str], str]
 
 
 def values_in(label: str, text: str) -> Sequence[Any]:
@@ -51,18 +52,23 @@ def fault_in(text: str, parameter: Parameter, label: str, takes_several: bool) -
 
 
 def setting_marks(
-    settings: Mapping[str, str], parameters: Mapping[str, Parameter], takes_several: bool
+    settings: Mapping[str, str],
+    parameters: Mapping[str, Parameter],
+    takes_several: bool,
+    label: Label = label_of,
 ) -> Iterator[Mark]:
     for name, text in settings.items():
         is_given = text.strip() and name in parameters
-        if is_given and (reason := fault_in(text, parameters[name], label_of(name), takes_several)):
+        if is_given and (reason := fault_in(text, parameters[name], label(name), takes_several)):
             yield {"box": f"settings.{name}", "reason": reason}
 
 
-def missing_marks(settings: Mapping[str, str], needed: Iterable[str]) -> Iterator[Mark]:
+def missing_marks(
+    settings: Mapping[str, str], needed: Iterable[str], label: Label = label_of
+) -> Iterator[Mark]:
     for name in needed:
         if not settings.get(name, "").strip():
-            yield {"box": f"settings.{name}", "reason": say("{box} needs a value.", box=label_of(name))}
+            yield {"box": f"settings.{name}", "reason": say("{box} needs a value.", box=label(name))}
 
 
 def effort_marks(question: Calculation) -> Iterator[Mark]:

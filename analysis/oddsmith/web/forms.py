@@ -82,7 +82,6 @@ def _field(each: Parameter) -> Data:
         "name": each.name,
         "label": label_of(each.name),
         "group": _group(each),
-        "required": each.required,
         "default": "" if each.required else typed(each.default),
         "options": options_of(usual) if is_choice else [],
         "takes_others": not isinstance(kind, Choice) or getattr(kind, "notation", None) is not None,
@@ -122,6 +121,11 @@ def _words_of(rule: Definition, first_values: dict[str, str]) -> list[str]:
     return []
 
 
+def needed_by(rule: Definition) -> list[str]:
+    """The parameters whose boxes may not be empty. Any other has a default, or goes over its usual values."""
+    return [name for name, parameter in rule.parameters.items() if parameter.required and not parameter.usual]
+
+
 def rule_form(sources: Sources, named: Named) -> Data:
     rule = find_rule(sources.rule(named))
     parameters = list(rule.parameters.values())
@@ -145,6 +149,7 @@ def rule_form(sources: Sources, named: Named) -> Data:
         "situations": _situations(rule),
         "fields": fields,
         "first_values": first_values,
+        "needed": needed_by(rule),
         "measures": [{"value": "", "label": capitalised(say("outcome"))}, *shown] if words else shown,
         "has_choices": rule.aim is not None,
         "games": list(dict.fromkeys([named.source, *(each.game for each in rule.builds_on if each.game)])),
@@ -164,7 +169,7 @@ def edition_form(sources: Sources, game: str) -> Data:
         is_a_shared_choice = len(readers) > 1 and all(isinstance(read.kind, Choice) for _, read in readers)
         if not (first.is_of_the_game or is_a_shared_choice):
             continue
-        field = _field(first) | {"required": False}
+        field = _field(first)
         if not all(read.is_default(first.default) for _, read in readers):
             field["default"] = ""
         if all(reader == "fights" for reader, _ in readers):

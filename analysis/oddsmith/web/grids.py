@@ -6,7 +6,7 @@ A row keeps the columns of the systems that were chosen before. Names that start
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -70,19 +70,30 @@ def _heading_of_unused(name: str, used: Sequence[str], system: System) -> str:
     return name if name in table.passed_over and not table.problems else f"unused {name}"
 
 
-def as_csv(rows: Sequence[Row], system: System, separator: str = ",") -> bytes:
-    """A row of the grid is a line of the file, under its header."""
+def as_csv(
+    rows: Sequence[Row], system: System, separator: str = ",", unused_as: Callable[[str], str] = str
+) -> bytes:
+    """A row of the grid is a line of the file. `unused_as` gives the headings of unused columns."""
     filled = _filled_columns(rows)
     wanted = {"name", *(group[0] for group in headings_of(system).needed), *filled}
     used = [name for name in system.columns if name in wanted]
     columns = {name: name for name in used}
-    columns |= {name: _heading_of_unused(name, used, system) for name in filled if name not in used}
+    columns |= {
+        name: _heading_of_unused(unused_as(name), used, system) for name in filled if name not in used
+    }
     header, lines = list(columns.values()), [list(_cells(row, columns).values()) for row in rows]
     if any(row.get(_TICKED) for row in rows):
         header.append("row_type")
         for row, line in zip(rows, lines, strict=True):
             line.append(Kind.FIGHTER if row.get(_TICKED) and any(line) else "")
     return _csv([header, *lines], separator)
+
+
+def _read_only_by(other: System, system: System, table: Preview) -> dict[int, str]:
+    """By their places, the unused columns of the table that the other system has."""
+    unused = {at: heading for at, heading in enumerate(table.header) if not table.columns[at]}
+    theirs = {at: headings_of(other).column_of(heading) for at, heading in unused.items()}
+    return {at: name for at, name in theirs.items() if name and name not in system.columns}
 
 
 def opened(data: bytes, question: OpenRoster, sources: Sources) -> dict[str, Any]:
@@ -101,24 +112,22 @@ def opened(data: bytes, question: OpenRoster, sources: Sources) -> dict[str, Any
     has_headings = any(table.header)
     if chosen is None and not has_headings:
         table = _previewed(data, system, columns=of_the_system(question.unheaded), sheet=question.sheet)
-    found, elsewhere = asdict(table), []
+    found: dict[str, Any] = asdict(table) | {"has_headings": has_headings, "elsewhere": []}
     for entry, other in kin_of(sources, question.system):
-        theirs = {at: headings_of(other).column_of(heading) for at, heading in enumerate(table.header)}
-        kept = {
-            at: name
-            for at, name in theirs.items()
-            if name and name not in system.columns and not table.columns[at]
-        }
-        for row in found["rows"]:
-            row["cells"] |= {name: row["texts"][at] for at, name in kept.items()}
-        if kept:
-            elsewhere.append({"system": entry["title"], "headings": [table.header[at] for at in kept]})
+        if kept := _read_only_by(other, system, table):
+            found["elsewhere"].append(
+                {"system": entry["title"], "headings": [table.header[at] for at in kept]}
+            )
+            for row in found["rows"]:
+                row["cells"] |= {name: row["texts"][at] for at, name in kept.items()}
+    is_wide = any(sum(map(bool, row.texts)) > 1 for row in table.rows)
     for row in found["rows"]:
         row["cells"] = {name: text for name, text in row["cells"].items() if text}
+        if is_wide and row["kind"] is Kind.FIGHTER and sum(map(bool, row["texts"])) == 1:
+            row |= {"kind": Kind.DOUBTFUL, "reason": say("This row has one cell only, so it may be a title.")}
     found["passed_over"] += [
         say("column {number}", number=at + 1)
         for at, heading in enumerate(table.header)
         if not (heading or table.columns[at]) and any(row.texts[at] for row in table.rows)
     ]
-    known = list(filter(None, map(headings_of(system).column_of, table.header)))
-    return found | {"has_headings": has_headings, "known": known, "elsewhere": elsewhere}
+    return found | {"known": list(filter(None, map(headings_of(system).column_of, table.header)))}

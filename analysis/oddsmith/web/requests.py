@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from oddsmith.answers.catalogue import as_typed
 from oddsmith.answers.request import Request
 from oddsmith.combat.battle import SIDES
 from oddsmith.engine import Number
@@ -40,8 +41,12 @@ class Translated:
     remarks: dict[str, Any] = field(default_factory=dict)
 
 
+def _filled(settings: Mapping[str, str]) -> dict[str, str]:
+    return {name: text.strip() for name, text in settings.items() if text.strip()}
+
+
 def _words(settings: Mapping[str, str]) -> list[str]:
-    return [f"{name}={text.strip()}" for name, text in settings.items() if text.strip()]
+    return [f"{name}={text}" for name, text in _filled(settings).items()]
 
 
 def _dice(question: DiceOdds) -> Translated:
@@ -59,8 +64,8 @@ def _dice(question: DiceOdds) -> Translated:
         except OddsmithError as error:
             marks.append({"row": place, "start": 0, "end": len(text), "reason": str(error)})
     names = {name: Parameter(name, Number()) for formula in formulas.values() for name in formula.names}
-    marks += checks.missing_marks(question.settings, names)
-    marks += checks.setting_marks(question.settings, names, takes_several=True)
+    marks += checks.missing_marks(question.settings, names, label=str)
+    marks += checks.setting_marks(question.settings, names, takes_several=True, label=str)
     unusable = {name for name in names if any(mark.get("box") == f"settings.{name}" for mark in marks)}
     sound = {place: formula for place, formula in formulas.items() if unusable.isdisjoint(formula.names)}
     used = {name: question.settings[name] for formula in sound.values() for name in formula.names}
@@ -80,18 +85,20 @@ def _dice(question: DiceOdds) -> Translated:
     return Translated(request if sound else None, marks, remarks=remarks)
 
 
-def _narrowed(question: RuleOdds, most: int) -> tuple[dict[str, str], list[dict[str, Any]]]:
+def _narrowed(
+    entered: dict[str, str], at: Mapping[str, str], most: int
+) -> tuple[dict[str, str], list[dict[str, Any]]]:
     """The settings for `most` distributions, and the lists from which the reader picks other ones.
 
     Unless told, the shortest ranges are shown whole, as far as they fit, and the others at their middle.
     """
-    given = {name: checks.values_in(name, text) for name, text in question.settings.items() if text.strip()}
-    settings, whole, picks = dict(question.settings), list[int](), {}
+    given = {name: checks.values_in(name, text) for name, text in entered.items()}
+    settings, whole, picks = dict(entered), list[int](), {}
     for name, values in sorted(given.items(), key=lambda entry: len(entry[1])):
         if len(values) == 1:
             continue
         options = forms.options_of(value.item() if hasattr(value, "item") else value for value in values)
-        if (chosen := question.at.get(name)) not in (ALL, *(option["value"] for option in options)):
+        if (chosen := at.get(name)) not in (ALL, *(option["value"] for option in options)):
             fits = math.prod([*whole, len(values)]) <= most
             chosen = ALL if fits else options[len(options) // 2]["value"]
         if chosen == ALL:
@@ -106,14 +113,12 @@ def _rule(question: RuleOdds, sources: Sources) -> Translated:
     name = sources.rule(question.rule)
     parameters = (rule := find_rule(name)).parameters
     marks = list(checks.setting_marks(question.settings, parameters, takes_several=True))
-    if question.view != "review":  # which tries values of its own
-        by_the_edition = (
-            {key.rpartition(".")[2] for key in question.edition.settings} if question.edition else ()
+    # An edition may give a parameter a value, and a review tries values of its own.
+    in_edition = [key.rpartition(".")[2] for key in question.edition.settings] if question.edition else []
+    if question.view != "review":
+        marks += checks.missing_marks(
+            question.settings, (n for n in forms.needed_by(rule) if n not in in_edition)
         )
-        needed = [
-            key for key, parameter in parameters.items() if parameter.required and key not in by_the_edition
-        ]
-        marks += checks.missing_marks(question.settings, needed)
     if marks:
         return Translated(None, marks)
     request = Request("table", [name], _words(question.settings))
@@ -123,7 +128,12 @@ def _rule(question: RuleOdds, sources: Sources) -> Translated:
         return Translated(replace(request, command=question.view, sheet=sheet, with_minor=with_minor))
     if question.view == "distribution":
         is_a_number = question.measure and not rule.measures().get(question.measure)  # or else it has bars
-        settings, picks = _narrowed(question, _MOST_DISTRIBUTIONS_AT_FIRST if is_a_number else 1)
+        usual = {n: as_typed(p.usual) for n, p in parameters.items() if p.required and n not in in_edition}
+        settings, picks = _narrowed(
+            usual | _filled(question.settings),
+            question.at,
+            _MOST_DISTRIBUTIONS_AT_FIRST if is_a_number else 1,
+        )
         # Without a measure the rule returns words, whose table is their distribution.
         request = replace(request, settings=_words(settings), distribution=question.measure or None)
         return Translated(request, remarks={"picks": picks})
@@ -148,7 +158,10 @@ def _fight(question: FightOdds, sources: Sources) -> Translated:
         marks += checks.goal_marks(goal, Parameter(goal.column, system.columns[goal.column].kind))
     if marks:
         return Translated(None, marks)
-    files = {ROSTER_FILES[side]: grids.as_csv(rows, system) for side, rows in rosters.items()}
+    files = {
+        ROSTER_FILES[side]: grids.as_csv(rows, system, unused_as=forms.label_of)
+        for side, rows in rosters.items()
+    }
     orders = {f"{side}.targeting": ">".join(names) for side, names in question.targets.items()}
     rules = None if name == DEFAULT_SYSTEM and not question.edition else name
     request = Request("fight", list(files), _words(question.settings | orders), rules=rules)

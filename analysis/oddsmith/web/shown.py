@@ -17,6 +17,8 @@ from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.inputs.files import given_files
 from oddsmith.output.plots.figures import on_screen, rendered
 from oddsmith.output.replays import Blow
+from oddsmith.output.reports.typesetting.pdf import footers_reworded
+from oddsmith.sweeps.grid import IS_EVENT
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Bar, Listing
@@ -49,7 +51,11 @@ def odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
         if question.screen and request.method == "auto" and isinstance(question, questions.FightOdds):
             with given_files(asked.files):
                 yield from _estimate(request)
-        with given_files(asked.files), Run(request, notices.append, limits=_LIMITS) as run:
+        with (
+            given_files(asked.files),
+            footers_reworded(in_the_pages_words),
+            Run(request, notices.append, limits=_LIMITS) as run,
+        ):
             found = commands.answer(run)
             if question.download:
                 yield {"file": encoded(_download(found, run, question.download))}
@@ -58,6 +64,7 @@ def odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
             found = found.gist or found
             yield _for_the_screen(found, run) | {
                 "notices": list(dict.fromkeys(map(in_the_pages_words, notices))),
+                "only_checks": asked.remarks.get("has_range", False) and _has_only_chances(found),
                 "has_figure": found.figure is not None,
                 "command": (request if found.needs_seed else replace(request, seed=None)).command_line(),
                 "files": {name: encoded(content) for name, content in asked.files.items()},
@@ -67,6 +74,12 @@ def odds(question: questions.Odds, sources: Sources) -> Iterator[Data]:
                     yield {"figure": on_screen(found.figure, screen.width, screen.dark)}
                 except OddsmithError as error:
                     yield {"no_figure": str(error)}
+
+
+def _has_only_chances(found: Answer) -> bool:
+    """Of rolls over a range. Those that are yes or no have no "at least" to offer."""
+    frame = found.frame()
+    return IS_EVENT in frame and bool(frame[IS_EVENT].all())
 
 
 def _estimate(request: Request) -> Iterator[Data]:

@@ -6,7 +6,6 @@ while it answers (`ReadFiles`), and the server looks at those whenever the page 
 
 import os
 import secrets
-import site
 import stat
 import sys
 import sysconfig
@@ -19,12 +18,9 @@ from typing import Any
 
 _MISSING = "missing"
 _WRITTEN = None  # in place of a stamp: the rule writes this file itself, so it must not be watched
-_LIBRARIES = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
-    site.getusersitepackages(),
-    Path(__file__).parent.parent,
-)
+_LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"), Path(__file__).parent.parent)
 _NOT_THE_USERS = tuple(f"{folder}{os.sep}" for folder in (*_LIBRARIES, "/proc", "/sys", "/dev"))
+_INSTALLED = {"site-packages", "dist-packages"}
 
 
 def _stamp(path: Path) -> Hashable:
@@ -65,7 +61,7 @@ class ReadFiles:
         if not isinstance(name := arguments[0] or ".", str | bytes | os.PathLike):
             return
         path = Path(os.fsdecode(name)).absolute()
-        if f"{path}{os.sep}".startswith(_NOT_THE_USERS):
+        if f"{path}{os.sep}".startswith(_NOT_THE_USERS) or not _INSTALLED.isdisjoint(path.parts):
             return
         if event == "os.listdir" and "importlib" in sys._getframe(1).f_code.co_filename:
             return  # an import looks around, and would make every download into that folder a change

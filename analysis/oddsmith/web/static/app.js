@@ -122,7 +122,7 @@ async function offerOwnGame(source) {
   const answer = await askOnce({ ask: "contents", source }, source);
   const [rule, system] = [answer.contents?.[0].rules[0], answer.contents?.[0].systems[0]];
   const offers = {
-    rules: rule && { source, name: rule.name, settings: null },
+    rules: rule && { source, name: rule.name, settings: null, suggested: null },
     fight: system && { source, name: system.name },
     edition: (rule || system) && { game: source },
   };

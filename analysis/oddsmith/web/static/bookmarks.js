@@ -9,7 +9,7 @@ const START = {
     source: "entaria",
     name: "check",
     settings: { attribute: "1..12", wm: "-2..2" },
-    suggested: {}, // the values among those that the rule opened with
+    suggested: null, // the values that the rule opened with
     measure: "",
     at: {}, // of each range, the value whose distribution is shown
     others: {}, // what was entered for the rules that were chosen before

@@ -136,7 +136,8 @@ export function diceScreen(signal) {
     fill(values, (names = found).map(boxFor));
   }
 
-  function hear({ marks, names: found, answered, has_range }) {
+  function hear({ marks, names: found, answered, has_range, only_checks }) {
+    if (only_checks !== undefined) views.hidden = only_checks;
     if (!marks) return;
     const drawn = []; // the rolls in the plot, in the order of their colours
     rows.forEach((row, place) => {

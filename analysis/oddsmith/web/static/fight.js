@@ -43,6 +43,7 @@ export function fightScreen(signal) {
   const [body, fields] = [el("div.stack"), el("div.stack")];
   const panel = new Panel(signal, viewing, goal);
   let [described, rosters, grids, edition, showsAll, drawing] = [];
+  let isLoaded = false; // whether `described` is of the files as they are now
 
   function view(chosen) {
     own.view = chosen;
@@ -97,7 +98,7 @@ export function fightScreen(signal) {
   }
 
   function refresh() {
-    if (!described) return;
+    if (!isLoaded) return;
     const { source, name, view } = own;
     const { column, values, percent } = own.goal;
     const aim = aimOf(own.goal, rosters);
@@ -175,7 +176,6 @@ export function fightScreen(signal) {
   }
 
   function drawFields() {
-    if (!described) return;
     const switched = editionSwitch([own.source], described.fields, own, () => {
       drawFields();
       changed();
@@ -236,11 +236,11 @@ export function fightScreen(signal) {
   // `before` is the system that was chosen until now, if this one has no settings of its own yet.
   function loadSystem(before) {
     const drawnFor = JSON.stringify(described);
-    described = null;
+    isLoaded = false;
     return panel.load({ ask: "system_form", of: { source: own.source, name: own.name } }, (answer) => {
-      described = answer;
+      [described, isLoaded] = [answer, true];
       if (before) own.settings = inherited(before.settings, described.fields, before.source === own.source);
-      if (!body.hasChildNodes() || drawnFor !== JSON.stringify(described)) draw();
+      if (drawnFor !== JSON.stringify(described)) draw();
       save({ asStep: false });
       refresh();
     });
@@ -254,6 +254,8 @@ export function fightScreen(signal) {
     Object.assign(own, JSON.parse(key), { settings: kept ?? {} });
     list.value = key;
     save();
+    described = null;
+    drawing?.abort();
     fill(body);
     loadSystem(!kept && before);
   }

@@ -17,10 +17,10 @@ export function aimOf({ who }, rosters) {
 // At first it is the last foe. From then on the goal stays with its row, whatever that is called.
 export function settleGoal(goal, rosters, columns) {
   const foesFirst = [...namedRows(rosters.foes).reverse(), ...namedRows(rosters.party)];
-  if (!goal.who) goal.who = foesFirst[0]?.[KEY] ?? "foes";
-  // An address of format 1 has the name.
-  goal.who =
-    (!SIDES.includes(goal.who) && foesFirst.find((row) => nameOf(row) === goal.who)?.[KEY]) || goal.who;
+  if (!SIDES.includes(goal.who) && !goal.who.startsWith("#")) {
+    const named = foesFirst.find((row) => nameOf(row) === goal.who); // an address of format 1 has the name
+    goal.who = (named ?? foesFirst[0])?.[KEY] ?? "foes";
+  }
   if (!columns.some(({ name, is_number }) => is_number && name === goal.column)) goal.column = "lp";
 }
 

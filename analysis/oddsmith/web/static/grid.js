@@ -11,6 +11,8 @@ import { t } from "./words.js";
 const MOST_MISTAKES_TOLD = 6;
 const [FITS_ANY_CELL, WIDEST_CELL] = [4, 16]; // characters
 
+const classOf = ({ name, isUnused }) => (isUnused ? "unused" : ["name", "count"].includes(name) ? name : "");
+
 // `roster` has its `side`, `title` and `rows`, its `system` and that one's `columns`, and the functions
 // `shown()` for the columns in view, `isExample()`, `typed()` after a change to a cell and `reshaped()` after
 // any other.
@@ -33,17 +35,23 @@ export function grid(roster, signal) {
       return el(
         "tr",
         {},
-        controls.map((control, across) =>
-          el("td", { className: shown[across].isUnused ? "unused" : "" }, control),
-        ),
+        controls.map((control, across) => el("td", { className: classOf(shown[across]) }, control)),
         el("td.row-buttons", {}, up, down, removal),
       );
     };
-    const heads = shown.map(({ is_number, isUnused, label }) =>
-      el("th", { scope: "col", className: isUnused ? "unused" : is_number ? "" : "left" }, label),
+    const heads = shown.map((column) =>
+      el(
+        "th",
+        { scope: "col", className: `${classOf(column)} ${column.is_number ? "" : "left"}` },
+        column.label,
+      ),
     );
     keepingPlace(table, () =>
-      fill(table, el("thead", {}, el("tr", {}, heads, el("td"))), el("tbody", {}, cells.map(line))),
+      fill(
+        table,
+        el("thead", {}, el("tr", {}, heads, el("td.row-buttons"))),
+        el("tbody", {}, cells.map(line)),
+      ),
     );
   }
 
@@ -71,7 +79,7 @@ export function grid(roster, signal) {
     if (rows.length >= limits.rows) return;
     rows.push(keyed({}));
     roster.reshaped();
-    cells.at(-1)[0].focus();
+    cells.at(-1)[shown.findIndex(({ name }) => name === "name")].focus();
   }
 
   function cell(row, column, place, across) {
@@ -161,7 +169,6 @@ export function grid(roster, signal) {
       own.slice(0, MOST_MISTAKES_TOLD).map(told),
       untold > 0 && el("p.mistake", {}, t("… and {count} more", { count: untold })),
     );
-    mistakes.inert = false;
   }
 
   const more = button(t("Add a row"), addRow);
@@ -175,9 +182,9 @@ export function grid(roster, signal) {
     files.fault,
     el("div.row", {}, more, files.buttons),
   );
-  // The marks go by the places of rows, so their buttons wait for the next marks.
+  // The marks go by the places of rows, which may be others now.
   const redraw = () => {
-    mistakes.inert = true;
+    fill(mistakes);
     draw();
   };
   return { element, mark, redraw };

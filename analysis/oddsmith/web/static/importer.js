@@ -117,7 +117,12 @@ export function askAbout(first, { name, roster, signal, read }) {
       return [
         el("tr", { onclick }, el("td", {}, box), row.texts.map(cell)),
         row.reason &&
-          el("tr.doubt", { onclick }, el("td"), el("td", { colSpan: row.texts.length }, row.reason)),
+          el(
+            "tr.doubt",
+            { onclick },
+            el("td"),
+            el("td", { colSpan: row.texts.length }, el("p", {}, row.reason)),
+          ),
       ];
     };
     const rows = found();
@@ -164,12 +169,13 @@ export function askAbout(first, { name, roster, signal, read }) {
     drawRows();
   };
   const isEmpty = roster.rows.every(isBlank);
-  const adding = button("", take(false), { className: "primary" });
+  const adding = button("", take(false));
   const replacing = button(
     roster.isExample() ? t("Replace the example") : t("Replace the roster"),
     take(true),
     { hidden: isEmpty },
   );
+  (roster.isExample() ? replacing : adding).className = "primary";
   const sheets = first.sheets.map((label, value) => ({ label, value }));
   const dialog = el(
     "dialog.card.importer",

@@ -31,9 +31,10 @@ export function intake(roster, signal) {
       .filter(({ isUnused }) => !isUnused)
       .map(({ name }) => name);
   const tooMany = () => complain(t("A grid has room for {count} rows.", { count: limits.rows }));
-  // `choices` are the sheet, and what each column means.
-  const read = (file, choices) =>
-    ask({ ask: "open_roster", system, ...file, unheaded: usedColumns(), ...choices }, { signal });
+  const nameAt = () => usedColumns().indexOf("name");
+  // `choices` are the sheet, and what each column means. A table without headings starts at the column `from`.
+  const read = (file, choices, from = nameAt()) =>
+    ask({ ask: "open_roster", system, ...file, unheaded: usedColumns().slice(from), ...choices }, { signal });
 
   function put(all, message, ...more) {
     if (all.length > limits.rows) return tooMany();
@@ -50,7 +51,6 @@ export function intake(roster, signal) {
       !rows.every(isBlank) && button(t("Keep only these"), () => replace(found)),
     );
 
-  // It gives the user's choices, if any fighters were taken.
   async function takeFrom(table, file) {
     const taken = await askAbout(table, {
       name: file.name,
@@ -58,11 +58,14 @@ export function intake(roster, signal) {
       signal,
       read: (choices) => read(file, choices),
     });
-    if (taken) (taken.replaces ? replace : add)(taken.rows);
-    return taken?.choices;
+    if (!taken) return;
+    (taken.replaces ? replace : add)(taken.rows);
+    if (taken.rows.length === table.rows.length) return;
+    sessionStorage.setItem(keptAs, JSON.stringify({ file, system, choices: taken.choices }));
+    offerAgain();
   }
 
-  // The last table that was asked about is kept for as long as the browser's tab, to take more from it.
+  // The last table of which some rows were left is kept for as long as the browser's tab, to take more from it.
   const keptAs = `table for ${side}`;
   function offerAgain() {
     const kept = JSON.parse(sessionStorage.getItem(keptAs));
@@ -77,10 +80,7 @@ export function intake(roster, signal) {
     if (!table.rows) return;
     const isFree = roster.isExample() || rows.every(isBlank);
     if (isFree && !choices && isPlain(table) && table.has_headings) return replace(rowsOf(table.rows));
-    const chosen = await takeFrom(table, file);
-    if (!chosen) return;
-    sessionStorage.setItem(keptAs, JSON.stringify({ file, system, choices: chosen }));
-    offerAgain();
+    takeFrom(table, file);
   }
 
   // As in a spreadsheet: each cell goes where it falls.
@@ -113,17 +113,22 @@ export function intake(roster, signal) {
     if (!/[\t\n]/.test(text) || !text.trim()) return;
     event.preventDefault();
     const [block, file] = [copiedCells(text), await upload(new Blob([text]), t("Pasted table"))];
-    const table = file.error ? file : await read(file);
+    const hasNames = across <= nameAt();
+    const table = file.error ? file : await read(file, {}, Math.min(across, nameAt()));
     complain(table.error);
     if (!table.rows) return;
-    const isOneColumn = !text.includes("\t") && table.known.length < 2;
+    const isCsv = table.known.length > 1 || (hasNames && table.header.length > 2);
+    const isOneColumn = !isCsv && !block.some((cells) => cells.slice(1).some(Boolean));
     const hasHeadings = isOneColumn
       ? table.known.length > 0
-      : table.has_headings && (table.known.length > 0 || across === 0);
+      : table.has_headings && (table.known.length > 0 || hasNames);
     if (hasHeadings && !table.rows.length)
       return complain(t("These are only headings. Copy the rows under them, too."));
-    if (hasHeadings && isOneColumn) return fillCells(block.slice(1), place, table.known);
-    if (!hasHeadings && (isOneColumn || across > 0))
+    if (hasHeadings && isOneColumn) {
+      const under = block.slice(block.findIndex(([text]) => text === table.header[0]) + 1);
+      return fillCells(under, place, table.known);
+    }
+    if (!hasHeadings && (isOneColumn || !hasNames))
       return fillCells(block, place, usedColumns().slice(across));
     // At the top of the example, a table may be meant to join it or to replace it.
     if (!isPlain(table) || (hasHeadings && roster.isExample() && place === 0)) return takeFrom(table, file);

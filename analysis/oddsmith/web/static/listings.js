@@ -65,7 +65,7 @@ function paragraphs(texts, { unfolded = Infinity, fixes = [] }) {
   );
   const inView = unfolded
     ? ranked.slice(0, unfolded)
-    : el("p", {}, t("Nothing that would matter at the table."));
+    : el("p", {}, t("Nothing that was checked would matter at the table."));
   return [inView, fold, made.filter((each) => !ranked.includes(each))];
 }
 

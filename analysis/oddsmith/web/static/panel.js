@@ -77,6 +77,7 @@ export class Panel {
     const question = { ...this.#asked.question, screen };
     const answer = await this.#work.start((how) => ask(question, how));
     if (answer?.figure) this.#showFigure(answer, screen);
+    if (answer) this.#settle();
   }
 
   // What is in view no longer fits the form.
@@ -102,6 +103,7 @@ export class Panel {
     for (const part of [this.#headline, this.#figure, this.#tables]) fill(part);
     this.#figure.classList.remove("expected");
     this.#downloads.element.hidden = true;
+    fill(this.#status);
     fill(this.#messages, ...message).classList.remove("outdated");
     fill(this.#peek, this.#messages.textContent && `↓ ${this.#messages.firstChild.textContent}`);
     this.#settle();

@@ -12,17 +12,17 @@ export const isBlank = (row) => columnsOf(row).length === 0;
 export const keyed = (row) => ({ ...row, [KEY]: row[KEY] ?? `#${Math.random().toString(36).slice(2, 8)}` });
 
 // One row for each name, since the fight knows fighters by that.
-export const namedRows = (rows) =>
-  rows.filter(
-    (row, place) => nameOf(row) && rows.findIndex((other) => nameOf(other) === nameOf(row)) === place,
-  );
+export function namedRows(rows) {
+  const seen = new Set([""]);
+  return rows.filter((row) => !seen.has(nameOf(row)) && seen.add(nameOf(row)));
+}
 
 export function moveTo(list, from, to) {
   list.splice(to, 0, ...list.splice(from, 1));
 }
 
 // The columns of a side's grid. Both grids have the same ones in the same order, so that a row which is copied
-// from one fits the other. The count comes last, since the party mostly goes without.
+// from one fits the other. The count stands before the name, since the party mostly goes without.
 export function columnsShown(side, rosters, { columns, labels }, example, showsAll) {
   const filledIn = (rows) => new Set(rows.flatMap(columnsOf));
   const [filled, filledHere] = [filledIn(SIDES.flatMap((name) => rosters[name])), filledIn(rosters[side])];
@@ -38,8 +38,8 @@ export function columnsShown(side, rosters, { columns, labels }, example, showsA
   const unused = [...filledHere].filter((name) => !columns.some((column) => column.name === name));
   const labelOf = (name) => (Object.hasOwn(labels, name) ? labels[name] : name.replaceAll("_", " "));
   return [
-    ...columns.filter((column) => column.name !== "count" && (showsAll || matters(column))),
     ...columns.filter((column) => column.name === "count" && hasCount),
+    ...columns.filter((column) => column.name !== "count" && (showsAll || matters(column))),
     ...unused.map((name) => ({
       name,
       label: labelOf(name),

@@ -13,19 +13,17 @@ import { t } from "./words.js";
 const ALL = "*"; // as in questions.py
 
 // What the user has not touched follows the rule's file, and what they have entered stays.
-function takeSuggestions(own, { first_values, fields }) {
-  const isNew = own.settings === null;
-  const [settings, before] = [(own.settings ??= {}), own.suggested];
-  own.suggested = {};
-  for (const name of Object.keys({ ...before, ...first_values })) {
-    const isUntouched = name in before && settings[name] === before[name];
-    const isLacking = !(name in settings) && !(name in before);
-    const isNeeded = fields.some((field) => field.name === name && field.required);
-    if (isUntouched) delete settings[name];
-    if (!(name in first_values)) continue;
-    if (isNew || isUntouched || (isLacking && isNeeded)) settings[name] = first_values[name];
-    if (name in before || settings[name] === first_values[name]) own.suggested[name] = first_values[name];
+function takeSuggestions(own, { first_values, needed }) {
+  // Where it is not known what was suggested, as in an old bookmark, only what the rule needs is added.
+  const [isKnown, before] = [own.suggested !== null || own.settings === null, own.suggested ?? {}];
+  const settings = (own.settings ??= {});
+  const untouched = Object.keys(before).filter((name) => settings[name] === before[name]);
+  for (const name of untouched) delete settings[name];
+  for (const name of Object.keys(first_values)) {
+    const isNew = !Object.hasOwn(before, name) && (isKnown || needed.includes(name));
+    if (isNew || untouched.includes(name)) settings[name] ??= first_values[name];
   }
+  own.suggested = first_values;
 }
 
 export function rulesScreen(signal) {
@@ -33,6 +31,7 @@ export function rulesScreen(signal) {
   const [views, picks, body] = [el("div.row"), el("div.goal"), el("div.stack")];
   const panel = new Panel(signal, views, picks);
   let [described, edition] = [];
+  let isLoaded = false; // whether `described` is of the files as they are now
 
   const viewsOffered = () => [
     { value: "odds", label: t("Odds") },
@@ -56,7 +55,7 @@ export function rulesScreen(signal) {
   }
 
   function refresh() {
-    if (!described) return;
+    if (!isLoaded) return;
     const { source, name, at, view } = own;
     const settings = settingsFor(described.fields, own.settings);
     const measure = described.measures.find(({ value }) => value === own.measure) ?? described.measures[0];
@@ -115,9 +114,9 @@ export function rulesScreen(signal) {
   }
 
   function loadRule() {
-    described = null;
+    isLoaded = false;
     return panel.load({ ask: "rule_form", of: { source: own.source, name: own.name } }, (answer) => {
-      described = answer;
+      [described, isLoaded] = [answer, true];
       takeSuggestions(own, described);
       keepingPlace(views, drawViews);
       keepingPlace(body, drawForm);
@@ -129,12 +128,12 @@ export function rulesScreen(signal) {
   // Each rule keeps what was entered for it.
   function picked(key) {
     const { settings, suggested, measure, at } = own;
-    const isEntered = JSON.stringify(settings ?? {}) !== JSON.stringify(suggested) || measure;
+    const isEntered = JSON.stringify(settings) !== JSON.stringify(suggested) || measure;
     if (isEntered) own.others[keyOf(own)] = { settings, suggested, measure, at };
     Object.assign(
       own,
       JSON.parse(key),
-      own.others[key] ?? { settings: null, suggested: {}, measure: "", at: {} },
+      own.others[key] ?? { settings: null, suggested: null, measure: "", at: {} },
     );
     delete own.others[key];
     save();

@@ -8,9 +8,11 @@ export const limits = {};
 // it is null while the server does not answer. Each change is an event "sourceschange" of the window.
 export const served = { files: [], version: undefined };
 const MOST_BYTES = 1_400_000; // which are the server's 2 MB when they are spelt in base64
+const LONGEST_SILENCE = 15_000; // milliseconds, of a server that is still running
 const LONGEST_PART = 40; // letters, in the name of a download
 
-export const get = async (path) => (await fetch(path)).json();
+export const get = async (path) =>
+  (await fetch(path, { signal: AbortSignal.timeout(LONGEST_SILENCE) })).json();
 
 export const noServer = () => t("oddsmith does not answer. Is it still running in its terminal?");
 let looking = Promise.resolve();

@@ -11,6 +11,7 @@ export const state = startingState();
 export const steps = new EventTarget(); // it has a "change" whenever what can be undone has changed
 const [earlier, later] = [[], []];
 let present = null; // the state as it was last saved
+let wasAStep = false;
 let lastChange = { at: -Infinity, by: null };
 
 // Going to another screen or view is nothing to undo.
@@ -20,7 +21,8 @@ function enteredIn({ tab, dice, rules, fight, ...rest }) {
 }
 
 function remember(isAStep) {
-  if (present && isAStep && enteredIn(present) !== enteredIn(state)) {
+  wasAStep = Boolean(present) && isAStep && enteredIn(present) !== enteredIn(state);
+  if (wasAStep) {
     earlier.push(present);
     earlier.splice(0, earlier.length - MOST_STEPS);
     later.length = 0;
@@ -77,6 +79,7 @@ function goTo(from, to) {
 export const undo = () => goTo(earlier, later);
 export const redo = () => goTo(later, earlier);
 export const canUndo = () => earlier.length > 0;
+export const hasJustChanged = () => wasAStep;
 export const canRedo = () => later.length > 0;
 
 export function editionOf(game) {

@@ -2,7 +2,7 @@
 // It goes with the next change, since Undo would then mean that one.
 
 import { button, el, fill, iconButton } from "./dom.js";
-import { steps, undo } from "./state.js";
+import { hasJustChanged, steps, undo } from "./state.js";
 import { t } from "./words.js";
 
 const SHOWN_FOR = 15_000; // milliseconds
@@ -14,7 +14,13 @@ steps.addEventListener("change", hideToast);
 
 // Call it after the change is saved. `more` are further buttons.
 export function toast(message, ...more) {
-  fill(line, el("span", {}, message), more, button(t("Undo"), undo), iconButton("×", t("Close"), hideToast));
+  fill(
+    line,
+    el("span", {}, message),
+    more,
+    hasJustChanged() && button(t("Undo"), undo),
+    iconButton("×", t("Close"), hideToast),
+  );
   clearTimeout(hiding);
   hiding = setTimeout(hideToast, SHOWN_FOR);
 }

@@ -1,7 +1,9 @@
 """Setting a report with Typst. Its text goes in as JSON data, so none of it is ever read as markup."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,17 @@ from oddsmith.text.language import say
 
 MAX_CELLS, MAX_CHARACTERS = 60_000, 1_000_000
 _TYPEFACE = Typeface(character=4.5, padding=4.0)  # Libertinus Serif at 8.5 pt
+_rewording: ContextVar[Callable[[str], str]] = ContextVar("rewording", default=str)
+
+
+@contextmanager
+def footers_reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """For a reader who never saw the files and options that a footer may name, such as the app's."""
+    token = _rewording.set(reword)
+    try:
+        yield
+    finally:
+        _rewording.reset(token)
 
 
 def check_size(blocks: Sequence[Block]) -> None:
@@ -67,12 +80,16 @@ def as_pdf(parts: Sequence[Part], page: Page) -> bytes:
     def row_of(blocks: list[Block]) -> list[dict[str, Any]]:
         return [_laid_out(block, room) for block, room in page.rooms(blocks)]
 
+    def part_of(part: Part) -> dict[str, Any]:
+        rows, footer = list(map(row_of, part.rows())), list(map(_rewording.get(), part.footer))
+        return vars(part) | {"blocks": None, "rows": rows, "footer": footer}
+
     data = {
         "paper": {"a4": "a4", "letter": "us-letter"}[page.paper],
         "margin": MARGIN,
         "gutter": GUTTER,
         "lang": language.current(),
-        "parts": [vars(part) | {"blocks": None, "rows": list(map(row_of, part.rows()))} for part in parts],
+        "parts": list(map(part_of, parts)),
     }
     template = Path(__file__).with_name("report.typ").read_bytes()
     text = json.dumps(data, ensure_ascii=False).encode(errors="replace").decode()
