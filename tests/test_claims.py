@@ -5,10 +5,10 @@ from pathlib import Path
 import pypdf
 import pytest
 
-from oddsmith import choose, compare, d, edition, review, roll, rule, table
+from oddsmith import choose, compare, d, edition, encounter, review, roll, rule, table
 from oddsmith.balance.reviewing import cases
 from oddsmith.games import action_scenes, entaria, storypath
-from support import ROOT
+from support import ROOT, side
 
 GRID = {"skill": range(1, 21), "armour": range(1, 21)}
 
@@ -45,7 +45,8 @@ def no_choice(found):
 
 @pytest.mark.parametrize(("way", "case"), [("asked", (13, 4)), ("chosen", (13, 4)), ("chosen", (20, 20))])
 def test_a_choice_that_is_best_in_one_case_of_400_almost_never_pays(way, case):
-    (found,) = no_choice(review(feinting(way, {case})))
+    (found,) = no_choice(findings := review(feinting(way, {case})))
+    assert found.almost and f"Almost never pays ({way})" in str(findings)
     assert found.message.startswith("It almost never pays") and "399 of the 400 usual cases" in found.message
     assert "skill {} and armour {}".format(*case) in found.message
 
@@ -96,6 +97,10 @@ def test_a_review_says_what_it_did_not_check(cli):
     assert len(cli("review game.py --format json").json["not_checked"]) == 2
     assert cli("report game.py -o game.html").status == 0
     assert "Not checked: whether one build beats all others." in Path("game.html").read_text(encoding="utf-8")
+
+
+def test_a_review_of_a_fight_says_that_it_tried_the_rosters_values_alone():
+    assert "Not checked: other values than those of the rosters." in words(review(encounter(side(), side())))
 
 
 def test_a_rule_that_is_too_large_is_named_and_the_others_are_reviewed():

@@ -60,7 +60,7 @@ def solve(run: Run) -> Answer:
             say("solve needs --for and --target, as in --for wm=-6..6 --target 75%, or else --best-buy")
         )
     else:
-        searched = settings_of([vary]) if "=" in vary else vary
+        searched = settings_of([vary]) if "=" in vary and not rule.takes(vary) else vary
         run.check_size(rule, settings | (searched if isinstance(searched, dict) else {}))
         found = find_solution(rule, searched, _goal(run, target, settings), settings, effort, measure)
     return answer_of(found, lambda: found.table)

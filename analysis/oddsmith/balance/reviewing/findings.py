@@ -35,9 +35,13 @@ class Finding:
     also_in: tuple[str, ...] = ()
     minor: bool = False
     fix: Fix | None = None
+    almost: bool = False  # "never" or "always" has a few exceptions
 
     def _paragraph(self, number: int) -> str:
-        kind = language.capitalised(language.term(self.kind)) + (f", {say('minor')}" if self.minor else "")
+        kind = language.term(self.kind)
+        if self.almost:
+            kind = say("almost never pays") if self.kind == "never_pays" else say("almost always pays")
+        kind = language.capitalised(kind) + (f", {say('minor')}" if self.minor else "")
         text = f"{number}. {kind} ({language.title(self.rule)}): {self.message}"
         if self.also_in:
             text += " " + say("Also in: {rules}.", rules=language.listed(map(language.title, self.also_in)))

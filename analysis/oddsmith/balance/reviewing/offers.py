@@ -3,6 +3,7 @@
 An option is *beaten* where another is surely better, and *needed* where it is unbeaten and another is not.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -135,7 +136,9 @@ class Offer:
         settings = held(
             self.cases[self.case_of_row[int(row)]] | self.held | {str(self.parameter): self.options[option]}
         )
-        return {"value": language.figure(self.worths[0][row, option], self.event), "settings": settings}
+        best = float(self.worths[0][row, option])
+        digits = max(1, min(-math.floor(math.log10(abs(best))) - 1, 5)) if SAME < abs(best) < math.inf else 1
+        return {"value": language.figure(best, self.event, digits), "settings": settings}
 
     def kinds(self) -> list[str]:
         """What is wrong with it. A second kind is the first, seen from the other side."""

@@ -78,7 +78,7 @@ def reviewed(subjects: Sequence[Subject]) -> list[Reviewed]:
         cure = None if minor else cure_for(each, found[each.subject], subjects)
         fix = fix_of(each, cure, subjects) if cure else None
         what = each.kind, each.subject.rule.name, each.measure, each.parameter, each.where, each.message()
-        finding = Finding(*what, tuple(each.also_in), minor, fix)
+        finding = Finding(*what, tuple(each.also_in), minor, fix, each.has_exceptions)
         told.append(Reviewed(finding, each, cure.fixed if cure else None))
     return told
 

@@ -25,6 +25,8 @@ def _named(subjects: Sequence[Subject], among: Sequence[Subject]) -> str:
 
 def _may_hide_a_best_build(subject: Subject) -> bool:
     """Only a rule can say what players buy or pick, and what is up to the game master."""
+    if isinstance(subject.rule, Encounter):
+        return True
     is_judged = on_offer(subject) or subject.rule.declared.chosen
     return not is_judged and (len(subject.ranges | subject.held) > 1 or bool(subject.words))
 
@@ -46,6 +48,8 @@ def not_checked(subjects: Sequence[Subject]) -> list[str]:
         gaps.append(
             (say("other values than {settings}", settings="; ".join(held)), say("For that, give ranges."))
         )
+    if any(isinstance(subject.rule, Encounter) and not subject.swept for subject in subjects):
+        gaps.append((say("other values than those of the rosters"), say("For that, give ranges.")))
     if large := [subject for subject in subjects if subject.uncrossed]:
         text = say("the later parameters in combination") + _named(large, subjects)
         gaps.append((text, say("For that, give two of them ranges.")))

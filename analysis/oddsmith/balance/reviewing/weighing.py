@@ -28,6 +28,7 @@ _COMMON, _MOSTLY = 0.1, 2 / 3
 # Away from the centre, a cliff must be this high, and a lesser measure's reversal this deep.
 _HIGH, _DEEP = 0.1, 0.02
 _FEW = 3
+_SOME = 0.25  # of usual play
 
 
 def flaws_of(subject: Subject, far_out: bool = True) -> list[Flaw]:
@@ -60,7 +61,7 @@ def _is_rare(flaw: Stretch) -> bool:
             return flaw.share < _MOSTLY or len(flaw.subject.ranges) > _FEW
         # With everything else against it or for it, any roll comes to rest at the end of its scale.
         is_at_rest = not line.central and any(flaw.ends) and _is_spent(flaw) and flaw.share < _MOSTLY
-        return flaw.own_share < _COMMON or is_at_rest
+        return flaw.own_share < _COMMON or is_at_rest or _is_soaked_up(flaw)
     if flaw.kind == "endless":
         return not flaw.share
     move = np.ptp(line.values[[flaw.first, flaw.last]]) / line.size
@@ -72,6 +73,12 @@ def _is_rare(flaw: Stretch) -> bool:
     if flaw.kind == "reversal" and not line.central and move < _DEEP and not flaw.headline:
         return True
     return not flaw.share
+
+
+def _is_soaked_up(flaw: Stretch) -> bool:
+    """The toughest few take no damage from a middling blow, though they would from a harder one."""
+    is_nothing = not flaw.line.event and not flaw.line.values[flaw.first] and any(flaw.ends)
+    return is_nothing and flaw.share < _SOME and flaw.own_share < _SOME and len(flaw.subject.ranges) > 1
 
 
 def _fades(values: Array) -> bool:

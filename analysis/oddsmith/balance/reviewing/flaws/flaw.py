@@ -74,6 +74,11 @@ class Flaw(ABC):
         """Whether it comes from how the rule is put together, and hardly from one of its numbers."""
         return False
 
+    @property
+    def has_exceptions(self) -> bool:
+        """Whether it holds in almost all usual cases, and not in all."""
+        return False
+
     @abstractmethod
     def title(self) -> str:
         """What happens, in a few words that can stand in a heading or a sentence."""

@@ -27,6 +27,10 @@ class NoChoice(Flaw):
     offer: Offer
     scales: Sequence[Scale]
 
+    @property
+    def has_exceptions(self) -> bool:
+        return bool(self.offer.exceptions)
+
     def _again(self, changed: Subject) -> Offer | None:
         offers = offers_of(changed, self.scales, self.offer.parameter, fully=False)
         return next((each for each in offers if each.line == self.offer.line), None)
@@ -87,6 +91,8 @@ class NoChoice(Flaw):
             )
             if offer.is_complete and not offer.exceptions:
                 text += ", " + say("for every character")
+            elif offer.exceptions:
+                text += ", " + say("for almost every character")
             best = "" if offer.exceptions else say("the best case is {value}{settings}", **offer.best_case())
             why = say("a player who does the sums will not try it")
             return sentences(text + held(offer.held), best, why, self._extent())
