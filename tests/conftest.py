@@ -31,7 +31,20 @@ settings.load_profile("fuzz" if "FUZZ" in os.environ else "seeded")
 
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first needs half the time
 SLOW_FILES = {
-    *("app", "cli_formats", "docs", "fights", "games", "html", "parallel", "reports", "results", "running"),
+    *(
+        "app",
+        "app_answers",
+        "app_entries",
+        "cli_formats",
+        "docs",
+        "fights",
+        "games",
+        "html",
+        "parallel",
+        "reports",
+        "results",
+        "running",
+    ),
     *("simulation", "systems", "tune", "typed_notation", "ways_of_running"),
 }
 

@@ -1,12 +1,18 @@
 """A rule's source, run with real numbers for every way that its dice can fall. It needs no oddsmith."""
 
+import functools
 import math
-from collections import Counter
-from fractions import Fraction
 
 
 class _More(BaseException):
     pass
+
+
+class _Call:
+    """Throwing a rule is calling it."""
+
+    def __init__(self, function, *values, **named):
+        self.throw = functools.partial(function, *values, **named)
 
 
 def enumerated(source, name, *arguments):
@@ -14,24 +20,30 @@ def enumerated(source, name, *arguments):
     tape, asked = [], []
 
     class Die:
-        def __init__(self, sides):
-            self.sides = sides
+        def __init__(self, faces):
+            self.faces = range(1, faces + 1) if isinstance(faces, int) else list(faces)
 
         def throw(self):
-            asked.append(self.sides)
+            asked.append(len(self.faces))
             if len(asked) > len(tape):
                 raise _More
-            return tape[len(asked) - 1]
+            return self.faces[tape[len(asked) - 1]]
 
-    namespace = {"d": Die, "math": math, "Counter": Counter, "Fraction": Fraction}
-    exec(source, namespace)
+    def pool(count, die):
+        return _Call(lambda: tuple(sorted(die.throw() for _ in range(count))))
+
+    def rule(function):
+        return functools.partial(_Call, function)
+
+    namespace = {"d": Die, "pool": pool, "rule": rule, "__name__": "naive"}
+    exec(compile(source, "naive", "exec"), namespace)
     waiting = [[]]
     while waiting:
         tape[:], asked[:] = waiting.pop(), []
         try:
             result = namespace[name](*arguments)
         except _More:
-            waiting += [[*tape, face] for face in range(1, asked[-1] + 1)]
+            waiting += [[*tape, place] for place in range(asked[-1])]
             continue
         except Exception as error:
             result = error

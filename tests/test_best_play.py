@@ -133,7 +133,8 @@ def test_a_choice_knows_the_dice_before_it_and_none_after():
         return choose([1, 2, 3]) == d(3).throw()
 
     @rule(maximise="value")
-    def peeking(die=d(3)):
+    def peeking():
+        die = d(3).throw()
         return choose([1, 2, 3]) == die
 
     assert mean(blind().exact()) == pytest.approx(1 / 3)

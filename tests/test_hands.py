@@ -262,7 +262,7 @@ def test_a_die_with_words_can_be_asked_for_one():
         (lambda: sweep(pool(2, d(6))), "is a hand of faces"),
         (lambda: d(6).sum(), "needs a pool or a deal"),
         (lambda: d(["a", "b"]) + 1, "words, which are no numbers"),
-        (lambda: d({"a": 2, "b": 1}), "a list of whole numbers, words or symbols"),
+        (lambda: d({"a": 0.5, "b": 1}), "a whole number of times"),
         (lambda: d([f"w{n}" for n in range(1001)]), "limited to 1,000"),
     ],
 )

@@ -2,17 +2,15 @@
 
 import itertools
 from collections import Counter
-from unittest import mock
 
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 from oddsmith import Done, d, deck, export, plot_distribution, pool, process, rule, sweep
-from oddsmith.engine.calls import forking as forking_calls
 from oddsmith.text import language
 from support import assert_same_odds, assert_simulation_fits, odds
-from test_ways_of_running import forking, plain
+from test_ways_of_running import over_worlds, plain
 
 CARDS = [1, 1, 2, 3, 3, 3, 5, 6]
 LOOKS = {
@@ -30,7 +28,7 @@ LOOKS = {
 
 @pytest.mark.parametrize("look", LOOKS.values(), ids=LOOKS)
 @pytest.mark.parametrize("as_cards", [False, True])
-def test_a_function_of_a_hand_gives_the_same_by_forking_by_plain_calls_and_by_listing(look, as_cards):
+def test_a_function_of_a_hand_gives_the_same_over_worlds_by_plain_calls_and_by_listing(look, as_cards):
     throws = itertools.combinations(CARDS, 4) if as_cards else itertools.product(range(1, 5), repeat=4)
     counts = Counter(look(tuple(sorted(each)), n) for each in throws for n in (1, 2, 3))
 
@@ -40,14 +38,14 @@ def test_a_function_of_a_hand_gives_the_same_by_forking_by_plain_calls_and_by_li
     def looked(faces=hand):
         return look(faces, d(3).throw())
 
-    for way in (forking, plain):
+    for way in (over_worlds, plain):
         with way():
             exact = looked().exact()
             assert_same_odds(odds(exact), {each: count / counts.total() for each, count in counts.items()})
             assert_simulation_fits(looked().simulate(1000, seed=1), exact)
 
 
-@pytest.mark.parametrize("way", [forking, plain])
+@pytest.mark.parametrize("way", [over_worlds, plain])
 def test_a_hand_and_a_deck_can_be_part_of_a_state(way):
     @process(start=((), deck([1, 2, 2, 3])))
     def until_a_pair(state):
@@ -73,19 +71,6 @@ def test_a_vectorised_rule_can_throw_hands_and_words():
 
     expected = [161 / 36 + 1, 0.5, 1 / 6, 161 / 36 + 2, 0.5, 1 / 3]
     assert sweep(mixed, bonus=[1, 2])["value"].tolist() == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("method", ["exact", "simulate"])
-def test_a_function_that_hashes_its_faces_tries_stand_ins_only_once(method):
-    @rule
-    def different():
-        return len(set(pool(5, d(8)).throw()))
-
-    run = forking_calls.ForkingCall.run
-    with mock.patch.object(forking_calls.ForkingCall, "run", autospec=True, side_effect=run) as tried:
-        frame = sweep(different, method=method, trials=20_000, seed=1)
-    assert tried.call_count == 1
-    assert frame["value"][0] == pytest.approx(8 * (1 - (7 / 8) ** 5), abs=0.03)
 
 
 def test_hands_are_simulated_alike_by_any_number_of_workers():

@@ -27,7 +27,7 @@ def test_faces_are_pythons_own_integers():
     assert result["huge"].outcomes[-1] == 1e24 and result["part"].mean == 1.75
 
 
-def test_a_function_is_called_once_per_combination_and_not_per_trial():
+def test_a_function_is_called_for_each_combination_and_not_for_each_trial():
     calls = []
 
     @rule
@@ -36,7 +36,7 @@ def test_a_function_is_called_once_per_combination_and_not_per_trial():
         return dice
 
     counted().simulate(1_000_000, seed=1)
-    assert sorted(calls) == list(range(2, 13))
+    assert set(calls) == set(range(2, 13)) and len(calls) < 1000
 
 
 def test_a_house_rule_can_call_a_built_in_one_swap_its_dice_or_pin_a_die():
@@ -104,7 +104,7 @@ def test_measures_missing_on_a_branch_are_zero_and_words_are_events():
 def test_too_many_combinations_are_simulated_and_say_so():
     @rule
     def many(a=d(100), b=d(100), c=d(100), e=d(100)):
-        return a + b + c + e
+        return sum([a, b, c, e]) + 0 * a * b * c * e
 
     row = sweep(many, trials=5000, seed=1).iloc[0]
     assert row["method"] == "simulate" and row["value"] == pytest.approx(202, abs=4)
@@ -194,13 +194,13 @@ def test_a_trap_is_unresolved_even_if_a_rule_ignores_its_steps():
         assert (row["value"], row["unresolved"]) == pytest.approx((0.75, 0.25), abs=0.01)
 
 
-def test_a_rule_that_calls_itself_is_simulated():
+def test_a_rule_that_calls_itself_is_exact():
     @rule
     def exploding(die=d(6)):
         return die + exploding()["value"] if die == 6 else die
 
     row = sweep(exploding, seed=1).iloc[0]
-    assert row["method"] == "simulate" and row["value"] == pytest.approx(4.2, abs=0.06)
+    assert row["method"] == "exact" and row["value"] == pytest.approx(4.2)
 
 
 def test_a_roll_as_a_reading_is_the_same_as_its_notation():

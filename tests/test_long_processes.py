@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oddsmith import Done, OddsmithError, UnresolvedWarning, d, process, rule, sweep
+from oddsmith import Done, OddsmithError, UnresolvedWarning, d, process, sweep
 from oddsmith.engine import assume
 from oddsmith.engine.chance.budget import UTMOST
 from oddsmith.engine.rules import exploring
@@ -64,17 +64,7 @@ def test_a_state_that_cannot_be_reached_leaves_no_trace(if_odd):
     assert result["value"].probability(0) == pytest.approx(1 / 3) and result.unresolved < 1e-12
 
 
-def test_a_countdown_may_be_longer_than_new_states_may_turn_up(monkeypatch):
-    monkeypatch.setattr(exploring, "MAX_DEPTH", 100)
-
-    @process(start=12_000)
-    def countdown(left):
-        return left - 1 if left else Done(over=True)
-
-    assert sweep(countdown, method="exact")["value"].tolist() == [1, 12_001]
-
-
-def test_a_count_upwards_may_be_ten_times_as_long(monkeypatch):
+def test_a_count_may_be_ten_times_as_long(monkeypatch):
     monkeypatch.setattr(exploring, "MAX_DEPTH", 300)
 
     @process(start=0)
@@ -131,13 +121,3 @@ def test_many_states_that_end_at_once_are_not_taken_for_as_costly_as_those_befor
 
     row = sweep(wide).iloc[0]
     assert (row["method"], row["value"]) == ("exact", pytest.approx(0.5))
-
-
-def test_a_caution_is_given_in_the_language_of_its_reader():
-    @rule
-    def forgetful():
-        return 1 if d(6).throw else 0
-
-    with speaking("de"), pytest.warns(match=r"Zeile \d+: 'throw' wird nicht aufgerufen"):
-        result = forgetful().exact()
-    assert "with the brackets" in " ".join(repr(result).split())

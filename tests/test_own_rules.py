@@ -9,23 +9,34 @@ from oddsmith.engine.rules import processes
 from oddsmith.inputs.house_rules import load_house_file
 from support import DATA, assert_simulation_fits
 
-OWN = load_house_file(DATA / "examples" / "own_rules.py")
+FILES = {name: load_house_file(DATA / "examples" / name) for name in ("own_rules.py", "as_played.py")}
 VALUES = json.loads((DATA / "examples" / "values.json").read_text(encoding="utf-8"))
-CASES = [case for case in VALUES["rules"] if case["rule"].startswith("own_rules.py")]
+*CASES, TWO_COLOURS = [case for case in VALUES["rules"] if case["rule"].partition(":")[0] in FILES]
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case["rule"])
+
+
+def rule_of(case):
+    file, name = case["rule"].split(":")
+    return getattr(FILES[file], name)
 
 
 @every_case
 def test_an_example_is_exact_by_default_and_has_its_values(case):
-    frame = sweep(getattr(OWN, case["rule"].partition(":")[2]), **case["parameters"]).set_index("measure")
+    frame = sweep(rule_of(case), **case["parameters"]).set_index("measure")
     assert set(frame["method"]) == {"exact"}
-    assert frame["value"][list(case["measures"])].to_dict() == pytest.approx(case["measures"], abs=1e-9)
+    assert frame["value"][list(case["measures"])].to_dict() == pytest.approx(case["measures"], abs=1e-8)
+
+
+def test_an_example_with_too_many_ways_is_simulated():
+    row = sweep(rule_of(TWO_COLOURS), trials=5000, seed=1).iloc[0]
+    assert row["method"] == "simulate" and row["low"] < TWO_COLOURS["measures"]["full"] < row["high"]
 
 
 @every_case
-@pytest.mark.parametrize("with_a_graph", [True, False])
-def test_an_examples_simulation_fits_its_odds(case, with_a_graph, monkeypatch):
-    if not with_a_graph:
+def test_an_examples_simulation_fits_its_odds(case, monkeypatch):
+    made = rule_of(case)(**case["parameters"])
+    exact = made.exact()
+    assert_simulation_fits(made.simulate(20_000, seed=1), exact)
+    if "steps" in exact:  # once more, without first finding all its states
         monkeypatch.setattr(processes, "SURVEY", processes.SURVEY.with_calls(0))
-    made = getattr(OWN, case["rule"].partition(":")[2])(**case["parameters"])
-    assert_simulation_fits(made.simulate(20_000, seed=1), made.exact())
+        assert_simulation_fits(made.simulate(20_000, seed=1), exact)

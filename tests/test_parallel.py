@@ -7,7 +7,7 @@ from multiprocessing import get_context
 import pytest
 from distributed import Client, LocalCluster
 
-from oddsmith import OddsmithError, RuleWarning, d, encounter, rule, sweep
+from oddsmith import OddsmithError, d, encounter, rule, sweep
 from oddsmith.games import storypath
 from oddsmith.inputs.names import find_rule
 from oddsmith.text.language import speaking
@@ -98,12 +98,12 @@ def test_a_workers_error_names_its_line_in_the_callers_language(workers, house):
         sweep(house("faulty"), attribute=1, **SIMULATED, **workers)
 
 
-def test_a_workers_warning_is_in_the_callers_language():
+def test_a_workers_error_is_in_the_callers_language():
     @rule
     def hashes():
         return d(6) in {1, 2}
 
-    with speaking("de"), ThreadPoolExecutor(1) as threads, pytest.warns(RuleWarning, match="in ein Set"):
+    with speaking("de"), ThreadPoolExecutor(1) as threads, pytest.raises(OddsmithError, match="in ein Set"):
         hashes().simulate(10, seed=1, executor=threads)
 
 

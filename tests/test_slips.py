@@ -1,16 +1,15 @@
-"""No ordinary slip in a rule passes in silence, and sound rules get no warning."""
+"""An ordinary slip in a rule is refused with its line, and sound rules get no warning."""
 
 import collections
 import functools
 import itertools
 import random
 import re
-import warnings
 
 import numpy as np
 import pytest
 
-from oddsmith import Done, OddsmithError, RuleWarning, d, process, roll, rule, sweep, table
+from oddsmith import Done, OddsmithError, d, process, roll, rule, sweep
 from oddsmith.games import entaria
 from oddsmith.inputs.house_rules import load_house_file
 from support import DATA
@@ -26,10 +25,7 @@ every_way = pytest.mark.parametrize("answer", ANSWERS.values(), ids=ANSWERS)
 
 
 def complaint(answer, made):
-    with (
-        warnings.catch_warnings(action="error", category=RuleWarning),
-        pytest.raises((OddsmithError, RuleWarning)) as raised,
-    ):
+    with pytest.raises(OddsmithError) as raised:
         answer(made)
     return str(raised.value)
 
@@ -57,21 +53,6 @@ def test_a_list_of_dice_arrives_as_independent_faces():
     assert TRAPS.any_pair([d(2), "d2", 1]).exact()["value"].mean == 1
     frame = sweep(TRAPS.any_pair, dice=[[D6] * 3, [d(3)] * 3])
     assert frame["value"].tolist() == pytest.approx([4 / 9, 7 / 9])
-
-
-def test_a_rule_that_asks_each_of_a_list_of_dice_for_its_value_still_gets_the_dice():
-    @rule
-    def best(dice=(d(6), d(6))):
-        return max(each["value"] for each in dice)
-
-    assert best().exact()["value"].mean == pytest.approx(161 / 36)
-
-
-def test_a_die_asked_in_a_loop_is_still_one_throw_and_the_result_says_so():
-    with pytest.warns(RuleWarning):
-        result, frame = TRAPS.best_of_three().exact(), sweep(TRAPS.best_of_three)
-    assert result["value"].mean == pytest.approx(3.5)
-    assert "Caution" in str(result) and "Caution" in str(table(frame))
 
 
 JOKERS, USED, CARDS = 1, [], [3, 1, 2] * 500
@@ -263,7 +244,6 @@ def test_sound_rules_get_no_warning(function):
     assert all(type(each) is int for each in (*MEMO, *MEMO.values()))
 
 
-@pytest.mark.filterwarnings("default::oddsmith.RuleWarning")
-def test_the_command_warns_with_the_users_line_alone(cli):
+def test_the_command_refuses_a_slip_with_the_users_line_and_prints_no_figure(cli):
     ran = cli("table --format json", f"{DATA / 'examples' / 'traps.py'}:in_a_set")
-    assert ran.err.startswith(f"oddsmith: warning: {DATA / 'examples' / 'traps.py'}, line 43: d20 is put")
+    assert (ran.status, ran.out) == (2, "") and "traps.py, line 43, in in_a_set(): d20 is put" in ran.err

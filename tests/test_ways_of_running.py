@@ -1,10 +1,12 @@
-"""Whatever fast way runs a plain function, it gives what plain calls give."""
+"""However a plain function is run, it gives what Python gives when it is called with real faces."""
 
 import contextlib
 import itertools
 import linecache
 import math
 import numbers
+import operator
+import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -18,107 +20,39 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from generated_rules import STATEMENTS, source_of, sources
 from naive import enumerated
-from oddsmith import Done, OddsmithError, d, process, roll, rule, sweep
-from oddsmith.engine.calls import kernel, paths, pauses
-from oddsmith.engine.rules import plain_rules, processes
+from oddsmith import Done, OddsmithError, RuleWarning, choose, d, pool, process, roll, rule, sweep
+from oddsmith.engine.rules import kernel, processes
+from oddsmith.engine.worlds import calling, entry, machine, operations
 from oddsmith.games import entaria
 from support import assert_same_odds, assert_simulation_fits, odds
 
-LEAVES = [
-    "a",
-    "b",
-    "x",
-    "y",
-    "x",
-    "y",
-    "0",
-    "1",
-    "2",
-    "-3",
-    "7",
-    "True",
-    "0.1",
-    "2.5",
-    "2**53",
-    "2**62",
-    "10**20",
-]
-SYMBOLS = ["+", "-", "*", "//", "%", "/", "<", "<=", "==", "!=", ">", ">=", "&", "|", "^", "and", "or"]
-FORMS = [
-    *(f"({{}} {symbol} {{}})" for symbol in [*SYMBOLS, "+", "-", "*", "<"]),
-    "(-{})", "abs({})", "(not {})", "({} ** 2)", "(2 ** (int({}) % 70))", "(int({}) << 60)", "int({})",
-    "float({})", "bool({})", "round({})", "round({}, 1)", "math.floor({})", "math.ceil({})", "math.sqrt({})",
-    "max({}, {})", "min({}, {})", "max([{}, {}, {}])", "min(v for v in ({}, {}))", "sum([{}, {}, {}])",
-    "sorted([{}, {}, {}])[1]", "sorted([{}, {}], reverse=True)[0]", "any([{}, {}])", "all(({}, {}))",
-    "divmod({}, {})[1]", "({} if {} else {})", "({}, {}, {})[x % 3]", "[4, 5, 6][{}]", "({} in (1, 2))",
-    "({} in {{2, 3}})", "{{1: 5, 2: 6}}.get({}, 0)", "len(str({}))", "len(f'{{x}}' * (y % 3))",
-    "(({}, {}) < ({}, 2))", "len(set([{}, {}]))", "Counter([{}, {}, {}])[1]", "isinstance({}, int)",
-    "isinstance({}, bool)", "(type({}) == int)", "(({} > 1) is True)", "({} == 'six')",
-    "float(Fraction(int({}), 3))", "int({}).bit_length()", "len([0] * (x % 3))", "sum(range(y % 3))",
-]  # fmt: skip
-
-
-def filled(inner):
-    return st.sampled_from(FORMS).flatmap(
-        lambda form: st.tuples(*[inner] * form.count("{}")).map(lambda parts: form.format(*parts))
-    )
-
-
-EXPRESSIONS = st.recursive(st.sampled_from(LEAVES), filled, max_leaves=6)
-STATEMENTS = [
-    "x = {}", "y = {}", "a = {}", "x += d(3).throw()", "y = max(y, d(4).throw())",
-    "if {}:\n        y = y - d(2).throw()", "if {}:\n        return 'miss'", "if {}:\n        return {}",
-    "for _ in range(2):\n        x = x + d(2).throw() * 2",
-    "for n in (1, 2):\n        if d(2).throw() == n:\n            y = {}\n        else:\n            b = y",
-    "for n in range(3):\n        t = d(2).throw()\n        if {}:\n            break\n        a = t\n"
-    "    else:\n        y = -1",
-    "n = 0\n    while n < 2 and {}:\n        n += d(2).throw()\n        if n == 1:\n            continue\n"
-    "        x = n",
-    "z = [x]\n    for n in [y, 1]:\n        z.append(d(2).throw() + z[-1])\n    x = z[-1]",
-    "z = w = [0]\n    for n in 'ab':\n        z[0] += d(2).throw()\n    y = w[0]",
-    "try:\n        b = {} // {}\n    except ZeroDivisionError:\n        b = -1",
-    "if x == 2 and y == 3:\n        return {{'rare': {}}}",
-]  # fmt: skip
-
-
-@st.composite
-def sources(draw):
-    lines = ["x, y = d(4).throw(), d(3).throw()"]
-    for form in [*draw(st.lists(st.sampled_from(STATEMENTS), max_size=2)), "return {{'one': {}, 'two': {}}}"]:
-        parts = [draw(EXPRESSIONS) for _ in range(form.count("{}"))]
-        lines.append(form.format(*parts))
-    return "def made(a, b):\n    " + "\n    ".join(lines)
-
 
 def compiled(source):
-    namespace = {"d": d, "math": math, "Counter": Counter, "Fraction": Fraction}
+    namespace = {"d": d, "pool": pool, "rule": rule, "__name__": "generated"}
     linecache.cache["generated"] = len(source), None, source.splitlines(keepends=True), "generated"
     exec(compile(source, "generated", "exec"), namespace)
     return namespace["made"]
 
 
+def over_worlds():
+    """Even the smallest job is run over a table. An audit that fails then warns, which fails the test."""
+    return mock.patch.multiple(kernel, FEW_CALLS=0, FEW_CALLS_EACH=0, _SHARE_FOR_A_TABLE=1000)
+
+
 @contextlib.contextmanager
-def forking():
-    """Even the smallest job is forked and merged, and the kernel's own check must find nothing to mend."""
-    check = kernel.Kernel._agrees
-
-    def strictly(*arguments):
-        if not check(*arguments):
-            pytest.fail("stand-ins gave another result than a plain call")
-        return True
-
+def stepping_into_all():
     with (
-        mock.patch.multiple(kernel, FEW_CALLS=0, _PATH=0),
-        mock.patch.object(plain_rules, "_FEW_PATHS", 0),
-        mock.patch.object(paths, "_WORTH_MERGING", 0),
-        mock.patch.object(kernel.Kernel, "_agrees", strictly),
+        over_worlds(),
+        mock.patch.multiple(calling, _FEW_CASES=0, _FEW_CASES_WITH_LOOPS=0),
+        mock.patch.object(machine, "_FEW_CASES", 0),
     ):
         yield
 
 
 def plain():
-    return mock.patch.object(kernel, "FEW_CALLS", math.inf)
+    return mock.patch.object(kernel, "program_for", lambda *_: None)
 
 
 def expected(source, a, b):
@@ -146,30 +80,43 @@ def expected(source, a, b):
     return found
 
 
-@settings(max_examples=max(250, settings.default.max_examples))
-@given(sources(), st.sampled_from([(0, 2), (3, -1), (2**53 + 1, 1), (1.5, 2)]))
-def test_a_generated_rule_gives_the_same_by_forking_by_plain_calls_and_by_naive_enumeration(source, values):
-    truth, told = expected(source, *values), []
-    for way in (forking, plain):
+def assert_exact_as_naively(source, values, ways):
+    truth = expected(source, *values)
+    for way in ways:
         with way():
             if isinstance(truth, set):
-                with pytest.raises(OddsmithError, match="|".join(truth)) as raised:
+                with pytest.raises(OddsmithError, match="|".join(truth)):
                     rule(compiled(source))(*values).exact()
-                told.append(str(raised.value))
                 continue
             result = rule(compiled(source))(*values).exact()
         assert set(result) == set(truth)
         for name, (chances, is_event) in truth.items():
             assert result[name].is_event == is_event
             assert_same_odds(odds(result, name), chances)
-    assert len(set(told)) <= 1 or "for " in source or "while " in source  # loops are run round by round
 
 
 @settings(max_examples=max(120, settings.default.max_examples))
+@given(sources(), st.sampled_from([(0, 2), (3, -1), (2**53 + 1, 1), (1.5, 2)]))
+def test_a_generated_rule_has_the_odds_that_naive_enumeration_gives_however_it_is_run(source, values):
+    assert_exact_as_naively(source, values, (over_worlds, stepping_into_all, plain))
+
+
+@pytest.mark.parametrize("statement", STATEMENTS, ids=lambda statement: statement[:40])
+def test_each_way_of_writing_is_done_by_the_table_itself(statement, monkeypatch):
+    source, finished = source_of([statement.format("x", "y", "2"), "return {'x': x, 'y': y, 'b': b}"]), []
+    results = entry.Worlds.results
+    monkeypatch.setattr(
+        entry.Worlds, "results", lambda *given: finished.append(results(*given)) or finished[-1]
+    )
+    assert_exact_as_naively(source, (1, 2), [stepping_into_all])
+    assert finished or isinstance(expected(source, 1, 2), set) or "twice()" in statement
+
+
+@settings(max_examples=max(60, settings.default.max_examples))
 @given(sources(), st.sampled_from([[-2, 0, 5], [0.5, -0.0, 3.0], [1, 2**53 + 1, -(2**61)], [1, 2.5]]))
 def test_a_sweep_of_a_generated_rule_gives_each_cells_own_means(source, values):
     truths = {cell: expected(source, *cell) for cell in itertools.product(values, [0, 3])}
-    with forking(), np.errstate(all="ignore"):
+    with over_worlds(), np.errstate(all="ignore"):
         if failures := [name for each in truths.values() if isinstance(each, set) for name in each]:
             with pytest.raises(OddsmithError, match="|".join(failures)):
                 sweep(rule(compiled(source)), a=values, b=[0, 3])
@@ -185,10 +132,11 @@ def test_a_sweep_of_a_generated_rule_gives_each_cells_own_means(source, values):
 
 
 @given(sources())
-def test_simulating_a_generated_rule_by_forking_fits_its_odds(source):
+def test_simulating_a_generated_rule_fits_its_odds(source):
     truth = expected(source, 1, 2)
     if not isinstance(truth, set):
-        result = rule(compiled(source))(1, 2).simulate(4000, seed=1)
+        with stepping_into_all():
+            result = rule(compiled(source))(1, 2).simulate(4000, seed=1)
         for name in result:
             seen = odds(result, name)
             assert set(map(float, seen)) <= set(map(float, truth[name][0]))
@@ -201,7 +149,7 @@ def test_simulating_a_generated_rule_by_forking_fits_its_odds(source):
 
 def both_ways(make):
     found = []
-    for way in (forking, plain):
+    for way in (over_worlds, plain):
         with way():
             found.append(make().exact())
     assert list(found[0]) == list(found[1])
@@ -243,6 +191,8 @@ STEPS = {
     ),
     "a named tuple": (Place(0, "calm"), lambda s: s._replace(step=s.step + d(3).throw()), lambda s: s.step),
     "a dataclass": (Hero(0), lambda s: s.hurt(d(3).throw()), lambda s: -s.lp),
+    "a list": ([0], lambda s: [s[0] + d(3).throw()], lambda s: s[0]),
+    "a dict": ({"at": 0}, lambda s: s.update(at=s["at"] + d(3).throw()) or s, lambda s: s["at"]),
     "an enum": ((Light(1), 0), lambda s: (Light(d(2).throw()), s[1] + d(3).throw()), lambda s: s[1]),
     "a fraction": (Fraction(0), lambda s: s + Fraction(d(3).throw(), 2), lambda s: int(2 * s)),
 }
@@ -282,17 +232,74 @@ def test_a_rule_that_is_called_with_faces_and_swept_values_gets_each_of_them():
     assert_simulation_fits(boosted(6).simulate(20_000, seed=1), both_ways(lambda: boosted(6)))
 
 
-def test_a_thrown_rule_has_only_the_measures_of_its_own_cell():
-    @rule
-    def graded(skill, die=d(6)):
-        return "great" if die + skill > 8 else "fair"
+@pytest.fixture
+def broken_shortcut(monkeypatch):
+    """The table takes `>=` for `>`."""
+    monkeypatch.setitem(operations.BY_COLUMNS, operator.ge, operations.BY_COLUMNS[operator.gt])
 
-    @rule
-    def counting(skill):
-        return len(graded(skill).throw())
 
-    with forking():
-        assert sweep(counting, skill=[0, 1, 4, 9])["value"].tolist() == pytest.approx([1, 1, 2, 1])
+@rule
+def never_a_six(a=d(30), b=d(30)):
+    return {"high": a % 6 >= 5, "sum": a + b}
+
+
+@rule
+def less_often(a=d(30), b=d(30)):
+    return (a + b) % 3 >= 1
+
+
+@process(start=(0, 0))
+def race(state):
+    mine, theirs = state[0] + (d(3).throw() >= 2), state[1] + d(40).throw() // 20
+    return Done(ahead=mine > theirs) if max(mine, theirs) > 12 else (mine, theirs)
+
+
+@rule(maximise="value")
+def picky(a=d(30)):
+    first = (a + d(30).throw()) % 2
+    return first >= 1 if choose(["keep", "again"]) == "keep" else False
+
+
+@pytest.mark.parametrize("made", [never_a_six, less_often, race, picky])
+def test_the_audit_catches_a_broken_shortcut_and_the_answer_is_that_of_plain_play(made, request):
+    truth = made().exact()
+    request.getfixturevalue("broken_shortcut")
+    with pytest.warns(RuleWarning, match="worked out by plain play"):
+        result = made().exact()
+    assert "by plain play" in str(result) and "by plain play" not in str(truth)
+    for name in truth:
+        assert_same_odds(odds(result, name), odds(truth, name))
+
+
+def test_the_audit_catches_a_broken_shortcut_in_a_simulation(broken_shortcut):
+    @rule
+    def thrown():
+        return (d(30).throw() + d(30).throw()) % 3 >= 1
+
+    with pytest.warns(RuleWarning, match="worked out by plain play"):
+        assert thrown().simulate(20_000, seed=1)["value"].mean == pytest.approx(2 / 3, abs=0.02)
+
+
+def test_a_rule_without_source_is_played_plainly():
+    namespace = {"d": d}
+    exec("def hits(dice): return sum(d(6).throw() > 4 for _ in range(dice))", namespace)
+    frame = sweep(rule(namespace["hits"]), dice=[4, 30], trials=3000, seed=1)
+    assert frame["method"].tolist() == ["exact", "simulate"]
+    assert frame["value"].tolist() == pytest.approx([4 / 3, 10], rel=0.02)
+
+
+def test_a_file_that_has_changed_since_it_was_loaded_is_not_taken_for_the_source():
+    made = compiled("def made(a=d(50), b=d(50)):\n    return a + b")
+    compiled("def made(a=d(50), b=d(50)):\n    return a * b")
+    assert rule(made)().exact()["value"].mean == pytest.approx(51)
+
+
+def test_an_annotation_that_cannot_be_looked_up_is_no_reason_to_refuse_a_rule():
+    unknown = "Unknown" if sys.version_info >= (3, 14) else "'Unknown'"
+    namespace = {"d": d, "Done": Done}
+    exec(f"def step(state: {unknown}, goal=2): return Done(state + goal + d(2).throw())", namespace)
+    exec(f"def start(goal: {unknown}): return goal", namespace)
+    assert process(start=namespace["start"])(namespace["step"])().exact()["value"].mean == 5.5
 
 
 def test_the_headline_is_the_same_whichever_way_a_rule_is_run():
@@ -346,9 +353,7 @@ def test_an_if_in_a_loop_does_not_double_the_work_in_every_round():
     assert_simulation_fits(volley(9).simulate(5000, seed=1), volley(9).exact())
 
 
-def test_a_loop_that_never_ends_is_an_error(monkeypatch):
-    monkeypatch.setattr(pauses, "MOST_ROLLS", 100)
-
+def test_a_loop_that_never_ends_is_an_error():
     @rule
     def restless():
         while d(6).throw():

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from oddsmith.combat.fields import Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
+from oddsmith.engine.calls import source_code
 from oddsmith.engine.calls.blame import line_of
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
@@ -315,7 +316,10 @@ class System:
         if module and "cloudpickle" in sys.modules and not module.__name__.startswith("oddsmith."):
             with suppress(ValueError):
                 sys.modules["cloudpickle"].register_pickle_by_value(module)  # a worker may not have the file
-        return System, (self.fighter, self._hints)  # a worker may not be able to look these up
+        functions = [method for name in self._members for method in self._methods(name)]
+        sources = source_code.sources_of(helper.__code__ for helper in References(functions, {}).helpers)
+        # A worker may not be able to look the hints up.
+        return source_code.made_with, (sources, System, self.fighter, self._hints)
 
 
 def _all_members(fighter: type[Fighter]) -> list[Any]:

@@ -3,11 +3,14 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, final
 
 from oddsmith.engine.chance.budget import MAX_CARDS
+from oddsmith.engine.dice.custom import die_of, listed
 from oddsmith.engine.dice.faces import Symbols, counted, plain_face
 from oddsmith.engine.dice.hands import Cards, Deal
+from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, whole_number
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text import language
@@ -35,6 +38,12 @@ class Deck:
                 )
             )
         return Roll(Deal(count, self._cards))
+
+    def draw(self) -> Roll:
+        """A roll whose outcome is one card, as itself. The deck stays as it is."""
+        if not len(self):
+            raise OddsmithError(say("cannot draw from a deck that is empty"))
+        return Roll(_die_of(self._cards, *map(type, self._cards.kinds)))
 
     def count(self, card: Any) -> int:
         """How many there are of this card."""
@@ -92,6 +101,12 @@ class Deck:
 
     def __reduce__(self) -> Any:
         return Deck, (self._cards,)
+
+
+@lru_cache(maxsize=256)  # a rule draws from the same deck in every call
+def _die_of(cards: Cards, *types: type) -> Node:
+    faces = [card for card, copies in zip(cards.kinds, cards.copies, strict=True) for _ in range(copies)]
+    return listed(faces) if all(kind is Symbols for kind in types) else die_of(faces)
 
 
 def _copies(card: Any, count: Any) -> Iterator[Any]:

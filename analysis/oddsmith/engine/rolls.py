@@ -1,8 +1,11 @@
 """Roll: the public face of a node, and the functions that make rolls."""
 
 import numbers
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
+from enum import Enum
+from pathlib import Path
 from typing import Any, Protocol, final
 
 import numpy as np
@@ -12,7 +15,6 @@ from oddsmith.engine.dice import summaries, symbols
 from oddsmith.engine.dice.arithmetic import calculate
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.custom import listed
-from oddsmith.engine.dice.deferred import deferred, pinned
 from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.dice.faces import brief
 from oddsmith.engine.dice.hands import DicePool
@@ -22,7 +24,7 @@ from oddsmith.engine.results.result import Result
 from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.text.language import phrase, say
+from oddsmith.text.language import say
 
 
 class Thrower(Protocol):
@@ -30,13 +32,14 @@ class Thrower(Protocol):
 
     scope: Any
     vectorised: bool
+    token: object
 
     def throw(self, roll: "Roll") -> Any: ...
     def look(self, roll: "Roll", measure: str) -> Any: ...
-    def caution(self, advice: str) -> None: ...
 
 
 running: ContextVar[Thrower | None] = ContextVar("running", default=None)
+_PACKAGE = str(Path(__file__).parents[1])
 
 
 def _operator(symbol: str, reflected: bool = False) -> Callable[["Roll", Any], "Roll"]:
@@ -44,16 +47,33 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[["Roll", Any], "
         operand, operands, shows = other, [self], self._node.shows
         if isinstance(other, Roll):
             operand, operands = other._node, [self, other]
+            _require_two_dice(self, other)
         elif not (isinstance(other, int | np.integer) or _is_a_number_per_cell(other)):
-            is_face = shows != NUMBERS and isinstance(other, str | tuple | list | Mapping)
+            is_face = shows != NUMBERS and isinstance(other, str | tuple | list | Mapping | Enum)
             if not is_face and not (running.get() and isinstance(other, numbers.Real)):
                 return NotImplemented  # type: ignore[no-any-return]
             if shows != WORDS:  # or == would quietly be False
                 raise _not_thrown(self)
         sides = (operand, self._node) if reflected else (self._node, operand)
-        return Roll(deferred(_calculated, symbol, *sides), operands)
+        return Roll(_calculated(symbol, *sides), operands)
 
     return apply
+
+
+def _require_two_dice(left: "Roll", right: "Roll") -> None:
+    """A die that a rule has made and then uses twice may be meant as one throw, or as two."""
+    if (thrower := running.get()) is None:
+        return
+    own = {id(roll) for roll in family_of(right) if roll._owner is thrower.token}
+    for roll in family_of(left) if own else ():
+        if id(roll) in own:
+            raise OddsmithError(
+                say(
+                    "one {roll} is used twice before it is thrown, which would be two throws. Throw it once "
+                    "and use the number, as in x = d(20).throw(); or write .throw() both times",
+                    roll=brief(roll),
+                )
+            )
 
 
 def _calculated(symbol: str, left: Any, right: Any) -> Node:
@@ -92,11 +112,15 @@ class Roll:
     A roll is immutable and does no work until it is asked for `exact()` or `simulate()`.
     """
 
-    __slots__ = ("__weakref__", "_made_in_a_rule", "_node", "_operands")
+    __slots__ = ("__weakref__", "_node", "_operands", "_owner", "_use")
     __array_ufunc__ = None  # a NumPy number on the left must leave the operator to us
 
     def __init__(self, node: Node, operands: Sequence["Roll"] = ()) -> None:
-        self._node, self._operands, self._made_in_a_rule = node, operands, running.get() is not None
+        thrower = running.get()
+        self._node, self._operands = node, operands
+        # The call that made it, and what that has done with it so far.
+        self._owner = thrower and thrower.token
+        self._use: Any = None
 
     def exact(self) -> Result:
         """Work out every measure's whole distribution."""
@@ -115,7 +139,7 @@ class Roll:
         return obtain(self._node, Effort.checked("simulate", trials, seed, precision, jobs, executor))
 
     def throw(self) -> Any:
-        """Inside a rule, throw anew. It gives the value, or a mapping if the roll has named measures."""
+        """Inside a rule, throw anew. It gives the face of a die, and what a rule returns."""
         if (thrower := running.get()) is None:
             raise OddsmithError(
                 say(
@@ -128,10 +152,10 @@ class Roll:
 
     def only(self, measure: str) -> "Roll":
         """One measure of this roll, as a die."""
-        return Roll(deferred(Measure, self._node, measure), (self,))
+        return Roll(Measure(self._node, measure), (self,))
 
     def _then(self, build: Callable[..., Node], *details: Any) -> "Roll":
-        return Roll(deferred(build, self._node, *details), (self,))
+        return Roll(build(self._node, *details), (self,))
 
     def sum(self) -> "Roll":
         """Of a pool or a deal: its numbers, or its symbols, added up."""
@@ -149,7 +173,7 @@ class Roll:
         """Of a pool or a deal: how many show this face, one of these, or one that this function accepts."""
         if isinstance(faces, Roll):
             raise _not_thrown(faces)
-        faces = common(faces) if _is_a_number_per_cell(faces) else pinned(faces)
+        faces = common(faces) if _is_a_number_per_cell(faces) else faces
         return self._then(summaries.count_of, faces)
 
     def largest_set(self) -> "Roll":
@@ -192,15 +216,33 @@ class Roll:
         raise _not_thrown(self)
 
     def __hash__(self) -> int:
-        if thrower := running.get():
-            thrower.caution(
-                phrase(
+        if running.get():
+            raise OddsmithError(
+                say(
                     "{roll} is put into a set or a dict, or sought in one, before it is thrown, so it "
                     "equals no number. Write .throw() after it",
                     roll=repr(self),
                 )
             )
         return object.__hash__(self)
+
+    def __str__(self) -> str:
+        return self._as_text()
+
+    def __format__(self, specification: str) -> str:
+        return format(self._as_text(), specification)
+
+    def _as_text(self) -> str:
+        """In a rule, the text of a die is easily taken for that of its face."""
+        if running.get() and not sys._getframe(2).f_code.co_filename.startswith(_PACKAGE):
+            raise OddsmithError(
+                say(
+                    "{roll} is made into text before it is thrown. Write .throw() after it for its face, "
+                    "or repr(...) around it for its notation",
+                    roll=brief(self),
+                )
+            )
+        return repr(self)
 
     def __reduce__(self) -> Any:
         return Roll, (self._node,)
@@ -220,6 +262,15 @@ def node_of(roll: Roll) -> Node:
     return roll._node
 
 
+def unowned(value: Any) -> Any:
+    """Any value, but for a roll one that belongs to no call."""
+    if type(value) is not Roll or value._owner is None:
+        return value
+    twin = Roll(value._node)
+    twin._owner = None
+    return twin
+
+
 def family_of(roll: Roll) -> list[Roll]:
     """The roll, and every roll object that it was made from."""
     found, seen = [roll], {id(roll)}
@@ -231,17 +282,16 @@ def family_of(roll: Roll) -> list[Roll]:
     return found
 
 
-def made_in_a_rule(roll: Roll) -> bool:
-    return roll._made_in_a_rule
+def d(sides: int | Iterable[Any] | Mapping[Any, int]) -> Roll:
+    """A die with the faces 1 to `sides`, or with the faces listed, or with so many of each face.
 
+    A face is a number, a word, an enum's member, a tuple of those, or symbols.
 
-def d(sides: int | Iterable[int | str] | Iterable[Mapping[str, int]]) -> Roll:
-    """A die with the faces 1 to `sides`, or with the faces listed: numbers, words or symbols.
-
-    `d(12)`, `d([0, 0, 1, 2])`, `d(["club", "joker"])`, `d([{}, {"hit": 1, "boon": 1}])`
+    `d(12)`, `d([0, 0, 1, 2])`, `d({1: 3, 6: 1})`, `d(["club", "joker"])`, `d([{}, {"hit": 1, "boon": 1}])`
     """
     if type(sides) is not int:
-        sides = common(sides) if isinstance(sides, np.ndarray) and _vectorised() else pinned(sides)
+        if isinstance(sides, np.ndarray) and _vectorised():
+            sides = common(sides)
         if not isinstance(sides, int | np.integer) or isinstance(sides, bool):
             return Roll(listed(sides))
     return Roll(numbered(int(sides)))
@@ -260,7 +310,7 @@ def whole_number(value: Any, what: Callable[[], str]) -> int:
                 say("{what} depends on other dice, which needs a rule without vectorized=True", what=what())
             )
         is_numpys = isinstance(value, np.generic) or _is_a_number_per_cell(value)
-        value = common(value) if is_numpys else pinned(value)
+        value = common(value) if is_numpys else value
     if not isinstance(value, int | float) or value < 0 or value % 1:
         raise OddsmithError(
             say("{what} must be a whole number, 0 or more, not {value}", what=what(), value=quoted(value))
@@ -283,4 +333,4 @@ def pool(count: int, die: Roll) -> Roll:
             say("a pool takes a number and a die, as in pool(5, d(10)), not {value}", value=quoted(die))
         )
     size = whole_number(count, lambda: say("the number of dice in a pool"))
-    return Roll(deferred(DicePool, size, die._node))
+    return Roll(DicePool(size, die._node))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine import Number, Roll, Rule
-from oddsmith.engine.calls.tables import Cells
+from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.decks import Deck
 from oddsmith.engine.dice.usage import Usage

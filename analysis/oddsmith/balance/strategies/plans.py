@@ -131,7 +131,11 @@ class Plan(BestPlay):
                 listings.append(Listing(say("The opponent does the same."), [], []))
                 continue
             listings += [Listing(f"{self.heading(each)} ({about})", [], []), table]
-            if remarks := self.remarks(each):
+            remarks = self.remarks(each)
+            if found.known and not found.opponent:  # a die that was meant to be hidden shows here
+                seen = language.listed(map(language.term, found.known))
+                remarks.append(say("The player sees {variables} before choosing.", variables=seen))
+            if remarks:
                 listings.append(Listing("", [], [], paragraphs=remarks))
         nothing = [] if self.decisions else [say("There is nothing to choose with these settings.")]
         return [*listings, Listing("", [], [], self.notes(), paragraphs=nothing)]

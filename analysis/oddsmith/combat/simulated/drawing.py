@@ -17,7 +17,7 @@ from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.outcomes import bounds_of
-from oddsmith.engine.calls.luck import Dice
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.outcomes import Array, ranked
 
 _PLACE_BITS = 11
@@ -59,7 +59,7 @@ class Drawing(Arena):
         self, hook: Hook, columns: Array, states: list[Array], other: Who | None, step: Hashable
     ) -> Fallen:
         if hook.name in self._unlisted:
-            return Fallen(*hook.thrown(states, Dice(self.tables.cast.scope, self.rng)), columns)
+            return Fallen(*hook.thrown(states, PlainPlay(self.tables.cast.scope, self.rng)), columns)
         entries, outcomes, busy = hook.entries(*states), hook.outcomes, None
         if hook.name in _MOSTLY_IDLE:  # they have no result, so columns in which nothing happens drop out
             busy = np.flatnonzero(at(outcomes.is_busy.array, entries))

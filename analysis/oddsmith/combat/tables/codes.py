@@ -6,26 +6,16 @@ coded before it: outcomes are sorted by their codes, and a seed must always meet
 
 import hashlib
 import numbers
+from enum import Enum
 from typing import Any
 
-from oddsmith.combat.fields import MAX_TEXT
-from oddsmith.engine.dice.deferred import StandIn, pinned
-from oddsmith.engine.rolls import Roll, node_of
+from oddsmith.combat.fields import MAX_FIELD, MAX_TEXT
+from oddsmith.engine.calls.keys import is_immutable, key_of
+from oddsmith.engine.rolls import Roll, unowned
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
 
-MAX_FIELD = 10**12
 NONE = 1 << 50  # codes from here on are no numbers; all of them fit a float
-
-
-def unbounded(field: str) -> OddsmithError:
-    return OddsmithError(
-        say(
-            "the field '{name}' grows without bound, past the limit of {limit}",
-            name=field,
-            limit=count(MAX_FIELD),
-        )
-    )
 
 
 class Codes:
@@ -33,26 +23,18 @@ class Codes:
         self._values: dict[int, Any] = {NONE: None}
         self._codes: dict[Any, int] = {}
 
-    def of(self, value: Any) -> Any:
-        """For a number with a stand-in, that stand-in."""
+    def of(self, value: Any) -> int:
         if value is None:
             return NONE
-        if isinstance(value, StandIn) and value.__class__ is int:  # type: ignore[comparison-overlap]
-            return value
-        value = pinned(value)
         if type(value) is not bool and isinstance(value, numbers.Integral):
             if abs(int(value)) > MAX_FIELD:
                 raise OddsmithError(
                     say("a number grows without bound, past the limit of {limit}", limit=count(MAX_FIELD))
                 )
             return int(value)
-        if isinstance(value, Roll):
-            value = Roll(node := getattr(node_of(value), "pinned", node_of(value)))
-            key: Any = Roll, node.key
-        elif isinstance(value, str | float | bool):
-            key = type(value), value
-        else:
+        if not isinstance(value, Roll | str | float | bool | Enum | tuple) or not is_immutable(value):
             raise OddsmithError(say("{value} is no number, truth value, word or roll", value=quoted(value)))
+        key, value = key_of(value), unowned(value)
         if key not in self._codes:
             if isinstance(value, str) and len(value) > MAX_TEXT:
                 raise OddsmithError(
@@ -70,4 +52,4 @@ class Codes:
         return self._codes[key]
 
     def value(self, code: int, kind: type | None = None) -> Any:
-        return self._values[code] if code >= NONE else bool(code) if kind is bool else code
+        return self._values[code] if code >= NONE else bool(code) if kind is bool and code in (0, 1) else code

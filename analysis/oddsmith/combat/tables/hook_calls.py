@@ -1,44 +1,52 @@
 """Calling one hook for many cases: every way that its dice can fall, or a throw of them for each case.
 
-A case is a row of codes: those of each operand (a fighter, the scene, a power), one after the other.
+A case is a row of codes: those of each operand (a fighter, the scene, a power), one after the other. The hook
+is given instances that note which fields are used, so that its table can go by those alone.
 """
 
-import numbers
+import ast
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from operator import itemgetter
-from pathlib import Path
+from functools import cached_property
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from oddsmith.combat.system import HOOKS, QUESTIONS, System
-from oddsmith.combat.tables.codes import MAX_FIELD, NONE, Codes, unbounded
-from oddsmith.combat.tables.watched import SCENE, WatchedScene, made, watched_fighter
-from oddsmith.engine.calls.blame import RuleError, at_line
+from oddsmith.combat.fields import MAX_FIELD
+from oddsmith.combat.fighter import Scene
+from oddsmith.combat.referee import HANDED_ON, kept, result_of
+from oddsmith.combat.system import GIVEN, HOOKS, QUESTIONS, System, code_of
+from oddsmith.combat.tables.codes import NONE, Codes
+from oddsmith.engine.calls.blame import RuleError, at_line, is_ours
 from oddsmith.engine.calls.call import Call
-from oddsmith.engine.calls.kernel import Kernel
-from oddsmith.engine.calls.luck import Dice, Luck, Odds
-from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.cases import Cases, Form, Rows, parts_of, value_of
+from oddsmith.engine.calls.endings import Parts
+from oddsmith.engine.calls.freezing import Atoms, Kind, Shape
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.keys import attributes_of, is_immutable
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.tables import Table
+from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.slips import KeepsSomething
+from oddsmith.engine.calls.source_code import tree_of
+from oddsmith.engine.calls.sources import Odds, Source
+from oddsmith.engine.calls.watching import READ, watched
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
-from oddsmith.engine.dice.deferred import StandIn, pinned
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rolls import Roll
+from oddsmith.engine.rolls import Roll, unowned
+from oddsmith.engine.rules.kernel import Kernel
 from oddsmith.engine.rules.ruleset import Scope
-from oddsmith.errors import OddsmithError, TooLargeError, quoted
-from oddsmith.text.language import count, say
+from oddsmith.engine.worlds.lowering import program_for
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
 
-MAX_STRIKES = 1000
 FIGHTER, THE_SCENE, POWER = "fighter", "scene", "power"
-_PACKAGE = str(Path(__file__).parents[2])
-_WITH_A_RESULT = ("out", "acts", "strikes", "aim", "roll_initiative", "need", "need_care", "measures")
+SCENE = ("round", "allies", "allies_out", "foes", "foes_out", "opening")
+_WITH_A_RESULT = ("out", "acts", "strikes", "aim", "roll_initiative", "need", "need_care", *HANDED_ON)
 
 
 class Cast:
@@ -46,19 +54,33 @@ class Cast:
 
     def __init__(self, system: System, scope: Scope, settings: Mapping[str, Any]) -> None:
         self.system, self.scope, self.settings, self.codes = system, scope, settings, Codes()
-        self.fighter = watched_fighter(system, settings)
         self.names = {FIGHTER: tuple(system.fields), THE_SCENE: SCENE, POWER: (POWER,)}
         self.place_of = {name: place for place, name in enumerate(system.fields)}
+        members = {
+            name: settings[given.name] for name, given in system.settings.items() if given.name in settings
+        }
+        self.classes = {
+            FIGHTER: watched(system.fighter, self.names[FIGHTER], members),
+            THE_SCENE: _WATCHED_SCENE,
+        }
+
+    @cached_property
+    def references(self) -> References:
+        """Those of all hooks together, since one may read what another changes."""
+        return References(self.system.hooks.values(), {"<class>": self.classes[FIGHTER]})
 
     def coded(self, values: Mapping[str, Any]) -> list[int]:
-        return [
-            int(value) if type(value := values[name]) is bool else self.codes.of(value)
-            for name in self.system.fields
-        ]
+        return [self.code_in_a_field(values[name]) for name in self.system.fields]
+
+    def code_in_a_field(self, value: Any) -> int:
+        return int(value) if type(value) is bool else self.codes.of(value)
 
     def decoded(self, row: Array) -> dict[str, Any]:
         codes = zip(self.system.fields.items(), row.tolist(), strict=True)
         return {name: self.codes.value(code, field.type) for (name, field), code in codes}
+
+
+_WATCHED_SCENE = watched(Scene, SCENE, {})
 
 
 @dataclass(frozen=True)
@@ -83,189 +105,254 @@ class _DiceRefused(Exception):
 
 
 class _NoDice(Odds):
-    def source(self, node: Node) -> Any:
+    """A rule that has no dice may still be thrown."""
+
+    def source(self, node: Node, scope: Any = None) -> Source:
+        if node.rules and (found := super().source(node, scope)).size == 1:
+            return found
         raise _DiceRefused(list(traceback.walk_stack(sys._getframe())))
 
-    def per_case(self, roll: Any, cases: Any) -> None:
-        return None
+
+class _BadChange(OddsmithError):
+    """A hook has given an attribute a value that it may not have."""
+
+    name = ""
 
 
-def _no_answer(hook: str, returned: Any) -> OddsmithError:
-    if hook in ("out", "acts"):
-        cause = say("it must return True or False, not {value}", value=quoted(returned))
-    else:
-        cause = say("it must return a number, not {value}", value=quoted(returned))
-    if returned is None:
-        cause = say("{cause}; does every branch return something?", cause=cause)
-    return OddsmithError(cause)
+def _called(
+    hook: Callable[..., Any], operands: tuple[Any, ...], keywords: dict[str, Any], has_result: bool
+) -> Any:
+    returned = hook(*operands, **keywords)
+    if not has_result:
+        return None, operands
+    if isinstance(returned, Roll):
+        return returned, operands, "to be thrown"
+    return returned, operands
 
 
 class HookCalls:
-    """With `on_self`, the ally is the fighter itself. Of what `measures` returns: `measure`, or the first."""
+    """With `on_self`, the ally is the fighter itself."""
 
-    def __init__(self, cast: Cast, name: str, on_self: bool = False, measure: str | None = None) -> None:
-        self.cast, self.name, self._on_self, self.measure = cast, name, on_self, measure
-        self.function = cast.system.hooks[name]
-        others = [each if each in (THE_SCENE, POWER) else FIGHTER for each in HOOKS[name]]
+    def __init__(self, cast: Cast, name: str, on_self: bool = False) -> None:
+        self.cast, self.name, self.function = cast, name, cast.system.hooks[name]
+        others = [kind if kind in (THE_SCENE, POWER) else FIGHTER for kind in HOOKS[name]]
         self.operands = [FIGHTER] if on_self else [FIGHTER, *others]
-        self.starts = np.cumsum([0, *(len(cast.names[each]) for each in self.operands)]).tolist()
-        fields = cast.system.fields
-        self._columns = [
-            (operand, name, fields[name].type if kind == FIGHTER else None)
-            for operand, kind in enumerate(self.operands)
-            for name in cast.names[kind]
+        self.starts = np.cumsum([0, *(len(cast.names[kind]) for kind in self.operands)]).tolist()
+        self._columns = [(kind, name) for kind in self.operands for name in cast.names[kind]]
+        shapes = [
+            None
+            if kind == POWER
+            else (Kind(cast.classes[kind], (*cast.names[kind], READ)), *[None] * (len(cast.names[kind]) + 1))
+            for kind in self.operands
         ]
-        self._places = [
-            {name: start + place for place, name in enumerate(cast.names[kind])}
-            for kind, start in zip(self.operands, self.starts, strict=False)
-        ]
-        self._parameters = self.function.__code__.co_varnames[: 1 + len(others)]
-        self._keywords = {each: cast.settings[each] for each in cast.system.keywords[name]}
-        self._is_question = name in QUESTIONS
-        makers = {
-            FIGHTER: partial(made, cast.fighter, not self._is_question),
-            THE_SCENE: partial(made, WatchedScene, False),
-            POWER: itemgetter(POWER),
-        }
-        self._makers: list[Any] = [makers[kind] for kind in self.operands]
-        self._given: list[Any] = []  # the operands of the latest call
-        self.measures: dict[str, bool] = {}  # those that `measures` returned, and whether each is an event
+        self._shape = (tuple, *shapes, *[0] * on_self)
+        # For each leaf of the operands: its place in a case, or None for an operand's note of what was used.
+        self._places: list[int | None] = []
+        for kind, start, end in zip(self.operands, self.starts, self.starts[1:], strict=False):
+            self._places += [*range(start, end), *[None] * (kind != POWER)]
+        self._atoms, self._odds = Atoms(), dict[Budget, Odds]()
 
     @cached_property
-    def _reached(self) -> dict[str, Any]:
-        return self.cast.system.members_reached([self.name])[0]
+    def _kernel(self) -> Kernel:
+        cast = self.cast
+        keywords = {name: cast.settings[name] for name in cast.system.keywords[self.name]}
+        fixed = {"hook": self.function, "keywords": keywords, "has_result": self.name in _WITH_A_RESULT}
+        job = Job(_called, cast.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
+        references = None if cast.system.is_built_in else cast.references
+        return Kernel(job, references, None, is_repeated=True, may_change_outside=False)
 
-    @cached_property
-    def takes_stand_ins(self) -> bool:
+    @property
+    def takes_shortcuts(self) -> bool:
         """Whether many cases cost little more than one."""
-        return not References([self.function], self._reached).opaque
-
-    def _new_kernel(self) -> Kernel:
-        return Kernel(self.cast.scope, self.function, self._finish, self._reached)
-
-    _kernel = cached_property(_new_kernel)
+        return (
+            self._kernel.takes_shortcuts
+            and program_for(self.function.__code__, self.function.__globals__) is not None
+        )
 
     def listed(self, cases: Array, budget: Budget) -> Found:
         """Each case's outcomes."""
-        odds = _NoDice if self._is_question or self.name == "prepare" else Odds
-        return self._run(self._kernel, odds(self.cast.scope, budget), cases)
+        if budget not in self._odds:
+            has_no_dice = self.name in QUESTIONS or self.name == "prepare"
+            self._odds[budget] = (_NoDice if has_no_dice else Odds)(self.cast.scope, budget)
+        odds = self._odds[budget]
+        odds.work = 0  # the budget is for each listing
+        return self._found(cases, lambda given: self._kernel.odds(odds, given))
 
-    def thrown(self, cases: Array, dice: Dice) -> Found:
-        """A weight of 1 for each case, among its equals."""
-        return self._run(self._new_kernel(), dice, cases)
+    def thrown(self, cases: Array, play: PlainPlay) -> Found:
+        """A weight of 1 for each case."""
+        return self._found(cases, lambda given: self._kernel.trials(play, given))
 
-    def _sources(self, case: Array) -> list[dict[str, Any]]:
-        found: list[dict[str, Any]] = [{} for _ in self.operands]
-        for (operand, name, kind), code in zip(self._columns, case.tolist(), strict=True):
-            found[operand][name] = self.cast.codes.value(code, kind)
-        return found
+    def _found(self, cases: Array, run: Callable[[Cases], Results]) -> Found:
+        given = self._as_arguments(cases)
+        try:
+            batches = run(given).as_batches()
+            if sum(batch.weights.sum() for batch in batches) < len(cases) * (1 - 1e-9):
+                raise _never_returns()
+            return _joined([self._outcomes(batch, cases, given) for batch in batches])
+        except Exception as error:
+            raise self._explained(error, cases[0]) from None
 
-    def _arguments(
-        self, sources: list[dict[str, Any]], varying: list[tuple[int, str]], call: Call, inputs: Inputs
-    ) -> dict[str, Any]:
-        sources = list(map(dict, sources)) if varying else sources
-        for (operand, name), value in zip(varying, inputs[0], strict=True):
-            sources[operand][name] = value
-        self._given = given = [make(source) for make, source in zip(self._makers, sources, strict=True)]
-        return dict(
-            zip(self._parameters, given * 2 if self._on_self else given, strict=True), **self._keywords
-        )
+    # From codes to values.
 
-    def _finish(self, call: Call, returned: Any) -> Any:
-        """The places that were used and those written; and the codes written, then the result."""
-        result = self._result(call, returned)
-        used, written, codes = [], [], []
-        for kind, places, operand in zip(self.operands, self._places, self._given, strict=True):
-            if kind == POWER:
-                used.append(places[POWER])
-                continue
-            used += [places[name] for name in operand.__dict__ if name in places]
-            for name, value in operand.__written__.items():
-                written.append(places[name])
-                codes.append(value if value.__class__ in (int, bool) else self.cast.codes.of(value))
-        return (tuple(used), tuple(written), bool(call.fate)), (*codes, result)
+    def _as_arguments(self, cases: Array) -> Cases:
+        types, columns = [], []
+        lows, highs = cases.min(axis=0).tolist(), cases.max(axis=0).tolist()
+        for place in self._places:
+            kind: type = int
+            numbers = np.zeros(len(cases), np.int64)
+            if place is not None:
+                operand, name = self._columns[place]
+                numbers = np.ascontiguousarray(cases[:, place])
+                declared = self.cast.system.fields[name].type if operand == FIGHTER else None
+                if declared is bool and 0 <= lows[place] <= highs[place] <= 1:
+                    kind, numbers = bool, numbers.astype(bool)
+                elif declared is bool or highs[place] >= NONE:
+                    kind, numbers = object, _mapped(numbers, lambda code: self._atom(code, declared))  # noqa: B023
+            types.append(kind)
+            columns.append(numbers)
+        return Cases(("operands",), Form((tuple, self._shape), tuple(types)), Rows(columns, len(cases)))
 
-    def _result(self, call: Call, returned: Any) -> Any:
-        name = self.name
-        if name in ("unleash", "open_fight"):
-            value = call.value_of(returned) if isinstance(returned, Roll) else returned
-            return NONE if name == "unleash" and not value else self.cast.codes.of(value)
-        if name not in _WITH_A_RESULT or (returned is None and name.startswith("need")):
-            return 0
-        if name == "measures":
-            if not isinstance(returned, Mapping) or not all(isinstance(key, str) for key in returned):
+    def _atom(self, code: int, declared: type | None) -> int:
+        value = self.cast.codes.value(code, declared)
+        if isinstance(value, tuple):  # it stays one leaf
+            self._atoms.outside[id(value)] = value
+        return self._atoms.code(value)
+
+    # From values to codes.
+
+    def _is_regular(self, shape: Shape, atoms: Iterable[Any]) -> bool:
+        """Whether the operands have just their fields, and the result is one atom or a tuple of them."""
+        _, result, operands, *more = shape
+        is_plain = result is None or (result[0] is tuple and result.count(None) == len(result) - 1)
+        return bool(is_plain and operands == self._shape and not more)
+
+    def _finish(self, call: Call, returned: Any) -> Parts:
+        """Make a call's result regular, or refuse it."""
+        result, operands, *_ = returned
+        result = call.value_of(result) if isinstance(result, Roll) else result
+        if not is_immutable(result):
+            result = result_of(self.name, result)
+        if call.fate:
+            raise _never_returns()
+        form, numbers = parts_of((result, operands), self._atoms)
+        if form.shape[2] != self._shape:
+            for kind, operand in zip(self.operands, operands, strict=False):
+                if kind != POWER:
+                    self._make_regular(kind, operand)
+            form, numbers = parts_of((result, operands), self._atoms)
+        if not self._is_regular(form.shape, ()):
+            self.cast.codes.of(result)  # which refuses it
+            raise OddsmithError(say("a hook cannot delete a field"))
+        return form, numbers
+
+    def _make_regular(self, kind: str, operand: Any) -> None:
+        for name, value in attributes_of(operand).items():
+            is_atom = type(value) is not Roll and not isinstance(value, tuple) and is_immutable(value)
+            if name != READ and not (is_atom and name in self.cast.names[kind]):
+                value = (
+                    unowned(value)
+                    if type(value) is Roll and name in self.cast.names[kind]
+                    else self._kept(kind, name, value)
+                )
+                object.__setattr__(operand, name, value)
+
+    def _kept(self, kind: str, name: str, value: Any) -> Any:
+        try:
+            if kind == THE_SCENE:
                 raise OddsmithError(
-                    say("it must return a dict of named measures, not {value}", value=quoted(returned))
+                    say("the scene cannot be changed, so keep '{name}' in a field of the fighter", name=name)
                 )
-            self.measures = {key: each.__class__ in (bool, np.bool_) for key, each in returned.items()}
-            self.measure = self.measure or next(iter(returned), None)
-            returned = returned.get(self.measure, 0)
-        if isinstance(returned, Roll):
-            returned = call.value_of(returned)
-        if not issubclass(type(returned), numbers.Real | StandIn | np.bool_) or returned != returned:
-            raise _no_answer(name, returned)
-        if name == "strikes" and (returned % 1 != 0 or returned > MAX_STRIKES):
-            raise OddsmithError(
-                say(
-                    "it must return a whole number, up to the limit of {limit}, not {value}",
-                    limit=count(MAX_STRIKES),
-                    value=pinned(returned),
-                )
-            )
-        return returned if isinstance(returned, StandIn) else float(returned)
+            return unowned(kept(self.cast.system, self.name, name, value))
+        except OddsmithError as error:
+            refusal = _BadChange(str(error))
+            refusal.name = name
+            raise refusal from None
 
-    def _run(self, kernel: Kernel, luck: Luck, cases: Array) -> Found:
-        # Only numbers can differ between the lanes of one call.
-        others = np.where(cases >= NONE, cases, 0)
-        groups = (
-            distinct_rows(list(others.T))[0] if (others != others[0]).any() else np.zeros(len(cases), int)
+    def _outcomes(self, batch: Batch, cases: Array, given: Cases) -> Found:
+        first = len(batch.leaves) - len(self._places)
+        leaves = dict(
+            zip(self._places, zip(batch.leaves[first:], batch.form.types[first:], strict=True), strict=True)
         )
-        batches = []
-        for group in range(int(groups.max()) + 1):
-            members = np.flatnonzero(groups == group)
-            rows = cases[members]
-            varying = np.flatnonzero((rows != rows[0]).any(axis=0)).tolist()
-            columns = [
-                rows[:, at].astype(bool if self._columns[at][2] is bool else np.int64) for at in varying
-            ]
-            arguments = partial(
-                self._arguments, self._sources(rows[0]), [self._columns[at][:2] for at in varying]
-            )
-            try:
-                results = kernel.results(luck, [Table(columns, len(rows))], arguments)
-            except Exception as error:
-                raise self._explained(error) from None
-            batches += [(members[each.owners[0]], each) for each in results.as_batches()]
-        return self._gathered(cases, batches)
+        notes = [
+            leaf for leaf, place in zip(batch.leaves[first:], self._places, strict=True) if place is None
+        ]
+        read, blind = set[int](), np.ones(len(batch.weights), bool)
+        note_types = [
+            kind for kind, place in zip(batch.form.types[first:], self._places, strict=True) if place is None
+        ]
+        for operand, (kind, start, end) in enumerate(
+            zip(self.operands, self.starts, self.starts[1:], strict=False)
+        ):
+            if (
+                kind == POWER or note_types[operand] is object
+            ):  # a system with more fields than a number has bits
+                bits, is_used = -1, np.True_
+            else:
+                bits, is_used = int(np.bitwise_or.reduce(notes[operand])), notes[operand] != 0
+            read.update(place for place in range(start, end) if bits >> (place - start) & 1)
+            blind &= ~is_used if operand else True
+        places, changes = [], []
+        for place in sorted(read):
+            at = self._places.index(place)
+            numbers, kind = leaves[place]
+            is_like_before = kind is given.form.types[at]
+            if is_like_before and (numbers == given.numbers.columns[at].take(batch.origins)).all():
+                continue
+            change = self._codes_after(place, numbers, kind, before := cases[batch.origins, place]) - before
+            if change.any():
+                places.append(place)
+                changes.append(change)
+        table = np.stack(changes, axis=1) if changes else np.zeros((len(blind), 0), np.int64)
+        return Found(batch.origins, places, table, self._results(batch, first), blind, batch.weights, read)
 
-    def _gathered(self, cases: Array, batches: list[tuple[Array, Any]]) -> Found:
-        ended = [(owners, batch) for owners, batch in batches if not batch.shape[2]]
-        if sum(batch.weights.sum() for _, batch in ended) < len(cases) * (1 - 1e-9):
-            raise self._explained(
-                OddsmithError(say("it may never return, or throws a roll that may never end"))
+    def _codes_after(self, place: int, numbers: Array, kind: type, before: Array) -> Array:
+        operand, name = self._columns[place]
+        if operand == POWER:
+            return before
+        declared = self.cast.system.fields[name].type if operand == FIGHTER else None
+        is_free = declared in (int, bool) and name not in GIVEN and self.name not in QUESTIONS
+        if is_free and kind is not object and np.abs(numbers.astype(np.int64)).max() <= MAX_FIELD:
+            return numbers.astype(np.int64)
+        which, some = distinct_rows([numbers, before])
+        found = []
+        for number, old in zip(numbers[some].tolist(), before[some].tolist(), strict=True):
+            value, was = (
+                self._atoms.values[number] if kind is object else number,
+                self.cast.codes.value(old, declared),
             )
-        places = sorted({place for _, batch in ended for place in batch.shape[1]})
-        changes, blind = [], []
-        for owners, batch in ended:
-            used, written, _ = batch.shape
-            changes.append(np.zeros((len(owners), len(places)), np.int64))
-            blind.append(np.full(len(owners), max(used, default=0) < self.starts[1]))
-            for place, codes in zip(written, batch.leaves, strict=False):
-                changes[-1][:, places.index(place)] = codes - cases[owners, place]
-                if self._columns[place][2] is int and MAX_FIELD < np.abs(codes).max() != NONE:
-                    raise self._explained(unbounded(self._columns[place][1]))
-        return Found(
-            np.concatenate([owners for owners, _ in ended]),
-            places,
-            np.concatenate(changes),
-            np.concatenate([batch.leaves[-1] for _, batch in ended]).astype(float),
-            np.concatenate(blind),
-            np.concatenate([batch.weights for _, batch in ended]).astype(float),
-            {place for _, batch in batches for place in batch.shape[0]},
-        )
+            is_as_before = self._atoms.code(value) == self._atoms.code(was)
+            found.append(old if is_as_before else self.cast.code_in_a_field(self._kept(operand, name, value)))
+        return np.take(found, which)
 
-    def _explained(self, error: Exception) -> Exception:
-        """With the user's line and the fighters, where the kernel has not put them in."""
+    def _results(self, batch: Batch, leaves: int) -> Array:
+        """The result is the batch's first so many leaves."""
+        if self.name not in _WITH_A_RESULT:
+            return np.zeros(len(batch.weights))
+        form = Form(batch.form.shape[1], batch.form.types[:leaves])
+        which, some = distinct_rows([*batch.leaves[:leaves], np.zeros(len(batch.weights), bool)])
+        found = []
+        for row in some.tolist():
+            result = result_of(
+                self.name, value_of(form, [leaf.item(row) for leaf in batch.leaves[:leaves]], self._atoms)
+            )
+            if self.name == "unleash" and result is False:
+                result = None
+            found.append(
+                self.cast.codes.of(result) if self.name in HANDED_ON or isinstance(result, tuple) else result
+            )
+        return np.array(found, float).take(which)
+
+    # Errors.
+
+    def _explained(self, error: Exception, case: Array) -> Exception:
+        """With the user's line, where the kernel has not put it in."""
+        if isinstance(error, KeepsSomething):
+            cause = say(
+                "'{name}' is changed by a hook, but hooks are not called in the order of one fight. Keep it "
+                "in a field of the fighter; scene.round has the number of the round",
+                name=error.mention.name,
+            )
+            return RuleError(at_line(error.mention.code.co_filename, error.mention.line, cause))
         if isinstance(error, RuleError | TooLargeError):
             return error
         frames: Iterable[tuple[FrameType, int]] = reversed(list(traceback.walk_tb(error.__traceback__)))
@@ -273,20 +360,64 @@ class HookCalls:
         if isinstance(error, _DiceRefused):
             frames = error.frames
             cause = say("this hook may throw no dice; throw them in another, and keep the result in a field")
-        files = {each.__code__.co_filename for each in self._reached.values() if hasattr(each, "__code__")}
-        files = {each for each in files if not each.startswith(_PACKAGE)}
-        if not files and not isinstance(error, _DiceRefused):  # a system of ours
-            if isinstance(error, OddsmithError) and self._given:
-                return OddsmithError(f"{self._given[self.operands.count(FIGHTER) - 1]!r}: {cause}")
-            return error
-        code = self.function.__code__
-        places = ((frame.f_code.co_filename, line) for frame, line in frames)
-        file, line = next(
-            (each for each in places if each[0] in files), (code.co_filename, code.co_firstlineno)
-        )
+        fighters = self._fighters_in(error, case)
+        helpers = [helper for helper in self.cast.references.helpers if not is_ours(helper)]
+        if not helpers and not isinstance(error, _DiceRefused):  # a system of ours
+            return OddsmithError(f"{fighters[-1]}: {cause}") if isinstance(error, OddsmithError) else error
+        code, files = code_of(self.function), {helper.__code__.co_filename for helper in helpers}
+        places = [
+            (frame.f_code.co_filename, line) for frame, line in frames if frame.f_code.co_filename in files
+        ]
+        if isinstance(error, _BadChange):
+            places = _lines_that_set(error.name, helpers)
+        file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
         shown = ", ".join(
-            f"{name}={each!r}"
-            for name, kind, each in zip(self._parameters, self.operands, self._given, strict=False)
-            if kind == FIGHTER
+            f"{name}={fighter}" for name, fighter in zip(code.co_varnames, fighters, strict=False)
         )
         return RuleError(at_line(file, line, cause, f"{self.name}({shown})"))
+
+    def _fighters_in(self, error: Exception, case: Array) -> list[str]:
+        """The names of those in the call that failed, or else in that case."""
+        places = [
+            place for place, (kind, name) in enumerate(self._columns) if (kind, name) == (FIGHTER, "name")
+        ]
+        names = [str(self.cast.codes.value(int(case[place]))) for place in places]
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if frame.f_code is _called.__code__:
+                return [str(fighter.name) for fighter in frame.f_locals["operands"][: len(names)]]
+        return names
+
+
+def _never_returns() -> OddsmithError:
+    return OddsmithError(say("it may never return, or throws a roll that may never end"))
+
+
+def _mapped(numbers: Array, function: Callable[[int], int]) -> Array:
+    distinct, which = np.unique(numbers, return_inverse=True)
+    return np.array([function(number) for number in distinct.tolist()], np.int64).take(which)
+
+
+def _lines_that_set(name: str, functions: Sequence[Any]) -> list[tuple[str, int]]:
+    trees = [(function.__code__.co_filename, tree_of(function.__code__)) for function in functions]
+    return [
+        (file, node.lineno)
+        for file, tree in trees
+        for node in (ast.walk(tree) if tree else ())
+        if (isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.FunctionDef) and node.name == name)  # a cached property
+    ]
+
+
+def _joined(parts: Sequence[Found]) -> Found:
+    places = sorted({place for part in parts for place in part.places})
+    changes, start = np.zeros((sum(len(part.cases) for part in parts), len(places)), np.int64), 0
+    for part in parts:
+        changes[start : start + len(part.cases), [places.index(place) for place in part.places]] = (
+            part.changes
+        )
+        start += len(part.cases)
+    cases, results, blind, weights = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("cases", "results", "blind", "weights")
+    )
+    return Found(cases, places, changes, results, blind, weights, set().union(*(part.read for part in parts)))

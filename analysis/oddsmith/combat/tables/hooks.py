@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith.combat.tables.hook_calls import FIGHTER, Found, HookCalls
 from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at, runs
 from oddsmith.combat.tables.outcomes import Entries
-from oddsmith.engine.calls.luck import Dice
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
@@ -144,12 +144,12 @@ class Hook:
                     waiting += [*np.array_split(cases[1:], min(4, len(cases) - 1)), cases[:1]]
 
     def _ahead(self, cases: Array) -> Array | None:
-        """The cases, and the same with other LP. Those will come, and stand-ins take them in one go."""
+        """The cases, and the same with other LP. Those will come, and cost little more now."""
         fighters = range(self.calls.operands.count(FIGHTER))
         start = next(
             (self.calls.starts[each] for each in reversed(fighters) if self.reads(each, self._lp)), None
         )
-        if start is None or not self._looks_ahead or not self.calls.takes_stand_ins:
+        if start is None or not self._looks_ahead or not self.calls.takes_shortcuts:
             return None
         place, lp = start + self._lp, cases[:, start + self._lp]
         others = Rows(len(self._read) - 1).number(cases[:, sorted(self._read - {place})])
@@ -178,7 +178,7 @@ class Hook:
         for cases, entries in filled:
             self._index.put(*self._key_of_cases(cases), entries)
 
-    def thrown(self, states: Sequence[Array], dice: Dice) -> tuple[Entries, Array]:
+    def thrown(self, states: Sequence[Array], dice: PlainPlay) -> tuple[Entries, Array]:
         """With no table: the hook is called with dice for each place. The outcomes, and each place's."""
         cases = self._cases_of(states, slice(None))
         found = self.calls.thrown(cases, dice)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.loops import PAUSE
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import say, translated
 
@@ -52,16 +51,26 @@ def _short(value: Any) -> str:
 
 
 def _described(arguments: Mapping[str, Any]) -> str:
-    shown = [name for name, value in arguments.items() if name != PAUSE and not isinstance(value, np.ndarray)]
+    shown = [name for name, value in arguments.items() if not isinstance(value, np.ndarray)]
     return ", ".join(f"{name}={_short(arguments[name])}" for name in shown)
 
 
-def blamed(function: Callable[..., Any], error: Exception, arguments: Mapping[str, Any]) -> Exception:
-    """What to raise for an `error` from `function`. Faults in our own rules stay as they are."""
+def is_ours(function: Callable[..., Any]) -> bool:
+    """Whether it is part of oddsmith, as a built-in rule is."""
+    return function.__code__.co_filename.startswith(_PACKAGE)
+
+
+def blamed(
+    function: Callable[..., Any], error: Exception, arguments: Mapping[str, Any], line: int = 0
+) -> Exception:
+    """What to raise for an `error` from `function`. Faults in our own rules stay as they are.
+
+    `line` is where it arose, for a traceback that does not pass through the function's file.
+    """
     code = function.__code__
-    if isinstance(error, RuleError) or code.co_filename.startswith(_PACKAGE):
+    if isinstance(error, RuleError) or is_ours(function):
         return error
-    line = _last_line(code.co_filename, error) or code.co_firstlineno
+    line = _last_line(code.co_filename, error) or line or code.co_firstlineno
     cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
     if isinstance(error, TypeError) and "Roll" in cause:
         cause += ". " + say("A roll is no number until it is thrown, as in d(6).throw()")

@@ -1,31 +1,31 @@
 """One call of a rule's function: what it is told when it asks for a throw, and the slips it may make."""
 
-import collections
 import sys
-from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from types import CodeType, FrameType
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.engine.calls.blame import at_line
+from oddsmith.engine.calls.blame import RuleError, at_line
 from oddsmith.engine.calls.surroundings import Surroundings
-from oddsmith.engine.calls.tables import Source
-from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE
-from oddsmith.engine.dice.deferred import Deferred, pinned
-from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rolls import Roll, family_of, made_in_a_rule, node_of
-from oddsmith.text.language import Worded, phrase, translated
+from oddsmith.engine.chance.outcomes import VALUE
+from oddsmith.engine.dice.arithmetic import Calculation
+from oddsmith.engine.dice.composite import Measure
+from oddsmith.engine.dice.faces import Symbols
+from oddsmith.engine.dice.node import Node, Thrown
+from oddsmith.engine.rolls import Roll, family_of, node_of
+from oddsmith.errors import OddsmithError
+from oddsmith.text.language import count, say
 
-Row = Mapping[str, Any]
-# A function's code, and the instruction in it.
-Spot = tuple[CodeType, int]
-_LIBRARIES = (
-    str(Path(__file__).parents[1]),
-    *(str(Path(each.__file__ or "").parent) for each in (np, collections)),
-)
+MOST_THROWS = 100_000  # in one call
+DEEPEST = 200  # rules within rules
+_FRAMES_PER_LEVEL = 40
+_THROWN, _LOOKED_INTO = "thrown", "looked into"
+# The rules that are being played or worked out, the outermost first.
+active: ContextVar[tuple[Any, ...]] = ContextVar("active", default=())
 
 
 class Interrupt(BaseException):
@@ -35,33 +35,53 @@ class Interrupt(BaseException):
         self.error = error
 
 
-class Negligible(BaseException):
-    """The call has gone where there is next to no probability, and may never end."""
+class Look(NamedTuple):
+    """The one throw of a roll that is asked for its measures, and where in the code each was asked for."""
+
+    face: Any
+    asked: tuple[tuple[str, str, int, int], ...] = ()  # the measure, file, line and instruction
 
 
-class Unfaithful(BaseException):
-    """Stand-ins cannot do this just as numbers would."""
+@contextmanager
+def deeper(depth: int) -> Iterator[None]:
+    """A level of the user's takes many of ours, so Python's stack has to grow with them."""
+    limit = sys.getrecursionlimit()
+    if is_deep := depth > 8:
+        sys.setrecursionlimit(limit + _FRAMES_PER_LEVEL)
+    try:
+        yield
+    finally:
+        if is_deep:
+            sys.setrecursionlimit(limit)
 
 
-def _spot(depth: int) -> Spot:
-    """Where the user's code is, at least `depth` frames up."""
-    frame: FrameType = sys._getframe(depth + 1)
-    while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARIES):
-        frame = frame.f_back
-    return frame.f_code, frame.f_lasti
+@contextmanager
+def within(rule: Any) -> Iterator[None]:
+    """While the rule is played or worked out."""
+    if len(outer := active.get()) >= DEEPEST:
+        raise OddsmithError(
+            say("rules call each other more than {limit} deep; write it as a @process", limit=DEEPEST)
+        )
+    token = active.set((*outer, rule))
+    try:
+        with deeper(len(outer)):
+            yield
+    finally:
+        active.reset(token)
 
 
-def _line(spot: Spot) -> int:
-    code, offset = spot
-    lines = (line for start, end, line in code.co_lines() if start <= offset < end)
-    return next(lines, None) or code.co_firstlineno
+def too_many_throws() -> OddsmithError:
+    return OddsmithError(
+        say("one call makes more than {limit} rolls; write a loop as a @process", limit=count(MOST_THROWS))
+    )
 
 
 class Call:
-    """A subclass says in `row` what a node shows. `begin` readies it for another call."""
+    """A subclass says in `draw` what a node shows. `begin` readies it for another call."""
 
     vectorised = False
-    has_stand_ins = False
+    is_trusted = False  # whether the function is built in, so that nothing watches over the rules it throws
+    upwards = False  # the order in which outcomes are gone through, which decides what is met first
     play: Any = None  # how `choose` is answered, if the rule has an aim
 
     def __init__(self, scope: Surroundings) -> None:
@@ -69,114 +89,154 @@ class Call:
         self.begin()
 
     def begin(self) -> None:
-        self.fate = 0
-        self._thrown: list[tuple[Roll, CodeType, int]] = []
-        self._looked_at: dict[int, tuple[Roll, Row, dict[str, set[Spot]]]] = {}
-        # By id: the roll objects that went into what was looked at, and into what was thrown.
-        self._in_looks: dict[int, tuple[Roll, Spot]] = {}
-        self._in_throws: dict[int, tuple[Roll, Spot]] = {}
+        self.fate = 0  # not 0 once it has thrown something that never came to an end
+        self.token = object()  # marks the rolls that this call makes, which remember their own use
+        self._uses: dict[int, tuple[Roll, Any]] = {}  # of the rolls from outside it, by their ids
 
-    @property
-    def can_pause(self) -> bool:
-        """Whether it has thrown something, and has nothing to remember but the function's variables."""
-        return bool(self._thrown) and not self._looked_at and not self.fate
-
-    def row(self, node: Node) -> tuple[Node, Row]:
-        """Throw the node. With the row comes the node that it belongs to, with all its numbers known."""
+    def draw(self, node: Node) -> Any:
+        """A face of a node that is thrown whole."""
         raise NotImplementedError
+
+    def calls(self, node: Node) -> bool:
+        """Whether this node of a rule is thrown by calling its function. Built-in rules need not be."""
+        return node.is_callable and (node.holds_objects or not (self.is_trusted or node.rules[0].game))
 
     def decide(self, question: Any) -> int:
         """The option that this call goes on with, while best play is being worked out."""
         raise NotImplementedError
 
     def face(self, node: Node) -> Any:
-        return self.shown(*self.row(node))
+        """What a throw gives. To throw a rule is to call it."""
+        if node.rules:
+            node = node.under(self.scope)
+            if isinstance(node, Measure) and node.holds_objects:
+                return self.measure_of(node.source, self.face(node.source), node.measure)
+            if isinstance(node, Calculation) and node.holds_objects:
+                values = [self.measure_of(term, self.face(term), VALUE) for term in node.terms]
+                return node.calculated(list(map(np.asarray, values))).item()
+        face = self._called(node) if node.rules and self.calls(node) else self.draw(node)
+        return _as_numpy(face) if self.vectorised else face
 
-    def shown(self, node: Node, row: Row) -> Any:
-        return node.face(row)
-
-    def face_in(self, source: Source, values: Sequence[Any]) -> Any:
-        """The face of a die that is not thrown, since it is among the inputs."""
-        row = dict(zip(source.names, values, strict=True))
-        if UNRESOLVED in row:
-            self.fate = max(self.fate, pinned(row[UNRESOLVED]))
-        return self.shown(source.node, row)
+    def _called(self, node: Node) -> Any:
+        outer = self.scope, self.play, self.vectorised, self.token, self._uses
+        try:
+            self.play, self.vectorised, self.token, self._uses = None, False, object(), {}
+            return node.called(self)
+        finally:
+            self.scope, self.play, self.vectorised, self.token, self._uses = outer
 
     def throw(self, roll: Roll) -> Any:
-        frame = sys._getframe(2)
-        self._thrown.append((roll, frame.f_code, frame.f_lasti))
-        if self._in_looks:
-            self._check_unused(roll, self._in_looks, _spot(2))
-        return self.shown(*self.row(node_of(roll)))
+        if roll._use or roll._operands or self._uses:
+            self.note_throw(roll)
+        elif roll._owner is self.token:
+            roll._use = _THROWN
+        node = roll._node
+        return self.face(node) if node.rules or self.vectorised else self.draw(node)
+
+    def note_throw(self, roll: Roll) -> None:
+        """A roll may be thrown again and again, unless it has been looked at."""
+        for member in family_of(roll):
+            if self._use_of(member) not in (None, _THROWN):
+                raise _used_again()
+            if member._owner is self.token:
+                member._use = _THROWN
 
     def look(self, roll: Roll, measure: str) -> Any:
-        spot = _spot(2)
-        row = self.one_throw(roll, spot)
-        asked = self._looked_at[id(roll)][2].setdefault(measure, set())
+        """`roll[measure]`, of the one throw that this roll has in this call."""
+        frame, look = sys._getframe(2), self._one_throw(roll)
+        place = measure, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti
         # A die made outside the rule is asked twice for two throws, far more often than for one.
-        if spot in asked or (asked and not made_in_a_rule(roll) and measure == VALUE):
-            self.caution(
-                phrase(
+        is_outer_die = roll._owner is not self.token and measure == VALUE
+        if place in look.asked or (is_outer_die and look.asked):
+            raise OddsmithError(
+                say(
                     "[{measure}] of one roll is the same throw, however often it is asked for. Write "
                     ".throw() to throw anew each time, or keep the one throw in a variable.",
                     measure=repr(measure),
-                ),
-                spot,
+                )
             )
-        asked.add(spot)
-        return self._measure(roll, row, measure)
+        self._set_use(roll, Look(look.face, (*look.asked, place)))
+        return self.measure_of(node_of(roll), look.face, measure)
 
-    def one_throw(self, roll: Roll, spot: Spot | None = None) -> Row:
-        """The throw that this roll object has in this call. A roll that is returned has no `spot`."""
-        if id(roll) not in self._looked_at:
-            for earlier, code, offset in self._thrown:
-                for each in family_of(earlier):
-                    self._in_throws.setdefault(id(each), (each, (code, offset)))
-            self._thrown.clear()
-            self._check_unused(roll, self._in_throws, spot)
-            self._check_unused(roll, self._in_looks, spot)
-            if spot:
-                self._in_looks |= {id(each): (each, spot) for each in family_of(roll)}
-            self._looked_at[id(roll)] = roll, self.row(node_of(roll))[1], {}
-        return self._looked_at[id(roll)][1]
+    def settled(self, returned: Any) -> Any:
+        """What a function returned, with a throw in the place of a roll, also among its measures."""
+        if type(returned) is Roll:
+            return self._returned_throw(returned)
+        if isinstance(returned, Mapping) and Roll in map(type, returned.values()):
+            return {
+                name: self.value_of(value) if type(value) is Roll else value
+                for name, value in returned.items()
+            }
+        return returned
 
     def value_of(self, returned: Roll) -> Any:
-        return self._measure(returned, self.one_throw(returned), VALUE)
+        """The throw of a roll that is returned where one value is wanted."""
+        face = self._returned_throw(returned)
+        return face[VALUE] if isinstance(face, Mapping) else face
 
-    @staticmethod
-    def _measure(roll: Roll, row: Row, measure: str) -> Any:
-        if measure in row:
-            return row[measure]
-        node = node_of(roll)
-        return (node.pinned if isinstance(node, Deferred) else node).measure_in(row, measure)
+    def measure_of(self, node: Node, face: Any, measure: str) -> Any:
+        """One measure of what a throw gave."""
+        if isinstance(face, Mapping):
+            return face[measure]
+        if isinstance(face, str | Enum) and not isinstance(face, int):
+            return measure in (face, getattr(face, "name", None)) or node.measure_in({}, measure)
+        return face if measure == VALUE and not isinstance(face, tuple) else node.measure_in({}, measure)
 
-    def _check_unused(self, roll: Roll, used: Mapping[int, tuple[Roll, Spot]], now: Spot | None) -> None:
-        if not used:
-            return
-        before = next((used[id(each)][1] for each in family_of(roll) if id(each) in used), None)
-        if before is None:
-            return
-        if now and _line(now) != _line(before):
-            advice = phrase(
-                "a roll is looked at and then used again in line {line}, which is another throw. Throw it "
-                "once and use the number, as in x = d(20).throw(); or write .throw() both times.",
-                line=_line(now),
-            )
+    def _returned_throw(self, roll: Roll) -> Any:
+        try:
+            return self._one_throw(roll).face
+        except _UsedAgain as error:  # the function has returned, so its line is not in the traceback
+            looks = (use for use in map(self._use_of, family_of(roll)) if type(use) is Look and use.asked)
+            if look := next(looks, None):
+                raise RuleError(at_line(*look.asked[0][1:3], str(error))) from None
+            raise
+
+    def _one_throw(self, roll: Roll) -> Look:
+        if type(use := self._use_of(roll)) is Look:
+            return use
+        family = family_of(roll)
+        if any(map(self._use_of, family)):
+            raise _used_again()
+        for member in family[1:]:
+            self._set_use(member, _LOOKED_INTO)
+        self._set_use(roll, look := Look(self.face(node_of(roll))))
+        return look
+
+    def _use_of(self, roll: Roll) -> Any:
+        return roll._use if roll._owner is self.token else self._uses.get(id(roll), (roll, None))[1]
+
+    def _set_use(self, roll: Roll, use: Any) -> None:
+        if roll._owner is self.token:
+            roll._use = use
         else:
-            advice = phrase(
-                "a roll is looked at and then used again, which is another throw. Throw it once and use the "
-                "number, as in x = d(20).throw(); or write .throw() both times."
-            )
-        self.caution(advice, before)
+            self._uses[id(roll)] = roll, use
 
-    def caution(self, advice: str, spot: Spot | None = None) -> None:
-        spot = spot or _spot(1)
-        caution(self.scope, spot[0].co_filename, _line(spot), advice)
+    def forget_looks(self) -> None:
+        self._uses = {}
 
-
-def caution(scope: Surroundings, file: str, line: int, advice: str) -> None:
-    scope.usage.cautions[Worded(partial(_caution_at, file, line, advice))] = None
+    @property
+    def has_looked_outside(self) -> bool:
+        """Whether it remembers the throw of a roll that it did not make."""
+        return bool(self._uses)
 
 
-def _caution_at(file: str, line: int, advice: str) -> str:
-    return at_line(file, line, translated(advice).removesuffix(".") + ".")
+def _as_numpy(face: Any) -> Any:
+    """For a vectorised function that is called with one face at a time."""
+    if isinstance(face, Thrown):
+        return Thrown(face.node, {name: _as_numpy(value) for name, value in face.items()}, face._fate)
+    if isinstance(face, Symbols):
+        return Symbols({name: _as_numpy(amount) for name, amount in face.amounts.items()})
+    return np.asarray(face)[()] if type(face) in (int, bool, float) else face
+
+
+class _UsedAgain(OddsmithError):
+    pass
+
+
+def _used_again() -> OddsmithError:
+    return _UsedAgain(
+        say(
+            "a roll is looked at and then used again, which is another throw. Throw it once and use the "
+            "number, as in x = d(20).throw(); or write .throw() both times."
+        )
+    )

@@ -18,9 +18,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from oddsmith.engine.calls.call import Call, Interrupt
-from oddsmith.engine.calls.tables import Source, Table
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.dice.deferred import pinned
 from oddsmith.engine.rolls import Roll, running
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
@@ -44,6 +43,10 @@ class Play:
     described: bool = False
 
 
+class PerSituation(np.ndarray[Any, Any]):
+    """A variable's value in each of many situations."""
+
+
 class Seen(NamedTuple):
     """A choice as a person would see it. What is `known` is by the names in the rule's code."""
 
@@ -60,12 +63,11 @@ class Question(NamedTuple):
     seen: Seen | None
 
 
-class Decided(Table):
-    """Stands among the throws for a choice. Its rows are the options of one situation after another."""
+class Decided(NamedTuple):
+    """Situations in which one question was asked. From `first` on, each has `count` origins: its options."""
 
-    def __init__(self, first: int, situations: int, options: int) -> None:
-        super().__init__([], situations * options)
-        self.first, self.count = first, options
+    first: int
+    count: int  # type: ignore[assignment]
 
 
 class Choices:
@@ -79,47 +81,57 @@ class Choices:
 
     def add(self, question: Question, situations: int) -> Decided:
         self.blocks.append((question, situations))
-        found = Decided(self.origins, situations, question.options)
-        self.origins, self.situations = self.origins + found.size, self.situations + situations
+        found = Decided(self.origins, question.options)
+        self.origins += situations * question.options
+        self.situations += situations
         return found
-
-    def forget(self, blocks: int, edges: int) -> None:
-        """Go back to when there were only so many."""
-        for question, situations in self.blocks[blocks:]:
-            self.origins -= situations * question.options
-            self.situations -= situations
-        del self.blocks[blocks:], self.edges[edges:]
 
     def all_edges(self) -> list[tuple[Array, ...]]:
         loose = tuple(map(np.array, zip(*self.loose_edges, strict=True)))
         return [*self.edges, loose] if loose else [*self.edges]
 
+    def option_counts(self) -> Array:
+        """For each situation."""
+        options = np.array([question.options for question, _ in self.blocks], np.intp)
+        return options.repeat([size for _, size in self.blocks])
+
     def rows(self) -> Array:
         """For each origin, the row of the inputs that it came from."""
-        counts = np.repeat([each.options for each, _ in self.blocks], [size for _, size in self.blocks])
         before = np.zeros(self.situations, np.intp)
         for origins, situations, _ in self.all_edges():
             before[situations] = origins
-        rows = np.concatenate([np.arange(self.inputs), before.repeat(counts.astype(np.intp))])
+        rows = np.concatenate([np.arange(self.inputs), before.repeat(self.option_counts())])
         while rows.max() >= self.inputs:
             rows = rows[rows]
         return rows
 
 
-def origin_of(tape: Sequence[tuple[Table, int]], row: int) -> int:
-    for table, pick in reversed(tape):
-        if type(table) is Decided:
-            return table.first + pick
+def origin_of(tape: Sequence[tuple[Any, int]], row: int) -> int:
+    for entry, pick in reversed(tape):
+        if type(entry) is Decided:
+            return int(entry.first + pick)
     return row
 
 
 def choose(options: Iterable[Option], habit: Option | None = None, opponent: bool = False) -> Option:
     """Inside a rule, ask the player for one of the options. The rule says what for, with its aim.
 
-    The player knows the state and every die thrown so far, default arguments included, and no later one.
+    The player knows the state and every die thrown so far, and no later one.
     habit:    what is taken with `play="habit"`. Without it, the first option is.
     opponent: the choice is made against the aim, and always as well as it can be.
     """
+    listed, usual, is_opposed = offered(options, habit, opponent)
+    if len(listed) == 1:
+        return listed[0]
+    call: Any = running.get()
+    seen = _seen(sys._getframe(1), listed, usual) if call.play.described else None
+    return listed[call.decide(Question(len(listed), is_opposed, seen))]  # type: ignore[no-any-return]
+
+
+def offered(
+    options: Iterable[Option], habit: Option | None = None, opponent: bool = False
+) -> tuple[tuple[Option, ...], int, bool]:
+    """The options that are open, the place of the habit among them, and whether an opponent chooses."""
     call = running.get()
     if call is None:
         raise OddsmithError(say("choose() works only while a rule runs"))
@@ -141,15 +153,11 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
                 options=quoted(listed),
             )
         )
-    if len(listed) == 1:
-        return listed[0]
-    play, opponent = call.play, bool(opponent)
-    if play.by_habit and not opponent:
-        return listed[usual]
-    if not play.solved:
+    if len(listed) == 1 or (call.play.by_habit and not opponent):
+        return (listed[usual],), 0, False
+    if not call.play.solved:
         raise Interrupt(Opposed())
-    seen = _seen(sys._getframe(1), listed, usual) if play.described else None
-    return listed[call.decide(Question(len(listed), opponent, seen))]
+    return tuple(listed), usual, bool(opponent)
 
 
 def _listed(options: Iterable[Option]) -> list[Option]:
@@ -178,14 +186,13 @@ def _listed(options: Iterable[Option]) -> list[Option]:
 def _place_of(habit: Any, options: Sequence[Any]) -> int | None:
     for place, each in enumerate(options):
         has_a_roll = isinstance(habit, Roll) or isinstance(each, Roll)
-        is_habit = repr(habit) == repr(each) if has_a_roll else habit == each
+        is_habit = key_of(habit) == key_of(each) if has_a_roll else habit == each
         if is_habit:
             return place
     return None
 
 
-def _label(option: Any) -> Any:
-    option = pinned(option)
+def label_of(option: Any) -> Any:
     if isinstance(option, Enum):
         return option.name
     if isinstance(option, np.generic):
@@ -194,22 +201,29 @@ def _label(option: Any) -> Any:
 
 
 def _seen(frame: FrameType, options: Sequence[Any], habit: int) -> Seen:
-    known: dict[str, Any] = {}
+    functions = []
     caller: FrameType | None = frame
     while caller and not caller.f_code.co_filename.startswith(_ENGINE):
-        for name, value in dict(caller.f_locals).items():
-            if not name.isidentifier():
-                continue
-            for part, each in _parts(name, value):
-                if known.setdefault(part, each) is not each:
-                    known[f"{caller.f_code.co_name}.{part}"] = each
+        functions.append((caller.f_code.co_name, dict(caller.f_locals)))
         caller = caller.f_back
-    return Seen(frame.f_code, frame.f_lineno, tuple(map(_label, options)), habit, known)
+    return Seen(frame.f_code, frame.f_lineno, tuple(map(label_of, options)), habit, known_in(functions))
+
+
+def known_in(functions: Iterable[tuple[str, Mapping[str, Any]]]) -> dict[str, Any]:
+    """The numbers and words in the variables of some functions, the innermost first, by the rule's names."""
+    known: dict[str, Any] = {}
+    for function, variables in functions:
+        for name, value in variables.items():
+            if name.isidentifier():
+                for part, found in _parts(name, value):
+                    if known.setdefault(part, found) is not found:
+                        known[f"{function}.{part}"] = found
+    return known
 
 
 def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     """The numbers and words in a value, each with the name by which the rule would get at it."""
-    if isinstance(value, int | float | str):
+    if isinstance(value, int | float | str | PerSituation):
         yield name, value
         return
     inner: dict[str, Any] = {}
@@ -223,7 +237,7 @@ def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     elif isinstance(value, set | frozenset):
         yield name, ", ".join(sorted(map(str, value))) or "-"
     elif isinstance(value, Enum | np.generic) or _is_a_value(value):
-        yield name, _label(value)
+        yield name, label_of(value)
     if depth < 3:
         for key, each in inner.items():
             yield from _parts(name + key, each, depth + 1)
@@ -236,17 +250,17 @@ def _is_a_value(value: Any) -> bool:
     return any("__eq__" in vars(each) for each in type(value).__mro__[:-1])
 
 
-def history(tables: Sequence[Table], picks: Sequence[Any]) -> dict[str, Any]:
+def history(tape: Sequence[tuple[Any, int]]) -> dict[str, Any]:
     """The throws and choices so far, for situations that no variable tells apart. "<" marks their names."""
     found: dict[str, Any] = {}
     throws = choices = 0
-    for table, pick in zip(tables, picks, strict=True):
-        if isinstance(table, Decided):
+    for entry, pick in tape:
+        if isinstance(entry, Decided):
             choices += 1
-            found[f"<choice {choices}"] = pick % table.count + 1
-        elif isinstance(table, Source):
-            throws += 1
-            for name, column in zip(table.names, table.columns, strict=True):
-                label = f"<throw {throws} {name}" if len(table.names) > 1 else f"<throw {throws}"
-                found[label] = column[pick]
+            found[f"<choice {choices}"] = pick + 1
+            continue
+        throws += 1
+        for name, column in entry.columns.items():
+            label = f"<throw {throws} {name}" if len(entry.columns) > 1 else f"<throw {throws}"
+            found[label] = column[pick]
     return found

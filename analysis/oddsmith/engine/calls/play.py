@@ -1,39 +1,91 @@
-"""Plain play: Python calls a function with real values, and each `throw()` gives a real face."""
+"""Plain play: Python calls a function with real values, and each `throw()` gives a real face.
 
-from collections.abc import Callable
+This is what a rule means. It is also how a rule is simulated where no quicker way is known to hold, and what
+the quicker ways are audited against.
+"""
+
+from collections.abc import Callable, Hashable
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.calls.blame import blamed
-from oddsmith.engine.calls.call import Call, Row
-from oddsmith.engine.calls.luck import Dice
+from oddsmith.engine.calls.call import MOST_THROWS, Call, Interrupt, active, too_many_throws
+from oddsmith.engine.calls.sources import Source, Unfinished
 from oddsmith.engine.calls.surroundings import Surroundings
-from oddsmith.engine.dice.node import Node
+from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, stacked
+from oddsmith.engine.dice.node import Node, portions
 from oddsmith.engine.rolls import Roll, running
+
+_FIRST_BATCH, _LARGEST_BATCH, _MOST_STREAMS = 16, 4096, 10_000
 
 
 class PlainPlay(Call):
     """Calls with random dice. `throws` counts those of the latest call."""
 
     def __init__(self, scope: Surroundings, rng: Generator) -> None:
-        self.dice, self.throws = Dice(scope, rng), 0
+        self.rng = rng
+        # NumPy throws a thousand dice as quickly as one, so each node's faces are thrown ahead.
+        self._streams: dict[Hashable, list[Any]] = {}
+        self._drawn: dict[Hashable, int] = {}
         super().__init__(scope)
 
-    def row(self, node: Node) -> tuple[Node, Row]:
-        self.throws += 1
-        source, ((pick, _),) = self.dice.split(node, 1)
-        return source.node, source.mapping(pick)
+    def begin(self) -> None:
+        super().begin()
+        self.throws = 0
 
     def call(self, function: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
         """What the function returns. A roll that it returns is thrown, and an error gets the user's line."""
         self.begin()
-        self.throws, token = 0, running.set(self)
+        token = running.set(self)
         try:
             returned = function(*values, **named)
             return self.value_of(returned) if isinstance(returned, Roll) else returned
+        except Interrupt as interrupt:
+            raise interrupt.error from None
         except Exception as error:
             arguments = dict(zip(function.__code__.co_varnames, values, strict=False))
             raise blamed(function, error, arguments | named) from None
         finally:
             running.reset(token)
+
+    def draw(self, node: Node) -> Any:
+        self.throws += 1
+        if self.throws > MOST_THROWS:
+            raise too_many_throws()
+        if node.rules:
+            node = self.scope.adopted(node)
+        face = (self._streams.get(node.key) or self._new_stream(node)).pop()
+        if type(face) is Unfinished:
+            self.fate = max(self.fate, face.fate)
+            return face.face
+        return face
+
+    def _new_stream(self, node: Node) -> list[Any]:
+        if len(self._streams) > _MOST_STREAMS:
+            self._streams, self._drawn = {}, {}
+        drawn = self._drawn.get(node.key, 0)
+        # A rule that calls itself must be thrown barely more often than is needed, or it would never end.
+        is_sparing = node.holds_objects or any(rule in active.get() for rule in node.rules)
+        size = min(max(drawn // 8, 1) if is_sparing else max(drawn, _FIRST_BATCH), _LARGEST_BATCH)
+        try:
+            source, picks = self.sample(node, size)
+        except Exception as error:
+            raise Interrupt(error) from None
+        stream = self._streams[node.key] = source.faces(picks)
+        self._drawn[node.key] = drawn + size
+        return stream
+
+    def sample(self, node: Node, trials: int) -> tuple[Source, Array]:
+        """What so many throws of the node showed, and the row of each."""
+        samples = [node.sample(size, self.rng) for size in portions(trials, node.batch)]
+        drawn = samples[0] if len(samples) == 1 else _joined(samples)
+        return Source(node, drawn.columns), drawn.index
+
+
+def _joined(samples: list[Sample]) -> Sample:
+    starts = np.cumsum([0, *(sample.size for sample in samples)])
+    index = np.concatenate([sample.index + start for sample, start in zip(samples, starts, strict=False)])
+    rows = stacked([Outcomes(sample.columns, np.ones((sample.size, 1))) for sample in samples])
+    return Sample(index, rows.columns)

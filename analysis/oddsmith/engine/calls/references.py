@@ -1,33 +1,79 @@
 """What a function refers to outside itself, through its helpers, containers and classes.
 
-It tells which rules may be called, which objects might keep state, and whether stand-ins are safe.
+It tells which rules may be called, which objects a call might change, and what cannot be played at all.
 """
 
-import dataclasses
+import ast
 import functools
+import io
 import random
 import sys
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from enum import Enum
-from fractions import Fraction
-from types import CellType, FunctionType, MethodType, ModuleType
-from typing import Any
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.engine.calls.bytecode import TELLING, Mention, findings_in
+from oddsmith.engine.calls.keys import SIMPLE, attributes_of, is_plain_class
+from oddsmith.engine.calls.source_code import codes_in, tree_of
+from oddsmith.engine.decks import Deck
 
-ATOMS = (int, float, str, bytes, type(None), range, Fraction, Enum)
 _CONTAINERS = (list, tuple, set, frozenset, deque, dict)
-# These treat a stand-in as they treat a number: they reach it only through its operators.
-_OPEN_HANDED = {
-    "builtins", "math", "operator", "_operator", "itertools", "functools", "_functools", "collections",
-    "_collections", "bisect", "_bisect", "heapq", "_heapq", "dataclasses", "enum", "typing", "fractions",
-}  # fmt: skip
-
 _OWN_CHANCE = ("random", "secrets", "uuid", "numpy.random")
-_MOST_ITEMS = 1000
+
+
+class Mention(NamedTuple):
+    """Where a function first has a name."""
+
+    code: CodeType
+    line: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Names:
+    """What some code mentions. Without its source, every name may be a global's, and is in the first line."""
+
+    variables: dict[str, int]  # by the first line that has each
+    attributes: dict[str, int]
+    imports: dict[str, int]
+    words: frozenset[str]
+    has_global_statement: bool = False
+    logs: frozenset[str] = frozenset()  # the variables that are only appended to
+
+
+@functools.lru_cache(maxsize=1024)
+def _names_in(code: CodeType, file: str) -> Names:
+    constants = [constant for inner in codes_in(code) for constant in inner.co_consts]
+    constants += [part for constant in constants if isinstance(constant, tuple) for part in constant]
+    words = frozenset(constant for constant in constants if isinstance(constant, str))
+    if (tree := tree_of(code)) is None:
+        names = [name for inner in codes_in(code) for name in inner.co_names]
+        lines = dict.fromkeys(names, code.co_firstlineno)
+        return Names(lines | dict.fromkeys(code.co_freevars, code.co_firstlineno), lines, {}, words)
+    variables, attributes, imports, has_global = {}, {}, {}, False
+    body = tree.body if isinstance(tree.body, list) else [tree.body]
+    nodes: list[Any] = [node for statement in body for node in ast.walk(statement) if hasattr(node, "lineno")]
+    for node in sorted(nodes, key=lambda node: -node.lineno):
+        has_global |= isinstance(node, ast.Global)
+        if isinstance(node, ast.Name):
+            variables[node.id] = node.lineno
+        elif isinstance(node, ast.Attribute):
+            attributes[node.attr] = node.lineno
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                imports[getattr(node, "module", None) or alias.name] = node.lineno
+                attributes[alias.name] = node.lineno
+    appended = {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "append"}
+    read = {node.id for node in nodes if isinstance(node, ast.Name) and node not in appended}
+    return Names(variables, attributes, imports, words, has_global, frozenset(variables.keys() - read))
+
+
+def names_in(code: CodeType) -> Names:
+    return _names_in(code, code.co_filename)
 
 
 def _home(value: Any) -> str:
@@ -44,8 +90,18 @@ def _is_chance(value: Any) -> bool:
     return (
         isinstance(getattr(value, "__self__", value), generators)
         or getattr(value, "__name__", "") == "urandom"
-        or any(f"{home}.".startswith(f"{each}.") for each in _OWN_CHANCE)
+        or any(f"{home}.".startswith(f"{module}.") for module in _OWN_CHANCE)
     )
+
+
+def is_users(value: Any) -> bool:
+    """Whether it was written for a game, and belongs to no library. The built-in games count."""
+    home = _home(value)
+    package = home.partition(".")[0]
+    if package == "oddsmith":
+        return home.startswith("oddsmith.games")
+    file = getattr(sys.modules.get(home), "__file__", "") or ""
+    return package not in sys.stdlib_module_names and "-packages" not in file
 
 
 class References:
@@ -54,79 +110,81 @@ class References:
     def __init__(self, functions: Iterable[Any], values: Mapping[str, Any]) -> None:
         self.ours: list[Any] = []  # rules, rolls and the like
         self.helpers: list[FunctionType] = []
-        self.stores: list[tuple[Any, Mention]] = []  # objects that a call could change
+        self.objects: dict[int, Any] = {}  # all that it reaches, by id
+        self.stores: list[tuple[Any, Mention]] = []  # those of them that a call could change
         self.variables: list[tuple[Any, Mention]] = []  # a cell, or the namespace that has the name
-        self.caches: list[Any] = []
+        self.caches: list[tuple[Any, Mention]] = []
         self.own_chance: Mention | None = None
-        self.restless: Mention | None = None  # something that may change unseen, such as a clock
-        self.opaque = False  # whether stand-ins could be told from numbers
-        self.may_loop = False  # whether some arguments might keep it going for ever
+        self.iterator: Mention | None = None
+        self.sets_globals = False
         self.names: set[str] = set()
-        self.uncalled: list[Mention] = []
-        self._seen: dict[int, Any] = {}
+        self.words: set[str] = set()
         first, *others = functions
         self._package = _home(first).partition(".")[0]
         self._waiting: deque[tuple[Any, Mention]] = deque()
-        whole = Mention(first.__code__, first.__code__.co_firstlineno, first.__name__)
-        named = findings_in(first.__code__).names
-        self._waiting += [
-            (value, named.get(name, whole._replace(name=name))) for name, value in values.items()
-        ]
-        self._seen[id(first)] = first
+        self._members: list[
+            tuple[str, Any, Mention]
+        ] = []  # of classes and modules, not yet named by any code
+        code = first.__code__
+        lines = names_in(code).variables
+        for name, value in values.items():
+            self._waiting.append((value, Mention(code, lines.get(name, code.co_firstlineno), name)))
+        self._waiting += [(function, Mention(code, code.co_firstlineno, code.co_name)) for function in others]
+        self.objects[id(first)] = first
         self._scan(first, values)
-        self._waiting += [(each, whole) for each in others]
-        while self._waiting:
+        while self._waiting or self._follow_named_members():
             value, mention = self._waiting.popleft()
-            if not isinstance(value, ATOMS) and id(value) not in self._seen:
-                self._seen[id(value)] = value
+            if type(value) not in SIMPLE and id(value) not in self.objects:
+                self.objects[id(value)] = value
                 self._visit(value, mention)
 
     def _is_users(self, value: Any) -> bool:
-        home = _home(value)
-        package = home.partition(".")[0]
-        if package == "oddsmith":
-            return home.startswith("oddsmith.games")
-        if package == self._package:
-            return True
-        file = getattr(sys.modules.get(home), "__file__", "") or ""
-        return package not in sys.stdlib_module_names and "-packages" not in file
+        return is_users(value) or _home(value).partition(".")[0] == self._package != "oddsmith"
 
     def _follow(self, values: Iterable[Any], mention: Mention) -> None:
-        self._waiting += [(each, mention) for each in values if not isinstance(each, ATOMS)]
+        self._waiting += [(value, mention) for value in values if type(value) not in SIMPLE]
+
+    def _follow_named_members(self) -> bool:
+        """A method that no code names is never called, and so may do as it likes."""
+        members, self._members = self._members, []
+        for name, member, mention in members:
+            if name in self.names or name in self.words or name.endswith("__"):
+                self._waiting.append((member, mention))
+            else:
+                self._members.append((name, member, mention))
+        return bool(self._waiting)
 
     def _visit(self, value: Any, mention: Mention) -> None:
         if isinstance(value, _CONTAINERS):
             if not isinstance(value, tuple | frozenset):
                 self.stores.append((value, mention))
-            self.opaque |= len(value) > _MOST_ITEMS and not isinstance(next(iter(value)), ATOMS)
-            items = (*value, *value.values()) if isinstance(value, dict) else value
-            self._follow([type(value), *list(items)[: 2 * _MOST_ITEMS]], mention)
-        elif isinstance(value, MethodType) and not _is_chance(value):
+            self._follow([type(value), *value, *(value.values() if isinstance(value, dict) else ())], mention)
+        elif _is_chance(value):
+            self.own_chance = self.own_chance or mention
+        elif isinstance(value, MethodType):
             self._follow([value.__func__, value.__self__], mention)
         elif isinstance(value, functools.partial):
             self._follow([value.func, *value.args, *value.keywords.values()], mention)
         elif isinstance(value, staticmethod | classmethod | property | functools.cached_property):
-            self._follow([getattr(value, each, None) for each in ("__func__", "fget", "func")], mention)
+            self._follow(
+                [getattr(value, name, None) for name in ("__func__", "fget", "fset", "func")], mention
+            )
         elif hasattr(type(value), "cache_clear"):
-            self.opaque = True  # it would keep stand-ins
-            self.caches.append(value)
+            self.caches.append((value, mention))
             self._follow([value.__wrapped__], mention)
-        elif isinstance(value, Iterator):
-            self.opaque, self.restless = True, self.restless or mention
-        elif self._is_users(value):
+        elif isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+            self.iterator = self.iterator or mention
+        elif isinstance(value, np.ndarray):
+            self.stores.append((value, mention))
+        elif self._is_users(value) or type(value).__name__ == "SimpleNamespace":
             self._visit_users(value, mention)
-        elif (package := _home(value).partition(".")[0]) == "oddsmith":
+        elif _home(value).partition(".")[0] == "oddsmith":
             self.ours.append(value)
-        elif _is_chance(value):
-            self.opaque, self.own_chance = True, self.own_chance or mention
-        elif package not in _OPEN_HANDED or getattr(value, "__name__", "") in TELLING:
-            self.opaque = True
-            if isinstance(value, np.ndarray):
-                self.stores.append((value, mention))
-            elif package not in ("numpy", "builtins"):
-                self.restless = self.restless or mention
+            self._follow(value._cards.kinds if isinstance(value, Deck) else (), mention)
+            rule = getattr(value, "_definition", None)
+            if rule and not rule.game:  # throwing it is calling it
+                self._follow([rule.function, rule.start], mention)
         elif not isinstance(owner := getattr(value, "__self__", None), ModuleType):
-            self.may_loop |= package == "itertools"
             self._follow([owner], mention)  # as in `draw = cards.pop`
 
     def _visit_users(self, value: Any, mention: Mention) -> None:
@@ -135,72 +193,77 @@ class References:
         elif isinstance(value, type):
             self._visit_class(value, mention)
         elif not isinstance(value, ModuleType):
-            slots = (getattr(value, name, None) for name in getattr(value, "__slots__", ()))
-            self.restless = self.restless or (None if hasattr(value, "__dict__") else mention)
-            self._follow([type(value), getattr(value, "__dict__", None), *slots], mention)
+            if is_plain_class(type(value)) or hasattr(value, "__dict__"):
+                self.stores.append((value, mention))
+            attributes = attributes_of(value)
+            if isinstance(value, Enum):
+                attributes.pop("__objclass__", None)
+            self._follow([type(value), *attributes.values()], mention)
 
     def _visit_class(self, kind: type, mention: Mention) -> None:
-        # The special members of these are Python's work, and not the user's.
-        is_generated = dataclasses.is_dataclass(kind) or issubclass(kind, Enum)
+        self.stores.append((kind, mention))
+        is_enum = issubclass(kind, Enum)
         for name, member in vars(kind).items():
-            is_special = name.startswith("_") and name.endswith("_") and name != "__post_init__"
-            if name == "__annotate_func__" or (is_generated and is_special):
-                continue
-            if isinstance(member, ATOMS):
-                self.variables.append((kind, mention._replace(name=name)))
-            elif not name.startswith("__") or isinstance(member, FunctionType):
-                self._follow([member], mention)
+            is_special = name.startswith("_") and name.endswith("_")
+            if isinstance(member, FunctionType | staticmethod | classmethod | property):
+                if name != "__annotate_func__" and not (is_enum and is_special):
+                    self._members.append((name, member, mention))
+            elif not is_special:
+                self._waiting.append((member, mention._replace(name=name)))
         self._follow(kind.__bases__, mention)
 
-    def _scan(self, function: FunctionType, given: Container[str] = ()) -> None:
+    def _scan(self, function: FunctionType, given: Mapping[str, Any] | None = None) -> None:
         code = function.__code__
-        read = findings_in(code)
+        names = names_in(code)
         self.helpers.append(function)
-        self.names.update(read.names)
-        self.uncalled += read.uncalled
-        self.opaque |= read.sees_through
-        self.may_loop |= read.has_while or "iter" in read.outer
+        self.names.update(names.variables, names.attributes)
+        self.words |= names.words
+        self.sets_globals |= names.has_global_statement
+
+        def mention(name: str) -> Mention:
+            return Mention(code, names.variables.get(name, code.co_firstlineno), name)
+
         positional = code.co_varnames[: code.co_argcount]
         defaults = dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
         defaults |= function.__kwdefaults__ or {}
-        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        found: list[tuple[Any, Mention]] = [(sys.modules.get(each.name), each) for each in read.imports]
-        self.opaque |= bool(read.imports)
-        self.own_chance = self.own_chance or next(
-            (each for each in read.imports if each.name in _OWN_CHANCE), None
-        )
-        for name, mention in read.names.items():
-            if name in cells:
-                self.variables.append((cells[name], mention))
-                found.append((contents(cells[name]), mention))
-            elif name in code.co_varnames:
-                if name not in given:
-                    found.append((defaults.get(name), mention))
-            elif name in read.outer and name in function.__globals__:
-                self.variables.append((function.__globals__, mention))
-                found.append((function.__globals__[name], mention))
-            if name in vars(function):
-                found.append((vars(function), mention))
+        found = [(value, mention(name)) for name, value in defaults.items() if name not in (given or ())]
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            self.objects[id(cell)] = cell
+            self.variables.append((cell, mention(name)))
+            found.append((contents(cell), mention(name)))
+        for name in names.variables.keys() - {*code.co_varnames, *code.co_cellvars, *code.co_freevars}:
+            self.variables.append((function.__globals__, mention(name)))
+            found.append((function.__globals__.get(name), mention(name)))
+        found.sort(key=lambda pair: pair[1][1:])
+        if self._is_users(function):
+            self.stores.append((vars(function), mention(function.__name__)))
+            self._follow(vars(function).values(), mention(function.__name__))
+        for name, line in names.imports.items():
+            found.append((sys.modules.get(name), Mention(code, line, name)))
+            if name in _OWN_CHANCE:
+                self.own_chance = self.own_chance or found[-1][1]
         modules: set[int] = set()
-        for value, mention in found:
-            if type(value) is list and mention.name not in read.read:
-                self.opaque = True  # a log of the calls, which cannot change their results
-            elif not isinstance(value, ModuleType):
-                self._waiting.append((value, mention))
+        for value, place in found:
+            if type(value) is list and place.name in names.logs:
+                continue  # a log of the calls cannot change their results
+            if not isinstance(value, ModuleType):
+                self._waiting.append((value, place))
             elif id(value) not in modules:
                 modules.add(id(value))
-                found += self._named_in(value, read.names)
+                found += self._named_in(value, code, names.attributes)
 
-    def _named_in(self, module: ModuleType, names: Mapping[str, Mention]) -> list[tuple[Any, Mention]]:
+    def _named_in(
+        self, module: ModuleType, code: CodeType, lines: Mapping[str, int]
+    ) -> list[tuple[Any, Mention]]:
         """Only what a function names of a module counts."""
         members = vars(module)
-        named = [(members[name], mention) for name, mention in names.items() if name in members]
+        named = [
+            (members[name], Mention(code, line, name)) for name, line in lines.items() if name in members
+        ]
         if self._is_users(module):
             self.variables += [(members, mention) for _, mention in named]
-        elif module.__name__.partition(".")[0] not in ("oddsmith", *_OPEN_HANDED):
-            self.opaque = True
-            if module.__name__ == "numpy" and "random" in names:  # which loads only on first use
-                self.own_chance = self.own_chance or names["random"]
+        elif module is np and "random" in lines:  # which loads only on first use
+            self.own_chance = self.own_chance or Mention(code, lines["random"], "random")
         return named
 
 

@@ -1,64 +1,78 @@
-"""What the calls of a function returned, and in which order plain calls would have met it."""
+"""What many calls of a function returned, as columns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.batches import Batch
-from oddsmith.engine.calls.choosing import Choices, Decided
-from oddsmith.engine.calls.shapes import Shape
-from oddsmith.engine.calls.tables import Table
+from oddsmith.engine.calls.choosing import Choices
+from oddsmith.engine.calls.endings import names_in
+from oddsmith.engine.chance.outcomes import Array
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Results of one form. Each has the case or the option that it came from, its numbers, and a weight."""
+
+    form: Any
+    origins: Array
+    leaves: Sequence[Array]
+    weights: Array
+
+    @property
+    def measures(self) -> dict[str, Array]:
+        """The leaves of an ending, by their names."""
+        return dict(zip(self.form[1], self.leaves, strict=True))
+
+    def only(self, rows: Array) -> "Batch":
+        return Batch(self.form, self.origins[rows], [leaf[rows] for leaf in self.leaves], self.weights[rows])
+
+
+def one_per_form(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Those of the same form, joined."""
+    alike = defaultdict(list)
+    for batch in batches:
+        alike[batch.form].append(batch)
+    for form, group in alike.items():
+        if len(group) == 1:
+            yield group[0]
+            continue
+        origins = np.concatenate([batch.origins for batch in group])
+        leaves = [np.concatenate(parts) for parts in zip(*[batch.leaves for batch in group], strict=True)]
+        yield Batch(form, origins, leaves, np.concatenate([batch.weights for batch in group]))
 
 
 class Results:
-    """Those of plain calls are in `rows`: by the rows of inputs, the shape and the leaves, their weight."""
+    """Those of plain calls are in `rows`: by their origin, form and numbers, the weight.
 
-    def __init__(self, inputs: int = 1) -> None:
-        self.choices = Choices(inputs)
-        self.rows: defaultdict[tuple[tuple[int, ...], Shape, tuple[Any, ...]], float] = defaultdict(float)
+    `lost` is the chance of the far tails that were left out. `order` has the measures in the order in which
+    they are to be shown, as far as that is known.
+    """
+
+    def __init__(self, cases: int = 1) -> None:
+        self.choices = Choices(cases)
+        self.rows: defaultdict[tuple[int, Any, tuple[Any, ...]], float] = defaultdict(float)
         self.batches: list[Batch] = []
         self.lost = 0.0
-        # For each list of measures: how early, in the order of plain calls, it was met.
-        self.met: defaultdict[tuple[str, ...], list[Callable[[], list[int]]]] = defaultdict(list)
+        self.order: list[str] = []
 
     def as_batches(self) -> list[Batch]:
-        by_shape = defaultdict(list)
-        for (owners, shape, leaves), weight in self.rows.items():
-            by_shape[shape].append((weight, *owners, *leaves))
-            inputs = len(owners)
-        found = []
-        for shape, rows in by_shape.items():
-            weights, *columns = map(np.array, zip(*rows, strict=True))
-            found.append(Batch(shape, columns[:inputs], columns[inputs:], weights))
-        return self.batches + found
+        if self.rows:
+            by_form = defaultdict(list)
+            for (origin, form, leaves), weight in self.rows.items():
+                by_form[form].append((weight, origin, *leaves))
+            for form, rows in by_form.items():
+                weights, origins, *columns = map(np.array, zip(*rows, strict=True))
+                self.batches.append(Batch(form, origins, columns, weights))
+            self.rows.clear()
+        return self.batches
+
+    def forms(self) -> list[Any]:
+        return list(dict.fromkeys([*(batch.form for batch in self.batches), *(key[1] for key in self.rows)]))
 
     def measures(self) -> list[str]:
-        """In the order in which plain calls meet them, since the first is the headline."""
-        lists = list(self.met)
-        if len(lists) > 1:
-            lists.sort(key=lambda names: min(each() for each in self.met[names]))
-        return list(dict.fromkeys(name for names in lists for name in names))
-
-
-def rank(picks: Iterable[int], upwards: int) -> list[int]:
-    """How early plain calls meet these rows: the first few count `upwards`, and the others down."""
-    return [pick if place < upwards else -pick for place, pick in enumerate(picks)]
-
-
-def in_order(table: Table, picks: Any) -> Any:
-    """Options are met upwards, where throws are met downwards."""
-    return -(picks % table.count) if type(table) is Decided else picks
-
-
-def first_lane(tables: list[Table], homes: list[Any], picks: list[Any], upwards: int) -> list[int]:
-    """The `rank` of the lane of a path that plain calls would have met first."""
-    picks = list(map(in_order, tables, picks))
-    rows: dict[Any, Any] = {home: slice(None) for home in homes}
-    found = []
-    for place, (home, each) in enumerate(zip(homes, picks, strict=True)):
-        left = np.arange(len(each))[rows[home]]
-        found.append(int(each[left].min() if place < upwards else each[left].max()))
-        rows[home] = left[each[left] == found[-1]]
-    return rank(found, upwards)
+        """The first is the headline."""
+        found = dict.fromkeys(name for form in self.forms() for name in names_in(form) or ())
+        return list(dict.fromkeys([*filter(found.__contains__, self.order), *found]))

@@ -1,48 +1,204 @@
-"""What to tell the writer of a function that has chance or a memory of its own."""
+"""Slips that show in a function's code, whether or not they show in its results. Each is refused."""
 
-from oddsmith.engine.calls.blame import RuleError, at_line
-from oddsmith.engine.calls.bytecode import Mention
-from oddsmith.engine.calls.call import caution
-from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.surroundings import Surroundings
-from oddsmith.text.language import phrase
+import ast
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any
+
+from oddsmith.engine.calls.blame import RuleError, at_line, is_ours
+from oddsmith.engine.calls.references import Mention, References, names_in
+from oddsmith.engine.calls.source_code import codes_in, tree_of
+from oddsmith.text.language import say
 
 
-def _draws(mention: Mention) -> str:
-    return phrase(
-        "'{name}' draws random numbers of its own, whose odds cannot be known. Throw a die, "
-        "as in d(20).throw()",
-        name=mention.name,
+def _refusal(mention: Mention, cause: str) -> RuleError:
+    return RuleError(at_line(mention.code.co_filename, mention.line, cause))
+
+
+class KeepsSomething(RuleError):
+    mention: Mention
+
+
+def keeps_something(mention: Mention) -> RuleError:
+    refusal = _refusal(
+        mention,
+        say(
+            "'{name}' keeps something from one call to the next, but the calls are not played in "
+            "order. Make it anew inside the function, or keep it in the state of a @process",
+            name=mention.name,
+        ),
+    )
+    error = KeepsSomething(*refusal.args)
+    error.mention = mention
+    return error
+
+
+def changes_its_argument(mention: Mention) -> RuleError:
+    return _refusal(
+        mention,
+        say(
+            "'{name}' is changed, but here the rule is worked out apart from its caller. Throw it by itself, "
+            "as in wound(foe).throw(), with no choices and no @process; or return what has changed",
+            name=mention.name,
+        ),
     )
 
 
-def _keeps(mention: Mention) -> str:
-    return phrase(
-        "'{name}' keeps something from one call to the next, but the calls are not played in "
-        "order. Make it anew inside the function, or keep it in the state of a @process",
-        name=mention.name,
+def refuse_slips(references: References, deals: Collection[str] = ()) -> None:
+    """`deals` are the parameters of the first function that get a hand of cards."""
+    if mention := references.own_chance:
+        raise _refusal(
+            mention,
+            say(
+                "'{name}' draws random numbers of its own, whose odds cannot be known. Throw a die, "
+                "as in d(20).throw()",
+                name=mention.name,
+            ),
+        )
+    if references.iterator:
+        raise keeps_something(references.iterator)
+    for cache, mention in references.caches:
+        if (
+            isinstance(cache.__wrapped__, FunctionType)
+            and "throw" in References([cache.__wrapped__], {}).names
+        ):
+            raise keeps_something(mention)
+    for place, helper in enumerate(references.helpers):
+        code = helper.__code__
+        if is_ours(helper):
+            continue
+        if line := _uncalled_throw(code, code.co_filename):
+            cause = say(
+                "'{name}' is not called, so nothing is thrown. Write .throw(), with the brackets",
+                name="throw",
+            )
+            raise RuleError(at_line(code.co_filename, line, cause))
+        if line := _unpacked_deal(code, code.co_filename, tuple(deals) if place == 0 else ()):
+            cause = say(
+                "a deal is sorted, so the first name would always get the lowest card. Draw one card at a "
+                "time, as in mine = cards.draw().throw() and yours = cards.without(mine).draw().throw(); "
+                "or write sorted(...) around the deal if you mean that"
+            )
+            raise RuleError(at_line(code.co_filename, line, cause))
+
+
+@lru_cache(maxsize=1024)
+def _uncalled_throw(code: CodeType, file: str) -> int:
+    """The line of a `.throw` that is used as if it were the face. It may be handed on, and called later."""
+    if (tree := tree_of(code)) is None:
+        return 0
+    nodes = list(ast.walk(tree))
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    passed = [part for call in calls for part in (call.func, *call.args, *(kw.value for kw in call.keywords))]
+    passed += [part for node in nodes for part in getattr(node, "elts", ())]
+    passed += [part for node in nodes if isinstance(node, ast.Dict) for part in node.values]
+    passed += [*tree.args.defaults, *filter(None, tree.args.kw_defaults)]
+    used = {part.id for part in passed if isinstance(part, ast.Name)}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and all(
+            getattr(name, "id", "") in ("", *used) for name in node.targets
+        ):
+            passed += [node.value, getattr(node.value, "body", node), getattr(node.value, "orelse", node)]
+    for node in nodes:
+        is_throw = isinstance(node, ast.Attribute) and node.attr == "throw" and isinstance(node.ctx, ast.Load)
+        if is_throw and node not in passed and not _is_own_attribute(node):
+            return node.lineno  # type: ignore[attr-defined,no-any-return]
+    return 0
+
+
+def _is_own_attribute(node: ast.AST) -> bool:
+    """As in `self.throw` or `Skill.throw`, where a game has something of that name."""
+    owner = getattr(getattr(node, "value", None), "id", "")
+    return owner in ("self", "foe", "ally") or (owner[:1].isupper() and not owner.isupper())
+
+
+def _method_called(node: ast.AST | None, name: str) -> ast.expr | None:
+    """The receiver, if the node is a call of that method."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == name:
+        return node.func.value
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _unpacked_deal(code: CodeType, file: str, given: tuple[str, ...]) -> int:
+    """The line in which the cards of one deal are given to several names."""
+    if (tree := tree_of(code)) is None:
+        return 0
+    deals, hands = set[str](), set(given)
+
+    def is_deal(node: ast.AST | None) -> bool:
+        return bool(_method_called(node, "deal")) or getattr(node, "id", None) in deals
+
+    def is_hand(node: ast.AST) -> bool:
+        return is_deal(_method_called(node, "throw")) or getattr(node, "id", None) in hands
+
+    assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign)]
+    for node in sorted(assignments, key=lambda node: node.lineno):
+        for target in node.targets:
+            if isinstance(target, ast.Name):
+                for names, belongs in ((deals, is_deal(node.value)), (hands, is_hand(node.value))):
+                    (names.add if belongs else names.discard)(target.id)
+            elif len(getattr(target, "elts", ())) > 1 and is_hand(node.value):
+                return node.lineno
+    return 0
+
+
+def _in_order(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes in the order in which Python first comes to their values."""
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Assign | ast.NamedExpr):
+        children.reverse()
+    elif generators := getattr(node, "generators", None):
+        children = [*generators, *children[: -len(generators)]]
+    for child in children:
+        yield from _in_order(child)
+    yield node
+
+
+def refuse_dice_seen_early(
+    function: Callable[..., Any], references: References, dice: Collection[str]
+) -> None:
+    """A default die is thrown before the function starts, so a choice would know it before the rule does."""
+    choosers = {"choose"}
+    for _ in references.helpers:  # as often as it takes to follow the longest chain of calls
+        for helper in references.helpers[1:]:
+            if any(choosers.intersection(inner.co_names) for inner in codes_in(helper.__code__)):
+                choosers.add(helper.__name__)
+    code, unread, has_chosen = function.__code__, list(dice), False
+    tree = tree_of(code)
+    for node in _in_order(tree) if tree else ():
+        if isinstance(node, ast.Call) and node.lineno >= getattr(tree, "lineno", 0):
+            has_chosen |= (getattr(node.func, "id", None) or getattr(node.func, "attr", None)) in choosers
+        elif isinstance(node, ast.Name) and node.id in unread:
+            if has_chosen:
+                raise _seen_early(Mention(code, node.lineno, node.id))
+            unread.remove(node.id)
+    if tree is None and unread:  # there is no telling
+        raise _seen_early(Mention(code, code.co_firstlineno, unread[0]))
+
+
+def _seen_early(mention: Mention) -> RuleError:
+    return _refusal(
+        mention,
+        say(
+            "'{name}' is thrown before the rule starts, so the player would know it when choosing. Throw it "
+            "after the choice, as in {name} = d(20).throw(); or before it, if the player is to see it",
+            name=mention.name,
+        ),
     )
 
 
-def _uncalled(mention: Mention) -> str:
-    return phrase(
-        "'{name}' is not called, so nothing is thrown. Write .throw(), with the brackets", name=mention.name
-    )
-
-
-def caution_about(scope: Surroundings, references: References, changed: Mention | None = None) -> None:
-    """The slips that show in a function's code, whether or not they show in its results."""
-    slips = [(references.own_chance, _draws), (changed, _keeps)]
-    slips += [(each, _uncalled) for each in references.uncalled]
-    for mention, slip in slips:
-        if mention:
-            caution(scope, mention.code.co_filename, mention.line, slip(mention))
-
-
-def inconsistency(references: References, changed: Mention | None) -> RuleError:
-    """For a function that did two things with the same arguments and throws: the likeliest cause."""
-    if suspect := references.own_chance:
-        return RuleError(at_line(suspect.code.co_filename, suspect.line, _draws(suspect)))
-    code = (references.caches[0].__wrapped__ if references.caches else references.helpers[0]).__code__
-    suspect = changed or references.restless or Mention(code, code.co_firstlineno, code.co_name)
-    return RuleError(at_line(suspect.code.co_filename, suspect.line, _keeps(suspect)))
+def refuse_shared_dice(step: Callable[..., Any], dice: Collection[str]) -> None:
+    """`dice` are the default dice that a process's `start` takes."""
+    code = step.__code__
+    for name in dice:
+        if tree_of(code) is None or name in names_in(code).variables:
+            raise _refusal(
+                Mention(code, names_in(code).variables.get(name, code.co_firstlineno), name),
+                say(
+                    "'{name}' is thrown for start, and then anew for each step. Keep the one throw in the "
+                    "state, as in start=lambda {name}: ({name}, {name}), and read it from there",
+                    name=name,
+                ),
+            )

@@ -1,32 +1,51 @@
 """Noticing that a function changed something outside itself, and undoing it."""
 
 import operator
+from collections import deque
+from collections.abc import Iterator
 from types import CellType
 from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.bytecode import Mention
-from oddsmith.engine.calls.references import References, contents
+from oddsmith.engine.calls.keys import attributes_of, key_of
+from oddsmith.engine.calls.references import Mention, References, contents
+
+_MISSING = object()
+_SEQUENCES = (list, set, deque)
+
+
+def _named_parts(store: Any) -> Any:
+    """A dict itself, or the attributes of a class or another object."""
+    if isinstance(store, type):  # Python keeps caches of its own under special names
+        return {name: value for name, value in vars(store).items() if not name.endswith("_")}
+    return store if isinstance(store, dict) else attributes_of(store)
 
 
 def _items(store: Any) -> list[Any]:
     if isinstance(store, np.ndarray):
         return [store.copy()]
-    return [*store, *store.values()] if isinstance(store, dict) else list(store)
+    if isinstance(store, _SEQUENCES):
+        return list(store)
+    parts = _named_parts(store)
+    return [*parts, *parts.values()]
 
 
 def _same(store: Any, items: list[Any]) -> bool:
     if isinstance(store, np.ndarray):
         return bool(store.tobytes() == items[0].tobytes())
     now = _items(store)
-    return len(now) == len(items) and all(map(operator.is_, now, items))
+    is_same = _is_like if isinstance(store, type) else operator.is_
+    return len(now) == len(items) and all(map(is_same, now, items))
+
+
+def _is_like(now: Any, before: Any) -> bool:
+    """Each time that a class is unpickled, its members are replaced by their copies."""
+    return now is before or hasattr(type(now), "__get__") or key_of(now) == key_of(before)
 
 
 def _value(holder: Any, name: str) -> Any:
-    if isinstance(holder, CellType):
-        return contents(holder)
-    return (holder if isinstance(holder, dict) else vars(holder)).get(name)
+    return contents(holder) if isinstance(holder, CellType) else holder.get(name, _MISSING)
 
 
 class Snapshot:
@@ -34,15 +53,17 @@ class Snapshot:
         self._stores = [(store, mention, _items(store)) for store, mention in references.stores]
         self._variables = [(holder, at, _value(holder, at.name)) for holder, at in references.variables]
 
-    def changed(self) -> Mention | None:
-        """Where the function first names something that is no longer as it was."""
+    def changes(self) -> Iterator[tuple[Any, Mention]]:
+        """Each object that is no longer as it was, and where the function first names it."""
         for store, mention, items in self._stores:
             if not _same(store, items):
-                return mention
+                yield store, mention
         for holder, mention, value in self._variables:
             if _value(holder, mention.name) is not value:
-                return mention
-        return None
+                yield holder, mention
+
+    def changed(self) -> Mention | None:
+        return next((mention for _, mention in self.changes()), None)
 
     def restore(self) -> None:
         for store, _, items in self._stores:
@@ -51,19 +72,31 @@ class Snapshot:
         for holder, mention, value in self._variables:
             if _value(holder, mention.name) is value:
                 continue
-            if isinstance(holder, dict):
-                holder[mention.name] = value
+            if isinstance(holder, CellType):
+                holder.cell_contents = value
+            elif value is _MISSING:
+                del holder[mention.name]
             else:
-                setattr(holder, "cell_contents" if isinstance(holder, CellType) else mention.name, value)
+                holder[mention.name] = value
 
 
 def _refill(store: Any, items: list[Any]) -> None:
     if isinstance(store, np.ndarray):
         store[...] = items[0]
         return
-    store.clear()
-    if isinstance(store, dict):
-        for key, value in zip(items, items[len(items) // 2 :], strict=False):
-            store[key] = value
-    else:
+    if isinstance(store, _SEQUENCES):
+        store.clear()
         (store.update if isinstance(store, set) else store.extend)(items)
+        return
+    before = dict(zip(items, items[len(items) // 2 :], strict=False))
+    if isinstance(store, dict):
+        store.clear()
+        for key, value in before.items():
+            store[key] = value
+        return
+    base, now = type if isinstance(store, type) else object, _named_parts(store)
+    for name in now.keys() - before.keys():
+        base.__delattr__(store, name)
+    for name, value in before.items():
+        if now.get(name, _MISSING) is not value:
+            base.__setattr__(store, name, value)

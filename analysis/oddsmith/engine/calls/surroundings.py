@@ -9,7 +9,7 @@ from oddsmith.engine.dice.usage import Usage
 class Surroundings(Protocol):
     @property
     def usage(self) -> Usage:
-        """Where cautions are noted."""
+        """Where what is read of the rules is noted."""
 
     def adopted(self, node: Node) -> Node:
         """The node as it is thrown here."""

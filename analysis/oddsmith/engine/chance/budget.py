@@ -31,6 +31,12 @@ class Budget:
     states: int
     operations: int
     hands: int = 500_000
+    tail: float = 1e-14  # how much probability may be left where there is no last step
+
+    @property
+    def negligible(self) -> float:
+        """The chance below which one way of many is given up."""
+        return self.tail * 1e-7
 
     def with_calls(self, calls: int) -> "Budget":
         return replace(self, calls=min(calls, self.calls))

@@ -15,7 +15,6 @@ import numpy as np
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array, spans
 
-TAIL = 1e-14
 MAX_STEPS = 200_000
 
 
@@ -56,7 +55,7 @@ class Chain:
             if give_up_at is not None:
                 given_up += ended[give_up_at].max()
             if taken % 4 == 0:
-                if going.reshape(states, cells).sum(axis=0).max() < TAIL or given_up > TAIL:
+                if going.reshape(states, cells).sum(axis=0).max() < budget.tail or given_up > budget.tail:
                     break
                 going[going < 1e-250] = 0  # smaller numbers are slow
                 budget.spend("combinations", rows * cells)

@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.engine.chance.outcomes import Array
 
 # For one test. An answer has a test for each of its measures, and all stay below one in a billion.
-FALSE_ALARM = 1e-11
+FALSE_ALARM = 1e-12
 _LOW_MARKS = (0.0001, 0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4)
 _MARKS = np.array([*_LOW_MARKS, 0.5, *(1 - mark for mark in _LOW_MARKS)])
 

@@ -51,7 +51,10 @@ class Composite(Node):
         """Apply the function and flatten its results, which have `shape` and then the cell axis."""
         measures = dict(self.apply(parts))
         if fates := [part[UNRESOLVED] for part in parts if UNRESOLVED in part]:
-            measures[UNRESOLVED] = reduce(np.maximum, fates)
+            fate = reduce(np.maximum, fates)
+            for name, values in measures.items():  # what was cut off might have gone any way
+                measures[name] = values & (fate != CUT_OFF) if np.asarray(values).dtype == bool else values
+            measures[UNRESOLVED] = fate
         columns = {}
         for name, values in measures.items():
             values = np.asarray(values)

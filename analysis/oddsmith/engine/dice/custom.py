@@ -1,15 +1,15 @@
 """Dice with faces of the user's own: numbers, words or symbols."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import MAX_NAMES, MAX_SIDES
-from oddsmith.engine.dice.deferred import pinned
-from oddsmith.engine.dice.die import Die
+from oddsmith.engine.dice.die import Die, NamedDie
 from oddsmith.engine.dice.faces import Symbols, symbols_of
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.symbols import SymbolDie
@@ -19,41 +19,70 @@ from oddsmith.text import language
 from oddsmith.text.language import say
 
 
-def listed(faces: Any) -> Node:
-    """A die with the faces given."""
-    several = isinstance(faces, Iterable) and not isinstance(faces, str)
-    found = [pinned(face) for face in itertools.islice(faces, MAX_SIDES + 1)] if several else []
-    if found and all(type(face) is dict or isinstance(face, Mapping) for face in found):
-        if len(found) > MAX_NAMES:
+def listed(given: Any) -> Node:
+    """A die with the faces given, or with so many of each face."""
+    faces = _faces_in(given)
+    if faces and all(type(face) is dict or isinstance(face, Mapping) for face in faces):
+        if len(faces) > MAX_NAMES:
             raise OddsmithError(
                 say("a die is limited to {limit} faces with symbols", limit=language.count(MAX_NAMES))
             )
-        return _with_symbols(tuple([tuple(symbols_of(face).amounts.items()) for face in found]))
-    if any(isinstance(face, Mapping) for face in found):
+        return _with_symbols(tuple([tuple(symbols_of(face).amounts.items()) for face in faces]))
+    if any(isinstance(face, Mapping) for face in faces):
         raise OddsmithError(say("if one face has symbols, all must be mappings. Write {{}} for a blank face"))
-    numbers = [int(face) for face in found if isinstance(face, int | np.integer)]
-    words = [face for face in found if isinstance(face, str)]
-    # The keys alone of a mapping would pass for equally likely words.
-    if not found or len(numbers) + len(words) < len(found) or (words and isinstance(faces, Mapping)):
+    if not faces or not all(map(_is_a_face, faces)):
         raise OddsmithError(
             say(
                 "a die takes a number of sides or a list of whole numbers, words or symbols, not {value}",
-                value=quoted(faces),
+                value=quoted(given),
             )
         )
-    if len(found) > MAX_SIDES or max(map(abs, numbers), default=0) > MAX_SIDES:
+    faces = [face.item() if isinstance(face, np.generic) else face for face in faces]
+    numbers = [face for face in faces if isinstance(face, int)]
+    if len(faces) > MAX_SIDES or max(map(abs, numbers), default=0) > MAX_SIDES:
         raise OddsmithError(
             say("a die's faces are limited to {limit} in number and in size", limit=language.count(MAX_SIDES))
         )
-    if words:
-        if len({*numbers, *words}) > MAX_NAMES:
-            limit = language.count(MAX_NAMES)
-            raise OddsmithError(
-                say("a die is limited to {limit} different faces, if some are words", limit=limit)
-            )
-        return _with_words((*numbers, *words))
-    ordered = np.sort(np.array(numbers, np.int64))
-    return Die(ordered, f"d({ordered.tolist()})")
+    return die_of(faces)
+
+
+def die_of(faces: Sequence[Any]) -> Node:
+    """For faces or cards that are known to be sound."""
+    if all(type(face) is int for face in faces):
+        ordered = np.sort(np.array(faces, np.int64))
+        return Die(ordered, f"d({ordered.tolist()})")
+    if all(isinstance(face, int) for face in faces) and len({*faces}) == len(
+        {(face, type(face)) for face in faces}
+    ):
+        return NamedDie(faces)
+    if len(set(faces)) > MAX_NAMES:
+        limit = language.count(MAX_NAMES)
+        raise OddsmithError(
+            say("a die is limited to {limit} different faces, if some are words", limit=limit)
+        )
+    return _with_words(*faces) if len(faces) <= MAX_NAMES else WordDie(faces)
+
+
+def _faces_in(given: Any) -> list[Any]:
+    if isinstance(given, Mapping):
+        for face, weight in given.items():
+            if not isinstance(weight, int | np.integer) or weight < 0:
+                raise OddsmithError(
+                    say(
+                        "a die has each face a whole number of times, and not {face} {weight} times",
+                        face=repr(face),
+                        weight=quoted(weight),
+                    )
+                )
+        given = (face for face, weight in given.items() for _ in range(weight))
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(itertools.islice(given, MAX_SIDES + 1)) if several else []
+
+
+def _is_a_face(face: Any) -> bool:
+    if isinstance(face, tuple):
+        return all(part is None or isinstance(part, float) or _is_a_face(part) for part in face)
+    return isinstance(face, int | np.integer | str | Enum)
 
 
 # A rule makes its dice anew in every call.
@@ -68,6 +97,6 @@ def _with_symbols(faces: tuple[tuple[tuple[str, int], ...], ...]) -> SymbolDie:
     return SymbolDie([Symbols(dict(face)) for face in faces])
 
 
-@lru_cache(maxsize=32)
-def _with_words(faces: tuple[str | int, ...]) -> WordDie:
+@lru_cache(maxsize=256, typed=True)
+def _with_words(*faces: Any) -> WordDie:
     return WordDie(faces)

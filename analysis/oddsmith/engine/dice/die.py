@@ -1,6 +1,6 @@
 """Single dice and constants."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.random import Generator
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import MAX_SIDES, TABLE_SIZE, Budget
 from oddsmith.engine.chance.outcomes import VALUE, Array, Outcomes, Sample, column
-from oddsmith.engine.dice.node import Node, key_of
+from oddsmith.engine.dice.node import Node
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -31,7 +31,8 @@ class Fixed(Node):
 
     @cached_property
     def key(self) -> Hashable:
-        return key_of(self.value)
+        value = np.asarray(self.value)
+        return (value.dtype.str, value.shape, value.tobytes()) if value.dtype != object else repr(self)
 
     def work_out(self, budget: Budget) -> Outcomes:
         return Outcomes({VALUE: np.asarray(self.value).reshape(1, -1)}, np.ones((1, 1)))
@@ -76,6 +77,24 @@ class Die(Node):
             again = np.flatnonzero(self.second_chance[index])
             index[again] = randomness.uniform(len(self.faces), len(again), rng)
         return Sample(index, {VALUE: column(self.faces)})
+
+
+class NamedDie(Die):
+    """Its faces count as numbers, but a throw gives them as the truth values or enums that they are."""
+
+    shows_its_value = False
+
+    def __init__(self, faces: Sequence[int]) -> None:
+        ordered = sorted(faces)
+        super().__init__(np.array([int(face) for face in ordered], np.int64), f"d({ordered})")
+        self._named = {int(face): face for face in ordered}
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.label, *map(type, self._named.values())
+
+    def real_face(self, row: Mapping[str, Any]) -> Any:
+        return self._named[row[VALUE]]
 
 
 @lru_cache(maxsize=32)  # a rule makes its dice anew in every call

@@ -1,14 +1,15 @@
 """What a face or a card may be: a number, a word, or some symbols. Cards may be anything hashable."""
 
+import operator
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.chance.budget import MAX_SIDES
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.dice.deferred import pinned
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -26,7 +27,7 @@ class Symbols(Mapping[str, Any]):
         return self.amounts.get(name, 0)
 
     def get(self, name: str, default: Any = 0) -> Any:
-        if type(default) is int and not default:  # asking a stand-in whether it is 0 would fork
+        if type(default) is int and not default:  # an array of amounts has no truth
             return self[name]
         return self[name] or default
 
@@ -74,12 +75,35 @@ class Symbols(Mapping[str, Any]):
         return repr(dict(self))
 
 
+class DealtCards(tuple[Any, ...]):
+    """A hand of cards: a tuple that refuses to be compared with one card, which it could never equal."""
+
+    __slots__ = ()
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        is_card = isinstance(other, int | str | Enum | Mapping)
+        if isinstance(other, tuple) and other and len(self) == 1 and isinstance(self[0], tuple):
+            is_card = not isinstance(other[0], tuple)
+        if is_card:
+            raise OddsmithError(
+                say(
+                    "a deal is a tuple of cards, so it never equals the one card {card}. Write "
+                    "cards.draw().throw() for one card, or ask whether it is in the hand",
+                    card=repr(other),
+                )
+            )
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 def symbols_of(given: Mapping[Any, Any]) -> Symbols:
     amounts = {}
     for name, amount in (given.amounts if isinstance(given, Symbols) else given).items():
         if not isinstance(name, str) or not name or name[0] == "<":
             raise OddsmithError(say("a symbol's name must be a word, not {name}", name=repr(name)))
-        amount = pinned(amount)
         if not isinstance(amount, int | np.integer | np.bool_) or abs(int(amount)) > MAX_SIDES:
             raise OddsmithError(
                 say(
@@ -94,14 +118,15 @@ def symbols_of(given: Mapping[Any, Any]) -> Symbols:
 
 
 def plain_face(given: Any) -> Hashable:
-    """A face or a card that can be kept: hashable, and with no stand-in inside."""
+    """A face or a card that can be kept, and so is hashable."""
     if type(given) is str or type(given) is int:
         return given
-    given = pinned(given)
     if isinstance(given, Mapping):
         return symbols_of(given)
     if isinstance(given, tuple):
-        return getattr(given, "_make", tuple)(map(plain_face, given))
+        parts = [plain_face(part) for part in given]
+        is_plain = all(map(operator.is_, parts, given)) and not isinstance(given, DealtCards)
+        return given if is_plain else getattr(given, "_make", tuple)(parts)
     try:
         hash(given)
     except TypeError:
@@ -132,7 +157,7 @@ def ascending(faces: Iterable[Any]) -> list[Any]:
     try:
         return sorted(found, key=_sort_key)
     except TypeError:
-        return sorted(found, key=repr)
+        return sorted(found, key=lambda face: "" if " at 0x" in repr(face) else repr(face))
 
 
 def counted(faces: Iterable[Any]) -> tuple[tuple[Any, ...], tuple[int, ...]]:

@@ -29,7 +29,7 @@ from oddsmith.engine.chance.outcomes import (
 )
 from oddsmith.engine.dice.composite import every_throw, lookup_table
 from oddsmith.engine.dice.die import Die
-from oddsmith.engine.dice.faces import are_numbers, ascending, brief
+from oddsmith.engine.dice.faces import DealtCards, are_numbers, ascending, brief
 from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Derived, Node
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.errors import OddsmithError
@@ -64,6 +64,7 @@ class Hand(Node):
     """A subclass says what there is to draw from, and draws."""
 
     shows, has_distinct_rows = HANDS, True
+    hand_type: type = tuple
     size: int
     has_numbers: bool
 
@@ -121,6 +122,9 @@ class Hand(Node):
 
     def face(self, row: Mapping[str, Any]) -> Any:
         return self.hand_of(row.values())
+
+    def real_face(self, row: Mapping[str, Any]) -> Any:
+        return self.hand_type(self.face(row))
 
     @staticmethod
     def _whole(table: Outcomes) -> Marginals:
@@ -189,6 +193,12 @@ class DicePool(Derived, Hand):
             ways = np.array([by_face[face] for face in faces])
         return faces, Draw(self.size, ways, cards=False), odds.lost * self.size
 
+    def real_face(self, row: Mapping[str, Any]) -> Any:
+        hand = self.face(row)
+        if self.has_numbers and not self.source.shows_its_value:
+            return tuple([self.source.real_face({VALUE: number}) for number in hand])
+        return hand
+
     @cached_property
     def _chances(self) -> Array:
         ways = self.stock(AFFORDABLE)[1].amounts
@@ -248,6 +258,8 @@ class Cards:
 class Deal(Hand):
     """`size` cards, which are not put back."""
 
+    hand_type = DealtCards
+
     def __init__(self, size: int, cards: Cards) -> None:
         self.size, self.cards, self.has_numbers = size, cards, are_numbers(cards.kinds)
 
@@ -256,7 +268,7 @@ class Deal(Hand):
 
     @cached_property
     def key(self) -> Hashable:
-        return self.size, self.cards
+        return self.size, self.cards, *map(type, self.cards.kinds)
 
     def stock(self, budget: Budget) -> tuple[Sequence[Any], Draw, float]:
         # An empty deck still deals the empty hand.

@@ -24,15 +24,6 @@ TABULATED_BLOCK = 1 << 24
 NUMBERS, WORDS, SYMBOLS, HANDS = "numbers", "words", "symbols", "hands"
 
 
-def key_of(value: Any) -> Hashable:
-    """Equal for values that a rule cannot tell apart."""
-    if isinstance(value, np.ndarray):
-        return value.dtype.str, value.shape, value.tobytes()
-    if isinstance(value, Node):
-        return value.key
-    return type(value), repr(value)  # type: ignore[return-value]
-
-
 def portions(trials: int, most: int) -> list[int]:
     """So many trials, in batches of at most so many."""
     return [min(most, trials - start) for start in range(0, trials, most)]
@@ -46,6 +37,8 @@ class Node:
     """
 
     has_steps = False
+    is_callable = False  # whether it is a rule that is thrown by calling its function
+    shows_its_value = True  # whether a row that has only a value is that face
     has_distinct_rows = False  # whether `work_out` leaves nothing to merge
     shows = NUMBERS
     depth = 0  # of the calculations within it
@@ -144,7 +137,19 @@ class Node:
         if len(row) == 1 and VALUE in row:
             return row[VALUE]
         names = visible(row)
-        return row[VALUE] if names == [VALUE] else Thrown(self, row, names)
+        return (
+            row[VALUE]
+            if names == [VALUE]
+            else Thrown(self, {name: row[name] for name in names}, row.get(UNRESOLVED, 0))
+        )
+
+    def real_face(self, row: Mapping[str, Any]) -> Any:
+        """The same for a plain function, which gets the very words and enums that a rule returned."""
+        return self.face(row)
+
+    def called(self, call: Any) -> Any:
+        """A throw of a node that `is_callable`, with the dice of that call."""
+        raise NotImplementedError
 
     def faces_in(self, columns: Columns) -> list[Any]:
         """The same for every row."""
@@ -161,12 +166,18 @@ class Node:
             return row[name]
         known = visible(row)
         if not np.all(row.get(UNRESOLVED, 0)):
-            with suppress(TooLargeError):
-                known = visible(self.odds(AFFORDABLE).columns)
+            known = self._measures or known
             if name not in known:
                 raise unknown("measure", name, known, repr(self))
         arrays = [each for each in row.values() if isinstance(each, np.ndarray)]
         return np.zeros_like(arrays[0], bool) if arrays else False
+
+    @cached_property
+    def _measures(self) -> list[str]:
+        """None of them if they cannot be worked out."""
+        with suppress(TooLargeError):
+            return visible(self.odds(AFFORDABLE).columns)
+        return []
 
     # The rules within it.
 
@@ -175,8 +186,16 @@ class Node:
         """The definitions of the rules that it is made of."""
         return [rule for part in self.parts for rule in part.rules]
 
+    @cached_property
+    def holds_objects(self) -> bool:
+        """Whether a rule within it was given something that can change, such as a list or a fighter."""
+        return bool(self.rules) and any(part.holds_objects for part in self.parts)
+
     def under(self, scope: Any) -> "Node":
-        """The same roll for a rule that uses it, whose readings then reach the rules within."""
+        """The same roll for a rule that uses it, whose readings then reach the rules within.
+
+        Under None it is the same roll for a new question, with nothing kept from an earlier one.
+        """
         return self
 
     def usage(self) -> Usage:
@@ -213,23 +232,34 @@ class Derived(Node):
         return twin
 
 
+class Word(str):
+    """A word that a rule returned. It can also be asked whether it is a certain one, as in `word["miss"]`."""
+
+    node: Node
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self == key or self.node.measure_in({}, key)
+        return super().__getitem__(key)
+
+
 class Thrown(dict[str, Any]):
     """The measures of one throw. Unlike a dict, it refuses to pass for one of them."""
 
-    __slots__ = ("_node", "_row")
+    __slots__ = ("_fate", "node")
 
-    def __init__(self, node: Node, row: Mapping[str, Any], names: Sequence[str]) -> None:
-        super().__init__(row if len(names) == len(row) else {name: row[name] for name in names})
-        self._node, self._row = node, row
+    def __init__(self, node: Node, measures: Mapping[str, Any], fate: Any = 0) -> None:
+        super().__init__(measures)
+        self.node, self._fate = node, fate
 
     def __missing__(self, name: str) -> Any:
-        return self._node.measure_in(self._row, name)
+        return self.node.measure_in({**self, UNRESOLVED: getattr(self, "_fate", 0)}, name)
 
     def _refusal(self) -> OddsmithError:
         return OddsmithError(
             say(
                 "a throw of {roll} has the measures {names}. Say which you mean, as in [{first}]",
-                roll=repr(self._node),
+                roll=repr(self.node),
                 names=", ".join(self),
                 first=repr(next(iter(self), VALUE)),
             )

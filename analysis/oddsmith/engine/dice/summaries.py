@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -284,7 +285,7 @@ def count_of(node: Node, faces: Any) -> Node:
     if isinstance(hand, Deal):
         return CardsCounted(hand, wanted, call)
     assert isinstance(hand, DicePool)
-    kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.source.shows, (str, int))
+    kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.source.shows, (str, int, Enum, tuple))
     if strangers := [face for face in wanted if not isinstance(face, kind)]:
         problem = say("{roll} has no face like {value}", roll=brief(hand.source), value=quoted(strangers[0]))
         advice = say("To count a symbol, use .sum()")

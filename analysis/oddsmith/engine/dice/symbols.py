@@ -43,7 +43,7 @@ def symbol_columns(faces: Sequence[Symbols]) -> Columns:
 
 
 class SymbolRoll(Node):
-    shows, has_distinct_rows = SYMBOLS, True
+    shows, has_distinct_rows, shows_its_value = SYMBOLS, True, False
     names: Sequence[str]
 
     def terms(self, budget: Budget) -> Terms:

@@ -1,6 +1,7 @@
 """Dice with words on their faces, and asking any die whether it shows certain faces."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -17,23 +18,32 @@ from oddsmith.text.language import say
 KIND = "<kind>"
 
 
+def _name_of(face: Any) -> str:
+    name = face if isinstance(face, str) else face.name if isinstance(face, Enum) else str(face)
+    return str.lstrip(name, "<") or "blank"
+
+
 class WordDie(Node):
-    """Its measures are those of a rule that returns the face: an event for each word."""
+    """Its faces are words, or other things that are no numbers. It has an event for each as a measure."""
 
-    shows = WORDS
+    shows, shows_its_value = WORDS, False
 
-    def __init__(self, faces: Sequence[str | int]) -> None:
+    def __init__(self, faces: Sequence[Hashable]) -> None:
         self.faces, self.copies = counted(faces)
         self.columns = {KIND: column(np.arange(len(self.faces)))}
         if any(isinstance(face, int) for face in self.faces):
             self.columns[VALUE] = column([face if isinstance(face, int) else 0 for face in self.faces])
         for kind, face in enumerate(self.faces):
-            if isinstance(face, str):
-                name = face.lstrip("<") or "blank"
+            if not isinstance(face, int):
+                name = _name_of(face)
                 self.columns[name] = self.columns.get(name, False) | (self.columns[KIND] == kind)
 
     def __repr__(self) -> str:
         return f"d({objects(self.faces).repeat(self.copies).tolist()})"
+
+    @cached_property
+    def key(self) -> Hashable:
+        return WORDS, self.faces, self.copies, *map(type, self.faces)
 
     def work_out(self, budget: Budget) -> Outcomes:
         return Outcomes(self.columns, column(self.copies).astype(float))
@@ -79,7 +89,7 @@ class Shows(Derived, Composite):
 def compared(symbol: str, left: Any, right: Any) -> Node:
     """All that can be asked of a die with words is whether it shows a certain face."""
     die, face = (left, right) if isinstance(left, WordDie) else (right, left)
-    if symbol not in ("==", "!=") or not isinstance(face, str | int):
+    if symbol not in ("==", "!=") or not isinstance(face, str | int | Enum | tuple):
         raise die.is_no_number()
     faces = [each for each in die.faces if (each == face) == (symbol == "==")]
     return Shows(die, faces, f"{die!r} {symbol} {face!r}")

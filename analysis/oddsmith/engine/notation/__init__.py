@@ -37,9 +37,6 @@ class Formula:
     def label(self) -> str:
         return " ".join(self.text.split())
 
-    def warned(self) -> "Formula":
-        return self
-
     def require(self, values: Mapping[str, Any]) -> None:
         for name, place in self._places.items():
             if name not in values:

@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.blame import blamed
-from oddsmith.engine.calls.call import Call, Row
-from oddsmith.engine.calls.plain import Inputs
-from oddsmith.engine.calls.slips import caution_about
+from oddsmith.engine.calls.blame import blamed, is_ours
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.cases import Cells
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.slips import keeps_something, refuse_slips
 from oddsmith.engine.calls.snapshots import Snapshot
-from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance.budget import Budget, SplitGrid
-from oddsmith.engine.chance.outcomes import AGAIN, AVERAGED, STEPS, VALUE, Columns, Outcomes, visible
+from oddsmith.engine.chance.outcomes import AGAIN, AVERAGED, STEPS, VALUE, Columns, Outcomes
 from oddsmith.engine.dice.composite import Composite, Measure
+from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.dice.node import HANDS, WORDS, Node
-from oddsmith.engine.rolls import Roll, running
+from oddsmith.engine.rolls import Roll, node_of, running
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.guarded import guarded
 from oddsmith.engine.rules.linear import Linear, NotLinear, plain
@@ -60,29 +61,35 @@ class _ArrayCall(Call):
         super().__init__(node.entered())
         self._node, self._outcomes, self._asked = node, outcomes, asked
 
-    def row(self, node: Node) -> tuple[Node, Row]:
+    def face(self, node: Node) -> Any:
+        row = self._row(node)
+        return row[VALUE].view(_AnyDie) if isinstance(row, _Anything) else node.face(row)
+
+    draw = face
+
+    def measure_of(self, node: Node, face: Any, measure: str) -> Any:
+        return np.asarray(face) if isinstance(face, _AnyDie) else super().measure_of(node, face, measure)
+
+    def _row(self, node: Node) -> Mapping[str, Any]:
         if node.shows in (WORDS, HANDS):
             raise _NeedsFaces
         if isinstance(node, Measure) and _depends_on_faces(node.source):
-            return node, {VALUE: node.source.measure_in(self.row(node.source)[1], node.measure)}
+            return {VALUE: node.source.measure_in(self._row(node.source), node.measure)}
         if _depends_on_faces(node):
             if not isinstance(node, ArrayNode) or node.has_faces_for_unthrown_dice:
                 raise _NeedsFaces
             measures = _ArrayCall(node, self._outcomes, self._asked).run()
             if AGAIN in measures:
                 raise _NeedsFaces
-            return node, measures
+            return measures
         if self._outcomes is None:
             self._asked.append(node.under(self.scope))
-            return node, _Anything()
+            return _Anything()
         columns = next(self._outcomes)
         row = {name: guarded(values) for name, values in columns.items()}
         if AVERAGED in columns:
             row[STEPS] = Linear(columns[STEPS])
-        return node, row
-
-    def shown(self, node: Node, row: Row) -> Any:
-        return row[VALUE].view(_AnyDie) if isinstance(row, _Anything) else node.face(row)
+        return row
 
     def run(self) -> dict[str, Any]:
         node, function = self._node, self._node.rule.function
@@ -90,14 +97,17 @@ class _ArrayCall(Call):
             name: guarded(v) if isinstance(v, np.generic | Cells) else v
             for name, v in node.numpy_settings.items()
         }
-        arguments = settings | node.faces(map(self.face, node.all_dice))
+        arguments = settings | node.faces(self.face)
         token = running.set(self)
         try:
             with np.errstate(invalid="ignore"):  # np.where works out inf × 0 even where it is not chosen
                 returned = function(**arguments)
             if isinstance(returned, Roll):
-                row = self.one_throw(returned)
-                return row if isinstance(row, _Anything) else {name: row[name] for name in visible(row)}
+                if node_of(returned).shows == HANDS:
+                    raise node_of(returned).is_no_number()
+                if isinstance(returned := self.settled(returned), _AnyDie):
+                    return _Anything()
+                returned = returned.amounts if isinstance(returned, Symbols) else returned
             measures = returned if isinstance(returned, Mapping) else {VALUE: returned}
             return {name: self.value_of(v) if isinstance(v, Roll) else v for name, v in measures.items()}
         except SplitGrid:
@@ -141,10 +151,11 @@ def _for_numpy(node: RuleNode, settings: Mapping[str, Any]) -> dict[str, Any]:
 class _FaceByFace(PlainNode):
     """A vectorised function, called with one face of each die at a time."""
 
-    as_numpy = True
+    is_callable, as_numpy = False, True
 
-    def _arguments(self, call: Call, inputs: Inputs) -> dict[str, Any]:
-        return _for_numpy(self, super()._arguments(call, inputs))
+    @property
+    def plain_settings(self) -> dict[str, Any]:
+        return _for_numpy(self, self.settings)
 
 
 class ArrayNode(RuleNode, Composite):
@@ -163,14 +174,18 @@ class ArrayNode(RuleNode, Composite):
     @cached_property
     def parts(self) -> Sequence[Node]:
         asked: list[Node] = []
-        references = self.rule.references
-        before = Snapshot(references)
+        references = None if is_ours(self.rule.function) else References([self.rule.function], self.settings)
+        if references:
+            refuse_slips(references)
+        before = references and Snapshot(references)
         try:
             _ArrayCall(self, None, asked).run()
         except _NeedsFaces:
             self._goes_face_by_face = True
             return [_FaceByFace(self.rule, self.given, self.outer, self.is_inner)]
-        caution_about(self.scope, references, before.changed())
+        if before and (changed := before.changed()):
+            before.restore()
+            raise keeps_something(changed)
         return asked
 
     def apply(self, parts: list[Columns]) -> Columns:

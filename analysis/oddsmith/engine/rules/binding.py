@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.tables import Cells
+from oddsmith.engine.calls.job import ThrownDice, faces_of
+from oddsmith.engine.calls.keys import is_immutable, key_of
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.notation import remarks_on
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.constants import spelling, totals
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Constant, Dice, Parameter, Reading, throws_among
-from oddsmith.engine.rules.ruleset import Ruleset, Scope, Setting, argument_key
+from oddsmith.engine.rules.ruleset import Ruleset, Scope, Setting
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import phrase
-
-# What a parameter's dice are: one node, or a list of nodes and pinned faces.
-ThrownDice = Node | tuple[Any, ...]
 
 
 def _shown(value: Any) -> Any:
@@ -182,27 +182,9 @@ class RuleNode(Node):
         listed = (each if isinstance(each, tuple) else (each,) for each in self.dice.values())
         return [node for each in listed for node in each if isinstance(node, Node)]
 
-    def faces(self, thrown: Iterator[Any]) -> dict[str, Any]:
-        """The function's arguments for its dice, from a face for each of `all_dice`."""
-        if not self._has_lists:
-            return dict(zip(self.dice, thrown, strict=False))
-        return {name: self.face_of(name, lambda _: next(thrown)) for name in self.dice}
-
-    @cached_property
-    def _has_lists(self) -> bool:
-        return any(isinstance(each, tuple) for each in self.dice.values())
-
-    def face_of(self, name: str, throw: Callable[[Node], Any]) -> Any:
-        each = self.dice[name]
-        if isinstance(each, tuple):
-            return tuple([throw(one) if isinstance(one, Node) else one for one in each])
-        return throw(each)
-
-    @property
-    def unthrown_lists(self) -> dict[str, list[Any]]:
-        return {
-            name: list(self.arguments[name]) for name, each in self.dice.items() if isinstance(each, tuple)
-        }
+    def faces(self, throw: Callable[[Node], Any]) -> dict[str, Any]:
+        """The function's arguments for its dice."""
+        return faces_of(self.dice, throw)
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -223,15 +205,23 @@ class RuleNode(Node):
 
     @cached_property
     def key(self) -> Hashable:
-        return self.rule, self.scope.ruleset.key, *map(argument_key, self.arguments.values())
+        return self.rule, self.scope.ruleset.key, *map(key_of, self.arguments.values())
 
     @cached_property
     def rules(self) -> Sequence[Definition]:
         return [self.rule]
 
-    def under(self, scope: Scope) -> Node:
+    @cached_property
+    def holds_objects(self) -> bool:
+        """Defaults do not count. No call can have made those, and none may change them."""
+        return not all(is_immutable(value) or isinstance(value, Cells) for value in self.given.values())
+
+    def under(self, scope: Scope | None) -> Node:
+        if scope is None:
+            return type(self)(self.rule.afresh(), self.given, Scope(self.outer.ruleset), self.is_inner)
         if scope.run is self.outer.run:  # it was made by a rule of this run, under that rule's ruleset
-            return self
+            is_stale = self.holds_objects and "key" in vars(self)
+            return type(self)(self.rule, self.given, self.outer, self.is_inner) if is_stale else self
         # A rule that serves as a die must not be handed itself as its own die.
         others = (
             each for each in scope.ruleset if not (isinstance(each.value, Roll) and node_of(each.value).rules)
@@ -248,4 +238,8 @@ class RuleNode(Node):
             is_usual = each.is_dice and (each.is_default(value) or name not in self.given)
             if value is not None and not each.is_of_the_game and not is_usual:
                 parameters[name] = value
-        return Provenance(self.rule.name, parameters, remarks=self.rule.declared.remarks)
+        return Provenance(
+            self.rule.name,
+            parameters,
+            remarks=(*self.rule.declared.remarks, *remarks_on(self.given.values())),
+        )

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.loops import Resumable, resumable
+from oddsmith.engine.calls import source_code
+from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.tables import Cells
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE, visible
-from oddsmith.engine.dice.deferred import Deferred, deferred, pinned
-from oddsmith.engine.rolls import Roll, node_of, running
+from oddsmith.engine.rolls import Roll, node_of, running, unowned
 from oddsmith.engine.rules.declarations import PLAY, PLAY_PARAMETER, Declared
 from oddsmith.engine.rules.parameters import REQUIRED, Number, Parameter, Reading, throws_among
 from oddsmith.engine.rules.replacing import fitted, what_matters
@@ -96,7 +95,7 @@ class Definition:
             if len(made) > MOST_NODES:
                 made.clear()
             node = node_of(self._roll(values, named))
-            if not isinstance(node, Deferred):
+            if not node.holds_objects:
                 made[key] = node
         return Roll(node, rolls)
 
@@ -116,24 +115,13 @@ class Definition:
             if (name := self.parameter(name).name) in given:
                 raise OddsmithError(say("{rule}: {name} is given twice", rule=self.name, name=name))
             given[name] = value
-        if caller := running.get():
-            given = {name: self._passed(name, value, caller.vectorised) for name, value in given.items()}
-        rolls = {name: value for name, value in given.items() if isinstance(value, Roll)}
-
-        def build(*known: Any) -> Any:
-            arguments = zip(given, known, strict=True)
-            return self.converted_and_bound({n: Roll(v) if n in rolls else v for n, v in arguments})
-
-        plain = (node_of(value) if name in rolls else value for name, value in given.items())
-        return Roll(deferred(build, *plain), tuple(rolls.values()))
-
-    def _passed(self, name: str, value: Any, by_a_vectorised_rule: bool) -> Any:
-        """A value from a rule that is being run on stand-ins or on arrays."""
-        if by_a_vectorised_rule and isinstance(value, np.ndarray):
-            return value.view(Cells) if value.ndim else value.item()
-        if type(value) in (list, tuple) and self.parameter(name).is_dice:
-            return tuple(map(pinned, value))
-        return value if self.parameter(name).takes_cells else pinned(value)
+        if getattr(running.get(), "vectorised", False):
+            given = {name: _from_arrays(value) for name, value in given.items()}
+        # The rule gets rolls of its own, which know nothing of how the caller has used them.
+        arguments = {name: unowned(value) for name, value in given.items()}
+        return Roll(
+            self.converted_and_bound(arguments), [value for value in given.values() if type(value) is Roll]
+        )
 
     @cached_property
     def _places(self) -> list[str]:
@@ -233,13 +221,18 @@ class Definition:
         return rules_among(self.references.ours)
 
     @cached_property
-    def resumable(self) -> Resumable | None:
-        return resumable(self.function.__code__)
-
-    @cached_property
     def references(self) -> References:
         defaults = {name: each.default for name, each in self.own.items() if not each.required}
         return References([self.function, self.start], defaults)
+
+    def may_return(self, measure: str) -> bool:
+        """Whether its code has that name, or the two words that make up the name of such an event."""
+        words = self.references.words
+        return measure in words or any(measure.removeprefix(f"{word}_") in words for word in words)
+
+    def afresh(self) -> "Definition":
+        """For a new question, with nothing kept from an earlier one."""
+        return self
 
     @property
     def builds_on(self) -> list["Definition"]:
@@ -324,16 +317,25 @@ class Definition:
         module = sys.modules.get(self.function.__module__)
         if module and "cloudpickle" in sys.modules and not module.__name__.startswith("oddsmith."):
             sys.modules["cloudpickle"].register_pickle_by_value(module)  # its helpers must travel, too
-        return super().__reduce_ex__(protocol)
+        sources = source_code.sources_of(helper.__code__ for helper in self.references.helpers)
+        return source_code.made_with, (sources, object.__new__, type(self)), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
-        self.resumable  # noqa: B018 - a worker may lack the source, and must throw the same dice
         caches = "references", "_named_rules", "parameters", "throws", "_places"
         return {name: value for name, value in vars(self).items() if name not in caches}
 
 
+def _from_arrays(value: Any) -> Any:
+    """A value from a vectorised rule: one for each cell, or a plain number."""
+    if isinstance(value, np.ndarray):
+        return value.view(Cells) if value.ndim else value.item()
+    return value
+
+
 def _amended(parameter: Parameter, edition: Amendments | None) -> Parameter:
-    setting = edition and edition.setting_for(parameter)
+    if edition is None:
+        return parameter
+    parameter, setting = parameter.under(edition.settings), edition.setting_for(parameter)
     return replace(parameter, default=setting.value) if setting else parameter
 
 
@@ -353,7 +355,7 @@ class Defined:
 
 
 def definition_of(rule: Defined | Definition) -> Definition:
-    return rule._definition if isinstance(rule, Defined) else rule
+    return rule._definition.afresh() if isinstance(rule, Defined) else rule
 
 
 def rules_among(objects: Iterable[Any]) -> list[Definition]:

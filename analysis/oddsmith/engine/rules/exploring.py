@@ -4,25 +4,22 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from copy import deepcopy
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.batches import Batch
+from oddsmith.engine.calls.cases import Form, Rows
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.luck import Dice, Odds
-from oddsmith.engine.calls.results import Results
-from oddsmith.engine.calls.shapes import Shape, names_in
-from oddsmith.engine.calls.tables import Source, Table
+from oddsmith.engine.calls.endings import names_in
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Batch, Results, one_per_form
+from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance import randomness
-from oddsmith.engine.chance.budget import SplitGrid
 from oddsmith.engine.chance.graph import Graph, Leaves
-from oddsmith.engine.chance.outcomes import Array, distinct_rows, totals_by
-from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.guessing import guess_for, of_those
+from oddsmith.engine.chance.outcomes import Array, distinct_rows
+from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.stepping import Stepper
-from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.errors import TooLargeError
 from oddsmith.text.language import count, say
 
 # For how many steps new states may turn up, whichever the method.
@@ -30,7 +27,6 @@ MAX_DEPTH = 20_000
 _LONGER_IN_SINGLE_FILE = 10  # one new state a step costs little, and is how a long count goes
 _LANES_AT_ONCE = 1 << 20
 _FAIR_SHARE, _PROBES, _SCOUTS = 1000, 32, 8
-_WORK_PER_GUESS, _STEPS_TO_GUESS = 4000, 4
 _WORK_PER_GROUP, _WORK_PER_STATE = 8, 0.15
 
 
@@ -46,15 +42,15 @@ def endless(steps: int = 0) -> str:
     )
 
 
-def is_endless(node: RuleNode, traps: Mapping[Shape, Container[Leaves]], may_circle: bool) -> bool:
+def is_endless(node: FunctionNode, traps: Mapping[Any, Container[Leaves]], may_circle: bool) -> bool:
     """Whether two of a few trials neither end nor are trapped within `MAX_DEPTH`.
 
     If they `may_circle`, only those count that still find new states in the second half of their way.
     """
     stepper, lost = Stepper(node), 0
-    dice = Dice(stepper.scope, randomness.generator(0, "scouts", 0))
+    play = PlainPlay(stepper.scope, randomness.generator(0, "scouts", 0))
     for _ in range(_SCOUTS):
-        way = list(itertools.islice(stepper.one_trial(dice, traps), MAX_DEPTH + 1))
+        way = list(itertools.islice(stepper.one_trial(play, traps), MAX_DEPTH + 1))
         if len(way) > MAX_DEPTH and not (may_circle and set(way[: MAX_DEPTH // 2]).issuperset(way)):
             lost += 1
         if lost == 2:
@@ -62,18 +58,24 @@ def is_endless(node: RuleNode, traps: Mapping[Shape, Container[Leaves]], may_cir
     return False
 
 
+def ends_within(node: FunctionNode, steps: int) -> bool:
+    """Whether a few trials all do."""
+    stepper = Stepper(node)
+    play = PlainPlay(stepper.scope, randomness.generator(0, "scouts", 0))
+    ways = (itertools.islice(stepper.one_trial(play, {}), steps) for _ in range(4 * _SCOUTS))
+    return all(len(list(way)) < steps for way in ways)
+
+
 class Explorer(Stepper):
     def __init__(
         self,
-        node: RuleNode,
+        node: FunctionNode,
         cases: Sequence[Source] = (),
         play: Play | None = None,
         swept: Sequence[str] = (),
     ) -> None:
         super().__init__(node, cases, play, swept)
         self._lanes_per_state = 1.0
-        self._guesses = not cases and not node.rule.builds_on and not (self._play and self._play.solved)
-        self.counts_down = False  # whether the last states were found by a guess
         self.depth = self._reached_by_then = 0  # the steps taken, and the states that so many lead to
 
     def is_in_single_file(self, graph: Graph) -> bool:
@@ -89,9 +91,6 @@ class Explorer(Stepper):
     def explore(self, graph: Graph, odds: Odds, most_edges: float, most_steps: float = math.inf) -> None:
         """Breadth first, so that each call has as many states as there are to be had."""
         while not graph.complete and graph.size < most_edges and self.depth < most_steps:
-            self.counts_down = self._guesses and graph.explored > 0 and self._guessed(graph, odds)
-            if self.counts_down:
-                continue
             first, edges, work = graph.explored, graph.size, odds.work
             if first >= self._reached_by_then:
                 self.depth, self._reached_by_then = self.depth + 1, graph.states
@@ -108,37 +107,6 @@ class Explorer(Stepper):
             if done >= _FAIR_SHARE:
                 self._foresee(graph, odds, (odds.work - work) / done, (graph.size - edges) / done)
 
-    def _guessed(self, graph: Graph, odds: Odds) -> bool:
-        """Explore by a guess. It is the last one if the states that cannot be reached might leave a trace."""
-        if not self._kernel.is_harmless or (guess := guess_for(graph)) is None:
-            self._guesses = self.depth < _STEPS_TO_GUESS
-            return False
-        self._guesses, trial = False, Odds(self.scope, odds.budget.with_calls(_WORK_PER_GUESS))
-        before, called = deepcopy(self.scope.usage), len(self.scope.run.called)
-        try:
-            found = self._kernel.results(trial, [guess.states], partial(self._arguments, guess.shape))
-        except (OddsmithError, SplitGrid):
-            found = None
-        if self.scope.usage != before or len(self.scope.run.called) > called:
-            vars(self.scope.usage).update(vars(before))
-            self.scope.run.nodes.clear()  # their rules must say again what they read
-            self.scope.run.made.clear()
-            return False
-        if found is None or found.lost > self.lost or len(found.met) > 1:
-            return False
-        batches = found.as_batches()
-        reached = guess.reached(batches)
-        numbers = np.full(guess.states.size, -1)
-        numbers[reached] = graph.numbers(guess.shape, map(guess.states.row, reached.tolist()), None)
-        kept = Results()
-        kept.batches, graph.explored = of_those(batches, numbers >= graph.explored), graph.states
-        self.record(graph, kept, numbers.tolist())
-        self.measures |= {name: None for each in kept.batches for name in names_in(each.shape) or ()}
-        self._guesses = 8 * len(reached) > guess.states.size
-        odds.spend(_WORK_PER_STATE * len(reached))
-        odds.budget.spend("transitions", graph.size)
-        return True
-
     def _foresee(self, graph: Graph, odds: Odds, work_each: float, edges_each: float) -> None:
         """Refuse now, if the states that wait would break the budget. A few of them are tried to be sure."""
         waiting, budget = range(graph.explored, graph.states), odds.budget
@@ -148,14 +116,14 @@ class Explorer(Stepper):
         probes, work, edges = waiting[:: 1 + len(waiting) // _PROBES], odds.work, 0
         for shape, numbers in _by_shape(graph, probes).items():
             odds.spend(_WORK_PER_GROUP)
-            states = Table.of_rows([graph.leaves[each] for each in numbers])
+            states = Rows.of([graph.leaves[each] for each in numbers])
             edges += sum(len(each.weights) for each in self.step(odds, shape, states).as_batches())
         odds.spend(0, len(waiting) * min(work_each, (odds.work - work) / len(probes)))
         budget.spend("transitions", graph.size + len(waiting) * min(edges_each, edges / len(probes)))
 
-    def _explore(self, graph: Graph, odds: Odds, shape: Shape, numbers: list[int]) -> None:
+    def _explore(self, graph: Graph, odds: Odds, shape: Form, numbers: list[int]) -> None:
         try:
-            found = self.step(odds, shape, Table.of_rows([graph.leaves[each] for each in numbers]))
+            found = self.step(odds, shape, Rows.of([graph.leaves[each] for each in numbers]))
         except TooLargeError:
             if len(numbers) == 1 or odds.is_spent:
                 raise
@@ -167,27 +135,20 @@ class Explorer(Stepper):
 
     def record(self, graph: Graph, found: Results, numbers: list[int]) -> None:
         """Add the edges of a step from those states."""
-        sizes = [each.size for each in self._cases]
-        case_of = dict(zip(itertools.product(*map(range, sizes)), itertools.count())) if found.rows else {}
-        for (picks, result, leaves), chance in found.rows.items():
-            if (target := graph.find(result, leaves)) is None:
-                (target,) = graph.numbers(result, [leaves], names_in(result))
-            graph.add_edge(numbers[picks[0]], case_of[picks[1:]], target, chance)
-        if not found.batches:
-            return
-        sources = np.array(numbers)
-        for batch in found.batches:
-            owners, targets, chances = batch.owners[0], numbered(graph, batch), batch.weights
-            if sizes:
-                cases = np.ravel_multi_index(tuple(batch.owners[1:]), sizes)
-            else:
-                if len(owners) > 1000 and int(np.ptp(targets)) * len(numbers) < len(owners) // 2:
-                    owners, targets, chances = _summed(owners, targets, chances)
-                cases = np.zeros(len(owners), np.int32)
-            graph.add_edges(sources.take(owners), cases, targets, chances)
+        for (origin, form, leaves), chance in found.rows.items():
+            if (target := graph.find(form, leaves)) is None:
+                (target,) = graph.numbers(form, [leaves], names_in(form))
+            graph.add_edge(numbers[origin // self.cases], origin % self.cases, target, chance)
+        for batch in one_per_form(found.batches):
+            states, cases = (
+                np.divmod(batch.origins, self.cases)
+                if self.cases > 1
+                else (batch.origins, np.zeros(len(batch.origins), np.int32))
+            )
+            graph.add_edges(np.take(numbers, states), cases, numbered(graph, batch), batch.weights)
 
 
-def _by_shape(graph: Graph, numbers: range) -> dict[Shape, list[int]]:
+def _by_shape(graph: Graph, numbers: range) -> dict[Any, list[int]]:
     groups = defaultdict(list)
     for number in numbers:
         groups[graph.shapes[number]].append(number)
@@ -196,20 +157,12 @@ def _by_shape(graph: Graph, numbers: range) -> dict[Shape, list[int]]:
 
 def numbered(graph: Graph, batch: Batch) -> Array:
     """The graph's number for each result. Only the distinct ones become Python's tuples."""
-    names, size = names_in(batch.shape), len(batch.weights)
+    names, size = names_in(batch.form), len(batch.weights)
     if not batch.leaves:
-        return np.full(size, graph.numbers(batch.shape, [()], names)[0])
+        return np.full(size, graph.numbers(batch.form, [()], names)[0])
     if size < 100:
         rows = zip(*[each.tolist() for each in batch.leaves], strict=True)
-        return np.array(graph.numbers(batch.shape, rows, names))
+        return np.array(graph.numbers(batch.form, rows, names))
     codes, one_each = distinct_rows(batch.leaves)
     rows = zip(*[each.take(one_each).tolist() for each in batch.leaves], strict=True)
-    return np.array(graph.numbers(batch.shape, rows, names)).take(codes)
-
-
-def _summed(sources: Array, targets: Array, chances: Array) -> tuple[Array, Array, Array]:
-    """Edges between the same two nodes as one."""
-    low, span = int(targets.min()), int(np.ptp(targets)) + 1
-    pairs, totals = totals_by(sources * span + (targets - low), chances)
-    sources, targets = np.divmod(pairs, span)
-    return sources, targets + low, totals
+    return np.array(graph.numbers(batch.form, rows, names)).take(codes)

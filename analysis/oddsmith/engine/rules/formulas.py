@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Outcomes
-from oddsmith.engine.dice.deferred import pinned
 from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.notation import Formula, closed
@@ -73,14 +72,14 @@ def roll(notation: str | int | Roll, /, *, dialect: str | int | None = None, **n
         chosen = str(dialect) if dialect is not None and is_a_dialect(dialect, notation) else None
         if chosen is None and dialect is not None:
             names["dialect"] = dialect
-        formula = Formula(notation, chosen).warned()
+        formula = Formula(notation, chosen)
         if names:
             return formula_rule(formula)(**names)
         return Roll(closed(notation, chosen) or OpenFormula(formula))
     if isinstance(notation, Roll):
         return Roll(node_of(notation))  # a roll of its own, as it would be from notation
     if isinstance(notation, int):
-        return Roll(Fixed(pinned(notation)))
+        return Roll(Fixed(notation))
     raise OddsmithError(say("notation is text such as '2d6', not {value}", value=quoted(notation)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.engine.rolls import running
 from oddsmith.errors import OddsmithError
-from oddsmith.text.language import phrase, say
+from oddsmith.text.language import say
 
 _LIMIT = 2.0**63
 
@@ -73,9 +73,9 @@ class Guarded(np.ndarray[Any, Any]):
         if method == "__call__" and ufunc in _GROWTH and hasattr(result, "dtype"):
             if result.dtype.kind == "i":
                 size = _checked(ufunc, bare if target else inputs, bare, result)
-            elif result.dtype == bool and ufunc is np.add and (call := running.get()):
-                call.caution(
-                    phrase(
+            elif result.dtype == bool and ufunc is np.add and running.get():
+                raise OddsmithError(
+                    say(
                         "on arrays, True + True is True and not 2. Write 1 * (a) + (b) to count, or | for "
                         "either"
                     )
@@ -96,9 +96,9 @@ class Guarded(np.ndarray[Any, Any]):
 
 
 def _mind_the_axes(values: Any, result: Any) -> None:
-    if np.ndim(values) > 1 and not np.ndim(result) and (call := running.get()):
-        call.caution(
-            phrase("this takes all the ways that the dice can fall together, and not one throw. Write a + b")
+    if np.ndim(values) > 1 and not np.ndim(result) and running.get():
+        raise OddsmithError(
+            say("this takes all the ways that the dice can fall together, and not one throw. Write a + b")
         )
 
 

@@ -3,19 +3,19 @@
 import inspect
 import math
 import numbers
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.tables import Cells
+from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.chance.budget import MAX_NUMBER
-from oddsmith.engine.dice.deferred import StandIn
 from oddsmith.engine.dice.die import Fixed
 from oddsmith.engine.notation import Formula, closed
 from oddsmith.engine.rolls import Roll
+from oddsmith.engine.rules.typed_words import Clues, TypedWord
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import nearest, unknown
@@ -28,6 +28,7 @@ class Kind:
     """Anything at all: what an unannotated parameter without a default takes."""
 
     usual: Sequence[Any] = ()
+    clues: Clues | None = field(default=None, kw_only=True, repr=False)  # to what a typed `no` means
 
     @property
     def shared_as(self) -> Hashable | None:
@@ -35,6 +36,8 @@ class Kind:
         return None
 
     def convert(self, name: str, value: Any) -> Any:
+        if isinstance(value, TypedWord) and self.clues:
+            return self.clues.meaning(value)
         return value.item() if isinstance(value, np.generic) else value
 
     def argument(self, value: Any) -> Any:
@@ -73,7 +76,7 @@ class Constant(Kind):
         )
 
     def __eq__(self, other: object) -> bool:
-        return self._misused() if isinstance(other, numbers.Number | StandIn) else self is other
+        return self._misused() if isinstance(other, numbers.Number) else self is other
 
     __hash__ = object.__hash__
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __index__ = _misused
@@ -93,6 +96,8 @@ class Number(Kind):
     bands: Mapping[str, range] = field(default_factory=dict)
     # What the table calls the sum of this and the value that it modifies.
     sum_name: str = ""
+    # From an edition's settings to the usual values there, if they depend on it, as attributes do on the die.
+    usual_under: Callable[[Mapping[str, Any]], Sequence[Any]] | None = None
 
     def convert(self, name: str, value: Any) -> Any:
         if isinstance(value, Cells):
@@ -205,10 +210,14 @@ class Reading(Choice):
 
 def _checked_notation(name: str, value: Any, allowed: Sequence[str], usual: Sequence[str] = ()) -> str:
     try:
-        formula = Formula(str(value)).warned()
+        formula = Formula(str(value))
         if strangers := [each for each in formula.names if each not in allowed]:
             what = "value" if str(value).isalpha() else "name"
-            raise unknown(what, strangers[0], [*usual, *allowed] or ["1d12"])
+            if not usual and not allowed:
+                raise OddsmithError(
+                    say("{value} is no number and no dice, such as 2d6+1", value=quoted(value))
+                )
+            raise unknown(what, strangers[0], [*usual, *allowed])
         if not formula.names:
             formula.bind({})
     except OddsmithError as error:
@@ -296,6 +305,11 @@ class Parameter:
     @property
     def is_list_of_dice(self) -> bool:
         return self.is_dice and isinstance(self.default, tuple)
+
+    def under(self, settings: Mapping[str, Any]) -> "Parameter":
+        """With the values that are usual under these settings of its game."""
+        usual_under = getattr(self.kind, "usual_under", None)
+        return replace(self, usual=tuple(usual_under(settings))) if usual_under and settings else self
 
     def converted(self, value: Any) -> Any:
         return None if value is None and self.default is None else self.kind.convert(self.name, value)

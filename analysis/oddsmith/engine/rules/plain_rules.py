@@ -4,23 +4,21 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.calls.batches import Batch
-from oddsmith.engine.calls.bytecode import findings_in
-from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.blame import blamed
+from oddsmith.engine.calls.call import Call, within
+from oddsmith.engine.calls.cases import Cases, Cells
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.kernel import Kernel
-from oddsmith.engine.calls.luck import Dice, Luck, NoThrows, Odds
-from oddsmith.engine.calls.pauses import Rounds
-from oddsmith.engine.calls.plain import Inputs
-from oddsmith.engine.calls.results import Results
-from oddsmith.engine.calls.shapes import ending
-from oddsmith.engine.calls.tables import Cells, Source, Table
+from oddsmith.engine.calls.job import Job, places_of
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.sources import NoThrows, Odds, Source
+from oddsmith.engine.chance import tails
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import (
@@ -35,75 +33,74 @@ from oddsmith.engine.chance.outcomes import (
 )
 from oddsmith.engine.dice.composite import crossed_index, lookup_table, tables_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
-from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.functions import FunctionNode
+from oddsmith.engine.rules.kernel import Kernel
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 
-_FEW_PATHS = 3000  # in plain calls' worth of work
 
-
-class PlainNode(RuleNode):
-    takes_arrays = True
+class PlainNode(FunctionNode):
+    is_callable = True
     as_numpy = False
 
-    def _kernel(self, play: Play | None = None) -> Kernel:
-        calls_rules = self.cells > 1 and bool(self.rule.builds_on)
-        scope, function, lists = self.entered(), self.rule.function, self.unthrown_lists
-        return Kernel(scope, function, ending, self._fixed, self.as_numpy, lists, play, calls_rules)
+    def called(self, call: Call) -> Any:
+        function, given = self.rule.function, dict(self.settings)
+        with within(self.rule):
+            call.scope = self.entered()
+            try:
+                given |= self.faces(call.face)
+                return self.as_thrown(call, function(**given), given.values())
+            except Exception as error:
+                raise blamed(function, error, given) from None
 
-    @cached_property
-    def _fixed(self) -> dict[str, Any]:
-        return {name: value for name, value in self.settings.items() if name not in self._per_cell}
+    def unthrown_arguments(self) -> tuple[dict[str, Any], tuple[tuple[str, int | None], ...]]:
+        """The function's arguments, with nodes for its dice; and where those are."""
+        return self.settings | self.dice, places_of(self.dice)
 
-    @cached_property
-    def _per_cell(self) -> list[str]:
-        return [name for name, value in self.settings.items() if isinstance(value, Cells)]
+    def _kernel(self, play: Play | None = None, throws_dice: bool = True) -> Kernel:
+        fixed = {name: value for name, value in self.plain_settings.items() if not isinstance(value, Cells)}
+        dice = self.dice if throws_dice else {}
+        job = Job(self.rule.function, self.entered(), self.ending, self.atoms, fixed, dice, play)
+        job.vectorised = self.as_numpy
+        return self.kernel(job, None if self.is_inner and self.holds_objects else self.given)
 
-    def _arguments(self, call: Call, inputs: Inputs) -> dict[str, Any]:
-        given = self.settings | dict(zip(self._per_cell, inputs[0], strict=True))
-        return given | self.faces(map(call.face, self.all_dice)) if self.dice else given
+    @property
+    def plain_settings(self) -> dict[str, Any]:
+        return self.settings
 
-    def calls(self, luck: Luck, play: Play | None, trials: int = 0) -> Results:
-        """A function with a loop is run round by round, unless its paths are few anyway."""
-        columns = [np.broadcast_to(np.asarray(self.settings[name]), self.cells) for name in self._per_cell]
-        cells = Table(columns, trials or self.cells)
-        code = self.rule.function.__code__
-        asks_its_dice = self.unthrown_lists and VALUE in code.co_consts
-        may_go_by_rounds = (
-            play is None and not self.as_numpy and not asks_its_dice and findings_in(code).has_loop
+    def _cases(self, size: int) -> Cases:
+        swept = {name: value for name, value in self.settings.items() if isinstance(value, Cells)}
+        cases = Cases.of_numbers(
+            {name: np.broadcast_to(np.asarray(v), size) for name, v in swept.items()}, size
         )
-        if may_go_by_rounds and isinstance(luck, Odds):
-            with suppress(TooLargeError):
-                few = Odds(self.scope, luck.budget, _FEW_PATHS)
-                return self._kernel().results(few, [cells], self._arguments)
-        if not may_go_by_rounds or not self.rule.resumable:
-            return self._kernel(play).results(luck, [cells], self._arguments)
-        rounds = Rounds(self.entered(), self.rule.function, self.rule.resumable, self._fixed)
-        return rounds.results(luck, cells, self._arguments)
+        return cases._replace(cells=np.arange(size)) if self.rule.aim else cases
 
-    def results(self, luck: Luck, trials: int = 0) -> tuple[Results, list[Batch]]:
-        found = self.calls(luck, self.play, trials)
-        batches = self.checked(found)
-        if isinstance(luck, Odds):
-            combinations = math.prod(float(die.odds(luck.budget).weights.sum()) for die in self.all_dice)
-            batches = _as_ways(batches, combinations)
-        return found, batches
+    def calls(self, odds: Odds, play: Play | None) -> Results:
+        return self.audited(lambda: self._kernel(play).odds(odds, self._cases(self.cells)))
+
+    def results(self, odds: Odds) -> tuple[Results, list[Batch]]:
+        found = self.calls(odds, self.play)
+        combinations = math.prod(float(die.odds(odds.budget).weights.sum()) for die in self.all_dice)
+        return found, _as_ways(self.checked(found), combinations)
 
     def checked(self, found: Results) -> list[Batch]:
         batches = found.as_batches()
-        if not visible(found.measures()) and not any(UNRESOLVED in each.shape[1] for each in batches):
+        if not visible(found.measures()) and not any(UNRESOLVED in batch.form[1] for batch in batches):
             if batches:
                 raise OddsmithError(say("{rule} returns no measure", rule=repr(self)))
             raise OddsmithError(say("{rule} never returns", rule=repr(self)))
         return batches
 
     def work_out(self, budget: Budget) -> Outcomes:
+        return tails.followed(self._worked_out, budget, self.rule.name)
+
+    def _worked_out(self, budget: Budget) -> Outcomes:
         found, batches = self.results(Odds(self.scope, budget))
         rows = _outcomes(found, batches)
         if self.cells == 1:
             return rows
         _require_the_same_measures(batches, self.cells)
-        distinct, owners = Sample.of(rows.columns), np.concatenate([each.owners[0] for each in batches])
+        distinct, owners = Sample.of(rows.columns), np.concatenate([batch.origins for batch in batches])
         budget.spend("combinations", distinct.size * self.cells)
         slots = distinct.index.astype(np.intp) * self.cells + owners
         totals = np.bincount(slots, rows.weights[:, 0], distinct.size * self.cells)
@@ -111,67 +108,81 @@ class PlainNode(RuleNode):
 
     def means(self, budget: Budget) -> Means:
         """Straight from the batches, since each cell may have outcomes that no other has."""
+        if self.cells == 1:
+            return Means.of(self.work_out(budget))
         found, batches = self.results(Odds(self.scope, budget))
-        names = found.measures()
-        sums = {name: np.zeros(self.cells) for name in names}
-        # Per event, the weight of the cases without it. Exactly 1 means certain, so rounding must not decide.
-        misses = {name: np.zeros(self.cells) for name in names}
-        whole, cut_off, quantities = np.zeros(self.cells), False, set()
-        for batch in batches:
-            owners, measures = batch.owners[0], batch.measures
-            share = np.bincount(owners, batch.weights, self.cells)
-            whole += share
-            if UNRESOLVED in measures:
-                cut_off |= bool((measures[UNRESOLVED] == CUT_OFF).any())
-                measures[UNRESOLVED] = measures[UNRESOLVED] > 0
-            for name in names:
-                if (values := measures.get(name)) is None:
-                    misses[name] += share
-                    continue
-                part = np.bincount(owners, batch.weights * values, self.cells)
-                sums[name] += part
-                if values.dtype == bool:
-                    misses[name] += share - part
-                else:
-                    quantities.add(name)
-        means = {}
-        for name in names:
-            is_event, mean = name not in quantities, sums[name] / whole
-            if is_event:
-                mean = np.where(misses[name] > 0, np.minimum(mean, ALMOST_ONE), 1.0)
-            means[name] = is_event, mean
-        unresolved = means.pop(UNRESOLVED, (True, 0.0))[1]
-        return Means(means, np.minimum(found.lost + unresolved, 1), cut_off)
+        if found.lost and tails.unsettled(_outcomes(found, batches), tails.NEGLIGIBLE / self.cells):
+            raise SplitGrid.singly(self.cells)
+        return _means(found, batches, self.cells)
 
     @cached_property
     def table(self) -> Sample | None:
-        """The result for each combination of its dice, if it throws no others."""
-        if (tables := tables_of(self.all_dice)) is None:
+        """The result for each combination of its dice, if they are numbers and it throws no others."""
+        if (tables := tables_of(self.all_dice)) is None or len(self.dice) != len(self.all_dice):
             return None
         sources = [Source(node, table.columns) for node, table in zip(self.all_dice, tables, strict=True)]
-
-        def arguments(call: Call, inputs: Inputs) -> dict[str, Any]:
-            return self.settings | self.faces(map(call.face_in, sources, inputs))
-
+        if not all(isinstance(die, Node) for die in self.dice.values()) or not all(
+            s.is_a_number for s in sources
+        ):
+            return None
+        faces = np.meshgrid(*[source.columns[VALUE] for source in sources], indexing="ij")
+        size = math.prod(source.size for source in sources)
+        cases = Cases.of_numbers(
+            {name: values.ravel() for name, values in zip(self.dice, faces, strict=True)}, size
+        )
         with suppress(TooLargeError):
-            inputs: list[Table] = [*sources] or [Table([], 1)]
-            found = self._kernel().results(
-                NoThrows(self.scope, AFFORDABLE), inputs, arguments if sources else self._arguments
+            found = self.audited(
+                lambda: self._kernel(throws_dice=False).odds(NoThrows(self.scope, AFFORDABLE), cases)
             )
-            batches, sizes = self.checked(found), [each.size for each in inputs]
-            places = np.concatenate([np.ravel_multi_index(tuple(each.owners), sizes) for each in batches])
-            index = np.argsort(places).take(crossed_index(tables))
+            batches = self.checked(found)
+            index = np.argsort(np.concatenate([batch.origins for batch in batches])).take(
+                crossed_index(tables)
+            )
             return lookup_table(index, _outcomes(found, batches).columns)
         return None
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self.table is not None:
             return Node.tally(self, trials, rng)
-        return _outcomes(*self.results(Dice(self.scope, rng), trials)).merged()
+        play = partial(PlainPlay, self.scope, rng)
+        found = self.audited(lambda: self._kernel(self.play).trials(play(), self._cases(trials)))
+        return _outcomes(found, self.checked(found)).merged()
 
     @property
     def block(self) -> int:
         return BLOCK if self.table is None else TABULATED_BLOCK
+
+
+def _means(found: Results, batches: Sequence[Batch], cells: int) -> Means:
+    names = visible(found.measures())
+    sums = {name: np.zeros(cells) for name in names}
+    # Per event, the weight of the cases without it. Exactly 1 means certain, so rounding must not decide.
+    misses = {name: np.zeros(cells) for name in names}
+    whole, unresolved, cut_off, quantities = np.zeros(cells), np.zeros(cells), np.zeros(cells), set()
+    for batch in batches:
+        total, measures = partial(np.bincount, batch.origins, minlength=cells), batch.measures
+        share = total(batch.weights)
+        whole += share
+        if UNRESOLVED in measures:
+            unresolved += total(batch.weights * (measures[UNRESOLVED] > 0))
+            cut_off += total(batch.weights * (measures[UNRESOLVED] == CUT_OFF))
+        for name in names:
+            if (values := measures.get(name)) is None:
+                misses[name] += share
+                continue
+            sums[name] += (part := total(batch.weights * values))
+            if values.dtype == bool:
+                misses[name] += total(batch.weights * ~values) if (share == part).any() else share - part
+            else:
+                quantities.add(name)
+    means = {}
+    for name in names:
+        is_event, mean = name not in quantities, sums[name] / whole
+        means[name] = (
+            is_event,
+            np.where(misses[name] > 0, np.minimum(mean, ALMOST_ONE), 1.0) if is_event else mean,
+        )
+    return Means(means, np.minimum(found.lost + unresolved / whole, 1), cut_off / whole)
 
 
 def _as_ways(batches: list[Batch], combinations: float) -> list[Batch]:
@@ -200,9 +211,9 @@ def _outcomes(found: Results, batches: Sequence[Batch]) -> Outcomes:
 def _require_the_same_measures(batches: Sequence[Batch], cells: int) -> None:
     """A rule that throws this one must get just the measures, and the types, that its cell has alone."""
     has: dict[tuple[str, type], Any] = {}
-    if len({batch.shape for batch in batches}) > 1:
+    if len({batch.form for batch in batches}) > 1:
         for batch in batches:
-            for measure in zip(batch.shape[1], batch.shape[2:], strict=True):
-                has.setdefault(measure, np.zeros(cells, bool))[batch.owners[0]] = True
-    if not all(each.all() for each in has.values()):
+            for measure in zip(batch.form[1], batch.form[2:], strict=True):
+                has.setdefault(measure, np.zeros(cells, bool))[batch.origins] = True
+    if not all(cells_with_it.all() for cells_with_it in has.values()):
         raise SplitGrid(np.unique(list(has.values()), axis=1, return_inverse=True)[1].ravel())

@@ -9,10 +9,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.calls.batches import Batch
 from oddsmith.engine.calls.choosing import Opposed, Play
-from oddsmith.engine.calls.luck import Luck, Odds
-from oddsmith.engine.calls.results import Results
+from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
 from oddsmith.engine.chance.graph import ABANDONED, Graph, counted, ending_columns
 from oddsmith.engine.chance.outcomes import (
@@ -27,8 +26,8 @@ from oddsmith.engine.chance.outcomes import (
 )
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.node import BLOCK
-from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.declarations import HABIT, PLAY
+from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.plain_rules import PlainNode
 from oddsmith.engine.rules.processes import ProcessNode, endings_of
 from oddsmith.engine.rules.solving import (
@@ -47,7 +46,9 @@ Answer = TypeVar("Answer")
 _WORTH_SAYING = 1e-6
 
 
-class PlayedNode(RuleNode):
+class PlayedNode(FunctionNode):
+    is_callable = False  # it plays for its own aim
+
     @property
     def by_habit(self) -> bool:
         return bool(self.arguments[PLAY] == HABIT)
@@ -86,9 +87,8 @@ class PlayedRule(PlayedNode, PlainNode):
     def solved(self, budget: Budget, described: bool = False) -> Solved:
         return self._solved(Odds(self.scope, budget), described)[0]
 
-    def results(self, luck: Luck, trials: int = 0) -> tuple[Results, list[Batch]]:
-        usual = partial(super().results, luck, trials)
-        return self._either(usual, partial(self._best_results, luck)) if isinstance(luck, Odds) else usual()
+    def results(self, odds: Odds) -> tuple[Results, list[Batch]]:
+        return self._either(partial(super().results, odds), partial(self._best_results, odds))
 
     def _best_results(self, odds: Odds) -> tuple[Results, list[Batch]]:
         """Each result that best play comes to, with the cell that it belongs to and its chance there."""
@@ -99,9 +99,7 @@ class PlayedRule(PlayedNode, PlainNode):
         batches = []
         for batch, source in zip(found.as_batches(), sources, strict=True):
             moves = np.where(source < 0, game.states + ~source, source)
-            played = Batch(
-                batch.shape, [cell_of[batch.owners[0]]], batch.leaves, batch.weights * reach[moves]
-            )
+            played = Batch(batch.form, cell_of[batch.origins], batch.leaves, batch.weights * reach[moves])
             if played.weights.any():
                 batches.append(played.only(np.flatnonzero(played.weights)))
         return found, batches
@@ -135,7 +133,7 @@ class PlayedRule(PlayedNode, PlainNode):
 
 class PlayedProcess(PlayedNode, ProcessNode):
     def solved(self, budget: Budget, described: bool = False) -> Solved:
-        best = solved_process(self, Play(self.by_habit, True, described), budget)
+        best = self.audited(partial(solved_process, self, Play(self.by_habit, True, described), budget))
         solution = best.solution
         if solution.within > _WORTH_SAYING * (1 + abs(solution.values[0])):
             caution = phrase(

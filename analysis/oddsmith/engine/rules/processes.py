@@ -1,27 +1,38 @@
 """A rule that repeats from a state until it is done."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.calls.batches import Batch, one_per_shape
-from oddsmith.engine.calls.luck import Dice, Odds
-from oddsmith.engine.calls.shapes import Shape, is_ending
-from oddsmith.engine.calls.tables import Source, Table
+from oddsmith.engine.calls.cases import Rows
+from oddsmith.engine.calls.endings import is_ending, names_in
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Batch, one_per_form
+from oddsmith.engine.calls.sources import Odds, Source
+from oddsmith.engine.chance import tails
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
-from oddsmith.engine.chance.chains import TAIL
 from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, Leaves, counted, ending_columns
-from oddsmith.engine.chance.outcomes import AVERAGED, ROUNDING, Array, Outcomes, column
+from oddsmith.engine.chance.outcomes import AVERAGED, CUT_OFF, ROUNDING, UNRESOLVED, Array, Outcomes, column
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.composite import product_of
-from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK
-from oddsmith.engine.rules.binding import RuleNode
-from oddsmith.engine.rules.exploring import MAX_DEPTH, Endless, Explorer, endless, is_endless, numbered
+from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
+from oddsmith.engine.rules.exploring import (
+    MAX_DEPTH,
+    Endless,
+    Explorer,
+    endless,
+    ends_within,
+    is_endless,
+    numbered,
+)
+from oddsmith.engine.rules.functions import FunctionNode
+from oddsmith.engine.rules.signatures import names_taken_by
 from oddsmith.engine.rules.stepping import Stepper
 from oddsmith.errors import OddsmithError, TooLargeError
 
@@ -32,15 +43,24 @@ SURVEY = replace(AFFORDABLE, calls=100_000, transitions=500_000)
 _LOOK_OPERATIONS, _LOOK_EDGES = 5 * 10**8, 10**6
 
 
-class ProcessNode(RuleNode):
-    takes_arrays = True
+class ProcessNode(FunctionNode):
     has_steps = True
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return self.outcomes(budget, means_only=False)
+        return self._followed(budget, means_only=False)
 
     def odds_for_means(self, budget: Budget) -> Outcomes:
-        return self.outcomes(budget, means_only=True)
+        return self._followed(budget, means_only=True)
+
+    def _followed(self, budget: Budget, means_only: bool) -> Outcomes:
+        def work(budget: Budget) -> Outcomes:
+            return self.audited(partial(self.outcomes, budget, means_only))
+
+        return tails.followed(work, budget, self.rule.name)
+
+    @property
+    def dice_of_a_call(self) -> Collection[str]:
+        return self.dice.keys() - names_taken_by(self.rule.start)
 
     def outcomes(self, budget: Budget, means_only: bool) -> Outcomes:
         dice, chances, cases = [die.odds(budget) for die in self.all_dice], np.ones((1, 1)), []
@@ -48,6 +68,10 @@ class ProcessNode(RuleNode):
             for die in dice:
                 _require_one_structure(die)
             cases = [Source(node, die.columns) for node, die in zip(self.all_dice, dice, strict=True)]
+            if not all(case.is_a_number for case in cases) or not all(
+                isinstance(die, Node) for die in self.dice.values()
+            ):
+                raise SplitGrid.singly(max(die.cells for die in dice))
             chances = product_of([die.probabilities for die in dice])
         explorer, odds = Explorer(self, cases), Odds(self.scope, budget)
         graph, most_edges, most_steps = explorer.graph(odds), _FIRST_EDGES, _FIRST_STEPS
@@ -66,8 +90,7 @@ class ProcessNode(RuleNode):
                     return replace(found, lost=found.lost + explorer.lost + sum(die.lost for die in dice))
             if refusal:
                 raise refusal
-            is_merely_long = explorer.counts_down or explorer.is_in_single_file(graph)
-            is_suspect = is_first_look and not graph.can_end and not is_merely_long
+            is_suspect = is_first_look and not graph.can_end and not explorer.is_in_single_file(graph)
             if is_suspect and is_endless(self, _traps_in(graph), may_circle=True):
                 raise Endless(endless())
             most_edges, most_steps = max(most_edges, 8 * graph.size), 16 * most_steps
@@ -75,11 +98,18 @@ class ProcessNode(RuleNode):
     @cached_property
     def _survey(self) -> tuple[Graph | None, list[str]]:
         """The first states and the measures, as far as they are cheap to find: enough to see traps."""
-        explorer, odds, graph = Explorer(self), Odds(self.scope, SURVEY), None
-        with suppress(TooLargeError):
-            graph = explorer.graph(odds)
-            explorer.explore(graph, odds, SURVEY.transitions)
-        return graph, list(explorer.measures)
+
+        def survey() -> tuple[Graph | None, list[str]]:
+            explorer, odds, graph = Explorer(self), Odds(self.scope, SURVEY), None
+            with suppress(TooLargeError):
+                graph = explorer.graph(odds)
+                explorer.explore(graph, odds, SURVEY.transitions, _FIRST_STEPS)
+                # Where trials end long before the states do, they are quicker played.
+                if explorer.depth >= _FIRST_STEPS and not ends_within(self, _FIRST_STEPS // 2):
+                    explorer.explore(graph, odds, SURVEY.transitions)
+            return graph, list(explorer.measures)
+
+        return self.audited(survey)
 
     @cached_property
     def _walk(self) -> Walk | None:
@@ -92,7 +122,7 @@ class ProcessNode(RuleNode):
             return counted(self._walk.endings, self._walk.ends(trials, rng), measures)
         if self._is_endless:
             raise OddsmithError(f"{self.rule.name}: {endless()}")
-        return self._play(trials, rng)
+        return self.audited(partial(self._play, trials, rng))
 
     @cached_property
     def _is_endless(self) -> bool:
@@ -100,31 +130,35 @@ class ProcessNode(RuleNode):
         return is_endless(self, self._traps, may_circle=False)
 
     @cached_property
-    def _traps(self) -> dict[Shape, set[Leaves]]:
+    def _traps(self) -> dict[Any, set[Leaves]]:
         graph = self._survey[0]
         return _traps_in(graph) if graph else {}
 
     def _play(self, trials: int, rng: Generator) -> Outcomes:
         """Without a graph: the function is called for the trials still going, with their own dice."""
-        stepper, dice, graph = Stepper(self), Dice(self.scope, rng), Graph()
+        stepper, dice, graph = Stepper(self), PlainPlay(self.scope, rng), Graph()
         ended: Counter[tuple[int, int]] = Counter()
         batches = stepper.starts(dice, trials).as_batches()
         for taken in range(MAX_DEPTH + 1):
+            if (
+                not stepper.takes_shortcuts and not self._traps
+            ):  # also where the table was given up on the way
+                return self._played_through(stepper, dice, trials)
             going = []
             for batch in batches:
-                if is_ending(batch.shape):
+                if is_ending(batch.form):
                     counts = np.bincount(~numbered(graph, batch), batch.weights)
                     for ending in np.flatnonzero(counts).tolist():
                         ended[ending, taken] += int(counts[ending])
                 else:
                     going.append(batch)
             batches = []
-            for batch in one_per_shape(going):
-                shape, states = batch.shape, _row_per_trial(batch)
+            for batch in one_per_form(going):
+                shape, states = batch.form, _row_per_trial(batch)
                 if traps := self._traps.get(shape):
                     free = [row for row in states.rows if row not in traps]
                     ended[ENDLESS, taken] += states.size - len(free)
-                    states = Table.of_rows(free)
+                    states = Rows.of(free)
                 if taken == MAX_DEPTH:
                     ended[ABANDONED, taken] += states.size
                 elif states.size:
@@ -134,24 +168,39 @@ class ProcessNode(RuleNode):
         rows = np.array([(*key, many) for key, many in ended.items() if many])
         return counted(graph.endings, rows, stepper.measures)
 
+    def _played_through(self, stepper: Stepper, play: PlainPlay, trials: int) -> Outcomes:
+        found, graph = stepper.played_through(play, trials, MAX_DEPTH), Graph()
+        rows = []
+        for (steps, form, numbers), many in found.rows.items():
+            is_unfinished = names_in(form) == (UNRESOLVED,)
+            fate = ABANDONED if numbers == (CUT_OFF,) else ENDLESS
+            rows.append(
+                (
+                    fate if is_unfinished else ~graph.numbers(form, [numbers], names_in(form))[0],
+                    steps,
+                    int(many),
+                )
+            )
+        return counted(graph.endings, np.array(rows), [*self._survey[1], *found.measures()])
+
     @property
     def block(self) -> int:
         return BLOCK if self._walk is None else TABULATED_BLOCK
 
 
-def _traps_in(graph: Graph) -> dict[Shape, set[Leaves]]:
+def _traps_in(graph: Graph) -> dict[Any, set[Leaves]]:
     traps = defaultdict(set)
     for number in np.flatnonzero(graph.trapped()).tolist():
         traps[graph.shapes[number]].add(graph.leaves[number])
     return traps
 
 
-def _row_per_trial(batch: Batch) -> Table:
+def _row_per_trial(batch: Batch) -> Rows:
     counts = batch.weights.astype(np.intp)
     trials = int(counts.sum())
     if trials == len(counts):
-        return Table(batch.leaves, trials)
-    return Table([np.repeat(each, counts) for each in batch.leaves], trials)
+        return Rows(batch.leaves, trials)
+    return Rows([np.repeat(each, counts) for each in batch.leaves], trials)
 
 
 def _require_one_structure(die: Outcomes) -> None:
@@ -183,7 +232,7 @@ def endings_of(
             return None
     left = left + weights[rows == ABANDONED].sum(axis=0)
     rows, steps, weights = (each[rows != ABANDONED] for each in (rows, steps, weights))
-    if left.max() < (ROUNDING if graph.complete else 4 * TAIL):
+    if left.max() < (ROUNDING if graph.complete else 4 * budget.tail):
         columns = ending_columns(graph.endings, rows, column(steps), measures)
         return Outcomes(columns, weights, float(left.max()))
     if not graph.complete:

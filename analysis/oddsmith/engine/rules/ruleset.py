@@ -5,19 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from oddsmith.engine.dice.node import Node, key_of
+from oddsmith.engine.calls.keys import key_of
+from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
-from oddsmith.engine.rolls import Roll, node_of
 from oddsmith.engine.rules.parameters import Kind, Parameter
 from oddsmith.errors import OddsmithError
 
 MOST_NODES = 10_000
-
-
-def argument_key(value: Any) -> Hashable:
-    if type(value) in (tuple, list):
-        return type(value), *map(argument_key, value)
-    return key_of(node_of(value) if isinstance(value, Roll) else value)
+argument_key = key_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +41,7 @@ class Amendments:
     @cached_property
     def key(self) -> Hashable:
         def keyed(settings: Mapping[str, Any]) -> Hashable:
-            return tuple((name, argument_key(value)) for name, value in settings.items())
+            return tuple((name, key_of(value)) for name, value in settings.items())
 
         scoped = tuple((rule, keyed(settings)) for rule, settings in self.scoped.items())
         return keyed(self.settings), scoped, tuple(self.replacements.items())
@@ -94,7 +89,7 @@ class Ruleset:
         self._settings, self.edition = tuple(kept.values()), edition
         self.key: Hashable = (
             edition and edition.key,
-            *[(*name, each.fixed, each.origin, argument_key(each.value)) for name, each in kept.items()],
+            *[(*name, each.fixed, each.origin, key_of(each.value)) for name, each in kept.items()],
         )
 
     def __iter__(self) -> Iterator[Setting]:
@@ -134,6 +129,8 @@ class Run:
     usage: Usage = field(default_factory=Usage)
     nodes: dict[Hashable, Node] = field(default_factory=dict)
     made: dict[Hashable, Node] = field(default_factory=dict)  # by the calls that made them
+    plain: set[Any] = field(default_factory=set)  # the definitions of the rules that have failed an audit
+    audits: dict[Any, Any] = field(default_factory=dict)  # by definition
     called: dict[Any, None] = field(default_factory=dict)  # the definitions of the rules that ran
 
     def __reduce__(self) -> Any:
@@ -152,6 +149,8 @@ class Scope:
     def adopted(self, node: Node) -> Node:
         """The node under this ruleset, or its twin from an earlier call, which has its odds already."""
         node, nodes = node.under(self), self.run.nodes
+        if node.holds_objects:  # the twin's may have changed since
+            return node
         if len(nodes) > MOST_NODES:
             nodes.clear()
         return nodes.setdefault(node.key, node)

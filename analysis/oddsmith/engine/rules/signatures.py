@@ -21,6 +21,7 @@ from oddsmith.engine.rules.parameters import (
     Parameter,
     Reading,
 )
+from oddsmith.engine.rules.typed_words import Clues
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
@@ -77,6 +78,8 @@ def parameters_of(
                 say("{rule}: a rule's parameters need plain names, unlike '{name}'", rule=rule, name=each)
             )
         kind, default = _kind(each.annotation, each.default), each.default
+        if type(kind) is Kind:
+            kind = Kind(clues=Clues(function, name, each.annotation, (default, *usual.get(name, ()))))
         if name in readings:
             options = tuple(readings[name])
             if isinstance(readings[name], str) or not options:

@@ -1,28 +1,26 @@
 """Working out best play for a rule: finding its states and situations, and solving them for its aim."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from types import CodeType
-from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.batches import Batch, one_per_shape
+from oddsmith.engine.calls.cases import Cells, Form, Rows
 from oddsmith.engine.calls.choosing import Play, Question
-from oddsmith.engine.calls.luck import Luck, Odds
-from oddsmith.engine.calls.results import Results
-from oddsmith.engine.calls.shapes import ENDING, Shape, is_ending
-from oddsmith.engine.calls.tables import Cells, Table
+from oddsmith.engine.calls.endings import ENDING, is_ending
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Batch, Results, one_per_form
+from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.best_play import LEAK, Solution, Solver
 from oddsmith.engine.chance.budget import UTMOST, Budget, OverBudget, SplitGrid
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.graph import ABANDONED, Graph
 from oddsmith.engine.chance.outcomes import STEPS, Array, visible
-from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.declarations import Aim
 from oddsmith.engine.rules.exploring import MAX_DEPTH, Endless, Explorer, numbered
+from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import count, say, word
 from oddsmith.text.spelling import unknown
@@ -57,12 +55,12 @@ class Recorder:
             if choices.blocks[0][0].seen:
                 self.blocks += choices.blocks
         batches = found.as_batches()
-        for batch in one_per_shape(batches):  # together, since most of their states are the same ones
-            (owners,) = batch.owners
+        for batch in one_per_form(batches):  # together, since most of their states are the same ones
+            owners = batch.origins
             results = batch if cells is None else _led_by(cells[choices.rows()[owners]], batch)
             cases = np.zeros(len(owners), np.int32)
             graph.add_edges(sources.take(owners), cases, numbered(graph, results), batch.weights)
-        return [sources.take(each.owners[0]) for each in batches]
+        return [sources.take(each.origins) for each in batches]
 
     def begin(self, states: int) -> list[int]:
         """The first states, which stand for the rule's cells, or for a process before its start."""
@@ -72,16 +70,16 @@ class Recorder:
 
 def _led_by(cells: Array, batch: Batch) -> Batch:
     """With its cell as each result's first number."""
-    shape = batch.shape
+    shape = batch.form
     if is_ending(shape):
         shape = ENDING, (CELL, *shape[1]), int, *shape[2:]
-    return replace(batch, shape=shape, leaves=[cells, *batch.leaves])
+    return replace(batch, form=shape, leaves=[cells, *batch.leaves])
 
 
 class _ChoiceExplorer(Explorer):
     """It records the situations as well as the states, and may do so for many cells at once."""
 
-    def __init__(self, node: RuleNode, play: Play) -> None:
+    def __init__(self, node: FunctionNode, play: Play) -> None:
         swept = {name: v for name, v in node.settings.items() if isinstance(v, Cells) and node.cells > 1}
         super().__init__(node, play=play, swept=list(swept))
         self.recorder = Recorder()
@@ -91,11 +89,11 @@ class _ChoiceExplorer(Explorer):
         cells = self._node.cells
         self.record(self.recorder.graph, self.starts(odds, cells, self._values), self.recorder.begin(cells))
 
-    def step(self, luck: Luck, shape: Shape, states: Table) -> Results:
+    def step(self, luck: Odds | PlainPlay, form: Form, states: Rows, cells: Array | None = None) -> Results:
         if self._values:
             cells, *leaves = states.columns
-            states = Table([*(each[cells] for each in self._values), *leaves], states.size)
-        return super().step(luck, shape, states)
+            states = Rows([*(each[cells] for each in self._values), *leaves], states.size)
+        return super().step(luck, form, states, cells)
 
     def record(self, graph: Graph, found: Results, numbers: list[int]) -> None:
         cells = np.array([graph.leaves[each][0] for each in numbers]) if self._values else None
@@ -155,20 +153,12 @@ class Solved:
         return float(self.amounts(value)[0])
 
 
-def _aim_of(node: RuleNode) -> Aim:
+def _aim_of(node: FunctionNode) -> Aim:
     assert node.rule.aim is not None
     return node.rule.aim
 
 
-def _words_in(constant: Any) -> Iterator[str]:
-    if isinstance(constant, str):
-        yield constant
-    elif isinstance(constant, CodeType | tuple):
-        for each in constant if isinstance(constant, tuple) else constant.co_consts:
-            yield from _words_in(each)
-
-
-def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
+def _payoffs(node: FunctionNode, graph: Graph) -> tuple[Array, float]:
     """What each ending is worth, and what each step is."""
     aim = _aim_of(node)
     if aim.measure == STEPS and node.has_steps:
@@ -176,10 +166,7 @@ def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
     endings = [dict(each) for each in graph.endings]
     names = visible(dict.fromkeys(name for each in endings for name in each))
     # With other settings the rule may well report it, as it does a word that it returns only at times.
-    written = {word for each in node.rule.references.helpers for word in _words_in(each.__code__)}
-    may_be_a_word = any(aim.measure.removeprefix(f"{each}_") in written for each in written)
-    is_written = aim.measure in written or may_be_a_word
-    if names and aim.measure not in names and not is_written:
+    if names and aim.measure not in names and not node.rule.may_return(aim.measure):
         known = [*names, STEPS] if node.has_steps else names
         raise unknown("measure", aim.measure, known, f"{node.rule.name}, {aim.verb}")
     payoffs = np.array([each.get(aim.measure, 0) for each in endings], float)
@@ -196,7 +183,7 @@ def _payoffs(node: RuleNode, graph: Graph) -> tuple[Array, float]:
     return aim.sign * payoffs, 0.0
 
 
-def solved(node: RuleNode, recorder: Recorder) -> Solved:
+def solved(node: FunctionNode, recorder: Recorder) -> Solved:
     """For a graph that is complete."""
     aim, (payoffs, per_step) = _aim_of(node), _payoffs(node, recorder.graph)
     solver = Solver(recorder.graph.decisions())
@@ -212,7 +199,7 @@ def solved(node: RuleNode, recorder: Recorder) -> Solved:
     return found
 
 
-def _solved_in_part(node: RuleNode, recorder: Recorder) -> Solved | None:
+def _solved_in_part(node: FunctionNode, recorder: Recorder) -> Solved | None:
     """If it is all the same whether the states not yet seen are far better or far worse than any so far."""
     aim, graph = _aim_of(node), recorder.graph
     payoffs, per_step = _payoffs(node, graph)
@@ -230,7 +217,7 @@ def _solved_in_part(node: RuleNode, recorder: Recorder) -> Solved | None:
     return Solved(aim, recorder, solver, payoffs, per_step, low, is_sure) if is_sure[0] else None
 
 
-def solved_process(node: RuleNode, play: Play, budget: Budget) -> Solved:
+def solved_process(node: FunctionNode, play: Play, budget: Budget) -> Solved:
     explorer = _ChoiceExplorer(node, play)
     odds = Odds(node.scope, budget)
     recorder, graph, peaks = explorer.recorder, explorer.recorder.graph, []
@@ -249,7 +236,7 @@ def solved_process(node: RuleNode, play: Play, budget: Budget) -> Solved:
     return replace(found, measures=list(explorer.measures), lost=explorer.lost)
 
 
-def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
+def solved_together(node: FunctionNode, play: Play, budget: Budget) -> Solved:
     """A process in all its cells at once, or else `SplitGrid`."""
     if node.cells > _CELLS_AT_ONCE:
         raise SplitGrid(np.arange(node.cells) // _CELLS_AT_ONCE)
@@ -265,7 +252,7 @@ def solved_together(node: RuleNode, play: Play, budget: Budget) -> Solved:
 
 
 def too_large(
-    node: RuleNode, error: TooLargeError, budget: Budget, states: int = 0, peaks: Sequence[float] = ()
+    node: FunctionNode, error: TooLargeError, budget: Budget, states: int = 0, peaks: Sequence[float] = ()
 ) -> NoBestPlayError:
     aim = _aim_of(node)
     sentences = [say("{rule}: too many states for best play.", rule=node.rule.name)]

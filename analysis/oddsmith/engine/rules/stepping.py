@@ -1,27 +1,36 @@
 """Calling a process's functions: its start, and a step from many states at once."""
 
 import inspect
-from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import partial
+import sys
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from oddsmith.engine.calls import shapes
+import numpy as np
+
 from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.cases import Cases, Cells, Form, Rows, parts_of
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.kernel import Kernel
-from oddsmith.engine.calls.luck import Dice, Luck
-from oddsmith.engine.calls.plain import Inputs
+from oddsmith.engine.calls.endings import ENDING, Parts, is_ending, names_in
+from oddsmith.engine.calls.freezing import Freezer, Kind, Shape, Unfreezable, frozen, thawed
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.plainly import played
+from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Results
-from oddsmith.engine.calls.shapes import Parts, Shape, is_ending
-from oddsmith.engine.calls.tables import Cells, Source, Table
+from oddsmith.engine.calls.slips import refuse_shared_dice
+from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance.budget import common
 from oddsmith.engine.chance.graph import Leaves
-from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, VALUE, Array
+from oddsmith.engine.chance.outcomes import CUT_OFF, STEPS, UNRESOLVED, VALUE, Array
 from oddsmith.engine.rolls import Roll
-from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.functions import FunctionNode
+from oddsmith.engine.rules.kernel import Kernel
 from oddsmith.engine.rules.signatures import names_taken_by, signature_of
-from oddsmith.errors import OddsmithError
-from oddsmith.text.language import say
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import count, say
+
+MAX_STATE_BYTES = 4096
+_BYTES_PER_PART = 8
 
 
 class Done:
@@ -38,85 +47,229 @@ class Done:
         return f"Done({', '.join(f'{name}={value!r}' for name, value in self._measures.items())})"
 
 
-def _finish(call: Call, returned: Any) -> Parts:
-    if type(returned) is Done:
-        found = shapes.ending(call, returned._measures)
-    else:
-        state = call.value_of(returned) if isinstance(returned, Roll) else returned
-        found = shapes.state(state, call.has_stand_ins)
-    # A step whose own dice never came to an end does not end either.
-    return ((shapes.ENDING, (UNRESOLVED,), int), (call.fate,)) if call.fate else found
+def _classes_in(shape: Shape) -> Iterator[type | None]:
+    """Of each part, or None for a leaf."""
+    waiting = [shape]
+    while waiting:
+        if type(part := waiting.pop()) is tuple:
+            waiting += part[1:]
+            yield part[0].cls if type(part[0]) is Kind else part[0]
+        else:
+            yield None
+
+
+def _is_state(shape: Shape, atoms: Iterable[Any]) -> bool:
+    """Whether it is a state, and one that nothing is wrong with."""
+    classes = list(_classes_in(shape))
+    if Done in classes or Roll in classes or len(classes) * _BYTES_PER_PART > MAX_STATE_BYTES:
+        return False
+    for atom in atoms:
+        if type(atom) is Roll or (atom is None and shape is None) or _is_too_large(atom):
+            return False
+    return True
+
+
+def _is_too_large(atom: Any) -> bool:
+    return isinstance(atom, int | str | tuple | frozenset) and sys.getsizeof(atom) > MAX_STATE_BYTES
+
+
+def _unfinished(fate: int) -> Parts:
+    return (ENDING, (UNRESOLVED,), int), (fate,)
 
 
 class Stepper:
-    """With `cases`, the dice among the arguments are not thrown, and each edge says which faces it is for.
+    """With `cases`, the dice among the arguments are not thrown: each state goes with all their faces.
 
     The settings that are `swept` come with each state, in front of its own numbers.
     """
 
     def __init__(
         self,
-        node: RuleNode,
+        node: FunctionNode,
         cases: Sequence[Source] = (),
         play: Play | None = None,
         swept: Sequence[str] = (),
     ) -> None:
-        self._play, self._swept = play or node.play, swept
-        self._node, self._cases, self.scope = node, cases, node.entered()
-        are_numbers = cases and all(each.is_a_number for each in cases) and not node.unthrown_lists
-        self._number_dice = list(node.dice) if are_numbers else []
-        self._settings = {
-            name: common(v) if isinstance(v, Cells) else v
-            for name, v in node.settings.items()
+        self._play, self._swept, self._node, self.scope = (
+            play or node.play,
+            tuple(swept),
+            node,
+            node.entered(),
+        )
+        faces = np.meshgrid(*[source.columns[VALUE] for source in cases], indexing="ij")
+        self._faces = Cases.of_numbers(
+            dict(zip(node.dice, map(np.ravel, faces), strict=False)), faces[0].size if cases else 1
+        )
+        settings = {
+            name: common(value) if isinstance(value, Cells) else value
+            for name, value in node.settings.items()
             if name not in swept
         }
-        self._state_name = next(iter(signature_of(node.rule.function).parameters))
-        values = self._settings | {self._state_name: node.rule.start}
-        self._kernel = Kernel(
-            self.scope, node.rule.function, _finish, values, lists=node.unthrown_lists, play=self._play
+        rule, taken = node.rule, names_taken_by(node.rule.start)
+        self._state_name = next(iter(signature_of(rule.function).parameters))
+        if node.references:
+            refuse_shared_dice(rule.function, [name for name in taken if name in node.dice])
+        job = Job(
+            rule.function,
+            self.scope,
+            self._finish,
+            node.atoms,
+            settings,
+            {} if cases else node.dice,
+            self._play,
         )
+        job.is_state = _is_state
+        self._kernel = node.kernel(job, is_repeated=True)
+        start = rule.start if inspect.isfunction(rule.start) else self._copy_of_start
+        fixed, dice = (
+            {name: given[name] for name in taken if name in given} for given in (settings, node.dice)
+        )
+        self._start = node.kernel(replace(job, function=start, fixed=fixed, dice=dice))
+        self._start.is_plain |= not inspect.isfunction(rule.start)
+        self._taken_by_start = taken
+        self._forms: set[Any] = set()  # of the states that have been checked
         self.measures: dict[str, None] = {}  # in the order in which they were met
         self.lost = 0.0
 
-    def starts(self, luck: Luck, trials: int = 1, swept: Sequence[Array] = ()) -> Results:
-        node, start = self._node, self._node.rule.start
-        names = names_taken_by(start)
-        settings = {name: self._settings[name] for name in names if name in self._settings}
+    def _copy_of_start(self) -> Any:
+        start = self._node.rule.start
+        try:
+            shape, leaves = frozen(start, self._node.atoms)
+        except Unfreezable:
+            return start
+        return thawed(shape, iter(leaves), [])
 
-        def arguments(call: Call, inputs: Inputs) -> dict[str, Any]:
-            given = {name: v for name, v in zip(self._swept, inputs[0], strict=True) if name in names}
-            faces = {name: node.face_of(name, call.face) for name in names if name in node.dice}
-            return settings | given | faces
+    def _finish(self, call: Call, returned: Any) -> Parts:
+        if type(returned) is Done:
+            found = self._node.ending(call, returned._measures)
+        else:
+            found = self._state(call.value_of(returned) if isinstance(returned, Roll) else returned)
+        # A step whose own dice never came to an end does not end either.
+        return _unfinished(call.fate) if call.fate else found
 
-        function = start if inspect.isfunction(start) else lambda: start
-        kernel = Kernel(self.scope, function, _finish, settings, play=self._play)
-        found = kernel.results(luck, [Table(swept, trials)], arguments)
-        if any(is_ending(each.shape) for each in found.as_batches()):
-            raise OddsmithError(say("{rule}: start must give a state, not Done(...)", rule=node.rule.name))
+    def _state(self, state: Any) -> Parts:
+        atoms = self._node.atoms
+        try:
+            form, numbers = parts_of(state, atoms)
+        except Unfreezable:
+            raise _no_state(state, Freezer(atoms)) from None
+        if form not in self._forms or object in form.types:
+            coded = [
+                atoms.values[number]
+                for number, kind in zip(numbers, form.types, strict=True)
+                if kind is object
+            ]
+            if not _is_state(form.shape, coded):
+                raise _no_state(state, Freezer(atoms))
+            self._forms.add(form)
+        return form, numbers
+
+    @property
+    def cases(self) -> int:
+        """How many combinations of faces each state is stepped from with."""
+        return self._faces.size
+
+    @property
+    def takes_shortcuts(self) -> bool:
+        return self._kernel.takes_shortcuts
+
+    def starts(self, luck: Odds | PlainPlay, size: int = 1, swept: Sequence[Array] = ()) -> Results:
+        given = {
+            name: values
+            for name, values in zip(self._swept, swept, strict=True)
+            if name in self._taken_by_start
+        }
+        found = _run(
+            self._start,
+            luck,
+            Cases.of_numbers(given, size)._replace(cells=np.arange(size) if swept else None),
+        )
+        if any(map(is_ending, found.forms())):
+            raise OddsmithError(
+                say("{rule}: start must give a state, not Done(...)", rule=self._node.rule.name)
+            )
         return found
 
-    def _arguments(self, shape: Shape, call: Call, inputs: Inputs) -> dict[str, Any]:
-        given = {self._state_name: shapes.rebuilt(shape, inputs[0][len(self._swept) :]), **self._settings}
-        if self._swept:
-            given.update(zip(self._swept, inputs[0], strict=False))
-        if self._number_dice:  # the usual case, which is much quicker so
-            for name, row in zip(self._number_dice, inputs[1:], strict=False):
-                given[name] = row[0]
-            return given
-        if self._cases:
-            return given | self._node.faces(map(call.face_in, self._cases, inputs[1:]))
-        return given | self._node.faces(map(call.face, self._node.all_dice)) if self._node.dice else given
-
-    def step(self, luck: Luck, shape: Shape, states: Table) -> Results:
-        found = self._kernel.results(luck, [states, *self._cases], partial(self._arguments, shape))
+    def step(self, luck: Odds | PlainPlay, form: Form, states: Rows, cells: Array | None = None) -> Results:
+        """An origin is a state's place times `cases`, plus the number of the case."""
+        found = _run(self._kernel, luck, self._cases(form, states)._replace(cells=cells))
         self.lost = max(self.lost, found.lost)
-        if any(name not in self.measures for names in found.met for name in names):
+        if any(name not in self.measures for form in found.forms() for name in names_in(form) or ()):
             self.measures |= dict.fromkeys(found.measures())
         return found
 
-    def one_trial(self, dice: Dice, traps: Mapping[Shape, Container[Leaves]]) -> Iterator[Parts]:
+    def _cases(self, form: Form, states: Rows) -> Cases:
+        faces, names, types = self._faces, self._swept, form.types
+        if names:
+            types = Cases.of_numbers(dict(zip(names, states.columns, strict=False)), 0).form.types + types
+        if faces.names:
+            columns = [np.tile(values, states.size) for values in faces.numbers.columns]
+            states = Rows(
+                [*columns, *(values.repeat(faces.size) for values in states.columns)],
+                states.size * faces.size,
+            )
+            names, types = faces.names + names, faces.form.types + types
+        return Cases(
+            (*names, self._state_name), Form((tuple, *[None] * len(names), form.shape), types), states
+        )
+
+    def one_trial(self, play: PlainPlay, traps: Mapping[Any, Container[Leaves]]) -> Iterator[Parts]:
         """The states that it comes through, until it ends or is trapped."""
-        ((_, shape, leaves),) = self.starts(dice).rows  # one trial gets one plain call
-        while not is_ending(shape) and leaves not in traps.get(shape, ()):
-            yield shape, leaves
-            shape, leaves = self._kernel.once(dice, [leaves], partial(self._arguments, shape))
+        ((form, numbers),) = played(self._start.job, play, Cases.of_numbers({}, 1), [0])
+        while not is_ending(form) and numbers not in traps.get(form, ()):
+            yield form, numbers
+            ((form, numbers),) = played(self._kernel.job, play, self._cases(form, Rows.of([numbers])), [0])
+
+    def played_through(self, play: PlainPlay, trials: int, most_steps: int) -> Results:
+        """Plain play from the start to the end, with the state as it is. An origin is a number of steps."""
+
+        def finish(call: Call, returned: Any) -> Any:
+            if type(returned) is Done or call.fate or returned is None:
+                return None, self._finish(call, returned)
+            return call.value_of(returned) if isinstance(returned, Roll) else returned, None
+
+        first, step = (replace(kernel.job, finish=finish) for kernel in (self._start, self._kernel))
+
+        def trial(_: int) -> tuple[int, Parts]:
+            state, end = first.played(play, {})
+            for taken in range(most_steps + 1):
+                if end or taken == most_steps:
+                    break
+                play.begin()
+                state, end = step.played(play, {self._state_name: state})
+            return taken, end or _unfinished(CUT_OFF)
+
+        ((form, numbers),) = played(self._start.job, play, Cases.of_numbers({}, 1), [0])
+        return self._kernel.repeated(play, trials, trial, self._cases(form, Rows.of([numbers])))
+
+
+def _run(kernel: Kernel, luck: Odds | PlainPlay, cases: Cases) -> Results:
+    return kernel.odds(luck, cases) if isinstance(luck, Odds) else kernel.trials(luck, cases)
+
+
+def _no_state(state: Any, freezer: Freezer) -> OddsmithError:
+    if state is None:
+        return OddsmithError(say("the step returned None; every branch must return a state or Done(...)"))
+    try:
+        freezer.shape(state)
+    except (Unfreezable, RecursionError):
+        if len(freezer.leaves) * _BYTES_PER_PART < MAX_STATE_BYTES and not isinstance(state, tuple | list):
+            return OddsmithError(
+                say(
+                    "a state is made of numbers, words, tuples, lists, dicts and objects, unlike {value}",
+                    value=quoted(state),
+                )
+            )
+    for part in (*freezer.leaves, *freezer.objects):
+        if isinstance(part, Roll):
+            return OddsmithError(
+                say(
+                    "the state holds {roll}, which has not been rolled yet. Write .throw() after it",
+                    roll=repr(part),
+                )
+            )
+        if isinstance(part, Done):
+            return OddsmithError(say("Done(...) is returned by itself, and not as a part of the state"))
+    return OddsmithError(
+        say("the state keeps growing, past the limit of {limit} bytes", limit=count(MAX_STATE_BYTES))
+    )

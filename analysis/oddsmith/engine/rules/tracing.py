@@ -1,18 +1,15 @@
-"""Single throws that keep what the dice inside a rule showed, which a sample of the rule forgets."""
+"""Plain play that keeps what each die showed, also inside the rules that it throws."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from oddsmith.engine.calls.luck import Dice, Options
+from oddsmith.engine.calls.endings import ending
 from oddsmith.engine.calls.play import PlainPlay
-from oddsmith.engine.calls.surroundings import Surroundings
-from oddsmith.engine.calls.tables import Source
+from oddsmith.engine.calls.sources import Source, Unfinished
 from oddsmith.engine.chance.outcomes import AGAIN, Columns
 from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rules.plain_rules import PlainNode
 
 _MOST_ATTEMPTS = 100
 _DEEPEST = 20
@@ -26,49 +23,54 @@ class Throw(NamedTuple):
     within: list["Throw"]
 
 
-class TracedDice(Dice):
-    """For one trial. Its throws are in `thrown`."""
-
-    def __init__(self, scope: Surroundings, rng: Generator, depth: int = 0) -> None:
-        super().__init__(scope, rng)
-        self.thrown: list[Throw] = []
-        self._depth = depth
-
-    def split(self, node: Node, amount: float) -> tuple[Source, Options]:
-        node = self.scope.adopted(node)
-        return Source(node, self._throw(node)), [(0, 1)]
-
-    def _throw(self, node: Node) -> Columns:
-        scope = node.scope if isinstance(node, PlainNode) else self.scope
-        inner = TracedDice(scope, self.rng, self._depth + 1)
-        row = inner._opened(node) if node.rules and self._depth < _DEEPEST else None
-        if row is None:
-            drawn = node.sample(1, self.rng)
-            row, inner.thrown = {name: each[drawn.index] for name, each in drawn.columns.items()}, []
-        self.thrown.append(Throw(node, node.faces_in(row)[0], inner.thrown))
-        return row
-
-    def _opened(self, node: Node) -> Columns | None:
-        """A row from the node's own throws. None for one that is thrown whole, such as a process."""
-        if isinstance(node, PlainNode) and node.play is None:
-            (batch,) = node.results(self, 1)[1]
-            return {name: np.reshape(values, (1, 1)) for name, values in batch.measures.items()}
-        if not isinstance(node, Composite):
-            return None
-        for _ in range(_MOST_ATTEMPTS):
-            row = node.evaluate([self._throw(part) for part in node.parts], (1,))
-            if not np.any(row.pop(AGAIN, False)):
-                return row
-        return None
-
-
 class TracedPlay(PlainPlay):
-    """Plain play that keeps the throws of its latest call in `thrown`."""
-
-    def __init__(self, scope: Surroundings, rng: Generator) -> None:
-        super().__init__(scope, rng)
+    """The throws of its latest call are in `thrown`."""
 
     def begin(self) -> None:
         super().begin()
-        self.dice = dice = TracedDice(self.scope, self.dice.rng)
-        self.thrown = dice.thrown
+        self.thrown: list[Throw] = []
+        self._depth = 0
+
+    def calls(self, node: Node) -> bool:
+        return node.is_callable
+
+    def _called(self, node: Node) -> Any:
+        outer, self.thrown = self.thrown, []
+        face = super()._called(node)
+        self.thrown = [*outer, Throw(node, face, self.thrown)]
+        return face
+
+    def draw(self, node: Node) -> Any:
+        self.throws += 1
+        node = self.scope.adopted(node)
+        face = Source(node, self._row(node)).face(0)
+        if type(face) is Unfinished:
+            self.fate = max(self.fate, face.fate)
+            return face.face
+        return face
+
+    def _row(self, node: Node) -> Columns:
+        if node.is_callable:
+            form, numbers = ending(self, self._called(node))
+            return {name: np.reshape(number, (1, 1)) for name, number in zip(form[1], numbers, strict=True)}
+        outer, self.thrown = self.thrown, []
+        self._depth += 1
+        row = (
+            self._opened(node)
+            if node.rules and isinstance(node, Composite) and self._depth < _DEEPEST
+            else None
+        )
+        self._depth -= 1
+        if row is None:  # it is thrown whole, as a process is
+            drawn = node.sample(1, self.rng)
+            row, self.thrown = {name: values[drawn.index] for name, values in drawn.columns.items()}, []
+        self.thrown = [*outer, Throw(node, node.faces_in(row)[0], self.thrown)]
+        return row
+
+    def _opened(self, node: Composite) -> Columns | None:
+        """A row from the throws of the node's parts."""
+        for _ in range(_MOST_ATTEMPTS):
+            row = node.evaluate([self._row(self.scope.adopted(part)) for part in node.parts], (1,))
+            if not np.any(row.pop(AGAIN, False)):
+                return row
+        return None

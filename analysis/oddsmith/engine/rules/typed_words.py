@@ -4,20 +4,19 @@ Where a rule declares its parameter's kind, that reads them. For a parameter wit
 arrive as text, and every text is true. So it becomes the value, unless the rule shows that it means the word.
 """
 
-import dis
-import itertools
+import ast
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import CodeType, FunctionType
 from typing import Any
 
+from oddsmith.engine.calls.source_code import tree_of
+
 _MEANINGS: dict[str, bool | None] = {"none": None}
 _MEANINGS |= dict.fromkeys(("true", "yes", "wahr", "ja"), True)
 _MEANINGS |= dict.fromkeys(("false", "no", "falsch", "nein"), False)
 _AS_IN_PYTHON = ("True", "False", "None")
-# What follows a name in the bytecode of `if name`, `not name` and `name is None`.
-_TESTS_OF_TRUTH = ("POP_JUMP", "JUMP_IF", "TO_BOOL", "UNARY_NOT")
 
 
 class TypedWord(str):
@@ -56,13 +55,17 @@ class Clues:
         return word if is_mentioned and not self._is_tested_for_truth() else value
 
     def _is_tested_for_truth(self) -> bool:
-        steps = itertools.pairwise(dis.get_instructions(self.function))
-        return any(
-            step.opname.startswith("LOAD")
-            and step.argval == self.name
-            and after.opname.startswith(_TESTS_OF_TRUTH)
-            for step, after in steps
-        )
+        """As in `if name`, `not name`, `name or other` and `name is None`."""
+        tree, tested = tree_of(self.function.__code__), list[ast.AST]()
+        for node in ast.walk(tree) if tree else ():
+            match node:
+                case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.UnaryOp(ast.Not(), test):
+                    tested.append(test)
+                case ast.Compare(left, [ast.Is() | ast.IsNot()]):
+                    tested.append(left)
+                case ast.BoolOp(_, parts):
+                    tested += parts
+        return any(isinstance(node, ast.Name) and node.id == self.name for node in tested)
 
 
 def _strings_in(thing: Any, seen: set[int]) -> Iterator[str]:

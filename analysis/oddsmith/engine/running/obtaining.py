@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from oddsmith.engine.chance.outcomes import Marginals
 from oddsmith.engine.dice import summaries
-from oddsmith.engine.dice.deferred import Deferred
 from oddsmith.engine.dice.faces import brief
 from oddsmith.engine.dice.node import NUMBERS, Node
 from oddsmith.engine.dice.usage import Usage
@@ -18,7 +17,7 @@ from oddsmith.errors import RuleWarning, TooLargeError
 
 def obtain(node: Node, effort: Effort, measures: Sequence[str] | None = None) -> Result:
     """The result by the method asked for. A precision applies to `measures`, if they are named."""
-    node = node.pinned if isinstance(node, Deferred) else node
+    node = node.under(None)  # what a kept roll's rules read may have changed since its last answer
     if effort.method != "simulate":
         try:
             return _warned(result_of(node, node.marginals(effort.budget), node.usage()), node.usage())

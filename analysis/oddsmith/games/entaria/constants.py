@@ -7,7 +7,8 @@ from oddsmith.engine import Dice, Roll, constant
 
 DICE = constant("d12", "What every check, opposed roll and save throws.", usual=("d10", "d12", "d20", "2d6"))
 GameDice = Annotated[Roll, DICE]
-Target = Annotated[int, constant(13, "The total that a check must reach.")]
+TARGET = constant(13, "The total that a check must reach.")
+Target = Annotated[int, TARGET]
 
 _FALL_DICE = constant("d6", "What a fall adds to its height.", usual=("d4", "d6", "d8", "2d6"))
 FallDie = Annotated[Roll, Dice(thrown=False, shared=True, throw_of=("fall_dice", _FALL_DICE))]

@@ -1,15 +1,24 @@
 """Entaria's parameters and readings."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from oddsmith.engine import MAX_DICE, YES_NO, Choice, Dice, Number, Reading, Roll, Values
-from oddsmith.games.entaria.constants import DICE
+from oddsmith.engine import MAX_DICE, YES_NO, Choice, Dice, Number, Reading, Roll, Values, roll
+from oddsmith.games.entaria.constants import DICE, TARGET
 
 # One throw of the game's dice, which a call may swap or pin: as its face, or still to be thrown.
 Face = Annotated[Values, Dice(shared=True, throw_of=("dice", DICE))]
 Die = Annotated[Roll, Dice(thrown=False, shared=True, throw_of=("dice", DICE))]
 
-Attribute = Annotated[Values, Number(range(1, 13))]
+
+def _attributes(settings: Mapping[str, Any]) -> range:
+    """From 1 to where the lowest roll reaches the target, and at least as many as the dice have totals."""
+    (totals,) = roll(settings.get("dice", DICE.book)).exact().values()
+    lowest, highest = totals.quantile(0), totals.quantile(0.999)  # dice may explode
+    return range(1, int(max(settings.get("target", TARGET.book) - lowest, highest - lowest + 1, 4)) + 1)
+
+
+Attribute = Annotated[Values, Number(range(1, 13), usual_under=_attributes)]
 WM = Annotated[
     Values,
     Number(

@@ -1,0 +1,108 @@
+"""Many values of one shape, as columns of numbers: the cases that calls start from, and the states.
+
+The *form* of a value is its shape and the type of each leaf: `int`, `bool`, `float`, or `object` for an atom
+that goes by its code.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.engine.calls.endings import WIDEST, Parts
+from oddsmith.engine.calls.freezing import Atoms, Shape, frozen, thawed
+from oddsmith.engine.chance.outcomes import Array
+
+_FEW_ROWS = 32
+_WHOLE = {int, bool}
+
+
+class Cells(np.ndarray[Any, Any]):
+    """A parameter's value in each of many cells, as against an array that is itself the value."""
+
+
+class Form(NamedTuple):
+    shape: Shape
+    types: tuple[type, ...]
+
+
+def type_of(atom: Any) -> type:
+    kind = type(atom)
+    return kind if kind is bool or (kind is int and -WIDEST < atom < WIDEST) else object
+
+
+def parts_of(value: Any, atoms: Atoms) -> Parts:
+    """Its form and its numbers. Both are equal just for values that a rule cannot tell apart."""
+    shape, leaves = frozen(value, atoms)
+    types = tuple(map(type_of, leaves))
+    if not _WHOLE.issuperset(types):
+        leaves = [
+            atoms.code(leaf) if kind is object else leaf for leaf, kind in zip(leaves, types, strict=True)
+        ]
+    return Form(shape, types), tuple(leaves)
+
+
+class Rows:
+    """Numbers that are given as columns or as rows, and turned into the other when that is first needed."""
+
+    def __init__(self, columns: Sequence[Array], size: int) -> None:
+        self.size = size
+        vars(self)["columns"] = columns
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Rows":
+        """The values in a column are of one type."""
+        found = object.__new__(cls)
+        found.size, found.rows = len(rows), rows
+        return found
+
+    @cached_property
+    def columns(self) -> Sequence[Array]:
+        return [np.array(values) for values in zip(*self.rows, strict=True)]
+
+    @cached_property
+    def rows(self) -> Sequence[tuple[Any, ...]]:
+        return list(zip(*[values.tolist() for values in self.columns], strict=True)) or [()] * self.size
+
+    def row(self, place: int) -> tuple[Any, ...]:
+        if self.size <= _FEW_ROWS or "rows" in vars(self):
+            return self.rows[place]
+        return tuple([values.item(place) for values in self.columns])
+
+
+class Cases(NamedTuple):
+    """The arguments that differ from one call to the next. `form` is that of a tuple of them, by `names`.
+
+    Choices in rows of different `cells` are kept apart, though they be alike.
+    """
+
+    names: tuple[str, ...]
+    form: Form
+    numbers: Rows
+    cells: Array | None = None
+
+    @classmethod
+    def of_numbers(cls, columns: dict[str, Array], size: int) -> "Cases":
+        """For arguments that are plain numbers."""
+        types = tuple({"b": bool, "f": float}.get(values.dtype.kind, int) for values in columns.values())
+        form = Form((tuple, *[None] * len(columns)), types)
+        return cls(tuple(columns), form, Rows(list(columns.values()), size))
+
+    @property
+    def size(self) -> int:
+        return self.numbers.size
+
+    def arguments(self, place: int, atoms: Atoms) -> dict[str, Any]:
+        """Real values for one call."""
+        if not self.names:
+            return {}
+        return dict(zip(self.names, value_of(self.form, self.numbers.row(place), atoms), strict=True))
+
+
+def value_of(form: Form, numbers: Sequence[Any], atoms: Atoms) -> Any:
+    """The opposite of `parts_of`."""
+    if object in form.types:
+        pairs = zip(numbers, form.types, strict=True)
+        numbers = [atoms.values[number] if kind is object else number for number, kind in pairs]
+    return thawed(form.shape, iter(numbers), [])

@@ -1,0 +1,139 @@
+"""What a rule returned, as named numbers: its measures."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.freezing import Atoms, Shape, frozen, thawed
+from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, VALUE
+from oddsmith.engine.dice.faces import Symbols
+from oddsmith.engine.rolls import Roll
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import say
+
+# A result as a form and some numbers, so that many can share columns. An ending's form is
+# `(ENDING, names, *types)`.
+Parts: TypeAlias = tuple[Any, tuple[Any, ...]]
+ENDING = "ending"
+RETURNED = "<returned>"
+WIDEST = 2**62
+
+
+def is_ending(form: Any) -> bool:
+    return type(form) is tuple and form[0] is ENDING
+
+
+def names_in(form: Any) -> Sequence[str] | None:
+    return form[1] if is_ending(form) else None
+
+
+class Returned:
+    """The different values that a rule has returned, so that a rule which throws it gets just those.
+
+    Each has a number, which travels with the measures. 0 stands for a whole number, which needs none.
+    """
+
+    def __init__(self, atoms: Atoms) -> None:
+        self._atoms = atoms
+        self._numbers: dict[Any, int] = {}
+        self._frozen: list[tuple[Shape, list[Any]]] = [(None, [None])]
+
+    def number(self, value: Any) -> int:
+        if type(value) is int and -WIDEST < value < WIDEST:
+            return 0
+        shape, leaves = frozen(value, self._atoms)
+        key = shape, *map(self._atoms.code, leaves)
+        if key not in self._numbers:
+            self._numbers[key] = len(self._frozen)
+            self._frozen.append((shape, leaves))
+        return self._numbers[key]
+
+    def value(self, row: Mapping[str, Any]) -> Any:
+        if not (number := row[RETURNED]):
+            return int(row[VALUE])
+        shape, leaves = self._frozen[number]
+        return thawed(shape, iter(leaves), [])
+
+
+def ending(call: Call, returned: Any, kept: Returned | None = None) -> Parts:
+    """A function's result as named numbers. Each word that it returns is an event."""
+    if type(returned) is bool and not call.fate and not kept:
+        return _EVENT, (returned,)
+    returned, row = call.settled(returned), dict[str, Any]()
+    for name, value in _named(returned).items():
+        if type(name) is not str or not name or name[0] == "<":
+            raise OddsmithError(say("a measure's name must be a word, not {name}", name=repr(name)))
+        if type(value) is bool or (type(value) is int and -WIDEST < value < WIDEST):
+            row[name] = value
+        else:
+            _add(row, name, value, call)
+    if kept:
+        row[RETURNED] = kept.number(returned)
+    if call.fate:
+        if call.fate == CUT_OFF:  # it might have gone any way, so no event is known to have happened
+            row = {name: False if value is True else value for name, value in row.items()}
+        row[UNRESOLVED] = call.fate
+    return (ENDING, tuple(row), *map(type, row.values())), tuple(row.values())
+
+
+_EVENT = (ENDING, (VALUE,), bool)
+
+
+def _named(returned: Any) -> Mapping[Any, Any]:
+    if type(returned) is dict:
+        return returned
+    if isinstance(returned, Symbols):  # those that are 0 are measures, too
+        return returned.amounts
+    if isinstance(returned, Mapping):
+        return returned
+    if isinstance(returned, tuple) and hasattr(returned, "_asdict"):
+        return returned._asdict()  # type: ignore[no-any-return]
+    if dataclasses.is_dataclass(returned) and not isinstance(returned, type | Enum):
+        return {field.name: getattr(returned, field.name) for field in dataclasses.fields(returned)}
+    return {VALUE: returned}
+
+
+def event_name(measure: str, word: str) -> str:
+    """The measure that says whether this word came up."""
+    return word.lstrip("<") if measure == VALUE else f"{measure}_{word}"
+
+
+def _add(row: dict[str, Any], name: str, value: Any, call: Call) -> None:
+    if isinstance(value, Roll):
+        _add(row, name, call.value_of(value), call)
+    elif isinstance(value, str):
+        row[event_name(name, str.__str__(value))] = True
+    elif isinstance(value, Enum) and not isinstance(value, numbers.Real):
+        row[event_name(name, str(value.name))] = True
+    elif isinstance(value, tuple) and value:  # each place is a measure
+        for place, part in enumerate(value, 1):
+            _add(row, f"{name}_{place}", part, call)
+    else:
+        row[name] = _number(name, value)
+
+
+def _number(name: str, value: Any) -> Any:
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
+        value = value.item()
+    if value is None:
+        raise OddsmithError(say("'{name}' is None; does every branch return something?", name=name))
+    if isinstance(value, int):
+        if -WIDEST < value < WIDEST:
+            return value if type(value) is bool else int(value)
+        if value.bit_length() > 1023:
+            return math.inf if value > 0 else -math.inf
+    if not isinstance(value, numbers.Real) or math.isnan(value):
+        raise OddsmithError(
+            say(
+                "'{name}' must be a number, a truth value or a word, not {value}",
+                name=name,
+                value=quoted(value),
+            )
+        )
+    return float(value)

@@ -1,0 +1,186 @@
+"""Plain play, once for each way that the dice can fall.
+
+A *tape* holds what each throw shows. A call that throws past the end of its tape takes one outcome and goes
+on, and the other outcomes wait, each with a tape of its own.
+"""
+
+import math
+import random
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.call import MOST_THROWS, Call, Interrupt, active, too_many_throws
+from oddsmith.engine.calls.choosing import Choices, Decided, Question, history, origin_of
+from oddsmith.engine.calls.freezing import Unfreezable
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.sources import Odds, Source, Unfinished
+from oddsmith.engine.dice.node import Node
+
+Tape = tuple[tuple[Any, int], ...]  # each a Source or a Decided, and the row that it gave
+_FREE_THROWS = 4  # so many take about as long as the rest of a call
+
+
+class Negligible(BaseException):
+    """The call has gone where there is next to no probability, and may never end."""
+
+
+class Inconsistent(Exception):
+    """With the same arguments and the same throws, the function did something else."""
+
+
+class TooManyWays(BaseException):
+    """There are more than an enumeration was allowed, so another way of working is quicker."""
+
+
+class Enumeration(Call):
+    """Choices are noted in `choices`, as reached from the case `owner`. `made` counts the calls."""
+
+    def __init__(self, odds: Odds, most: float = math.inf) -> None:
+        self.odds, self.lost, self.made, self._most = odds, 0.0, 0, most
+        self.choices, self.owner = Choices(1), 0
+        self.tape: Tape = ()
+        self.scout: random.Random | None = None  # if it is set, it picks one way, and the others are left
+        self._waiting: list[tuple[Tape, float]] = []
+        self._position, self._chance = 0, 1.0
+        self._has_odds: dict[Hashable, bool] = {}
+        super().__init__(odds.scope)
+
+    def ways(self, play: Callable[[], Any], whole: float = 1.0) -> Iterator[tuple[Any, float]]:
+        """Each result of `play`, with its share of the `whole` since the last choice."""
+        self._waiting = [((), whole)]
+        waiting = self._waiting
+        while waiting:
+            self.tape, self._chance = waiting.pop()
+            self.odds.spend(max(1, len(self.tape) / _FREE_THROWS), len(waiting))
+            self.begin()
+            self._position, self.made = 0, self.made + 1
+            try:
+                result = play()
+            except Negligible:
+                self.lost += self._chance
+                continue
+            if self._position < len(self.tape):
+                raise Inconsistent
+            yield result, self._chance
+
+    def calls(self, node: Node) -> bool:
+        """A rule that can change nothing of its caller's is worked out once, and then thrown like a die."""
+        if not node.is_callable:
+            return False
+        if node.holds_objects or node.rules[0] in active.get():
+            return True
+        if node.key not in self._has_odds:
+            try:
+                self.odds.source(node, self.scope)
+                self._has_odds[node.key] = True
+            except (RuleError, Unfreezable):  # as when what it returns is no measure
+                self._has_odds[node.key] = False
+            except Exception as error:
+                raise Interrupt(error) from None
+        return not self._has_odds[node.key]
+
+    def draw(self, node: Node) -> Any:
+        if self._position == len(self.tape):
+            self._branch(node)
+        source, pick = self.tape[self._position]
+        self._position += 1
+        if type(source) is Decided or not (node is source.node or node.rules or node.key == source.node.key):
+            raise Interrupt(Inconsistent())
+        face = source.face(pick)
+        if type(face) is Unfinished:
+            self.fate = max(self.fate, face.fate)
+            return face.face
+        return face
+
+    def _branch(self, node: Node) -> None:
+        self._require_a_way_on()
+        try:
+            source, shares = self._shares(node)
+        except Exception as error:
+            raise Interrupt(error) from None
+        *others, (pick, self._chance) = shares[::-1] if self.upwards else shares
+        self._waiting += [((*self.tape, (source, other)), share) for other, share in others]
+        self.tape = (*self.tape, (source, pick))
+
+    def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
+        """What the node can show, and how the chance so far is shared out among its rows."""
+        source = self.odds.source(node, self.scope)
+        assert source.chances is not None
+        if self.scout:
+            pick = self.scout.randrange(source.size)
+            return source, [(pick, self._chance * source.chances.item(pick))]
+        self.odds.spend(0, source.size)
+        if self.made + len(self._waiting) + source.size > self._most:
+            raise TooManyWays
+        return source, list(enumerate((self._chance * source.chances).tolist()))
+
+    def decide(self, question: Question) -> int:
+        if self._position == len(self.tape):
+            self._ask(question)
+        decided, pick = self.tape[self._position]
+        self._position += 1
+        if type(decided) is not Decided or decided.count != question.options:
+            raise Interrupt(Inconsistent())
+        return pick
+
+    def _ask(self, question: Question) -> None:
+        self._require_a_way_on()
+        tape, choices = self.tape, self.choices
+        if seen := question.seen:
+            question = question._replace(seen=seen._replace(known=seen.known | history(tape)))
+        choices.loose_edges.append((origin_of(tape, self.owner), choices.situations, self._chance))
+        if self.made + len(self._waiting) + question.options > self._most:
+            raise TooManyWays
+        decided = choices.add(question, 1)
+        if self.scout:
+            self.tape, self._chance = (*tape, (decided, self.scout.randrange(question.options))), 1.0
+            return
+        self._waiting += [((*tape, (decided, option)), 1.0) for option in range(question.options - 1, 0, -1)]
+        self.tape, self._chance = (*tape, (decided, 0)), 1.0
+
+    def _require_a_way_on(self) -> None:
+        if len(self.tape) >= MOST_THROWS:
+            raise too_many_throws()
+        if self._chance < self.odds.budget.negligible:
+            raise Negligible
+        if len(self.tape) > _FREE_THROWS:  # long tapes are copied for every outcome
+            try:
+                self.odds.spend(len(self.tape) / 100)
+            except Exception as error:
+                raise Interrupt(error) from None
+
+
+def estimated_ways(enumeration: Enumeration, play: Callable[[int], Any], probes: int = 16) -> float:
+    """About how many ways there are. `play` makes one call, and is given the number of the probe.
+
+    This is Knuth's estimate of the size of a tree: follow one way at random, and multiply the number of
+    branches at each fork. The mean of that is the number of ways.
+    """
+    enumeration.scout = random.Random(0)
+    total = 0.0
+    for probe in range(probes):
+        list(enumeration.ways(partial(play, probe * 7919)))
+        total += math.prod(
+            [float(getattr(entry, "size", None) or entry.count) for entry, _ in enumeration.tape]
+        )
+    return total / probes
+
+
+class SharedTrials(Enumeration):
+    """Trials that go together for as long as their dice agree. A chance is here a number of trials."""
+
+    def __init__(self, odds: Odds, play: PlainPlay) -> None:
+        super().__init__(odds)
+        self._play = play
+
+    def calls(self, node: Node) -> bool:
+        return Call.calls(self, node)
+
+    def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
+        source, picks = self._play.sample(self.scope.adopted(node), int(self._chance))
+        counts = np.bincount(picks)
+        return source, [(pick, counts.item(pick)) for pick in counts.nonzero()[0].tolist()]

@@ -1,0 +1,120 @@
+"""A job played plainly in many cases: once, for every way that its dice can fall, or for some trials."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
+
+from oddsmith import progress
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.call import Call, active
+from oddsmith.engine.calls.cases import Cases
+from oddsmith.engine.calls.choosing import origin_of
+from oddsmith.engine.calls.endings import Parts, names_in
+from oddsmith.engine.calls.enumeration import Enumeration, Inconsistent, SharedTrials, estimated_ways
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Results
+from oddsmith.engine.calls.sources import Odds
+from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST
+from oddsmith.engine.rolls import running
+from oddsmith.errors import TooLargeError
+
+# From a trial's number to the origin and the parts of its result.
+Trial = Callable[[int], tuple[int, Parts]]
+_TRIALS_PER_REPORT = 1024
+_TRIALS_PER_WAY = 20  # with so many, it pays for trials that fall alike to share a call
+_CALLS_FOR_THE_ORDER = 400
+_A_LOOK = AFFORDABLE.with_calls(10 * _CALLS_FOR_THE_ORDER)
+
+
+@contextmanager
+def answering(job: Job, call: Call) -> Iterator[None]:
+    """Meanwhile it is the call that answers throws."""
+    call.scope, call.play, call.vectorised, call.is_trusted = (
+        job.scope,
+        job.play,
+        job.vectorised,
+        job.is_trusted,
+    )
+    token = running.set(call)
+    try:
+        yield
+    finally:
+        running.reset(token)
+
+
+def _one(job: Job, call: Call, cases: Cases, case: int) -> Parts:
+    return job.played(call, cases.arguments(case % cases.size, job.atoms))
+
+
+def played(job: Job, call: Call, cases: Cases, picked: Sequence[int]) -> list[Parts]:
+    """One call for each of the cases picked."""
+    found = []
+    with answering(job, call):
+        for case in picked:
+            call.begin()
+            found.append(_one(job, call, cases, case))
+    return found
+
+
+def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 1.0) -> Results:
+    """Every way that the dice can fall in each case."""
+    found, records_choices = Results(cases.size), job.play is not None and job.play.solved
+    enumeration.choices, rows = found.choices, found.rows
+    with answering(job, enumeration):
+        for case in range(cases.size):
+            enumeration.owner = case
+            for (form, numbers), chance in enumeration.ways(
+                partial(_one, job, enumeration, cases, case), whole
+            ):
+                rows[origin_of(enumeration.tape, case) if records_choices else case, form, numbers] += chance
+    found.lost = enumeration.lost
+    return found
+
+
+def ways_per_case(job: Job, odds: Odds, cases: Cases) -> float:
+    """An estimate."""
+    with answering(job, scout := Enumeration(odds)):
+        return estimated_ways(scout, partial(_one, job, scout, cases))
+
+
+def simulated(job: Job, play: PlainPlay, cases: Cases) -> Results:
+    """One trial of each case. Cases without arguments of their own all count as the first."""
+    if cases.names:
+        return repeated(job, play, cases.size, lambda case: (case, _one(job, play, cases, case)))
+    one, ways = Cases.of_numbers({}, 1), math.inf
+    with suppress(TooLargeError, Inconsistent):
+        ways = (
+            ways_per_case(job, Odds(job.scope, _A_LOOK), one) if cases.size > 100 * _TRIALS_PER_WAY else ways
+        )
+    if ways * _TRIALS_PER_WAY < cases.size:
+        with suppress(Inconsistent):  # each call may make a deck of its own objects
+            return enumerated(job, SharedTrials(Odds(job.scope, UTMOST), play), one, cases.size)
+    return repeated(job, play, cases.size, lambda _: (0, job.played(play, {})))
+
+
+def repeated(job: Job, play: PlainPlay, trials: int, trial: Trial) -> Results:
+    found, is_outermost = Results(trials), len(active.get()) == 1 and trials > _TRIALS_PER_REPORT
+    rows = found.rows
+    with answering(job, play):
+        for number in range(trials):
+            play.begin()
+            origin, (form, numbers) = trial(number)
+            rows[origin, form, numbers] += 1
+            if is_outermost and not number % _TRIALS_PER_REPORT:
+                progress.announce("Simulating", number / trials)
+    return found
+
+
+def measures_as_met(job: Job, cases: Cases, picked: Sequence[int], wanted: int) -> list[str]:
+    """The measures in the order in which an enumeration of those cases meets them, if it does so soon."""
+    enumeration, order = Enumeration(Odds(job.scope, _A_LOOK)), dict[str, None]()
+    ways = (way for case in picked for way in enumeration.ways(partial(_one, job, enumeration, cases, case)))
+    with suppress(TooLargeError, RuleError, Inconsistent), answering(job, enumeration):
+        for (form, _), _ in islice(ways, _CALLS_FOR_THE_ORDER):
+            order |= dict.fromkeys(names_in(form) or ())
+            if len(order) >= wanted:
+                break
+    return list(order)

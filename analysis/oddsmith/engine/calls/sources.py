@@ -1,0 +1,110 @@
+"""What a throw can show: a node's rows of outcomes as real faces, and the odds of those within a budget."""
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.engine.calls.call import DEEPEST, active
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.chance.budget import Budget, SplitGrid
+from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, Columns
+from oddsmith.engine.dice.node import HANDS, Node
+from oddsmith.errors import TooLargeError
+from oddsmith.text.language import say
+
+_CALLS_PER_SOURCE = 20
+_CALLS_PER_HAND = 4  # a function of a hand gets so many for each, on top of the budget
+
+
+class Unfinished(NamedTuple):
+    """The face of a throw that never came to an end, and whether it might have."""
+
+    face: Any
+    fate: int
+
+
+class Source:
+    """The rows that a throw of `node` picks from: with `chances`, or as drawn for some trials."""
+
+    def __init__(self, node: Node, columns: Columns, chances: Array | None = None) -> None:
+        self.node, self.chances = node, chances
+        self.columns = {
+            name: values.ravel().astype(np.int64, copy=False) if values.dtype.kind in "iu" else values.ravel()
+            for name, values in columns.items()
+        }
+        self.size = len(next(iter(self.columns.values())))
+        self.is_a_number = list(columns) == [VALUE] and node.shows_its_value
+
+    @cached_property
+    def _rows(self) -> list[tuple[Any, ...]]:
+        return list(zip(*[values.tolist() for values in self.columns.values()], strict=True))
+
+    def face(self, pick: int) -> Any:
+        """Made anew each time, since a rule may change the measures that it is given."""
+        if self.is_a_number:
+            return self._rows[pick][0]
+        row = dict(zip(self.columns, self._rows[pick], strict=True))
+        face = self.node.real_face(row)
+        return Unfinished(face, row[UNRESOLVED]) if row.get(UNRESOLVED) else face
+
+    def faces(self, picks: Array) -> list[Any]:
+        if self.is_a_number:
+            return list(self.columns[VALUE].take(picks).tolist())
+        return list(map(self.face, picks.tolist()))
+
+
+class Odds:
+    """Answers a throw with every outcome, and charges the budget.
+
+    Work is counted in plain calls of a small function, or what takes as long. `lost` is the chance of the
+    rolls' far tails.
+    """
+
+    def __init__(self, scope: Surroundings, budget: Budget) -> None:
+        self.scope, self.budget = scope, budget
+        self.work, self.is_spent, self.lost = 0.0, False, 0.0
+        self.allowance = 0.0  # on top of the budget
+        self._for_hands = 0
+        self._sources: dict[Hashable, Source] = {}
+
+    @property
+    def left(self) -> float:
+        return self.budget.calls + self.allowance + self._for_hands - self.work
+
+    def spend(self, work: float, foreseen: float = 0) -> None:
+        """Charge work that has been done. Refuse now, if that which is foreseen would break the budget."""
+        self.work += work
+        if foreseen > self.left:
+            self.is_spent = True
+            self.budget.spend("calls", math.inf)
+
+    def source(self, node: Node, scope: Surroundings | None = None) -> Source:
+        if node.rules:
+            node = (scope or self.scope).adopted(node)
+        if (found := self._sources.get(node.key)) is None:
+            self.spend(_CALLS_PER_SOURCE)
+            if not node.rules:
+                node = self.scope.adopted(node)
+            if node.rules and len(active.get()) >= DEEPEST // 2:
+                raise TooLargeError(say("a rule that keeps calling itself can only be simulated"))
+            odds = node.odds(self.budget)
+            if odds.cells > 1:
+                raise SplitGrid.singly(odds.cells)
+            self.lost = max(self.lost, odds.lost)
+            if node.shows == HANDS:
+                self._for_hands = max(
+                    self._for_hands, _CALLS_PER_HAND * min(len(odds), 2 * self.budget.calls)
+                )
+            found = self._sources[node.key] = Source(node, odds.columns, odds.probabilities[:, 0])
+        return found
+
+
+class NoThrows(Odds):
+    """For finding out whether a function's arguments alone settle its result."""
+
+    def source(self, node: Node, scope: Surroundings | None = None) -> Source:
+        self.is_spent = True
+        raise TooLargeError

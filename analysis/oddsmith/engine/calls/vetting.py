@@ -1,0 +1,216 @@
+"""Whether a function can be played at all: it must depend on nothing but its arguments and its throws.
+
+A few calls are played, and then played again with the same faces. Where the function changes something
+outside itself, they are also played again from how things were at first. A table of results that it keeps to
+save time makes no difference then, and a count of its calls does.
+"""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+from numpy.random import Generator
+
+from oddsmith.engine.calls.blame import RuleError
+from oddsmith.engine.calls.call import Interrupt
+from oddsmith.engine.calls.cases import Cases
+from oddsmith.engine.calls.endings import Parts
+from oddsmith.engine.calls.enumeration import Inconsistent
+from oddsmith.engine.calls.freezing import Atoms, Unfreezable, frozen
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.plainly import played
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.references import Mention, References
+from oddsmith.engine.calls.results import Results
+from oddsmith.engine.calls.slips import changes_its_argument, keeps_something, refuse_slips
+from oddsmith.engine.calls.snapshots import Snapshot
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.chance.randomness import generator
+from oddsmith.engine.dice.hands import Deal
+from oddsmith.engine.dice.node import Node, Thrown
+from oddsmith.engine.dice.words import WordDie
+from oddsmith.errors import TooLargeError
+from oddsmith.text.language import say
+
+_PLAYS, _PLAYS_AFTER_A_CHANGE, _MOST_PLAYS_FOR_A_CHANGE = 6, 100, 20_000
+_STRIDE = 7919  # a prime, so that the plays are spread over the cases
+
+
+class RandomPlayer(PlainPlay):
+    """Plain play in which any option of a choice is as likely as another."""
+
+    def decide(self, question: Any) -> int:
+        return int(self.rng.integers(question.options))
+
+
+class _Recorder(RandomPlayer):
+    """It notes each face and choice on `tape`; or, once that is `rewound`, takes them from there."""
+
+    def __init__(self, scope: Surroundings, rng: Generator) -> None:
+        self.tape: list[Any] = []
+        self.rewound: list[Any] | None = None
+        super().__init__(scope, rng)
+
+    def _next(self, what: Any, fresh: Callable[[], Any]) -> Any:
+        if self.rewound is None:
+            found = fresh()
+            self.tape.append((what, _copied(found), self.fate))
+            return found
+        if not self.rewound or self.rewound[-1][0] != what:
+            raise Interrupt(Inconsistent())
+        _, found, self.fate = self.rewound.pop()
+        return _copied(found)
+
+    def draw(self, node: Node) -> Any:
+        if not isinstance(node, WordDie | Deal):
+            return self._next(type(node), lambda: RandomPlayer.draw(self, node))
+        # A card may be an object of this very call, so the tape has its place in the deck.
+        is_hand, faces = isinstance(node, Deal), list(node.faces)
+
+        def places() -> list[int]:
+            face = RandomPlayer.draw(self, node)
+            return [faces.index(card) for card in (face if is_hand else [face])]
+
+        cards = [faces[place] for place in self._next(len(faces), places)]
+        return Deal.hand_type(cards) if is_hand else cards[0]
+
+    def decide(self, question: Any) -> int:
+        return int(self._next(question.options, lambda: RandomPlayer.decide(self, question)))
+
+
+def _copied(face: Any) -> Any:
+    return Thrown(face.node, face, face._fate) if type(face) is Thrown else face
+
+
+class Vetting:
+    """`references` are those of the job's function.
+
+    changeable:         the arguments that the function may change, since each call can be given copies. None
+                        for an inner rule, whose changes would have to reach its caller.
+    may_change_outside: as long as no call of it can tell. Where there are several functions, another's might.
+    """
+
+    def __init__(
+        self, job: Job, references: References, changeable: Collection[str] | None, may_change_outside: bool
+    ) -> None:
+        refuse_slips(references, [name for name, die in job.dice.items() if isinstance(die, Deal)])
+        self._job, self._changeable, self._may_change_outside = job, changeable, may_change_outside
+        self._pristine, self._recorder = (
+            Snapshot(references),
+            _Recorder(job.scope, generator(0, "vetting", 0)),
+        )
+        self._made: list[tuple[int, list[Any], Parts]] = []
+        self._is_vetted = False
+        self.throws_per_play = 0.0
+        self.changes_outside = references.sets_globals  # so that only plain play will do
+        self._allowed: Mention | None = None  # a change that no call has been seen to notice
+
+    def guarded(self, work: Callable[[], Results], cases: Cases, plays_first: bool = True) -> Results:
+        """The result of `work`, done again as often as it shows that the function needs more care."""
+        while True:
+            try:
+                if plays_first and not self._is_vetted:
+                    self._vet(cases)
+                found = work()
+                self.require_no_change()
+            except Inconsistent:
+                self._settle(cases)
+            except RuleError:
+                if not self._changes():
+                    raise
+                self._settle(cases)
+            else:
+                if self._allowed:  # a process may look at it only in its later states
+                    self._require_no_memory(cases, self._allowed)
+                return found
+
+    def _require_no_memory(self, cases: Cases, changed: Mention) -> None:
+        self._made = []
+        for number in range(4 * _PLAYS):
+            self._record(cases, number)
+        if not self._is_repeatable(cases, self._pristine.restore):
+            self._pristine.restore()
+            raise keeps_something(changed)
+
+    def require_no_change(self) -> None:
+        if self._changes():
+            raise Inconsistent
+
+    def _changes(self) -> list[tuple[Any, Mention]]:
+        return [] if self._allowed else list(self._pristine.changes())
+
+    def _vet(self, cases: Cases, plays: int = _PLAYS) -> None:
+        self._made = []
+        self.throws_per_play = sum(self._record(cases, number) for number in range(plays)) / plays
+        if self._changes() or not self._is_repeatable(cases):
+            raise Inconsistent
+        self._is_vetted = True
+
+    def _record(self, cases: Cases, number: int) -> int:
+        """Play once more. Returns how many throws that took."""
+        recorder, case = self._recorder, number * _STRIDE % cases.size
+        recorder.tape, recorder.rewound = [], None
+        (result,) = played(self._job, recorder, cases, [case])
+        self._made.append((case, recorder.tape, result))
+        return len(recorder.tape)
+
+    def _is_repeatable(self, cases: Cases, before_each: Callable[[], None] = lambda: None) -> bool:
+        """Whether the latest plays give the same again, the last one first."""
+        for case, tape, result in self._made[::-1][: 2 * _PLAYS_AFTER_A_CHANGE]:
+            before_each()
+            self._recorder.rewound = tape[::-1]
+            try:
+                if played(self._job, self._recorder, cases, [case]) != [result] or self._recorder.rewound:
+                    return False
+            except (RuleError, Inconsistent):
+                return False
+        return True
+
+    def _settle(self, cases: Cases) -> None:
+        """Give each call copies of its arguments, or allow the change and play plainly, or refuse."""
+        job, changes = self._job, self._changes()
+        self._pristine.restore()
+        if not changes:
+            with suppress(Inconsistent):
+                self._vet(cases, 2 * _PLAYS_AFTER_A_CHANGE)
+                # As when it makes a deck of objects of its own.
+                raise TooLargeError(
+                    say("its dice differ from one call to the next, so it can only be simulated")
+                )
+            code = job.function.__code__
+            raise keeps_something(Mention(code, code.co_firstlineno, code.co_name))
+        own = References([job.function], dict.fromkeys(job.fixed)).objects
+        given = References([job.function], job.fixed).objects.keys() - own.keys()
+        arguments = [
+            mention for store, mention in changes if id(store) in given and mention.name in job.fixed
+        ]
+        if arguments and self._changeable is None:
+            raise changes_its_argument(arguments[0])
+        if arguments and self._copied(given, [mention.name for mention in arguments]):
+            return
+        if arguments or not self._may_change_outside or not self._keeps_nothing(cases):
+            self._pristine.restore()
+            raise keeps_something(changes[0][1])
+        self.changes_outside, self._allowed, self._is_vetted = True, changes[0][1], True
+
+    def _copied(self, given: Collection[int], changed: Collection[str]) -> bool:
+        """Make the objects among the arguments each call's own, if that can be done and is not done yet."""
+        job, atoms = self._job, Atoms()
+        names = tuple(name for name in job.fixed if name in (self._changeable or ()))
+        if job.copied or not set(changed) <= set(names):
+            return False
+        atoms.outside = {key: value for key, value in job.atoms.outside.items() if key not in given}
+        with suppress(Unfreezable):
+            job.copied = names, *frozen(tuple([job.fixed[name] for name in names]), atoms)
+        return bool(job.copied)
+
+    def _keeps_nothing(self, cases: Cases) -> bool:
+        """For a function that is known to change something: whether no call can tell."""
+        self._made, changed_at = [], _MOST_PLAYS_FOR_A_CHANGE
+        for number in range(_MOST_PLAYS_FOR_A_CHANGE):
+            self._record(cases, number)
+            if number < changed_at and self._changes():
+                changed_at = number
+            if number == changed_at + _PLAYS_AFTER_A_CHANGE:
+                return self._is_repeatable(cases) and self._is_repeatable(cases, self._pristine.restore)
+        return False  # the change is too rare to be tried

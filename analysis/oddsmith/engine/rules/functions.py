@@ -1,0 +1,118 @@
+"""FunctionNode: what rules and processes that are written in plain Python have in common."""
+
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum
+from functools import cached_property
+from typing import Any, TypeVar
+
+from oddsmith.engine.calls.blame import is_ours
+from oddsmith.engine.calls.call import Call, active, within
+from oddsmith.engine.calls.endings import RETURNED, Parts, Returned, ending, event_name
+from oddsmith.engine.calls.freezing import Atoms
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.slips import refuse_dice_seen_early
+from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, visible
+from oddsmith.engine.dice.node import Thrown, Word
+from oddsmith.engine.rules.audit import Audit, Mismatch
+from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.kernel import Kernel
+from oddsmith.text.language import phrase
+from oddsmith.text.spelling import unknown
+
+Answer = TypeVar("Answer")
+
+
+class FunctionNode(RuleNode):
+    takes_arrays = True
+
+    @cached_property
+    def atoms(self) -> Atoms:
+        return Atoms()
+
+    @cached_property
+    def references(self) -> References | None:
+        """As they are now, since a notebook changes its tables between two questions. None for ours."""
+        rule = self.rule
+        if is_ours(rule.function):
+            return None
+        replacements = [other.function for other in rule.builds_on if other.source]
+        start = [rule.start] if callable(rule.start) else []
+        found = References([rule.function, *start, *replacements], self.settings | dict.fromkeys(self.dice))
+        if rule.aim and self.dice:
+            refuse_dice_seen_early(
+                rule.function, found, [name for name in self.dice if name in self.dice_of_a_call]
+            )
+        return found
+
+    @property
+    def dice_of_a_call(self) -> Collection[str]:
+        """The parameters that are thrown before each call of the function."""
+        return self.dice
+
+    def kernel(self, job: Job, changeable: Collection[str] | None = (), is_repeated: bool = False) -> Kernel:
+        run = self.outer.run
+        audit = run.audits.setdefault(self.rule, Audit()) if self.references else None
+        kernel = Kernel(job, self.references, audit, changeable, is_repeated)
+        kernel.is_plain |= self.rule in run.plain
+        return kernel
+
+    def audited(self, work: Callable[[], Answer]) -> Answer:
+        """The answer of `work`; or, if that fails its audit, the one that it gives by plain play alone."""
+        with within(self.rule):
+            try:
+                return work()
+            except Mismatch:
+                self.outer.run.plain.add(self.rule)
+                note = phrase(
+                    "{rule} was worked out by plain play, since a quicker way did not agree with it. The "
+                    "figures hold.",
+                    rule=self.rule.name,
+                )
+                self.usage().cautions[note] = None
+                return work()
+
+    # What a rule that throws this one gets.
+
+    @cached_property
+    def _returned(self) -> Returned | None:
+        """Ours return nothing but numbers, which their measures tell."""
+        return Returned(self.atoms) if self.is_inner and not is_ours(self.rule.function) else None
+
+    def ending(self, call: Call, returned: Any) -> Parts:
+        return ending(call, returned, self._returned)
+
+    def real_face(self, row: Mapping[str, Any]) -> Any:
+        if self._returned is None or RETURNED not in row or row.get(UNRESOLVED):
+            return self.face(row)
+        returned = self._returned.value(row)
+        return self.as_thrown(None, {**returned, STEPS: row[STEPS]} if self.has_steps else returned, ())
+
+    def as_thrown(self, call: Call | None, returned: Any, arguments: Collection[Any]) -> Any:
+        """What was returned. A dict or a word can also be asked for a measure of another branch."""
+        returned = call.settled(returned) if call else returned
+        if type(returned) is dict and not any(returned is argument for argument in arguments):
+            return Thrown(self, returned)
+        if type(returned) is str:
+            returned = Word(returned)
+            returned.node = self
+        return returned
+
+    def measure_in(self, row: Mapping[str, Any], name: str) -> Any:
+        if (
+            name in row
+            or is_ours(self.rule.function)
+            or any(hasattr(value, "dtype") for value in row.values())
+        ):
+            return super().measure_in(row, name)
+        for measure, value in row.items():
+            if (
+                isinstance(value, str | Enum)
+                and event_name(measure, str(getattr(value, "name", value))) == name
+            ):
+                return True
+        if self.rule.may_return(name):
+            return False
+        if self.holds_objects or self.rule in active.get():  # it cannot be worked out to see
+            raise unknown("measure", name, visible(row), repr(self))
+        return super().measure_in(row, name)

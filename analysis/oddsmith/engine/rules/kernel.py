@@ -1,0 +1,192 @@
+"""Kernel: from a plain function's arguments to the distribution of its results.
+
+Plain play says what those are. Few calls are simply played, and many are run over a table of worlds, where
+that is known to hold; such an answer on users' code is then audited. Whatever the table cannot do is played
+plainly.
+"""
+
+import math
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from oddsmith.engine.calls import plainly
+from oddsmith.engine.calls.blame import RuleError, blamed
+from oddsmith.engine.calls.call import Interrupt
+from oddsmith.engine.calls.cases import Cases
+from oddsmith.engine.calls.choosing import Opposed
+from oddsmith.engine.calls.endings import names_in
+from oddsmith.engine.calls.enumeration import Enumeration, Inconsistent, TooManyWays
+from oddsmith.engine.calls.freezing import Unfreezable
+from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.results import Results
+from oddsmith.engine.calls.sources import NoThrows, Odds
+from oddsmith.engine.calls.vetting import RandomPlayer, Vetting
+from oddsmith.engine.chance.budget import AFFORDABLE, SplitGrid
+from oddsmith.engine.rules.audit import Audit
+from oddsmith.engine.worlds.entry import Worlds
+from oddsmith.engine.worlds.lowering import program_for
+from oddsmith.engine.worlds.steps import GiveUp
+from oddsmith.errors import NoBestPlayError, TooLargeError
+
+# So many plain calls are quicker than a table: for a single answer, and for each of many, as in a process.
+FEW_CALLS, FEW_CALLS_EACH, FEW_TRIALS = 300, 60, 300
+_CALLS_TO_BLAME, _CASES_FOR_THE_ORDER = 20_000, 400
+# Exact odds may take longer where each play has more throws than this, since a simulation would, too.
+_USUAL_THROWS, _MOST_ALLOWANCE = 12, 6
+_THROWS_PER_CALL = 3  # so many take about as long as the rest of a plain call
+_SHARE_FOR_A_TABLE = 0.6  # of what plain trials would cost. Past that, a table of trials is given up.
+_PASSED_ON = (TooLargeError, SplitGrid, Opposed, RuleError, NoBestPlayError)
+
+
+class _SlowerThanPlainPlay(BaseException):
+    pass
+
+
+class Kernel:
+    """`references` are those of the job's function, or None for one of ours.
+
+    It `is_repeated` if it is asked many times for one answer. `Vetting` says what the other arguments mean.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        references: References | None,
+        audit: Audit | None,
+        changeable: Collection[str] | None = (),
+        is_repeated: bool = False,
+        may_change_outside: bool = True,
+    ) -> None:
+        self.job, self._audit = job, audit
+        job.is_trusted = references is None
+        job.atoms.outside |= references.objects if references else {}
+        self._vetting = Vetting(job, references, changeable, may_change_outside) if references else None
+        self._watched_over = references.helpers if references else [job.function]
+        self._few_calls = FEW_CALLS_EACH if is_repeated else FEW_CALLS
+        self._calls_per_case = 1.0  # as far as has been seen
+        self._worlds: Worlds | None = None
+        self._work_left = 0.0  # for a table of trials
+        self.is_plain = job.vectorised  # whether it may take no shortcut
+
+    @property
+    def takes_shortcuts(self) -> bool:
+        """Whether many cases cost little more than one."""
+        if self.is_plain or (self._vetting and self._vetting.changes_outside):
+            return False
+        return program_for(self.job.function.__code__, self.job.function.__globals__) is not None
+
+    def odds(self, odds: Odds, cases: Cases) -> Results:
+        """Every way that the dice can fall in each case."""
+        found = self._guarded(partial(self._odds, odds, cases), cases, not isinstance(odds, NoThrows))
+        found.lost = max(found.lost, odds.lost)
+        return found
+
+    def trials(self, play: PlainPlay, cases: Cases) -> Results:
+        """One trial of each case."""
+        return self._guarded(partial(self._trials, play, cases), cases)
+
+    def repeated(self, play: PlainPlay, trials: int, trial: plainly.Trial, like: Cases) -> Results:
+        """Plain trials of the caller's own, which call the function with cases `like` those."""
+        return self._guarded(partial(plainly.repeated, self.job, play, trials, trial), like)
+
+    def _guarded(self, work: Callable[[], Results], cases: Cases, plays_first: bool = True) -> Results:
+        return self._vetting.guarded(work, cases, plays_first) if self._vetting else work()
+
+    @property
+    def _throws_per_play(self) -> float:
+        return self._vetting.throws_per_play if self._vetting else 0.0
+
+    def _odds(self, odds: Odds, cases: Cases) -> Results:
+        if cases.size * self._calls_per_case <= self._few_calls:
+            try:
+                return self._enumerated(Enumeration(odds, 2 * self._few_calls), cases)
+            except TooManyWays:
+                self._calls_per_case = math.inf
+        if self.takes_shortcuts:
+            longer = min(max(self._throws_per_play / _USUAL_THROWS - 1, 0), _MOST_ALLOWANCE)
+            odds.allowance = longer * min(AFFORDABLE.calls, odds.budget.calls)
+            if (found := self._over_worlds(odds, cases, odds.spend)) is not None:
+                return found
+        odds.allowance = 0
+        if math.isinf(self._calls_per_case):  # so that a refusal comes at once. The estimate may be too high.
+            odds.spend(0, cases.size * plainly.ways_per_case(self.job, odds, cases) / 2)
+        return self._enumerated(Enumeration(odds), cases)
+
+    def _enumerated(self, enumeration: Enumeration, cases: Cases) -> Results:
+        enumeration.odds.spend(0, cases.size)
+        found = plainly.enumerated(self.job, enumeration, cases)
+        self._calls_per_case = enumeration.made / cases.size
+        return found
+
+    def _trials(self, play: PlainPlay, cases: Cases) -> Results:
+        if cases.size > FEW_TRIALS and self.takes_shortcuts:
+            calls_per_play = 1 + max(self._throws_per_play / _THROWS_PER_CALL, 1)
+            self._work_left = FEW_TRIALS + _SHARE_FOR_A_TABLE * cases.size * calls_per_play
+            try:
+                if (found := self._over_worlds(play, cases, self._spend_on_trials)) is not None:
+                    return found
+            except _SlowerThanPlainPlay:
+                self.is_plain = cases.size > 20 * FEW_TRIALS  # with fewer, it may be the table's overhead
+        return self._in_order(plainly.simulated(self.job, play, cases), cases)
+
+    def _spend_on_trials(self, work: float, foreseen: float) -> None:
+        self._work_left -= work
+        if foreseen > self._work_left:
+            raise _SlowerThanPlainPlay
+
+    def _over_worlds(
+        self, luck: Odds | PlainPlay, cases: Cases, spend: Callable[[float, float], None]
+    ) -> Results | None:
+        """None if the table cannot do it."""
+        if self._worlds is None or self._worlds.luck is not luck:
+            self._worlds = Worlds(self.job, luck, self._watched_over, spend)
+        try:
+            try:
+                found = self._worlds.results(cases)
+            except Interrupt as interrupt:
+                raise interrupt.error from None
+        except (GiveUp, Unfreezable, Inconsistent, RecursionError):
+            self.is_plain = True
+            return None
+        except _PASSED_ON:
+            raise
+        except Exception as error:
+            self.is_plain = True
+            line = self._worlds.line_in(self.job.function.__code__.co_filename)
+            return self._after_error(luck, cases, blamed(self.job.function, error, self.job.fixed, line))
+        self._require_a_fit(found, cases, is_sample=isinstance(luck, PlainPlay))
+        return self._in_order(found, cases)
+
+    def _after_error(self, luck: Odds | PlainPlay, cases: Cases, error: Exception) -> Results | None:
+        """Plain calls tell of an error best, since they know their arguments. But they may be too many."""
+        if isinstance(luck, PlainPlay):
+            return None
+        with suppress(TooLargeError):
+            few = type(luck)(self.job.scope, luck.budget.with_calls(_CALLS_TO_BLAME))
+            return self._enumerated(Enumeration(few), cases)
+        raise error from None
+
+    def _require_a_fit(self, found: Results, cases: Cases, is_sample: bool) -> None:
+        if not self._audit or not self._vetting:
+            return
+        picked = self._audit.cases_to_play(found, cases.size, self._throws_per_play, is_sample)
+        if picked is not None:
+            self._vetting.require_no_change()
+            player = RandomPlayer(self.job.scope, self._audit.rng)
+            plays = plainly.played(self.job, player, cases, picked.tolist())
+            self._vetting.require_no_change()
+            self._audit.check(found, picked, plays, is_sample)
+
+    def _in_order(self, found: Results, cases: Cases) -> Results:
+        """The measures come as plain calls meet them, so that the headline is the same in either way."""
+        if len({names_in(form) for form in found.forms()} - {None}) > 1:
+            origins = np.concatenate([batch.origins for batch in found.as_batches() if names_in(batch.form)])
+            ending = np.unique(found.choices.rows()[origins] if found.choices.situations else origins)
+            picked = ending[: _CASES_FOR_THE_ORDER if cases.names else 1].tolist()
+            found.order = plainly.measures_as_met(self.job, cases, picked, len(found.measures()))
+        return found

@@ -1,0 +1,180 @@
+"""Python's whole numbers and truth values, by columns.
+
+Each operation gives a value for the table, or NOT_BY_COLUMNS where NumPy might not do just what Python does:
+for other types, a division by zero, or a result that could pass 62 bits.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.cases import type_of
+from oddsmith.engine.calls.endings import WIDEST
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.worlds.columns import bound_of
+from oddsmith.engine.worlds.table import Column, Factor, Table, Value
+
+NOT_BY_COLUMNS: Any = object()
+Operation = Callable[..., Value]
+
+
+def type_in_table(value: Value) -> type:
+    """`int`, `bool`, or `object` for all else."""
+    return value.type if type(value) is Column else type_of(value)
+
+
+def are_numbers(values: Sequence[Value]) -> bool:
+    return object not in map(type_in_table, values)
+
+
+def common_type(values: Sequence[Value]) -> type:
+    """`object` unless all are whole numbers, or all truth values."""
+    types = set(map(type_in_table, values))
+    return types.pop() if len(types) == 1 else object
+
+
+def bound(value: Value) -> int:
+    return value.bound if type(value) is Column else abs(value)
+
+
+def arrays_of(table: Table, values: Sequence[Value]) -> tuple[Factor, list[Any]]:
+    """The factor that has them all, and each as an array or as the one number that it is."""
+    factor = table.together([value for value in values if type(value) is Column])
+    table.meter.charge(len(factor.weights), len(values))
+    return factor, [factor.columns[value] if type(value) is Column else value for value in values]
+
+
+def added(table: Table, factor: Factor, array: Array, size: int = 1) -> Column:
+    column = Column(bool if array.dtype == bool else int, size)
+    table.add(factor, {column: array})
+    return column
+
+
+def _whole(numbers: Any) -> Any:
+    """True + True is 2 in Python, and True in NumPy."""
+    return numbers.astype(np.int64) if isinstance(numbers, np.ndarray) and numbers.dtype == bool else numbers
+
+
+def _arithmetic(function: Callable[[Any, Any], Any], result_bound: Callable[[int, int], int]) -> Operation:
+    divides = function in (operator.floordiv, operator.mod)
+
+    def operation(table: Table, left: Value, right: Value) -> Value:
+        if type_in_table(left) is object or type_in_table(right) is object:
+            return NOT_BY_COLUMNS
+        if type(left) is not Column and type(right) is not Column:
+            return NOT_BY_COLUMNS if divides and not right else function(left, right)
+        factor, (first, second) = arrays_of(table, (left, right))
+        first, second = _whole(first), _whole(second)
+        if (
+            size := result_bound(bound(left), bound(right))
+        ) >= WIDEST:  # bounds only ever grow, so look again
+            size = result_bound(bound_of(np.asarray(first, np.int64)), bound_of(np.asarray(second, np.int64)))
+        if size >= WIDEST or (divides and not np.all(second)):
+            return NOT_BY_COLUMNS
+        return added(table, factor, function(first, second), size)
+
+    return operation
+
+
+def _logic(function: Callable[[Any, Any], Any]) -> Operation:
+    """For comparisons, and for operations on bits."""
+
+    def operation(table: Table, left: Value, right: Value) -> Value:
+        if type_in_table(left) is object or type_in_table(right) is object:
+            return NOT_BY_COLUMNS
+        if type(left) is not Column and type(right) is not Column:
+            return function(left, right)
+        if (size := 2 * max(bound(left), bound(right))) >= WIDEST and function in _ON_BITS:
+            return NOT_BY_COLUMNS
+        factor, (first, second) = arrays_of(table, (left, right))
+        return added(table, factor, function(first, second), 1 << (size // 2).bit_length())
+
+    return operation
+
+
+def _extreme(function: Callable[[Any, Any], Any], on_arrays: Callable[[Any, Any], Any]) -> Operation:
+    def operation(table: Table, left: Value, right: Value) -> Value:
+        if common_type((left, right)) is object:  # of 1 and True, Python takes the first
+            return NOT_BY_COLUMNS
+        if type(left) is not Column and type(right) is not Column:
+            return function(left, right)
+        factor, arrays = arrays_of(table, (left, right))
+        return added(table, factor, on_arrays(*arrays), max(bound(left), bound(right)))
+
+    return operation
+
+
+_ON_BITS = (operator.and_, operator.or_, operator.xor)
+_COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
+BINARY: dict[Any, Operation] = {
+    operator.add: _arithmetic(operator.add, operator.add),
+    operator.sub: _arithmetic(operator.sub, operator.add),
+    operator.mul: _arithmetic(operator.mul, operator.mul),
+    operator.floordiv: _arithmetic(operator.floordiv, lambda left, _: left),
+    operator.mod: _arithmetic(operator.mod, lambda _, right: right),
+    **{function: _logic(function) for function in (*_COMPARISONS, *_ON_BITS)},
+}
+add, equal, either, both = (BINARY[name] for name in (operator.add, operator.eq, operator.or_, operator.and_))
+lower, higher = _extreme(min, np.minimum), _extreme(max, np.maximum)
+
+
+def whole_number(table: Table, value: Value) -> Value:
+    return value if type_in_table(value) is int else add(table, value, 0)
+
+
+def negated(table: Table, value: Value) -> Value:
+    return BINARY[operator.sub](table, 0, value)
+
+
+def absolute(table: Table, value: Value) -> Value:
+    if type(value) is not Column or value.type is not int:
+        return NOT_BY_COLUMNS
+    factor, (array,) = arrays_of(table, [value])
+    return added(table, factor, np.abs(array), value.bound)
+
+
+def coarsened(table: Table, column: Column, cuts: Sequence[int]) -> Column:
+    """Each number as the lowest that compares alike with all the cuts, or as just below the first."""
+    factor, (array,) = arrays_of(table, [column])
+    lowest = np.array(sorted({cuts[0] - 1, *cuts, *(cut + 1 for cut in cuts)}))
+    return added(table, factor, lowest.take(lowest[1:].searchsorted(array, "right")), bound_of(lowest))
+
+
+def sorted_numbers(table: Table, parts: list[Value], keep: Callable[[list[Value]], None]) -> list[Value]:
+    """Whole numbers in ascending order. Each is put into its place in turn, and worlds merge in between.
+
+    `keep` is given the parts as they are so far, and must see to it that the table holds those.
+    """
+    for place in range(1, len(parts)):
+        columns = [part for part in parts[: place + 1] if type(part) is Column]
+        if not columns:
+            parts[: place + 1] = sorted(parts[: place + 1])
+            continue
+        factor = table.together(columns)
+        size = max(map(bound, parts))
+        arrays: list[Any] = [factor.columns.get(part) if type(part) is Column else part for part in parts]
+        moved = _inserted(arrays, place)
+        if moved <= place and len(parts) - place > 3 and not any(array is None for array in arrays):
+            arrays, moved = list(np.sort(np.stack(np.broadcast_arrays(*arrays)), axis=0)), 0
+            place = len(parts) - 1
+        table.meter.charge(len(factor.weights), 1 + 3 * (place + 1 - moved))
+        new = {}
+        for at in range(moved, place + 1):
+            parts[at] = Column(int, size)
+            new[parts[at]] = np.broadcast_to(arrays[at], len(factor.weights))
+        table.add(factor, new)
+        keep(parts)
+    keep(parts)
+    return parts
+
+
+def _inserted(arrays: list[Any], place: int) -> int:
+    """Let the number at `place` sink to where it belongs. Returns the first place that has changed."""
+    moved = place + 1
+    while place and np.any(arrays[place - 1] > arrays[place]):
+        low, high = np.minimum(arrays[place - 1], arrays[place]), np.maximum(arrays[place - 1], arrays[place])
+        place -= 1
+        arrays[place], arrays[place + 1], moved = low, high, place
+    return moved

@@ -1,0 +1,338 @@
+"""Calls in a table of worlds: of helpers, of methods, and of the rules that a function throws.
+
+A function with source is *stepped into*: its steps are taken in the caller's own table, in a further frame.
+Python calls it instead where it throws nothing and there are few cases, and where it cannot be lowered.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from types import CodeType, FunctionType, MethodType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.engine.calls.blame import is_ours
+from oddsmith.engine.calls.call import DEEPEST, deeper, within
+from oddsmith.engine.calls.choosing import Choices, choose
+from oddsmith.engine.calls.freezing import Kind, Unfreezable
+from oddsmith.engine.calls.keys import is_plain_class
+from oddsmith.engine.calls.references import is_users
+from oddsmith.engine.calls.watching import bits_of, unwatched
+from oddsmith.engine.dice.node import Node
+from oddsmith.engine.rolls import Roll, node_of, running
+from oddsmith.engine.worlds import primitives
+from oddsmith.engine.worlds.arithmetic import type_in_table
+from oddsmith.engine.worlds.branches import Branch, taken_by_all
+from oddsmith.engine.worlds.callees import Callee, callee_of, spread
+from oddsmith.engine.worlds.columns import Vector
+from oddsmith.engine.worlds.deciding import decided
+from oddsmith.engine.worlds.evaluation import Evaluator, Throws
+from oddsmith.engine.worlds.lowering import program_for
+from oddsmith.engine.worlds.machine import Machine, Results
+from oddsmith.engine.worlds.meeting import met
+from oddsmith.engine.worlds.operations import MISSING, class_of, items_of, member_of
+from oddsmith.engine.worlds.steps import Call, GiveUp, Key, Program, Step
+from oddsmith.engine.worlds.table import Column, Flat, Items, Ref, Table, Value, built
+from oddsmith.engine.worlds.throwing import Thrower
+
+# Up to so many cases, Python calls a helper more quickly than the table steps through it.
+_FEW_CASES, _FEW_CASES_WITH_LOOPS = 40, 2000
+_KEPT = "<kept>"  # the variable for what a caller needs again after a call
+Dice = Sequence[tuple[str, int | None]]  # the parameters that are to be thrown, each with its place in a list
+
+
+class _Inner(NamedTuple):
+    """What the throws of a rule have in common that can be stepped into together."""
+
+    rule: Any
+    scope: Any
+    names: tuple[str, ...]
+    dice: Dice
+
+
+class Caller(Machine):
+    """`watched_over` are the functions that are being vetted. Only such a rule may be stepped into."""
+
+    def __init__(self, evaluator: Evaluator, watched_over: Sequence[FunctionType]) -> None:
+        super().__init__(evaluator)
+        self.choices = Choices(1)
+        self._thrower, self._watched_over = Thrower(evaluator), set(watched_over)
+        self._programs: dict[tuple[CodeType, int], Program | None] = {}
+        self._throwers: set[CodeType] = set()
+        self._operations: dict[Hashable, Any] = {}
+        self._inner: dict[Hashable, _Inner] = {}
+        self._nodes_of_rules: dict[Any, Node] = {}
+        self._recursions: dict[Hashable, tuple[float, float, list[Branch]]] = {}
+
+    def program(self, callee: Callee) -> Program | None:
+        if (key := (callee.code, id(callee.namespace))) not in self._programs:
+            is_described = bool(self.evaluator.play and self.evaluator.play.described)
+            self._programs[key] = program_for(callee.code, callee.namespace, is_described)
+        return self._programs[key]
+
+    def _has_program(self, function: FunctionType) -> bool:
+        return self.program(Callee(function.__code__, function.__globals__, (), (), {})) is not None
+
+    def _operation(self, function: Any, *details: Any) -> Any:
+        """Always the same object, since a step's outcomes are remembered by it."""
+        return self._operations.setdefault((function, *details), partial(function, *details))
+
+    # Functions and methods.
+
+    def call(self, table: Table, step: Call) -> Results:
+        owner, method = table.held[0], step.method
+        cls = class_of(table, owner)
+        if method == "throw" and not step.names and cls in (Roll, None):
+            return self.throw(table, primitives.same, step)
+        is_by_columns = method == "count" or (method == "append" and cls is list)
+        if is_by_columns and step.names == ("",) and items_of(table, owner) is not None:
+            return self.computed(table, getattr(primitives, str(method)))
+        plainly = self._operation(_called, method, step.names)
+        if cls is None:  # there are several functions, or several objects
+            try:
+                return self.evaluator.computed(table, plainly, may_throw=False)
+            except Throws:
+                return [result for part, _ in table.split_by(owner) for result in self.call(part, step)]
+        function, first = self._method(table, owner, method) if method else (owner, [])
+        arguments = spread(table, step.names, table.held[1:])
+        if arguments is None or function is MISSING:
+            return self.evaluator.computed(table, plainly)
+        values, named = arguments
+        if function is choose and self.evaluator.play and self.evaluator.play.solved:
+            return decided(self, table, values, named, self.choices)
+        return self._called(table, function, [*first, *values], named, plainly)
+
+    def call_function(self, table: Table, function: FunctionType) -> Results:
+        return self._called(table, function, list(table.held), {}, function)
+
+    @staticmethod
+    def _method(table: Table, owner: Value, name: str) -> tuple[Value, list[Value]]:
+        """The function, and what it is given before the arguments."""
+        if type(owner) not in (Ref, Items, Column):
+            found = getattr(owner, name, MISSING)
+            return (found.__func__, [found.__self__]) if type(found) is MethodType else (found, [])
+        cls: Any = class_of(table, owner)
+        member = member_of(cls, name)
+        is_own = type(owner) is Ref and name in table.heap[owner].kind.names
+        if is_own or type(unwatched(cls).__getattribute__) is FunctionType:
+            return MISSING, []
+        if type(member) in (staticmethod, classmethod):
+            return member.__func__, [unwatched(cls)] * (type(member) is classmethod)
+        return (member, [owner]) if type(member) is FunctionType else (MISSING, [])
+
+    def _called(
+        self, table: Table, function: Value, values: list[Value], named: Mapping[str, Value], plainly: Any
+    ) -> Results:
+        """`plainly` is the same call as an operation on what the table holds."""
+        cls = function if type(function) is type and is_plain_class(function) else None
+        function = member_of(cls, "__init__") if cls else function
+        callee = callee_of(table, function)
+        is_known = callee and (type(function) is Ref or function in self._watched_over or is_users(function))
+        program = self.program(callee) if callee and is_known else None
+        if callee is None or program is None:
+            return self.evaluator.computed(table, plainly)
+        flat = table.flat(table.held)
+        is_few = table.cases(flat.columns) <= (_FEW_CASES_WITH_LOOPS if program.has_loop else _FEW_CASES)
+        has_watched = any(bits_of(table.heap[ref].kind.cls) for ref in flat.refs)
+        if is_few and not has_watched and type(function) is not Ref and callee.code not in self._throwers:
+            try:
+                return self.evaluator.computed(table, plainly, may_throw=False)
+            except Throws:
+                self._throwers.add(callee.code)
+        before, depth, origins = table.copy(), len(self.stack), self.choices.origins
+        try:
+            if cls:
+                table.frames[-1][_KEPT] = instance = table.new(Kind(cls), ())
+                values = [instance, *values]
+            if (variables := callee.bound(table, values, named)) is None:
+                return self.evaluator.computed(before, plainly)  # which raises what Python does
+            results = self.stepped_into(table, callee, program, variables)
+        except (GiveUp, Unfreezable):
+            if self.choices.origins > origins or any(
+                running.code is callee.code for running in self.stack[:depth]
+            ):
+                raise
+            del self.stack[depth:]
+            self._programs[callee.code, id(callee.namespace)] = None
+            return self.evaluator.computed(before, plainly)
+        return [(part, part.frames[-1].pop(_KEPT)) for part, _ in results] if cls else results
+
+    def stepped_into(
+        self, table: Table, callee: Callee, program: Program, variables: dict[str, Value]
+    ) -> Results:
+        table.held = ()
+        if len(self.stack) > 2 * DEEPEST:
+            raise GiveUp
+        with deeper(len(self.stack)):
+            if self.meter.is_exact and any(running.code is callee.code for running in self.stack):
+                if (mass := table.mass()) < self.meter.budget.negligible:
+                    self.lost += mass
+                    return []
+                may_choose = self.evaluator.play and self.evaluator.play.solved
+                if not may_choose and not any(
+                    type(value) in (Column, Items, Ref) for value in variables.values()
+                ):
+                    return _taken_again(table, self._recursion(callee, program, variables, mass))
+            table.frames.append(variables)
+            return self.run(program, callee.code, callee.namespace, table)
+
+    def _recursion(
+        self, callee: Callee, program: Program, variables: dict[str, Value], mass: float
+    ) -> list[Branch]:
+        """A function that calls itself with the same values in several places is followed only once."""
+        codes = map(self.meter.atoms.code, variables.values())
+        key = program, id(callee.namespace), id(self.evaluator.scope), *codes
+        known_for, lost, branches = self._recursions.get(key, (0.0, 1.0, []))
+        if lost and known_for < mass:
+            before, frames = self.lost, [dict[str, Value]() for _ in self.stack]
+            start = Table(self.meter, [{}, *frames, variables], [], mass)
+            results = self.run(program, callee.code, callee.namespace, start)
+            branches = [_as_branch(table, value, mass) for table, value in results]
+            self._recursions[key] = mass, (self.lost - before) / mass, branches
+        else:
+            self.lost += lost * mass
+        return branches
+
+    # Throws.
+
+    def settled(self, results: Results) -> Results:
+        """A roll that a rule returns is thrown. One that has been used already is left to Python to judge."""
+        found: Results = []
+        for table, value in results:
+            rolls = (
+                [table.heap[ref] for ref in table.flat([value]).refs]
+                if class_of(table, value) is Roll
+                else None
+            )
+            if rolls is None or any(box.kind.cls is not Roll or box.parts[2] is not None for box in rolls):
+                found.append((table, value))
+            else:
+                table.held = [value]
+                found += self.throw(table, primitives.same, Step())
+        return found
+
+    def throw(self, table: Table, operation: Any, step: Step) -> Results:
+        """The operation gives a roll, which is thrown."""
+        uses = step.after.get(step.target or "", ())
+        keys = sorted((use.key for use in uses if type(use) is Key), key=repr)
+        found: Results = []
+        for part, value in self.evaluator.computed(table, self._operation(self._picked, operation)):
+            if type(value) is not Items:
+                found += self._thrower.thrown(part, value, tuple(keys) if len(keys) == len(uses) else None)
+            elif len(value.parts) == 1:
+                found.append((part, value.parts[0]))
+            else:
+                part.held = value.parts
+                parts = part.split_by(value.parts[0]) if type(value.parts[0]) is Column else [(part, None)]
+                found += [result for one, _ in parts for result in self._rule_called(one)]
+        return found
+
+    def _picked(self, operation: Any, *values: Any) -> Any:
+        """The node to throw; or just the face, in a tuple; or a rule to step into, its node and arguments."""
+        roll, call = operation(*values), running.get()
+        if type(roll) is not Roll:
+            return (roll.throw(),)
+        call.note_throw(roll)  # type: ignore[union-attr]
+        node: Any = node_of(roll)
+        if not node.rules:
+            return node
+        node = node.under(self.evaluator.scope)
+        function = node.rule.function if node.is_callable else None
+        is_known = function in self._watched_over or (function and is_ours(function))
+        if function and is_known and self._has_program(function):
+            arguments, dice = node.unthrown_arguments()
+            scope = node.entered()
+            key = node.rule, scope.ruleset.key, dice
+            inner = self._inner.setdefault(key, _Inner(node.rule, scope, tuple(arguments), dice))
+            self.meter.atoms.outside[id(inner)] = inner
+            if node.holds_objects:  # it has copies of them, and serves only to tell what the rule can return
+                node = self._nodes_of_rules.setdefault(node.rule, node)
+                self.meter.atoms.outside[id(node)] = node
+            return inner, node, *arguments.values()
+        return (call.face(node),) if node.holds_objects else self.evaluator.scope.adopted(node)  # type: ignore[union-attr]
+
+    def _rule_called(self, table: Table) -> Results:
+        inner, node, *values = table.held
+        table.frames[-1][_KEPT] = Items([node, *(value for value in values if type(value) is Ref)])
+        evaluator = self.evaluator
+        outer = evaluator.scope, evaluator.play
+        evaluator.scope, evaluator.play = inner.scope, None
+        try:
+            with within(inner.rule):
+                results = self.entered(
+                    table, inner.rule.function, dict(zip(inner.names, values, strict=True)), inner.dice
+                )
+            found: Results = []
+            for part, value in self.settled(results):
+                part.held = [value, *part.frames[-1].pop(_KEPT).parts]
+                is_a_number = type_in_table(value) is not object
+                found += [(part, value)] if is_a_number else evaluator.computed(part, _as_thrown)
+        finally:
+            evaluator.scope, evaluator.play = outer
+        return found
+
+    def entered(
+        self, table: Table, function: FunctionType, arguments: dict[str, Value], dice: Dice
+    ) -> Results:
+        """Call a rule's function. Those of its arguments that are `dice` hold nodes, and are thrown first."""
+        table.frames.append(arguments)
+        tables = [table]
+        for name, place in dice:
+            tables = [part for table in tables for part in self._with_face(table, name, place)]
+        found: Results = []
+        for part in met(tables):
+            callee = callee_of(part, function)
+            program = callee and self.program(callee)
+            variables = callee and callee.bound(part, [], part.frames.pop())
+            if not callee or not program or variables is None:
+                raise GiveUp
+            found += self.stepped_into(part, callee, program, variables)
+        return found
+
+    def _with_face(self, table: Table, name: str, place: int | None) -> list[Table]:
+        given = table.frames[-1][name]
+        results = self._thrower.thrown(table, given if place is None else given.parts[place])
+        for part, face in results:
+            parts = getattr(part.frames[-1][name], "parts", ())
+            part.frames[-1][name] = (
+                face if place is None else Items([*parts[:place], face, *parts[place + 1 :]])
+            )
+            part.held = ()
+        return [part for part, _ in results]
+
+
+def _called(method: str | None, names: Sequence[str], owner: Any, *arguments: Any) -> Any:
+    values: list[Any] = []
+    named: dict[str, Any] = {}
+    for name, argument in zip(names, arguments, strict=True):
+        if name in ("", "*"):
+            values += argument if name else [argument]
+        else:
+            named = dict(**named, **(argument if name == "**" else {name: argument}))
+    return (getattr(owner, method) if method else owner)(*values, **named)
+
+
+def _as_thrown(returned: Any, node: Any, *arguments: Any) -> Any:
+    return node.as_thrown(running.get(), returned, arguments)
+
+
+def _as_branch(table: Table, value: Value, mass: float) -> Branch:
+    flat = Flat(table.heap)
+    (shape,) = flat.shapes([value])
+    live = set(flat.columns)
+    table.forget_dead_factors(live)
+    chances, columns = np.array([table.weight / mass]), {}
+    if live:
+        factor = table.merged(table.multiplied(table.factors, live), live)
+        chances, columns = chances * factor.weights, factor.columns
+    leaves = [
+        Vector(columns[leaf], leaf.type, leaf.bound) if type(leaf) is Column else leaf for leaf in flat.leaves
+    ]
+    return Branch(shape, leaves, np.zeros(len(chances), np.intp), chances)
+
+
+def _taken_again(table: Table, branches: Sequence[Branch]) -> Results:
+    return [
+        (part, built(shape, iter(leaves), part.heap, []))
+        for part, shape, leaves in taken_by_all(table, branches)
+    ]

@@ -1,0 +1,153 @@
+"""Arrays of leaves: making them from real values, finding their distinct rows, and what that work costs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.cases import type_of
+from oddsmith.engine.calls.endings import WIDEST
+from oddsmith.engine.calls.freezing import Atoms
+from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.outcomes import Array
+
+_FEW_ROWS = 24
+# How much work a plain call of a small function is worth.
+_ENTRIES_PER_CALL, _STEPS_PER_CALL = 1500, 0.7
+_COLUMNS_IN_MEMORY = 6  # so many fit for each of the budget's combinations
+
+
+class Meter:
+    """What all tables of a run share. `spend` takes work in plain calls, and may raise."""
+
+    def __init__(
+        self, atoms: Atoms, is_exact: bool, budget: Budget, spend: Callable[[float, float], None]
+    ) -> None:
+        self.atoms, self.is_exact, self.budget, self.spend = atoms, is_exact, budget, spend
+
+    def charge(self, rows: int, columns: float = 1) -> None:
+        self.spend((rows + 300) * columns / _ENTRIES_PER_CALL, 0)
+
+    def charge_steps(self, steps: float) -> None:
+        self.spend(steps / _STEPS_PER_CALL, 0)
+
+    def make_room(self, rows: int, columns: int) -> None:
+        """Before so large a factor is made."""
+        self.require_room(rows * max(columns, _COLUMNS_IN_MEMORY))
+        self.charge(rows, columns)
+
+    def require_room(self, entries: int) -> None:
+        if self.is_exact:
+            self.budget.spend("combinations", entries // _COLUMNS_IN_MEMORY)
+
+
+class Vector:
+    """A leaf's value in each of some rows. `type` and `bound` are as for a column."""
+
+    __slots__ = ("array", "bound", "type")
+
+    def __init__(self, array: Array, type_: type, bound: int = 1) -> None:
+        self.array, self.type, self.bound = array, type_, bound
+
+
+def bound_of(numbers: Array) -> int:
+    return max(-int(numbers.min()), int(numbers.max()))
+
+
+def vector_of_numbers(numbers: Array, atoms: Atoms) -> Vector:
+    """Floats, and whole numbers that are too large, go by their codes."""
+    if numbers.dtype == bool:
+        return Vector(numbers, bool)
+    if numbers.dtype.kind == "i" and (bound := bound_of(numbers)) < WIDEST:
+        return Vector(numbers.astype(np.int64, copy=False), int, bound)
+    return Vector(_coded(numbers, atoms), object)
+
+
+def _coded(numbers: Array, atoms: Atoms) -> Array:
+    bits = numbers.astype(float).view(np.int64) if numbers.dtype.kind == "f" else numbers  # -0.0 is not 0.0
+    _, firsts, index = np.unique(bits, return_index=True, return_inverse=True)
+    return np.array([atoms.code(number) for number in numbers[firsts].tolist()], np.int64).take(index)
+
+
+def leaf_of(values: Sequence[Any], atoms: Atoms) -> Any:
+    """One atom if all are the same, and else their vector."""
+    if len(values) == 1:
+        return values[0]
+    types = set(map(type, values))
+    if types == {int} or types == {bool}:
+        low, high = min(values), max(values)
+        if low == high:
+            return low
+        if max(-low, high) < WIDEST:
+            return Vector(np.array(values), types.pop(), int(max(-low, high)))
+    codes = list(map(atoms.code, values))
+    return values[0] if codes.count(codes[0]) == len(codes) else Vector(np.array(codes), object)
+
+
+def stacked(leaves: Sequence[Any], sizes: Sequence[int], atoms: Atoms) -> Any:
+    """One leaf for the rows of several, which are atoms or vectors."""
+    if Vector not in map(type, leaves):
+        found = leaf_of(leaves, atoms)
+        return Vector(found.array.repeat(sizes), found.type, found.bound) if type(found) is Vector else found
+    types = {leaf.type if type(leaf) is Vector else type_of(leaf) for leaf in leaves}
+    common = types.pop() if len(types) == 1 else object
+    array, start, bound = np.empty(sum(sizes), bool if common is bool else np.int64), 0, 1
+    for leaf, size in zip(leaves, sizes, strict=True):
+        if type(leaf) is Vector:
+            array[start : start + size] = leaf.array if leaf.type is common else _coded(leaf.array, atoms)
+            bound = max(bound, leaf.bound)
+        else:
+            array[start : start + size] = atoms.code(leaf) if common is object else leaf
+            bound = max(bound, abs(leaf)) if common is int else bound
+        start += size
+    return Vector(array, common, bound)
+
+
+def distinct(arrays: Sequence[Array], meter: Meter) -> tuple[Array, Array]:
+    """A number for each row, the same for equal rows; and for each number, a row that has it."""
+    size = len(arrays[0])
+    meter.charge(size, 2 * len(arrays) + 3)
+    if size <= _FEW_ROWS:
+        numbers: dict[Any, int] = {}
+        rows = zip(*[values.tolist() for values in arrays], strict=True)
+        index, count = np.array([numbers.setdefault(row, len(numbers)) for row in rows]), len(numbers)
+    else:
+        index, count = _ranked(*_packed(arrays, meter), meter)
+    some = np.empty(count, np.intp)
+    some[index] = np.arange(size)
+    return index, some
+
+
+def _packed(arrays: Sequence[Array], meter: Meter) -> tuple[Array, int]:
+    """Each row as one number, with the columns as its digits; and a number above them all."""
+    keys, span = np.zeros(len(arrays[0]), np.int64), 1
+    for values in arrays:
+        low, high = (0, 1) if values.dtype == bool else (int(values.min()), int(values.max()))
+        if low == high:
+            continue
+        if high - low >= 2**31:
+            values, high = _ranked(values, WIDEST, meter)
+            low = 0
+        if span * (high - low + 1) >= WIDEST:
+            keys, span = _ranked(keys, span, meter)
+        if span > 1:
+            keys *= high - low + 1
+        keys += values - low if low else values
+        span *= high - low + 1
+    return keys, span
+
+
+def _ranked(keys: Array, span: int, meter: Meter) -> tuple[Array, int]:
+    """Each key's place among the distinct ones, and how many those are."""
+    if span <= 8 * len(keys) + 1024:  # counting beats sorting
+        ranks = np.zeros(span, np.int32)
+        ranks[keys] = 1
+        present = ranks.nonzero()[0]
+        ranks[present] = np.arange(len(present))
+        return ranks.take(keys).astype(np.intp), len(present)
+    meter.charge(len(keys), 15)
+    order = keys.argsort()
+    ordered, index = keys.take(order), np.empty(len(keys), np.intp)
+    index[order[0]] = 0
+    index[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
+    return index, int(index[order[-1]]) + 1

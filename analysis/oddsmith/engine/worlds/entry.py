@@ -1,0 +1,173 @@
+"""Running a job over a table of worlds: its cases go in as rows, and its results come out as batches."""
+
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.cases import Cases, Form, type_of
+from oddsmith.engine.calls.endings import is_ending
+from oddsmith.engine.calls.freezing import Shape, thawed
+from oddsmith.engine.calls.job import Job, places_of
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.sources import Odds
+from oddsmith.engine.chance.budget import AFFORDABLE
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.rolls import running
+from oddsmith.engine.worlds.branches import Outcome
+from oddsmith.engine.worlds.calling import Caller
+from oddsmith.engine.worlds.columns import Meter, distinct, vector_of_numbers
+from oddsmith.engine.worlds.deciding import CELL, ORIGIN
+from oddsmith.engine.worlds.evaluation import Evaluator
+from oddsmith.engine.worlds.operations import outside
+from oddsmith.engine.worlds.table import Column, Factor, Flat, Items, Table, Value, built
+
+
+class Worlds:
+    """With `Odds`, every way that the dice can fall in each case. With `PlainPlay`, one trial of each.
+
+    What its steps have given is remembered from one call to the next. `spend` is told of the work.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        luck: Odds | PlainPlay,
+        watched_over: Sequence[FunctionType],
+        spend: Callable[[float, float], None],
+    ) -> None:
+        self._job, self.luck = job, luck
+        budget = luck.budget if isinstance(luck, Odds) else AFFORDABLE
+        self._meter = Meter(job.atoms, isinstance(luck, Odds), budget, spend)
+        self._evaluator = Evaluator(self._meter, luck, job.play)
+        self._machine = Caller(self._evaluator, watched_over)
+
+    def line_in(self, file: str) -> int:
+        """After an error, the last line of that file which was being run; or 0."""
+        lines = [running.at[0].line for running in self._machine.stack if running.code.co_filename == file]
+        return lines[-1] if lines else 0
+
+    def results(self, cases: Cases) -> Results:
+        found, machine = Results(cases.size), self._machine
+        machine.choices, machine.stack, machine.lost = found.choices, [], 0.0
+        table, arguments = self._start(cases)
+        results = machine.entered(table, self._job.function, arguments, places_of(self._job.dice))
+        for part, value in results if self._job.is_state else machine.settled(results):
+            part.frames[0].pop(CELL, None)
+            part.held = [value]
+            found.batches += self._states(part, value) or self._endings(part, value)
+        found.lost = machine.lost + self._evaluator.lost
+        return found
+
+    def _start(self, cases: Cases) -> tuple[Table, dict[str, Value]]:
+        job, size, columns = self._job, cases.size, dict[Column, Array]()
+
+        def leaf(numbers: Array, kind: type) -> Value:
+            if numbers.min() == numbers.max() and kind is not float:
+                return job.atoms.values[numbers.item(0)] if kind is object else numbers.item(0)
+            vector = vector_of_numbers(numbers, job.atoms)
+            columns[column := Column(object if kind is object else vector.type, vector.bound)] = vector.array
+            return column
+
+        own = {ORIGIN: leaf(np.arange(size), int)}
+        if cases.cells is not None:
+            own[CELL] = leaf(cases.cells, int)
+        keys = frozenset(list(columns)[:1])
+        leaves = list(map(leaf, cases.numbers.columns, cases.form.types))
+        table = Table(
+            self._meter,
+            [own],
+            [Factor(columns, np.ones(size), keys)] if columns or not self._meter.is_exact else [],
+        )
+        arguments = {name: outside(table, value) for name, value in job.fixed.items()}
+        for names, shape, parts in filter(None, [(cases.names, cases.form.shape, leaves), job.copied]):
+            arguments.update(zip(names, built(shape, iter(parts), table.heap, []).parts, strict=True))
+        dice = {name: Items(given) if isinstance(given, tuple) else given for name, given in job.dice.items()}
+        return table, arguments | dice
+
+    def _endings(self, table: Table, value: Value) -> list[Batch]:
+        """Python finishes each distinct result."""
+        flat = Flat(table.heap)
+        (shape,) = flat.shapes([value])
+        found = []
+        for part, form, leaves in self._evaluator.taken(
+            table, flat, shape, self._finished, self._finished, True
+        ):
+            types = form[2:] if is_ending(form) else [int if kind is object else kind for kind in form.types]
+            origins, weights, arrays = _rows(part, leaves)
+            for place, (leaf, kind) in enumerate(zip(leaves, types, strict=True)):
+                if type(leaf) is not Column:
+                    arrays[place] = np.full(len(weights), leaf, kind)
+                elif leaf.type is object:
+                    codes, index = np.unique(arrays[place], return_inverse=True)
+                    arrays[place] = np.array(part.real(leaf, codes), kind).take(index)
+            found.append(Batch(form, origins, arrays, weights))
+        return found
+
+    def _finished(self, shape: Shape, leaves: Sequence[Any]) -> Outcome:
+        call: Any = running.get()
+        form, numbers = self._job.finish(call, thawed(shape, iter(leaves), []))
+        call.forget_looks()  # no step follows that could ask again
+        return form, numbers
+
+    def _states(self, table: Table, value: Value) -> list[Batch] | None:
+        """The results just as they stand in the table, if they need no finishing."""
+        job, flat = self._job, Flat(table.heap)
+        (shape,) = flat.shapes([value])
+        coded = {
+            column: np.unique(table.home(column).columns[column])
+            for column in flat.columns
+            if column.type is object
+        }
+        atoms = [leaf for leaf in flat.leaves if type(leaf) is not Column]
+        atoms += [atom for column, codes in coded.items() for atom in table.real(column, codes)]
+        if job.is_state is None or not job.is_state(shape, atoms):
+            return None
+        origins, weights, arrays = _rows(table, flat.leaves)
+        # A column of codes may have whole numbers among its atoms, and those go as themselves.
+        kinds: list[Any] = []
+        for place, leaf in enumerate(flat.leaves):
+            if type(leaf) is not Column:
+                kinds.append(kind := type_of(leaf))
+                arrays[place] = np.full(len(weights), job.atoms.code(leaf) if kind is object else leaf)
+            elif leaf.type is object:
+                real, index = table.real(leaf, coded[leaf]), coded[leaf].searchsorted(arrays[place])
+                places = np.array([_TYPES.index(type_of(atom)) for atom in real])
+                numbers = [
+                    code if type_of(atom) is object else atom
+                    for atom, code in zip(real, coded[leaf].tolist(), strict=True)
+                ]
+                kinds.append(places.take(index))
+                arrays[place] = np.array(numbers, np.int64).take(index)
+            else:
+                kinds.append(leaf.type)
+        whole = Batch(None, origins, arrays, weights)
+        if not coded:
+            return [Batch(Form(shape, tuple(kinds)), origins, arrays, weights)]
+        index, firsts = distinct([kind for kind in kinds if isinstance(kind, np.ndarray)], self._meter)
+        found = []
+        for group, row in enumerate(firsts.tolist()):
+            types = tuple([_TYPES[kind[row]] if isinstance(kind, np.ndarray) else kind for kind in kinds])
+            part = whole if len(firsts) == 1 else whole.only((index == group).nonzero()[0])
+            leaves = [
+                leaf.astype(bool, copy=False) if kind is bool else leaf
+                for leaf, kind in zip(part.leaves, types, strict=True)
+            ]
+            found.append(Batch(Form(shape, types), part.origins, leaves, part.weights))
+        return found
+
+
+_TYPES = (int, bool, object)
+
+
+def _rows(table: Table, leaves: Sequence[Value]) -> tuple[Array, Array, list[Any]]:
+    """The table multiplied out: each row's origin and weight, and an array for each leaf that is a column."""
+    origin = table.frames[0][ORIGIN]
+    live = {leaf for leaf in (origin, *leaves) if type(leaf) is Column}
+    table.forget_dead_factors(live)
+    factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
+    origins = factor.columns[origin] if type(origin) is Column else np.full(len(factor.weights), origin)
+    arrays = [factor.columns[leaf] if type(leaf) is Column else None for leaf in leaves]
+    return origins, factor.weights * table.weight, arrays

@@ -1,0 +1,205 @@
+"""Steps that Python itself takes, once for each distinct combination of what they read.
+
+Each time it is given real values, with copies of the lists and objects among them, and what it returns or
+changes goes back into the table. A step that throws dice is played again for each way that they can fall.
+"""
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.enumeration import Enumeration
+from oddsmith.engine.calls.freezing import Atoms, Freezer, Shape, thawed
+from oddsmith.engine.calls.keys import SIMPLE
+from oddsmith.engine.calls.play import PlainPlay
+from oddsmith.engine.calls.sources import Odds
+from oddsmith.engine.dice.node import Node
+from oddsmith.engine.rolls import running
+from oddsmith.engine.worlds.branches import Outcome, Taken, branches_of, taken, taken_by_all
+from oddsmith.engine.worlds.columns import Meter, distinct
+from oddsmith.engine.worlds.steps import GiveUp
+from oddsmith.engine.worlds.table import Box, Column, Flat, Table, Value, built
+
+# From the shape and the leaves of a step's operands to its outcome.
+Run = Callable[[Shape, Sequence[Any]], Outcome]
+_MOST_REMEMBERED = 20_000  # cases of one step
+_LEAVES_PER_CALL, _CALLS_PER_OBJECT = 8, 2
+
+
+class Throws(BaseException):
+    """The step throws a die or asks for a choice."""
+
+
+class _NoThrows(Call):
+    def draw(self, node: Node) -> Any:
+        raise Throws
+
+    def decide(self, question: Any) -> int:
+        raise Throws
+
+
+class _NoChoices(Enumeration):
+    def decide(self, question: Any) -> int:
+        raise GiveUp
+
+
+class Evaluator:
+    """`luck` answers throws. `scope` and `play` are those of the rule that is running."""
+
+    def __init__(self, meter: Meter, luck: Odds | PlainPlay, play: Any) -> None:
+        self.meter, self.luck, self.scope, self.play = meter, luck, luck.scope, play
+        self._quiet = _NoThrows(luck.scope)
+        self._throwing: Call = _NoChoices(luck) if isinstance(luck, Odds) else luck
+        self._throwers: set[Hashable] = set()
+        self._remembered: dict[Hashable, tuple[Any, dict[Hashable, Any]]] = {}
+
+    @property
+    def lost(self) -> float:
+        return getattr(self._throwing, "lost", 0.0)
+
+    def computed(self, table: Table, operation: Any, may_throw: bool = True) -> list[tuple[Table, Value]]:
+        """`operation(*table.held)`. Unless it `may_throw`, a throw raises `Throws` and changes nothing."""
+        flat = Flat(table.heap)
+        shape = (tuple, *flat.shapes(table.held))
+        run = partial(_called, operation, table.atoms)
+        found = []
+        for part, (result, changes), leaves in self.taken(table, flat, shape, run, operation, may_throw):
+            refs, rest = list(flat.refs), iter(leaves)
+            value = built(result, rest, part.heap, refs)
+            for ref, (kind, *shapes) in zip(flat.refs, changes, strict=False):
+                part.heap[ref] = Box(kind, tuple([built(inner, rest, part.heap, refs) for inner in shapes]))
+            found.append((part, value))
+        return found
+
+    def taken(
+        self, table: Table, flat: Flat, shape: Shape, run: Run, step: Hashable, may_throw: bool
+    ) -> list[Taken]:
+        """The branches of a `run` on those values. `step` is what its outcomes are remembered by."""
+        self.meter.charge_steps(2)
+        if step not in self._throwers:
+            try:
+                return self._taken(table, flat, shape, run, step, self._quiet)
+            except Throws:
+                self._throwers.add(step)
+        if not may_throw:
+            raise Throws
+        return self._taken(table, flat, shape, run, step, self._throwing)
+
+    def _taken(
+        self, table: Table, flat: Flat, shape: Shape, run: Run, step: Hashable, call: Call
+    ) -> list[Taken]:
+        columns, is_random = flat.columns, call is self.luck
+        if not columns and not is_random:
+            ways = self._ways(
+                [flat.leaves], partial(run, shape), self._memory(step, shape, flat, call), [()], call
+            )
+            if call is self._quiet:
+                ((head, leaves), _), *_ = ways[0]
+                return [Taken(table, head, list(leaves))]
+            return taken_by_all(table, branches_of(ways, table.atoms, are_sure=False))
+        factor = table.together(columns) if columns else table.factors[0]
+        if is_random:  # each trial has dice of its own
+            index = firsts = np.arange(len(factor.weights))
+        else:
+            index, firsts = distinct([factor.columns[column] for column in columns], self.meter)
+        memory = (
+            self._memory(step, shape, flat, call)
+            if len(firsts) <= _MOST_REMEMBERED and not is_random
+            else None
+        )
+        work = 1 + len(flat.leaves) / _LEAVES_PER_CALL + _CALLS_PER_OBJECT * len(flat.refs)
+        known = len(memory or ())
+        self.meter.spend(0.2 * len(firsts), work * (len(firsts) - known))
+        numbers = {column: factor.columns[column].take(firsts) for column in columns}
+        real = {column: table.real(column, values) for column, values in numbers.items()}
+        rows = zip(
+            *[real[leaf] if type(leaf) is Column else repeat(leaf, len(firsts)) for leaf in flat.leaves],
+            strict=True,
+        )
+        keys = (
+            zip(*[values.tolist() for values in numbers.values()], strict=True)
+            if memory is not None
+            else repeat(None)
+        )
+        ways = self._ways(
+            rows if flat.leaves else [()] * len(firsts), partial(run, shape), memory, keys, call
+        )
+        self.meter.spend(work * (len(firsts) if memory is None else len(memory) - known), 0)
+        is_sure = call is self._quiet or is_random
+        return taken(table, factor, index, len(firsts), branches_of(ways, table.atoms, is_sure))
+
+    def _memory(self, step: Hashable, shape: Shape, flat: Flat, call: Call) -> dict[Hashable, Any]:
+        """The outcomes so far, by the entries of the columns, for all else that it reads as it is now."""
+        places = {column: place for place, column in enumerate(flat.columns)}
+        leaves = [
+            (places[leaf], leaf.type)
+            if type(leaf) is Column
+            else (type(leaf), leaf if type(leaf) in _PLAIN else id(leaf))
+            for leaf in flat.leaves
+        ]
+        key: Any = step, shape, id(self.scope), self.play, id(call), *leaves
+        if key not in self._remembered or len(self._remembered[key][1]) > 5 * _MOST_REMEMBERED:
+            self._remembered[key] = flat.leaves, {}  # the leaves are kept, so that their ids stay theirs
+        return self._remembered[key][1]
+
+    def _ways(
+        self,
+        rows: Iterable[Sequence[Any]],
+        run: Callable[[Sequence[Any]], Outcome],
+        memory: dict[Hashable, Any] | None,
+        keys: Iterable[Hashable],
+        call: Call,
+    ) -> list[Sequence[tuple[Outcome, float]]]:
+        def checked(row: Sequence[Any]) -> Outcome:
+            outcome = run(row)
+            if call.fate or call.has_looked_outside:  # neither has a place in a world
+                raise GiveUp
+            return outcome
+
+        found = []
+        call.scope, call.play = self.scope, self.play
+        token = running.set(call)
+        try:
+            for row, key in zip(rows, keys, strict=False):
+                if memory is None or (ways := memory.get(key)) is None:
+                    if isinstance(call, Enumeration):
+                        ways = list(call.ways(partial(checked, row)))
+                    else:
+                        call.begin()
+                        ways = ((checked(row), 1.0),)
+                    if memory is not None:
+                        memory[key] = ways
+                found.append(ways)
+        finally:
+            running.reset(token)
+        return found
+
+
+_PLAIN = SIMPLE - {float}
+_AN_ATOM = (None, ())
+
+
+def _called(operation: Any, atoms: Atoms, shape: Shape, leaves: Sequence[Any]) -> Outcome:
+    """Its head is the shape of the result and, if it has changed any object, the new shape of each."""
+    objects: list[Any] = []
+    operands = thawed(shape, iter(leaves), objects)
+    result = operation(*operands)
+    if not objects and type(result) in SIMPLE:
+        return _AN_ATOM, (result,)
+    try:
+        freezer = Freezer(atoms)
+        is_unchanged = not objects or (
+            freezer.shape(operands) == shape
+            and all(map(operator.is_, freezer.leaves, leaves))
+            and all(map(operator.is_, freezer.objects, objects))
+        )
+        freezer = Freezer(atoms, objects)
+        head = freezer.shape(result), () if is_unchanged else tuple(map(freezer.contents, objects))
+    except RecursionError:
+        raise GiveUp from None
+    return head, freezer.leaves

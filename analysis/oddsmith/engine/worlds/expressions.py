@@ -1,0 +1,301 @@
+"""Lowering expressions to steps.
+
+Operators, tests and calls of the user's functions become small steps. A call that the table could do nothing
+with, such as `sorted(Counter(hand).values())`, stays in one piece for Python to run, after the parts of it
+that throw dice have been taken out. How an expression is cut up changes how quick it is, and never what it
+gives.
+"""
+
+import ast
+import operator
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from oddsmith.engine.worlds import native, primitives
+from oddsmith.engine.worlds.emitting import Emitter, reads_of
+from oddsmith.engine.worlds.steps import (
+    UNORDERED,
+    Call,
+    Compute,
+    Constant,
+    Cut,
+    Jump,
+    Label,
+    Native,
+    Operand,
+    Throw,
+    Uses,
+)
+from oddsmith.engine.worlds.syntax import OURS, Comprehension, called, free_in, literal, method_of
+
+OPERATORS: dict[type, str] = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
+    ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift", ast.BitAnd: "and",
+    ast.BitOr: "or", ast.BitXor: "xor", ast.MatMult: "matmul",
+}  # fmt: skip
+_UNARY = {ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert, ast.Not: operator.not_}
+_COMPARISONS: dict[type, Any] = {
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.In: primitives.is_in,
+}  # fmt: skip
+_OPPOSITES: dict[type, type] = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
+# The built-in functions that the table may be able to do by columns.
+_BY_COLUMNS: dict[str, Any] = {
+    function.__name__: function
+    for function in (min, max, sum, any, all, len, abs, int, bool, sorted, list, tuple, type, isinstance)
+}
+_VIEWS = {"items", "values", "keys", "elements"}
+_IN_ORDER = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.Tuple, ast.List, ast.Set, ast.Starred)
+
+
+def operation_of(symbol: ast.operator, prefix: str = "") -> Any:
+    """With the prefix "i", the operation in place."""
+    return getattr(operator, f"__{prefix}{OPERATORS[type(symbol)]}__")
+
+
+class Expressions(Emitter):
+    def comprehension(self, node: Comprehension, consumer: ast.Call | None) -> Operand:
+        raise NotImplementedError
+
+    def consumes(self, node: ast.expr) -> bool:
+        """Whether it is a call that goes through a comprehension, in a way that can be lowered to a loop."""
+        raise NotImplementedError
+
+    def value(self, node: ast.expr) -> Operand:
+        """Emit the steps that work the expression out."""
+        self.line = node.lineno
+        match node:
+            case ast.Constant(value):
+                return Constant(value)
+            case ast.Name(name):
+                return self.load(name)
+            case ast.UnaryOp() if literal(node) is not None:
+                return Constant(literal(node))
+            case ast.UnaryOp(symbol, operand):
+                return self.compute(_UNARY[type(symbol)], self.value(operand))
+            case ast.BinOp(left, symbol, right) if not self.stays(node):
+                return self.compute(operation_of(symbol), self.value(left), self.value(right))
+            case ast.Compare(left, [symbol], [right]) if not self.stays(node) and not self._is_lazy(right):
+                return self._compared(symbol, self.value(left), self.value(right))
+            case ast.Compare(ops=[_, _, *_]):
+                return self._chained(node)
+            case ast.BoolOp(symbol, parts):
+                found, end = self.temporary(), Label()
+                for part in parts[:-1]:
+                    self.jump(end, self.move(self.value(part), found), isinstance(symbol, ast.Or))
+                self.move(self.value(parts[-1]), found)
+                self.emit(end)
+                return found
+            case ast.IfExp(test, yes, no):
+                found, otherwise, end = self.temporary(), Label(), Label()
+                self.jump_if(test, False, otherwise)
+                self.move(self.value(yes), found)
+                self.jump(end)
+                self.emit(otherwise)
+                self.move(self.value(no), found)
+                self.emit(end)
+                return found
+            case ast.NamedExpr(ast.Name(name), value):
+                self.store(name, found := self.move(self.value(value)))
+                return found
+            case ast.Tuple(parts) | ast.List(parts) if not any(
+                isinstance(part, ast.Starred) for part in parts
+            ):
+                build = primitives.tuple_of if isinstance(node, ast.Tuple) else primitives.list_of
+                return self.compute(build, *map(self.value, parts))
+            case ast.Dict(keys, values) if None not in keys:
+                pairs = (part for pair in zip(keys, values, strict=True) for part in pair)
+                return self.compute(primitives.dict_of, *[self.value(part) for part in pairs if part])
+            case ast.Attribute(owner, attribute):
+                return self.compute(getattr, self.value(owner), Constant(attribute))
+            case ast.Subscript(items, index) if not self.stays(items):
+                return self.compute(operator.getitem, self.value(items), self.value(index))
+            case ast.Slice(lower, upper, step):
+                return self.compute(
+                    slice, *[self.value(end) if end else Constant(None) for end in (lower, upper, step)]
+                )
+            case ast.ListComp() | ast.DictComp():
+                return self.comprehension(node, None)
+            case ast.Call():
+                return self._call(node)
+        return self.by_python(node)
+
+    def _compared(self, symbol: ast.cmpop, left: Operand, right: Operand) -> str:
+        if opposite := _OPPOSITES.get(type(symbol)):
+            return self.compute(operator.not_, self.compute(_COMPARISONS[opposite], left, right))
+        return self.compute(_COMPARISONS[type(symbol)], left, right)
+
+    def _chained(self, node: ast.Compare) -> str:
+        found, end, left = self.temporary(), Label(), self.value(node.left)
+        for place, (symbol, part) in enumerate(zip(node.ops, node.comparators, strict=True)):
+            if place:
+                self.jump(end, found, False)
+            right = self.value(part)
+            self.move(self._compared(symbol, left, right), found)
+            left = right
+        self.emit(end)
+        return found
+
+    # Tests.
+
+    def jump(self, label: Label, condition: Operand | None = None, when: bool = True) -> None:
+        reads: Uses = {condition: frozenset([Cut(0)])} if isinstance(condition, str) else {}
+        self.emit(Jump(label, condition, when, reads=reads))
+
+    def jump_if(self, test: ast.expr, when: bool, label: Label) -> None:
+        """Jump where the truth of the test is `when`. `and`, `or` and `not` need no values of their own."""
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            self.jump_if(test.operand, not when, label)
+        elif isinstance(test, ast.BoolOp):
+            decides, past = isinstance(test.op, ast.Or), Label()
+            for part in test.values[:-1]:
+                self.jump_if(part, decides, label if decides == when else past)
+            self.jump_if(test.values[-1], when, label)
+            self.emit(past)
+        else:
+            self.jump(label, self.value(test), when)
+
+    # Calls.
+
+    def _call(self, node: ast.Call) -> Operand:
+        function, builtin, method = node.func, self.reader.builtin(node), method_of(node)
+        if self.consumes(node):
+            return self.comprehension(node.args[0], node)  # type: ignore[arg-type]
+        if self._is_inherited(node):
+            first = ast.copy_location(native.name(self.parameters[0]), node)
+            owner = self.compute(type, self.value(first))
+            found = self.compute(primitives.inherited, self.load("__class__"), owner, Constant(method))
+            return self.call(ast.copy_location(native.name(found), node), [first, *node.args], node.keywords)
+        is_plain = not node.keywords and not any(isinstance(part, ast.Starred) for part in node.args)
+        if isinstance(function, ast.Attribute) and method == "throw" and is_plain and not node.args:
+            if any(isinstance(part, ast.Call | ast.BinOp | ast.Compare) for part in ast.walk(function.value)):
+                operation, operands, reads = self.as_operation(function.value, keeps_calls=True)
+                self.emit(Throw(operation, operands, target=(found := self.temporary()), reads=reads))
+                return found
+        elif self.stays(node):
+            return self.by_python(node)
+        if builtin in _BY_COLUMNS and is_plain:
+            return self.compute(_BY_COLUMNS[builtin], *map(self.value, node.args))
+        return self.call(function, node.args, node.keywords)
+
+    def call(self, function: ast.expr, values: Sequence[ast.expr], keywords: Sequence[ast.keyword]) -> str:
+        method = function.attr if isinstance(function, ast.Attribute) else None
+        callee = self.value(function.value if isinstance(function, ast.Attribute) else function)
+        names = ["*" if isinstance(part, ast.Starred) else "" for part in values]
+        names += [keyword.arg or "**" for keyword in keywords]
+        parts = [part.value if isinstance(part, ast.Starred) else part for part in values]
+        arguments = [self.value(part) for part in (*parts, *(keyword.value for keyword in keywords))]
+        reads = reads_of(None, [callee, *arguments])
+        if isinstance(callee, str) and callee not in arguments:
+            if method in ("append", "count") and names == [""]:
+                reads = reads_of(getattr(primitives, method), [callee, *arguments])
+            elif method in ("remove", "extend") or (method == "sort" and set(names) <= {"reverse"}):
+                reads[callee] = frozenset([UNORDERED])
+        self.line = function.lineno
+        self.emit(
+            Call(callee, method, tuple(names), arguments, target=(found := self.temporary()), reads=reads)
+        )
+        return found
+
+    def stays(self, node: ast.expr) -> bool:
+        """Whether it is better left to Python in one piece: it makes a roll, or is not done by columns."""
+        if not isinstance(node, ast.Call):
+            return isinstance(node, ast.BinOp | ast.Compare) and self.reader.origin(node) == OURS
+        if self.consumes(node) or method_of(node) == "throw" or self._is_inherited(node):
+            return False
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if any(map(self._is_lazy, arguments)) or self._is_lazy(node):
+            return True
+        if self.reader.builtin(node) in _BY_COLUMNS:
+            return bool(node.keywords) or any(
+                isinstance(part, ast.Starred) or self.stays(part) for part in node.args
+            )
+        return self.reader.origin(node) is not None
+
+    def _is_inherited(self, node: ast.Call) -> bool:
+        """As in `super().strike(foe)`."""
+        owner: Any = getattr(node.func, "value", None)
+        return self.reader.builtin(owner) == "super" and not owner.args and bool(self.parameters)
+
+    def _is_lazy(self, node: ast.expr) -> bool:
+        """Whether its value cannot be kept in a table: it is a generator, a view or the like."""
+        if isinstance(node, ast.Starred):
+            return self._is_lazy(node.value)
+        if isinstance(node, ast.GeneratorExp) or node in self.spent_lambdas or method_of(node) in _VIEWS:
+            return True
+        return self.reader.builtin(node) in ("zip", "enumerate", "reversed", "map", "filter", "iter")
+
+    # What is left to Python.
+
+    def by_python(self, node: ast.expr) -> str:
+        operation, operands, reads = self.as_operation(node)
+        self.emit(Compute(operation, operands, target=(found := self.temporary()), reads=reads))
+        return found
+
+    def as_operation(
+        self, node: ast.expr, keeps_calls: bool = False, then: Any = None
+    ) -> tuple[Native, list[Operand], Uses]:
+        """The expression for Python to run, and to hand to `then`. The steps for its parts come first."""
+        rest = _Hoisting(self, keeps_calls).inside(node)
+        helpers = {"<then>": then} if then else {}
+        if then:
+            rest = ast.copy_location(ast.Call(native.name("<then>"), [rest], []), node)
+        self.line = node.lineno
+        return self.for_python([ast.copy_location(ast.Return(rest), node)], node, helpers)
+
+
+class _Hoisting:
+    """Takes parts out of an expression, to be steps before it, as far as the order of its effects allows.
+
+    Python then runs the rest for fewer distinct values, and not anew for each face of the dice in it.
+    """
+
+    def __init__(self, expressions: Expressions, keeps_calls: bool) -> None:
+        self._expressions, self._reader, self._keeps_calls = expressions, expressions.reader, keeps_calls
+        self._has_read = self._may_have_changed = False  # by the calls that stay, so far
+
+    def inside(self, node: Any) -> Any:
+        is_single_comparison = isinstance(node, ast.Compare) and len(node.ops) == 1
+        rest = copy(node)
+        if isinstance(node, ast.Call):
+            rest.func = self.inside(node.func)
+            rest.args = [self._part(part) for part in node.args]
+            rest.keywords = [
+                ast.copy_location(ast.keyword(k.arg, self._part(k.value)), k) for k in node.keywords
+            ]
+            self._has_read = True
+            self._may_have_changed |= self._reader.origin(node) != OURS and not self._reader.is_pure(rest)
+        elif is_single_comparison or isinstance(node, (*_IN_ORDER, ast.JoinedStr, ast.FormattedValue)):
+            for field, child in ast.iter_fields(node):
+                if isinstance(child, list):
+                    setattr(rest, field, [self._part(part) for part in child])
+                elif field != "format_spec":
+                    setattr(rest, field, self._part(child))
+        else:
+            self._has_read |= not isinstance(node, ast.Name | ast.Constant)
+            self._may_have_changed |= not self._reader.is_pure(node)
+            return node
+        return rest
+
+    def _part(self, node: Any) -> Any:
+        if not isinstance(node, ast.expr) or isinstance(node, ast.Name | ast.Constant):
+            return node
+        if not self._is_worth_a_step(node):
+            return self.inside(node)
+        value = self._expressions.value(node)
+        is_temporary = isinstance(value, str) and value.startswith("<")
+        return ast.copy_location(native.name(value if is_temporary else self._expressions.move(value)), node)  # type: ignore[arg-type]
+
+    def _is_worth_a_step(self, node: ast.expr) -> bool:
+        expressions = self._expressions
+        stays = isinstance(node, ast.Starred | ast.Lambda | ast.FormattedValue | ast.GeneratorExp)
+        if stays or self._may_have_changed or expressions.stays(node):
+            return False
+        calls = [part for part in ast.walk(node) if isinstance(part, ast.Call)]
+        throws = any(method_of(call) == "throw" for call in calls)
+        if self._reader.is_pure(node):
+            has_variables = any(name.id in expressions.variables for name in free_in(node))
+            return throws or (has_variables and not isinstance(node, Comprehension))
+        chooses = any(called(call) == "choose" for call in calls)
+        return not self._has_read and (throws or chooses or not self._keeps_calls)

@@ -1,0 +1,268 @@
+"""Lowering loops and comprehensions to steps.
+
+A `for` loop counts its rounds, and takes each item by its index at that time, as Python does with a list. So
+it also meets what has been added to the list meanwhile.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any, NamedTuple
+
+from oddsmith.engine.worlds import native, primitives
+from oddsmith.engine.worlds.emitting import reads_of
+from oddsmith.engine.worlds.expressions import Expressions
+from oddsmith.engine.worlds.steps import Again, Constant, Iterate, Label, Operand, Whole
+from oddsmith.engine.worlds.syntax import (
+    LIBRARY,
+    Comprehension,
+    bound_in,
+    called,
+    literal,
+    method_of,
+    spent_lambdas,
+)
+
+# After so many rounds, a loop may be one without a last round.
+PATIENCE_WITH_WHILE, _PATIENCE_WITH_FOR = 4, 64
+_FOLDS = {"sum", "min", "max", "any", "all", "next"}
+_TAKE_ALL_AT_ONCE = {*_FOLDS - {"any", "all", "next"}, "list", "tuple", "sorted", "set", "frozenset", "dict"}
+
+
+class Cursor(NamedTuple):
+    """Emits the steps that leave for a label if there is no item at an index, and those that get it."""
+
+    leave_at_end: Callable[[str, Label], None]
+    item: Callable[[str], Operand]
+
+
+class Loops(Expressions):
+    has_loop = False
+
+    def assign(self, target: ast.expr, value: Operand) -> None:
+        raise NotImplementedError
+
+    def loop(self, target: ast.expr, cursor: Cursor, body: Callable[[Label], None]) -> None:
+        """`body` is given the label that ends a round. What is emitted next follows a loop that ran out."""
+        index, head, next_round, ran_out = self.move(Constant(0)), Label(), Label(), Label()
+        self.has_loop = True
+        self.emit(head)
+        cursor.leave_at_end(index, ran_out)
+        self.assign(target, cursor.item(index))
+        self.compute(operator.add, index, Constant(1), target=index)
+        body(next_round)
+        self.emit(next_round)
+        self.emit(Again(head, _PATIENCE_WITH_FOR))
+        self.emit(ran_out)
+
+    def cursor(self, node: ast.expr, **order: Any) -> Cursor:
+        """For a loop over the expression. `order` is for `Iterate`, and says whether that matters."""
+        builtin, arguments = self.reader.builtin(node), getattr(node, "args", [])
+        keywords = {keyword.arg: keyword.value for keyword in getattr(node, "keywords", ())}
+        if not isinstance(node, ast.Call) or any(isinstance(part, ast.Starred) for part in arguments):
+            return self._by_index(node, primitives.sequence, **order)
+        step = literal(arguments[2]) if len(arguments) == 3 else 1
+        if builtin == "range" and arguments and not keywords and type(step) is int and step:
+            ends = [self.compute(operator.index, self.value(end)) for end in arguments[:2]]
+            return self._counting(ends[0] if len(ends) > 1 else Constant(0), ends[-1], step)
+        if (
+            self.reader.origin(node) == LIBRARY
+            and "count" in (called(node), method_of(node))
+            and not keywords
+        ):
+            if all(type(literal(part)) is int for part in arguments):
+                start, step = [literal(part) for part in arguments] + [0, 1][len(arguments) :]
+                return self._counting(Constant(start), None, step)
+        elif builtin == "enumerate" and arguments and set(keywords) <= {"start"}:
+            inner, start = self.cursor(arguments[0]), next(iter([*arguments[1:], *keywords.values()]), None)
+            first = self.compute(operator.index, self.value(start)) if start else Constant(0)
+            return self._zipped([self._counting(first, None, 1), inner])
+        elif builtin == "zip" and arguments and not keywords:
+            return self._zipped([self.cursor(part) for part in arguments])
+        elif builtin == "reversed" and len(arguments) == 1 and not self._is_lazy(arguments[0]):
+            return self._backwards(self.compute(primitives.reversible, self.value(arguments[0])))
+        elif method_of(node) in ("items", "values") and not arguments and not keywords:
+            return self._over_mapping(self.move(self.value(node.func.value)), method_of(node) == "items")  # type: ignore[attr-defined]
+        return self._by_index(node, primitives.sequence, **order)
+
+    def _by_index(self, node: ast.expr, operation: Any, **order: Any) -> Cursor:
+        if self.stays(node):
+            operation, operands, reads = self.as_operation(node, then=operation)
+            order = {}
+        else:
+            operands = [self.value(node)]
+            reads = reads_of(operation, operands)
+        self.emit(Iterate(operation, operands, target=(items := self.temporary()), reads=reads, **order))
+        return self._over(items)
+
+    def _over(self, items: str) -> Cursor:
+        def leave_at_end(index: str, label: Label) -> None:
+            self.jump(label, self.compute(operator.lt, index, self.compute(len, items)), False)
+
+        return Cursor(leave_at_end, partial(self.compute, operator.getitem, items))
+
+    def _counting(self, start: Operand, stop: Operand | None, step: int) -> Cursor:
+        def item(index: str) -> Operand:
+            offset = index if step == 1 else self.compute(operator.mul, index, Constant(step))
+            return offset if start == Constant(0) else self.compute(operator.add, start, offset)
+
+        def leave_at_end(index: str, label: Label) -> None:
+            if stop is not None:
+                self.jump(
+                    label, self.compute(operator.lt if step > 0 else operator.gt, item(index), stop), False
+                )
+
+        return Cursor(leave_at_end, item)
+
+    def _zipped(self, cursors: Sequence[Cursor]) -> Cursor:
+        def leave_at_end(index: str, label: Label) -> None:
+            for cursor in cursors:
+                cursor.leave_at_end(index, label)
+
+        return Cursor(
+            leave_at_end, lambda at: self.compute(primitives.tuple_of, *[c.item(at) for c in cursors])
+        )
+
+    def _backwards(self, items: str) -> Cursor:
+        last, forwards = self.compute(operator.sub, self.compute(len, items), Constant(1)), self._over(items)
+
+        def leave_at_end(index: str, label: Label) -> None:
+            self.jump(label, self.compute(operator.le, index, last), False)
+            forwards.leave_at_end(self.compute(operator.sub, last, index), label)
+
+        return Cursor(leave_at_end, lambda index: forwards.item(self.compute(operator.sub, last, index)))
+
+    def _over_mapping(self, mapping: str, with_keys: bool) -> Cursor:
+        keys = self._over(self.compute(primitives.keys, mapping))
+
+        def item(index: str) -> Operand:
+            value = self.compute(operator.getitem, mapping, key := keys.item(index))
+            return self.compute(primitives.tuple_of, key, value) if with_keys else value
+
+        return Cursor(keys.leave_at_end, item)
+
+    # Comprehensions.
+
+    def consumes(self, node: ast.expr) -> bool:
+        if (
+            not isinstance(node, ast.Call)
+            or not node.args
+            or not isinstance(node.args[0], ast.GeneratorExp | ast.ListComp)
+        ):
+            return False
+        if self._fold_of(node):
+            return True
+        takes_all = self.reader.builtin(node) in _TAKE_ALL_AT_ONCE or method_of(node) in ("join", "extend")
+        takes_all |= called(node) == "Counter" and self.reader.origin(node) == LIBRARY
+        is_simple = self.reader.builtin(node) in ("list", "tuple", "sorted") and not node.keywords
+        may_throw = not self.reader.is_pure(node.args[0]) or any(
+            method_of(n) == "throw" for n in ast.walk(node.args[0])
+        )
+        return takes_all and isinstance(node.args[0], ast.GeneratorExp) and (may_throw or is_simple)
+
+    def _fold_of(self, node: ast.Call) -> str | None:
+        """The name of a function that needs to keep only one value as it goes through its items."""
+        name, is_lazy = self.reader.builtin(node), isinstance(node.args[0], ast.GeneratorExp)
+        if name not in _FOLDS or node.keywords or (name in ("any", "all", "next") and not is_lazy):
+            return None
+        has_default = (
+            name == "next" and len(node.args) == 2 and isinstance(node.args[1], ast.Constant | ast.Name)
+        )
+        return name if len(node.args) == 1 or has_default else None
+
+    def comprehension(self, node: Comprehension, consumer: ast.Call | None) -> Operand:
+        whole = consumer or node
+        if any(isinstance(part, ast.Lambda) and part not in self.spent_lambdas for part in ast.walk(node)):
+            return self.by_python(whole)
+        found, end = self.temporary(), Label()
+        operation, operands, reads = self.for_python([ast.copy_location(ast.Return(whole), whole)], whole, {})
+        self.emit(Whole(operation, operands, end, target=found, reads=reads))
+        node = self._with_own_variables(node)
+        if consumer and (fold := self._fold_of(consumer)):
+            self._folded(node, fold, consumer.args[1:], found, end)
+        elif consumer:
+            rest = deepcopy(consumer)
+            rest.args[0] = ast.copy_location(native.name(self.collected(node)), node)
+            self._note_lambdas(rest)
+            self.move(self.value(rest), found)
+        else:
+            self.move(self.collected(node), found)
+        self.emit(end)
+        return found
+
+    def collected(self, node: Comprehension) -> str:
+        """The list or the dict of its items. Its variables must be its own already."""
+        if isinstance(node, ast.DictComp):
+            found = self.compute(primitives.dict_of)
+            self._rounds(
+                node,
+                lambda: self.compute(operator.setitem, found, self.value(node.key), self.value(node.value)),
+            )
+        else:
+            found = self.compute(primitives.list_of)
+            add = lambda: self.compute(primitives.append, found, self.value(node.elt))  # noqa: E731
+            self._rounds(node, add, is_unordered=self.reader.is_pure(node), fills=found)
+        return found
+
+    def _folded(self, node: Any, fold: str, default: Sequence[ast.expr], found: str, end: Label) -> None:
+        is_unordered = fold != "next" and self.reader.is_pure(node)
+        if fold in ("sum", "min", "max"):
+            so_far = self.move(Constant(0 if fold == "sum" else primitives.Nothing.NO_ITEM))
+            add = {"sum": primitives.summed, "min": primitives.lower, "max": primitives.higher}[fold]
+            self._rounds(
+                node,
+                lambda: self.compute(add, so_far, self.value(node.elt), target=so_far),
+                is_unordered=is_unordered,
+            )
+            self.compute(
+                primitives.sum_so_far if fold == "sum" else primitives.best_so_far, so_far, target=found
+            )
+            return
+        decided = Label()
+
+        def look() -> None:
+            if fold == "next":
+                self.move(self.value(node.elt), found)
+                self.jump(end)
+            else:
+                self.jump_if(node.elt, fold == "any", decided)
+
+        self._rounds(node, look, is_unordered=is_unordered)
+        if fold == "next":
+            self.move(self.value(default[0]) if default else self.compute(primitives.exhausted), found)
+            return
+        self.move(Constant(fold == "all"), found)
+        self.jump(end)
+        self.emit(decided)
+        self.move(Constant(fold == "any"), found)
+
+    def _rounds(self, node: Comprehension, take: Callable[[], Any], depth: int = 0, **order: Any) -> None:
+        clause = node.generators[depth]
+
+        def body(next_round: Label) -> None:
+            for test in clause.ifs:
+                self.jump_if(test, False, next_round)
+            if depth + 1 < len(node.generators):
+                self._rounds(node, take, depth + 1, **order)
+            else:
+                take()
+
+        self.loop(clause.target, self.cursor(clause.iter, **order), body)
+
+    def _with_own_variables(self, node: Any) -> Any:
+        """A copy whose variables have names that the function does not use."""
+        names = {name: self.temporary() for name in sorted(bound_in(loop.target for loop in node.generators))}
+        found = deepcopy(node)
+        outside = set(ast.walk(found.generators[0].iter))
+        for part in set(ast.walk(found)) - outside:
+            if isinstance(part, ast.Name):
+                part.id = names.get(part.id, part.id)
+            elif isinstance(part, ast.arg):
+                part.arg = names.get(part.arg, part.arg)
+        self._note_lambdas(found)
+        return found
+
+    def _note_lambdas(self, copied: ast.AST) -> None:
+        self.spent_lambdas |= spent_lambdas(copied)

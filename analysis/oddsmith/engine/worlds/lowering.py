@@ -1,0 +1,206 @@
+"""From a function to its steps. Statements are lowered here, and their parts in `expressions` and `loops`."""
+
+import ast
+import operator
+from collections.abc import Mapping
+from functools import lru_cache
+from types import CodeType
+from typing import Any, NamedTuple
+
+from oddsmith.engine.calls.references import names_in
+from oddsmith.engine.calls.source_code import tree_of
+from oddsmith.engine.worlds import native, primitives
+from oddsmith.engine.worlds.emitting import reads_of
+from oddsmith.engine.worlds.expressions import operation_of
+from oddsmith.engine.worlds.liveness import analyse
+from oddsmith.engine.worlds.loops import PATIENCE_WITH_WHILE, Loops
+from oddsmith.engine.worlds.steps import (
+    RESULT,
+    Again,
+    Compute,
+    Constant,
+    GiveUp,
+    Label,
+    Operand,
+    Program,
+    Unpack,
+)
+from oddsmith.engine.worlds.syntax import bound_in, meaning_of
+
+
+def program_for(code: CodeType, namespace: Mapping[str, Any], keeps_names: bool = False) -> Program | None:
+    """None if it has no source, or does something that steps cannot. `namespace` has its globals.
+
+    If it `keeps_names`, a choice finds all variables as they are, so that a strategy can speak of them.
+    """
+    meanings = tuple((name, meaning_of(name, namespace)) for name in names_in(code).variables)
+    return _program(code, code.co_filename, meanings, keeps_names)
+
+
+@lru_cache(maxsize=512)
+def _program(
+    code: CodeType, file: str, meanings: tuple[tuple[str, str | None], ...], keeps_names: bool
+) -> Program | None:
+    if (tree := tree_of(code)) is None:
+        return None
+    try:
+        lowering = _Statements(tree, code, {name: meaning for name, meaning in meanings if meaning})
+        lowering.function()
+    except (GiveUp, RecursionError):
+        return None
+    steps = lowering.steps
+    analyse(steps, {name for name in lowering.variables if name.isidentifier()} if keeps_names else set())
+    places = {step: place for place, step in enumerate(steps) if isinstance(step, Label)}
+    return Program(steps, lowering.has_loop, places)
+
+
+class _Exits(NamedTuple):
+    """Where `continue` and `break` go."""
+
+    next_round: Label
+    past: Label
+
+
+class _Statements(Loops):
+    def function(self) -> None:
+        self._end = Label()
+        for name in sorted(self.cells - set(self.code.co_freevars)):
+            self.compute(primitives.new_cell, *[name] * (name in self.parameters), target=name)
+        self._block(self.body, None)
+        self.move(Constant(None), RESULT)
+        self.emit(self._end)
+
+    def _block(self, statements: list[ast.stmt], exits: _Exits | None) -> None:
+        for statement in statements:
+            self.line = statement.lineno
+            self._statement(statement, exits)
+
+    def _statement(self, node: ast.stmt, exits: _Exits | None) -> None:
+        match node:
+            case ast.Pass() | ast.Nonlocal() | ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):
+                pass
+            case ast.Expr(value):
+                self.value(value)
+            case ast.Assign(targets, value):
+                found = self._assigned(value, targets[0])
+                if len(targets) > 1:
+                    found = self.move(found)
+                for target in targets:
+                    self.assign(target, found)
+            case ast.AnnAssign(target, _, value) if value:
+                self.assign(target, self.value(value))
+            case ast.AugAssign(target, symbol, value):
+                self._in_place(target, operation_of(symbol, "i"), value)
+            case ast.Return(ast.IfExp(test, yes, no)):
+                yes_, no_ = (ast.copy_location(ast.Return(part), part) for part in (yes, no))
+                self._branch(test, [yes_], [no_], exits)
+            case ast.Return(value):
+                self._return(self.value(value) if value else Constant(None))
+            case ast.If(test, yes_branch, no_branch):
+                self._branch(test, yes_branch, no_branch, exits)
+            case ast.Assert(test):
+                self.jump_if(test, True, holds := Label())
+                self._by_python(ast.copy_location(ast.Assert(ast.Constant(False), node.msg), node), exits)
+                self.emit(holds)
+            case ast.While():
+                self._while(node, exits)
+            case ast.For():
+                self._for(node, exits)
+            case ast.Break() | ast.Continue() if exits:
+                self.jump(exits.past if isinstance(node, ast.Break) else exits.next_round)
+            case _:
+                self._by_python(node, exits)
+
+    def _assigned(self, value: ast.expr, target: ast.expr) -> Operand:
+        """Several names take all that a generator gives, so that may as well be a list."""
+        if isinstance(target, ast.Tuple | ast.List) and (self._is_lazy(value)):
+            if isinstance(value, ast.GeneratorExp):
+                return self.value(ast.copy_location(ast.ListComp(value.elt, value.generators), value))
+            return self.by_python(
+                ast.copy_location(ast.List([ast.Starred(value, ast.Load())], ast.Load()), value)
+            )
+        return self.value(value)
+
+    def assign(self, target: ast.expr, value: Operand) -> None:
+        match target:
+            case ast.Name(name):
+                self.store(name, value)
+            case ast.Attribute(owner, attribute):
+                self.compute(setattr, self.value(owner), Constant(attribute), value)
+            case ast.Subscript(items, index):
+                self.compute(operator.setitem, self.value(items), self.value(index), value)
+            case ast.Starred(inner):
+                self.assign(inner, value)
+            case ast.Tuple(parts) | ast.List(parts):
+                names = [getattr(part, "id", "") for part in parts]
+                are_plain = all(names) and self.cells.isdisjoint(names)
+                found = names if are_plain else [self.temporary() for _ in parts]
+                starred = next((at for at, part in enumerate(parts) if isinstance(part, ast.Starred)), None)
+                self.emit(Unpack(value, found, starred, reads=reads_of(None, [value])))
+                for part, name in zip(parts, () if are_plain else found, strict=False):
+                    self.assign(part, name)
+
+    def _in_place(self, target: ast.expr, operation: Any, amount: ast.expr) -> None:
+        if isinstance(target, ast.Name):
+            self.store(target.id, self.compute(operation, self.load(target.id), self.value(amount)))
+            return
+        assert isinstance(target, ast.Attribute | ast.Subscript)
+        owner = self.value(target.value)
+        if isinstance(target, ast.Attribute):
+            get, put, part = getattr, setattr, Constant(target.attr)
+        else:
+            get, put, part = operator.getitem, operator.setitem, self.value(target.slice)  # type: ignore[assignment]
+        self.compute(
+            put, owner, part, self.compute(operation, self.compute(get, owner, part), self.value(amount))
+        )
+
+    def _return(self, value: Operand) -> None:
+        self.move(value, RESULT)
+        self.jump(self._end)
+
+    def _branch(self, test: ast.expr, yes: list[ast.stmt], no: list[ast.stmt], exits: _Exits | None) -> None:
+        otherwise, end = Label(), Label()
+        self.jump_if(test, False, otherwise if no else end)
+        self._block(yes, exits)
+        if no:
+            self.jump(end)
+            self.emit(otherwise)
+            self._block(no, exits)
+        self.emit(end)
+
+    def _while(self, node: ast.While, exits: _Exits | None) -> None:
+        head, ran_out, inner = Label(), Label(), _Exits(Label(), Label())
+        self.has_loop = True
+        self.emit(head)
+        self.jump_if(node.test, False, ran_out)
+        self._block(node.body, inner)
+        self.emit(inner.next_round)
+        self.emit(Again(head, PATIENCE_WITH_WHILE))
+        self.emit(ran_out)
+        self._block(node.orelse, exits)
+        self.emit(inner.past)
+
+    def _for(self, node: ast.For, exits: _Exits | None) -> None:
+        past, is_unordered = Label(), self.reader.is_unordered_loop(node)
+        cursor = self.cursor(node.iter, is_unordered=is_unordered, bound=sorted(bound_in([node.target])))
+        self.loop(node.target, cursor, lambda next_round: self._block(node.body, _Exits(next_round, past)))
+        self._block(node.orelse, exits)
+        self.emit(past)
+
+    def _by_python(self, node: ast.stmt, exits: _Exits | None) -> None:
+        """Any other statement, such as `try` or `match`, is one step."""
+        written = sorted(bound_in([node]))
+        plain = [name for name in written if name not in self.cells]
+        body, ways_out = native.with_outcomes(node, plain)
+        helpers = {native.OUTCOME: native.outcome, native.LOCALS: locals}
+        operation, operands, reads = self.for_python(body, node, helpers, written)
+        outcome, exit_, value = self.temporary(), self.temporary(), self.temporary()
+        self.emit(Compute(operation, operands, target=outcome, reads=reads))
+        self.emit(Unpack(outcome, [exit_, value, *plain], are_optional=True, reads=reads_of(None, [outcome])))
+        for way in ways_out:
+            self.jump(stays := Label(), self.compute(operator.eq, exit_, Constant(way)), False)
+            if way == native.RETURNS:
+                self._return(value)
+            elif exits:
+                self.jump(exits.past if way == native.BREAKS else exits.next_round)
+            self.emit(stays)

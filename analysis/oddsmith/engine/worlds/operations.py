@@ -1,0 +1,435 @@
+"""The operations that the table does itself, on columns and on the tuples, lists and objects that hold them.
+
+Each is known to give just what Python gives, or else it returns NOT_BY_COLUMNS and Python is asked.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from types import CellType, FunctionType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.freezing import MAPPINGS, MOST_PARTS, Kind
+from oddsmith.engine.calls.keys import SIMPLE, is_plain_class
+from oddsmith.engine.calls.watching import READ, bits_of, unwatched
+from oddsmith.engine.worlds import arithmetic, primitives
+from oddsmith.engine.worlds.arithmetic import (
+    NOT_BY_COLUMNS,
+    Operation,
+    added,
+    are_numbers,
+    arrays_of,
+    bound,
+    common_type,
+    type_in_table,
+)
+from oddsmith.engine.worlds.steps import GiveUp
+from oddsmith.engine.worlds.table import Box, Column, Items, Ref, Table, Value
+
+_LIST, _DICT, _CELL = Kind(list), Kind(dict), Kind(CellType)
+MISSING: Any = object()
+
+
+class SplitBy(Exception):
+    """The operation can be done once the table is split by this column's values."""
+
+
+class StepInto(Exception):
+    """The operation is a call of this function, as that of a property is."""
+
+
+def class_of(table: Table, value: Value) -> type | None:
+    """None for a column of codes, whose atoms may be of any class."""
+    if type(value) is Ref:
+        return table.heap[value].kind.cls
+    if type(value) is Column:
+        return None if value.type is object else value.type
+    return value.cls if type(value) is Items else type(value)
+
+
+def member_of(cls: type, name: str) -> Any:
+    """As it stands in the class or its bases."""
+    for base in cls.__mro__:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return MISSING
+
+
+def items_of(table: Table, value: Value) -> tuple[Value, ...] | None:
+    """Those of a list, or of a tuple that has no ways of its own to give them."""
+    if type(value) is Ref:
+        box = table.heap[value]
+        return box.parts if box.kind.cls is list else None
+    if type(value) is not Items:
+        return None
+    cls: Any = value.cls
+    is_plain = cls is tuple or all(getattr(cls, name) is getattr(tuple, name) for name in _SEQUENCE_METHODS)
+    return value.parts if is_plain else None
+
+
+_SEQUENCE_METHODS = ("__getitem__", "__len__", "__iter__", "__contains__", "count")
+
+
+def _put(table: Table, ref: Ref, place: int, value: Value) -> None:
+    kind, parts = table.heap[ref]
+    table.heap[ref] = Box(kind, (*parts[:place], value, *parts[place + 1 :]))
+
+
+def _like(table: Table, model: Value, parts: Sequence[Value]) -> Value:
+    if len(parts) > MOST_PARTS:
+        raise GiveUp
+    return table.new(_LIST, parts) if type(model) is Ref else Items(parts)
+
+
+# Tuples, lists and dicts.
+
+
+def _place_of_key(box: Box, key: Value) -> int | None:
+    """Where the key's value is among a mapping's parts, or their number if it has no such key."""
+    first = len(box.parts) % 2  # some mappings have a part before their items
+    keys = box.parts[first::2]
+    if box.kind.cls not in MAPPINGS or not SIMPLE.issuperset(map(type, (key, *keys))):
+        return None
+    return first + 2 * keys.index(key) + 1 if key in keys else len(box.parts)
+
+
+def _positions(
+    table: Table, parts: Sequence[Value], index: Column, *more: Value
+) -> tuple[Any, Any, list[Any]]:
+    """For a list of numbers and an index that varies: their factor, each world's place, and the arrays."""
+    if index.type is not int or common_type([*parts, *more]) is object:
+        raise SplitBy(index)
+    factor, (places, *arrays) = arrays_of(table, [index, *parts, *more])
+    if places.min() < -len(parts) or places.max() >= len(parts):
+        raise SplitBy(index)
+    return factor, places % len(parts), arrays
+
+
+def _get_item(table: Table, items: Value, index: Value) -> Value:
+    if (parts := items_of(table, items)) is None:
+        if type(items) is Ref and (place := _place_of_key(box := table.heap[items], index)) is not None:
+            return box.parts[place] if place < len(box.parts) else NOT_BY_COLUMNS
+        return NOT_BY_COLUMNS
+    if type(index) is int:
+        return parts[index] if -len(parts) <= index < len(parts) else NOT_BY_COLUMNS
+    if type(index) is slice:
+        return _like(table, items, parts[index])
+    if type(index) is not Column or not parts:
+        return NOT_BY_COLUMNS
+    factor, places, arrays = _positions(table, parts, index)
+    found = np.stack(np.broadcast_arrays(places, *arrays)[1:])[places, np.arange(len(places))]
+    return added(table, factor, found, max(map(bound, parts)))
+
+
+def _set_item(table: Table, items: Value, index: Value, value: Value) -> Value:
+    if type(items) is not Ref:
+        return _never_outside(items)
+    box = table.heap[items]
+    if box.kind.cls is not list:
+        if (place := _place_of_key(box, index)) is None:
+            return NOT_BY_COLUMNS
+        if place == len(box.parts):
+            table.heap[items] = Box(box.kind, (*box.parts, index, value))
+        else:
+            _put(table, items, place, value)
+    elif type(index) is int and -len(box.parts) <= index < len(box.parts):
+        _put(table, items, index % len(box.parts), value)
+    elif type(index) is Column and box.parts:
+        factor, places, (*arrays, new) = _positions(table, box.parts, index, value)
+        size, kind = max(map(bound, (*box.parts, value))), type_in_table(value)
+        columns = {Column(kind, size): np.where(places == at, new, old) for at, old in enumerate(arrays)}
+        table.add(factor, columns)
+        table.heap[items] = Box(box.kind, tuple(columns))
+    else:
+        return NOT_BY_COLUMNS
+    return None
+
+
+def _never_outside(changed: Value) -> Value:
+    """An object from outside the function is one for all worlds, so no step may change it."""
+    if type(changed) is Items or type_in_table(changed) is not object:
+        return NOT_BY_COLUMNS  # which is an error
+    raise GiveUp
+
+
+def _dict_of(table: Table, *parts: Value) -> Value:
+    keys = parts[::2]
+    is_plain = SIMPLE.issuperset(map(type, keys)) and len(set(keys)) == len(keys)
+    return table.new(_DICT, parts) if is_plain else NOT_BY_COLUMNS
+
+
+def _append(table: Table, items: Value, item: Value) -> Value:
+    box = table.heap[items]
+    if len(box.parts) >= MOST_PARTS:
+        raise GiveUp
+    table.heap[items] = Box(box.kind, (*box.parts, item))
+    return None
+
+
+def _add(table: Table, left: Value, right: Value) -> Value:
+    if (cls := class_of(table, left)) in (list, tuple) and cls is class_of(table, right):
+        first, second = items_of(table, left), items_of(table, right)
+        return NOT_BY_COLUMNS if first is None or second is None else _like(table, left, first + second)
+    return arithmetic.add(table, left, right)
+
+
+def _add_in_place(table: Table, left: Value, right: Value) -> Value:
+    if class_of(table, left) is not list:
+        return _add(table, left, right)
+    if type(left) is not Ref:
+        raise GiveUp
+    if (more := items_of(table, right)) is None:
+        return NOT_BY_COLUMNS
+    for item in more:
+        _append(table, left, item)
+    return left
+
+
+def _of_items(function: Callable[[Table, Value, tuple[Value, ...]], Value]) -> Operation:
+    """For a built-in function that is given one list or tuple."""
+
+    def operation(table: Table, *values: Value) -> Value:
+        parts = items_of(table, values[0]) if len(values) == 1 else None
+        return NOT_BY_COLUMNS if parts is None else function(table, values[0], parts)
+
+    return operation
+
+
+def _folded(table: Table, combine: Operation, start: Value, parts: Sequence[Value], *more: Value) -> Value:
+    """One part after the other, so that those which no variable has any more are forgotten on the way."""
+    so_far = start
+    for place, part in enumerate(parts):
+        table.held = [so_far, *parts[place:], *more]
+        so_far = combine(table, so_far, part)
+    return so_far
+
+
+def _sum(table: Table, _: Value, parts: Sequence[Value]) -> Value:
+    is_safe = are_numbers(parts) and sum(map(bound, parts)) < 2**61
+    return _folded(table, arithmetic.add, 0, parts) if is_safe else NOT_BY_COLUMNS
+
+
+def _extreme(combine: Operation) -> Operation:
+    def operation(table: Table, *values: Value) -> Value:
+        parts = items_of(table, values[0]) if len(values) == 1 else values
+        if not parts or common_type(parts) is object:
+            return NOT_BY_COLUMNS
+        return _folded(table, combine, parts[0], parts[1:])
+
+    return operation
+
+
+def _quantifier(combine: Operation, start: bool) -> Operation:
+    def function(table: Table, _: Value, parts: Sequence[Value]) -> Value:
+        if not are_numbers(parts):
+            return NOT_BY_COLUMNS
+        return _folded(
+            table, lambda _, so_far, part: combine(table, so_far, truth(table, part)), start, parts
+        )
+
+    return _of_items(function)
+
+
+def _matches(table: Table, items: Value, item: Value, combine: Operation, start: Value) -> Value:
+    parts = items_of(table, items)
+    if parts is None or not are_numbers((item, *parts)):
+        return NOT_BY_COLUMNS
+
+    def with_one_more(_: Table, so_far: Value, part: Value) -> Value:
+        is_equal = arithmetic.equal(table, part, item)
+        table.held = [table.held[0], *table.held[2:]]
+        return combine(table, so_far, is_equal)
+
+    return _folded(table, with_one_more, start, parts, item)
+
+
+def _sorted(table: Table, _: Value, parts: Sequence[Value]) -> Value:
+    if common_type(parts) is not int:
+        return NOT_BY_COLUMNS
+
+    def keep(so_far: list[Value]) -> None:
+        table.held = list(so_far)
+
+    return table.new(_LIST, arithmetic.sorted_numbers(table, list(parts), keep))
+
+
+def truth(table: Table, value: Value) -> Value:
+    kind = type_in_table(value)
+    if kind is not object:
+        return value if kind is bool else arithmetic.BINARY[operator.ne](table, value, 0)
+    if type(value) in SIMPLE:
+        return bool(value)
+    parts = items_of(table, value)
+    return NOT_BY_COLUMNS if parts is None or hasattr(class_of(table, value), "__bool__") else bool(parts)
+
+
+def _not(table: Table, value: Value) -> Value:
+    if type_in_table(value) is not object:
+        return arithmetic.equal(table, value, 0)
+    return NOT_BY_COLUMNS if (found := truth(table, value)) is NOT_BY_COLUMNS else not found
+
+
+def _is(table: Table, left: Value, right: Value) -> Value:
+    if type(left) is Items and type(right) is Items:
+        raise GiveUp  # equal tuples are one value here, though they may be two objects
+    if {type(left), type(right)} & {Ref, Items}:
+        return left is right
+    if type(left) is not Column and type(right) is not Column:
+        return left is right
+    types = {type_in_table(left), type_in_table(right)}
+    if types == {bool}:
+        return arithmetic.equal(table, left, right)
+    return False if (left is None or right is None) and types != {object} else NOT_BY_COLUMNS
+
+
+# Objects.
+
+
+def _note_use(table: Table, owner: Ref, name: str) -> None:
+    """For an object whose class notes which of its fields are used."""
+    kind, parts = table.heap[owner]
+    if (bit := bits_of(kind.cls).get(name)) and READ in kind.names:
+        place = kind.names.index(READ)
+        _put(table, owner, place, arithmetic.either(table, parts[place], bit))
+
+
+def _get_attribute(table: Table, owner: Value, name: str) -> Value:
+    if isinstance(owner, ModuleType) or (isinstance(owner, type) and member_of(owner, name) is not MISSING):
+        return outside(table, getattr(owner, name))
+    if type(owner) not in (Ref, Items):
+        return NOT_BY_COLUMNS
+    cls: Any = class_of(table, owner)
+    member = member_of(cls, name)
+    if type(member_of(unwatched(cls), "__getattribute__")) is FunctionType:
+        return NOT_BY_COLUMNS
+    if type(member) is property and type(member.fget) is FunctionType:
+        raise StepInto(member.fget)
+    if type(owner) is Items:
+        is_field = type(member).__name__ == "_tuplegetter" and name in cls._fields
+        return owner.parts[cls._fields.index(name)] if is_field else NOT_BY_COLUMNS
+    kind, parts = table.heap[owner]
+    if type(member) is not MemberDescriptorType and hasattr(type(member), "__get__"):
+        return NOT_BY_COLUMNS
+    if name in kind.names:
+        _note_use(table, owner, name)
+        return parts[kind.names.index(name)]
+    return (
+        NOT_BY_COLUMNS
+        if member is MISSING or type(member) is MemberDescriptorType
+        else outside(table, member)
+    )
+
+
+def _set_attribute(table: Table, owner: Value, name: str, value: Value) -> Value:
+    if type(owner) is not Ref:
+        return _never_outside(owner)
+    kind, parts = table.heap[owner]
+    member = member_of(kind.cls, name)
+    is_slot = type(member) is MemberDescriptorType
+    if member_of(unwatched(kind.cls), "__setattr__") is not object.__setattr__ or (
+        hasattr(type(member), "__set__") and not is_slot
+    ):
+        return NOT_BY_COLUMNS
+    if name in kind.names:
+        _put(table, owner, kind.names.index(name), value)
+    elif is_plain_class(kind.cls) and (is_slot or kind.cls.__dictoffset__):
+        table.heap[owner] = Box(Kind(kind.cls, (*kind.names, name)), (*parts, value))
+    else:
+        return NOT_BY_COLUMNS
+    _note_use(table, owner, name)
+    return None
+
+
+def outside(table: Table, value: Any) -> Any:
+    """A global, or a member of a module or a class. It is itself in every world, and never a copy."""
+    if type(value) not in SIMPLE:
+        table.atoms.outside[id(value)] = value
+    return value
+
+
+def _type(table: Table, *values: Value) -> Value:
+    cls = class_of(table, values[0]) if len(values) == 1 else None
+    return NOT_BY_COLUMNS if cls is None else unwatched(cls)
+
+
+def _is_instance(table: Table, value: Value, classes: Value) -> Value:
+    cls = class_of(table, value)
+    return issubclass(cls, classes) if cls and type(classes) is type else NOT_BY_COLUMNS
+
+
+def _read_cell(table: Table, cell: Value) -> Value:
+    if type(cell) is CellType:
+        return outside(table, cell.cell_contents)
+    return parts[0] if (parts := table.heap[cell].parts) else NOT_BY_COLUMNS
+
+
+def _write_cell(table: Table, cell: Value, value: Value) -> Value:
+    if type(cell) is not Ref:
+        raise GiveUp
+    table.heap[cell] = Box(_CELL, (value,))
+
+
+def _unary(operation: Operation) -> Operation:
+    return lambda table, *values: operation(table, *values) if len(values) == 1 else NOT_BY_COLUMNS
+
+
+def _or_the_first(combine: Operation) -> Operation:
+    return lambda table, best, item: (
+        item if best is primitives.Nothing.NO_ITEM else combine(table, best, item)
+    )
+
+
+def _if_a_number(table: Table, value: Value) -> Value:
+    return value if type_in_table(value) is not object else NOT_BY_COLUMNS
+
+
+_IN_PLACE = ("sub", "mul", "floordiv", "mod", "and", "or", "xor")
+BY_COLUMNS: dict[Any, Operation] = {
+    **arithmetic.BINARY,
+    **{
+        getattr(operator, f"__i{name}__"): arithmetic.BINARY[getattr(operator, f"__{name}__")]
+        for name in _IN_PLACE
+    },
+    operator.add: _add,
+    operator.iadd: _add_in_place,
+    operator.neg: arithmetic.negated,
+    operator.index: arithmetic.whole_number,
+    operator.not_: _not,
+    operator.is_: _is,
+    operator.getitem: _get_item,
+    operator.setitem: _set_item,
+    getattr: _get_attribute,
+    setattr: _set_attribute,
+    abs: _unary(arithmetic.absolute),
+    int: _unary(arithmetic.whole_number),
+    bool: _unary(truth),
+    type: _type,
+    isinstance: _is_instance,
+    slice: lambda _, *ends: slice(*ends) if SIMPLE.issuperset(map(type, ends)) else NOT_BY_COLUMNS,
+    len: _of_items(lambda _, __, parts: len(parts)),
+    list: _of_items(lambda table, _, parts: table.new(_LIST, parts)),
+    tuple: _of_items(lambda _, __, parts: Items(parts)),
+    sum: _of_items(_sum),
+    sorted: _of_items(_sorted),
+    min: _extreme(arithmetic.lower),
+    max: _extreme(arithmetic.higher),
+    any: _quantifier(arithmetic.either, False),
+    all: _quantifier(arithmetic.both, True),
+    primitives.count: lambda table, items, item: _matches(table, items, item, arithmetic.add, 0),
+    primitives.is_in: lambda table, item, items: _matches(table, items, item, arithmetic.either, False),
+    primitives.tuple_of: lambda _, *parts: Items(parts),
+    primitives.list_of: lambda table, *parts: table.new(_LIST, parts),
+    primitives.dict_of: _dict_of,
+    primitives.append: _append,
+    primitives.sequence: _of_items(lambda _, items, __: items),
+    primitives.reversible: _of_items(lambda _, items, __: items),
+    primitives.new_cell: lambda table, *value: table.new(_CELL, value),
+    primitives.read_cell: _read_cell,
+    primitives.write_cell: _write_cell,
+    primitives.summed: arithmetic.add,
+    primitives.sum_so_far: _if_a_number,
+    primitives.best_so_far: _if_a_number,
+    primitives.lower: _or_the_first(arithmetic.lower),
+    primitives.higher: _or_the_first(arithmetic.higher),
+}

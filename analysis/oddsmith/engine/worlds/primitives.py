@@ -1,0 +1,146 @@
+"""What Python's syntax does, as functions that a step can call. Each takes and gives real values."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import KeysView, Mapping
+from enum import Enum, EnumType
+from types import CellType, FunctionType
+from typing import Any
+
+from oddsmith.engine.calls.freezing import MAPPINGS
+from oddsmith.engine.decks import Deck
+from oddsmith.engine.dice.faces import Symbols
+from oddsmith.engine.worlds.steps import GiveUp
+
+_MOST_ITEMS = 100_000
+# Changing one of these during a loop over it is an error, or has no effect on the loop.
+_SETTLED = (
+    *MAPPINGS, set, frozenset, deque, KeysView, Deck, Symbols, EnumType, itertools.product,
+    itertools.combinations, itertools.combinations_with_replacement, itertools.permutations,
+)  # fmt: skip
+
+
+class Nothing(Enum):
+    UNBOUND = "a variable that has no value yet"
+    NO_ITEM = "the highest or lowest of no items so far"
+
+
+def tuple_of(*items: Any) -> tuple[Any, ...]:
+    return items
+
+
+def list_of(*items: Any) -> list[Any]:
+    return list(items)
+
+
+def dict_of(*keys_and_values: Any) -> dict[Any, Any]:
+    return dict(zip(keys_and_values[::2], keys_and_values[1::2], strict=True))
+
+
+def append(items: list[Any], item: Any) -> None:
+    items.append(item)
+
+
+def count(items: Any, item: Any) -> Any:
+    return items.count(item)
+
+
+def is_in(item: Any, items: Any) -> bool:
+    return item in items
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+def unpacked(items: Any, names: int, starred: int | None) -> tuple[Any, ...]:
+    if starred is None:
+        found = tuple(itertools.islice(items, names + 1))
+        if len(found) != names:
+            raise GiveUp  # plain play tells of the error
+        return found
+    found, after = tuple(items), names - starred - 1
+    if len(found) < names - 1:
+        raise GiveUp
+    return *found[:starred], list(found[starred : len(found) - after]), *found[len(found) - after :]
+
+
+def sequence(items: Any) -> Any:
+    """Something that a loop can go through by index, to meet just what it would meet in `items`."""
+    if isinstance(items, list | tuple | range | str):
+        if type(items).__iter__ in (list.__iter__, tuple.__iter__, range.__iter__, str.__iter__):
+            return items
+    elif (
+        isinstance(items, _SETTLED)
+        and len(found := tuple(itertools.islice(items, _MOST_ITEMS))) < _MOST_ITEMS
+    ):
+        return found
+    iter(items)  # which raises what Python would
+    raise GiveUp  # a generator may look at things that the loop changes
+
+
+def reversible(items: Any) -> Any:
+    reversed(items)
+    return sequence(items)
+
+
+def keys(items: Any) -> tuple[Any, ...]:
+    if not isinstance(items, Mapping):
+        raise GiveUp
+    return tuple(items)
+
+
+def inherited(cls: type, instance_class: type, name: str) -> FunctionType:
+    """The function that `super().name` stands for in a method of `cls`."""
+    bases = instance_class.__mro__[instance_class.__mro__.index(cls) + 1 :]
+    found = next((vars(base)[name] for base in bases if name in vars(base)), None)
+    if type(found) is not FunctionType:
+        raise GiveUp
+    return found
+
+
+def new_cell(*value: Any) -> CellType:
+    return CellType(*value)
+
+
+def read_cell(cell: CellType) -> Any:
+    return cell.cell_contents
+
+
+def write_cell(cell: CellType, value: Any) -> None:
+    cell.cell_contents = value
+
+
+def summed(total: Any, item: Any) -> Any:
+    """One more item of `sum`. Python may add floats with more care than `+`, so those that round are kept."""
+    if type(total) is _Terms:
+        return _Terms((*total, item))
+    found = total + item
+    if isinstance(found, float) and not (math.isfinite(found) and math.fsum((total, item, -found)) == 0):
+        return _Terms((total, item))
+    return found
+
+
+class _Terms(tuple[Any, ...]):
+    __slots__ = ()
+
+
+def sum_so_far(total: Any) -> Any:
+    return sum(total) if type(total) is _Terms else total
+
+
+def higher(best: Any, item: Any) -> Any:
+    return item if best is Nothing.NO_ITEM else max(best, item)
+
+
+def lower(best: Any, item: Any) -> Any:
+    return item if best is Nothing.NO_ITEM else min(best, item)
+
+
+def best_so_far(best: Any) -> Any:
+    return max(()) if best is Nothing.NO_ITEM else best  # with no item, Python's own error
+
+
+def exhausted() -> None:
+    raise StopIteration

@@ -1,0 +1,161 @@
+"""The small steps that a function is lowered to. They form one list, with jumps to labels.
+
+    if face >= 4:                <1> = ge(face, 4)
+        hits += 1                jump to L unless <1>
+                                 hits = iadd(hits, 1)
+                             L:
+
+A step reads *operands*: variables by their names, constants and globals. The names of the variables that the
+lowering brings in start with "<".
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, NamedTuple, TypeAlias
+
+RESULT = "<result>"
+
+
+class GiveUp(BaseException):
+    """A table of worlds is not known to do this as Python does. No handler of the user's may catch it."""
+
+
+class Constant(NamedTuple):
+    value: Any
+
+
+class Global(NamedTuple):
+    name: str
+
+
+Operand: TypeAlias = str | Constant | Global
+
+# How much a step can tell of a variable. All but WHOLE leave room to merge worlds.
+Use: TypeAlias = Hashable
+WHOLE = "whole"
+LENGTH, APPEND, FOLD, UNORDERED = "length", "append", "fold", "unordered"  # none sees the order of its items
+
+
+class Key(NamedTuple):
+    """It takes just this item, as in `scores[0]` or `result["hit"]`."""
+
+    key: int | str
+
+
+@dataclass(frozen=True)
+class Cut:
+    """It only compares the variable with this number."""
+
+    at: int
+
+
+Uses: TypeAlias = dict[str, frozenset[Use]]
+
+
+@dataclass(eq=False)
+class Native:
+    """A part of the function, compiled for Python to run. Its first operands are its closure's `cells`."""
+
+    code: CodeType
+    cells: int
+
+
+@dataclass(eq=False, kw_only=True)
+class Step:
+    line: int = 0
+    target: str | None = None
+    reads: Uses = field(default_factory=dict)
+    # What `liveness.py` finds: the later uses of each variable before the step, and after it.
+    before: Uses = field(default_factory=dict)
+    after: Uses = field(default_factory=dict)
+    sortable: Sequence[str] = ()  # the lists that may be sorted before it
+    cuts: Sequence[int] = ()  # all that the target will be compared with, if nothing else is done with it
+
+
+@dataclass(eq=False)
+class Label(Step):
+    """Where ways meet."""
+
+
+@dataclass(eq=False)
+class Move(Step):
+    source: Operand
+
+
+@dataclass(eq=False)
+class Compute(Step):
+    """`target = operation(*operands)`."""
+
+    operation: Any
+    operands: Sequence[Operand]
+
+
+@dataclass(eq=False)
+class Iterate(Compute):
+    """The start of a loop. It may go in any order if `is_unordered`, and some variables do not tell.
+
+    Those that are `bound` by the loop must not be read after it, nor the order of the list that it `fills`.
+    """
+
+    is_unordered: bool = False
+    bound: Sequence[str] = ()
+    fills: str | None = None
+
+
+@dataclass(eq=False)
+class Throw(Compute):
+    """`target = operation(*operands).throw()`."""
+
+
+@dataclass(eq=False)
+class Unpack(Step):
+    """`a, b, c = source`. With `are_optional`, each item is a tuple of one value, or of none to unbind it."""
+
+    source: Operand
+    targets: Sequence[str]
+    starred: int | None = None
+    are_optional: bool = False
+
+
+@dataclass(eq=False)
+class Call(Step):
+    """`target = callee(...)`, or `callee.method(...)`. An argument's name is "", a keyword, "*" or "**"."""
+
+    callee: Operand
+    method: str | None
+    names: tuple[str, ...]
+    arguments: Sequence[Operand]
+
+
+@dataclass(eq=False)
+class Jump(Step):
+    """With a `condition`, only the worlds in which its truth is `when`."""
+
+    label: Label
+    condition: Operand | None = None
+    when: bool = True
+
+
+@dataclass(eq=False)
+class Again(Step):
+    """Back to the head of a loop. After `patience` rounds, worlds with next to no probability are dropped."""
+
+    label: Label
+    patience: int
+
+
+@dataclass(eq=False)
+class Whole(Compute):
+    """The steps up to `label` as one, for Python to run. It is taken for few worlds, unless it throws."""
+
+    label: Label
+
+
+@dataclass(eq=False)
+class Program:
+    """A function as steps. Its parameters that inner functions share are to be put into cells first."""
+
+    steps: list[Step]
+    has_loop: bool
+    places: dict[Label, int]

@@ -1,0 +1,231 @@
+"""What can be told of a function's syntax tree: its variables, and how an expression uses them."""
+
+import ast
+import builtins
+from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+from oddsmith.engine.calls.choosing import choose
+from oddsmith.engine.calls.references import is_users
+from oddsmith.engine.worlds.steps import UNORDERED, WHOLE, Key, Use, Uses
+
+# What a global name stands for. None of these changes anything that it is not handed.
+BUILTIN, OURS, LIBRARY = "builtin", "ours", "library"
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Scope = ast.FunctionDef | ast.Lambda | ast.ClassDef | Comprehension
+_SEE_NO_ORDER = {"sum", "min", "max", "sorted", "any", "all", "len"}
+_PURE = {*_SEE_NO_ORDER, "abs", "int", "bool", "range"}
+
+
+def meaning_of(name: str, namespace: Mapping[str, Any]) -> str | None:
+    """None for a name of the user's, and for `choose`."""
+    if name not in namespace:
+        return BUILTIN if hasattr(builtins, name) else None
+    value = namespace[name]
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    if value is choose or home == "oddsmith" or not (callable(value) or isinstance(value, ModuleType)):
+        return None
+    if not is_users(value):
+        return OURS if str(home).startswith("oddsmith.") else LIBRARY
+    return OURS if isinstance(value, ModuleType) and str(home).startswith("oddsmith.") else None
+
+
+def body_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.stmt]:
+    if isinstance(function, ast.Lambda):
+        return [ast.copy_location(ast.Return(function.body), function.body)]
+    return function.body
+
+
+def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[str]:
+    given = function.args
+    every = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
+    return [parameter.arg for parameter in every if parameter]
+
+
+def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These and all within them, but not what is within a function, a class or a comprehension."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, Scope):
+            yield from own_nodes(ast.iter_child_nodes(node))
+
+
+def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables that these statements set or delete."""
+    found = set()
+    for node in own_nodes(nodes):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            found.add(node.id)
+        elif isinstance(node, ast.alias):
+            found.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(
+            node, ast.FunctionDef | ast.ClassDef | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
+        ):
+            found.add(node.name or "")
+        elif isinstance(node, ast.MatchMapping):
+            found.add(node.rest or "")
+    return found - {""}
+
+
+def free_in(node: ast.AST) -> Iterator[ast.Name]:
+    """Each mention of a name that the node does not bind in a scope of its own."""
+    if isinstance(node, ast.Name):
+        yield node
+        return
+    outside: list[ast.AST] = list(ast.iter_child_nodes(node))
+    inside: list[ast.AST] = []
+    own: set[str] = set()
+    if isinstance(node, Comprehension):
+        first = node.generators[0]
+        inside = [*(child for child in outside if child is not first), *first.ifs]
+        outside, own = [first.iter], bound_in(loop.target for loop in node.generators)
+    elif isinstance(node, ast.FunctionDef | ast.Lambda):
+        inside = [*node.body] if isinstance(node, ast.FunctionDef) else [node.body]
+        outside = [child for child in outside if child not in inside]
+        shared = {
+            name for found in own_nodes(inside) if isinstance(found, ast.Nonlocal) for name in found.names
+        }
+        own = {*parameters_of(node), *bound_in(inside)} - shared
+    for child in outside:
+        yield from free_in(child)
+    for child in inside:
+        yield from (name for name in free_in(child) if name.id not in own)
+
+
+def called(node: ast.AST | None) -> str | None:
+    """The name of the function, if the node calls one by its name."""
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+
+
+def method_of(node: ast.AST | None) -> str | None:
+    return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else None
+
+
+def literal(node: ast.AST) -> Any:
+    """The whole number or the word that the node spells out, or else None."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return -number if type(number := literal(node.operand)) is int else None
+    return node.value if isinstance(node, ast.Constant) and type(node.value) in (int, str) else None
+
+
+def spent_lambdas(tree: ast.AST) -> set[ast.AST]:
+    """Those that are used up by the call which they are written in, as a `key` is."""
+    found: set[ast.AST] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            found.update(keyword.value for keyword in node.keywords if keyword.arg == "key")
+            if called(node) in ("map", "filter", "reduce") or method_of(node) in ("count", "reduce"):
+                found.update(node.args)
+    return {node for node in found if isinstance(node, ast.Lambda)}
+
+
+class Reader:
+    """`meanings` are those of the function's global names."""
+
+    def __init__(self, meanings: Mapping[str, str]) -> None:
+        self.meanings = meanings
+
+    def builtin(self, node: ast.AST | None) -> str | None:
+        """The name of the built-in function that the node calls, if it does."""
+        name = called(node)
+        return name if self.meanings.get(name or "") == BUILTIN else None
+
+    def origin(self, node: ast.AST) -> str | None:
+        """The meaning of the name that a chain of calls and attributes starts with: `d` in `d(6).sum()`."""
+        if isinstance(node, ast.BinOp | ast.Compare):
+            sides = (side for side in ast.iter_child_nodes(node) if isinstance(side, ast.Call | ast.BinOp))
+            return OURS if OURS in map(self.origin, sides) else None
+        if isinstance(node, ast.Call):
+            return None if method_of(node) == "throw" else self.origin(node.func)
+        if isinstance(node, ast.Attribute):
+            return self.origin(node.value)
+        return self.meanings.get(node.id) if isinstance(node, ast.Name) else None
+
+    def is_pure(self, node: ast.AST) -> bool:
+        """Whether it changes nothing and asks for no choice. It may throw dice."""
+        for part in ast.walk(node):
+            if isinstance(part, ast.NamedExpr | ast.Lambda):
+                return False
+            if isinstance(part, ast.Call) and self.builtin(part) not in _PURE:
+                is_die = self.origin(part) == OURS and called(part) in ("d", "roll", "pool")
+                if not is_die and method_of(part) not in ("throw", "count"):
+                    return False
+        return True
+
+    def is_unordered_loop(self, loop: ast.For) -> bool:
+        """Whether its rounds may come in any order: it only counts, or keeps the highest or lowest."""
+        statements = list(self._branches(loop.body))
+        changed = bound_in(statements)
+        operations: dict[str, str | None] = {}
+        for statement in statements:
+            read: list[ast.expr]
+            match statement:
+                case ast.If(test=test):
+                    read = [test]
+                case ast.Pass() | ast.Continue():
+                    read = []
+                case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), amount) if self._is_whole(
+                    amount, loop
+                ):
+                    read, operation = [amount], "+"
+                case ast.Assign(
+                    [ast.Name(name)], ast.Call(args=[ast.Name(first), other], keywords=[]) as call
+                ) if first == name and self.builtin(call) in ("min", "max") and self._is_whole(other, loop):
+                    read, operation = [other], str(called(call))
+                case _:
+                    return False
+            is_change = isinstance(statement, ast.AugAssign | ast.Assign)
+            if is_change and operations.setdefault(name, operation) != operation:
+                return False
+            if any(not self.is_pure(part) or changed & {name.id for name in free_in(part)} for part in read):
+                return False
+        return isinstance(loop.target, ast.Name) and loop.target.id not in changed
+
+    def _branches(self, statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+        for statement in statements:
+            yield statement
+            if isinstance(statement, ast.If):
+                yield from self._branches(statement.body + statement.orelse)
+
+    def _is_whole(self, node: ast.expr, loop: ast.For) -> bool:
+        """Whether it is a whole number, given that the loop's items are."""
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.FloorDiv):
+            return self._is_whole(node.left, loop) and self._is_whole(node.right, loop)
+        if isinstance(node, ast.IfExp):
+            return self._is_whole(node.body, loop) and self._is_whole(node.orelse, loop)
+        if isinstance(node, ast.Name):
+            return node.id == getattr(loop.target, "id", None)
+        return isinstance(node, ast.Compare) or type(literal(node)) is int
+
+    def uses_in(self, node: ast.AST) -> Uses:
+        """How much Python can tell of each name as it runs the node."""
+        parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
+        found: Uses = {}
+        for name in free_in(node):
+            found[name.id] = found.get(name.id, frozenset()) | {self._use(name, parents)}
+        return found
+
+    def _use(self, node: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> Use:
+        parent = parents.get(node)
+        if isinstance(parent, ast.Subscript) and parent.value is node and isinstance(parent.ctx, ast.Load):
+            return WHOLE if (key := literal(parent.slice)) is None else Key(key)
+        return UNORDERED if self._hides_order(node, parents) else WHOLE
+
+    def _hides_order(self, node: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> bool:
+        """Whether all that is done with the node's items comes to the same in any order of them."""
+        parent = parents.get(node)
+        if isinstance(parent, ast.Attribute) and parent in parents:
+            if parent.attr in ("values", "keys") and method_of(parents[parent]):
+                return self._hides_order(parents[parent], parents)
+            return parent.attr == "count"
+        if isinstance(parent, ast.Compare):
+            return parent.comparators == [node] and isinstance(parent.ops[0], ast.In | ast.NotIn)
+        if not isinstance(parent, ast.Call) or parent.args != [node]:
+            return False
+        if any(keyword.arg not in ("reverse", "default") for keyword in parent.keywords):
+            return False
+        is_counted = called(parent) == "Counter" and self.origin(parent) == LIBRARY
+        if is_counted or self.builtin(parent) in ("set", "list", "tuple"):
+            return self._hides_order(parent, parents)
+        return self.builtin(parent) in _SEE_NO_ORDER

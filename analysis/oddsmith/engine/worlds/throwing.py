@@ -1,0 +1,138 @@
+"""Throwing dice in a table of worlds: every face with its chance, or one face for each trial."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+
+from oddsmith.engine.calls.endings import RETURNED
+from oddsmith.engine.calls.freezing import Freezer, Kind
+from oddsmith.engine.calls.sources import Odds, Source
+from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, visible
+from oddsmith.engine.dice.hands import DicePool, Hand
+from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Node
+from oddsmith.engine.worlds.branches import Branch, Taken, branches_of, one_per_head, taken, taken_by_all
+from oddsmith.engine.worlds.columns import Vector, distinct, vector_of_numbers
+from oddsmith.engine.worlds.evaluation import Evaluator
+from oddsmith.engine.worlds.steps import GiveUp
+from oddsmith.engine.worlds.table import Column, Table, Value, built
+
+Keys = tuple[int | str, ...] | None
+
+
+class Thrower:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._meter, self._luck = evaluator, evaluator.meter, evaluator.luck
+        self._known: dict[Hashable, list[Branch]] = {}
+
+    def thrown(self, table: Table, nodes: Value, keys: Keys = None) -> list[tuple[Table, Value]]:
+        """`nodes` is one, or a column of them. With `keys`, only those items of the face will be read."""
+        table.held = [nodes]
+        self._meter.charge_steps(1)
+        if isinstance(self._luck, Odds):
+            found = self._every_face(table, nodes, keys, self._luck)
+        else:
+            found = self._one_face(table, nodes, keys)
+        return [(part, built(shape, iter(leaves), part.heap, [])) for part, shape, leaves in found]
+
+    def _every_face(self, table: Table, nodes: Value, keys: Keys, odds: Odds) -> list[Taken]:
+        if type(nodes) is not Column:
+            return taken_by_all(table, self._odds_of(nodes, keys, odds))
+        factor = table.tidied(table.home(nodes))
+        index, firsts = distinct([factor.columns[nodes]], self._meter)
+        table.held, branches = (), []
+        for case, node in enumerate(table.real(nodes, factor.columns[nodes].take(firsts))):
+            branches += [
+                branch._replace(cases=branch.cases + case) for branch in self._odds_of(node, keys, odds)
+            ]
+        self._meter.charge_steps(len(branches) / 2)
+        return taken(table, factor, index, len(firsts), one_per_head(branches, table.atoms))
+
+    def _odds_of(self, node: Node, keys: Keys, odds: Odds) -> list[Branch]:
+        source = odds.source(node, self._evaluator.scope)
+        if (source, keys) not in self._known:
+            assert source.chances is not None
+            branches = [
+                Branch(shape, leaves, np.zeros(len(rows), np.intp), source.chances.take(rows))
+                for shape, leaves, rows, _ in self._faces(source, keys)
+            ]
+            self._known[source, keys] = [self._merged(branch) for branch in branches] if keys else branches
+        return self._known[source, keys]
+
+    def _merged(self, branch: Branch) -> Branch:
+        if not (arrays := [leaf.array for leaf in branch.leaves if type(leaf) is Vector]):
+            return branch
+        index, firsts = distinct(arrays, self._meter)
+        leaves = [
+            Vector(leaf.array.take(firsts), leaf.type, leaf.bound) if type(leaf) is Vector else leaf
+            for leaf in branch.leaves
+        ]
+        return Branch(branch.head, leaves, branch.cases[: len(firsts)], np.bincount(index, branch.chances))
+
+    def _one_face(self, table: Table, nodes: Value, keys: Keys) -> list[Taken]:
+        """Here a case is a face that came up."""
+        (factor,) = table.factors
+        size = len(factor.weights)
+        listed, groups = [nodes], [np.arange(size)]
+        if type(nodes) is Column:
+            index, firsts = distinct([factor.columns[nodes]], self._meter)
+            listed = table.real(nodes, factor.columns[nodes].take(firsts))
+            groups = np.split(index.argsort(kind="stable"), np.bincount(index).cumsum()[:-1])
+        self._meter.spend(0, 10 * len(listed))
+        index, cases, branches = np.empty(size, np.intp), 0, []
+        for node, rows in zip(listed, groups, strict=True):
+            source, picks = self._luck.sample(node, len(rows))  # type: ignore[union-attr]
+            self._meter.spend(10, 0)
+            if len(listed) == 1:
+                index = picks
+            else:
+                index[rows] = picks.astype(np.intp) + cases
+            branches += [branch._replace(cases=branch.cases + cases) for branch in self._faces(source, keys)]
+            cases += source.size
+        table.held = ()
+        return taken(table, factor, index, cases, one_per_head(branches, table.atoms))
+
+    def _faces(self, source: Source, keys: Keys) -> list[Branch]:
+        """What the source shows. A case is one of its rows."""
+        atoms, node, columns, rows = self._meter.atoms, source.node, source.columns, np.arange(source.size)
+        if UNRESOLVED in columns and columns[UNRESOLVED].any():
+            raise GiveUp
+        self._meter.charge(source.size, len(columns))
+        if source.is_a_number:
+            return [Branch(None, [vector_of_numbers(columns[VALUE], atoms)], rows, None)]
+        items = _items_of(source)
+        if keys and all(key in items for key in keys):  # a dict of just those will do
+            leaves = [leaf for key in keys for leaf in (key, vector_of_numbers(items[key], atoms))]
+            return [Branch((Kind(dict), *[None] * len(leaves)), leaves, rows, None)]
+        if isinstance(node, Hand) and items:
+            leaves = [vector_of_numbers(items[place], atoms) for place in range(node.size)]
+            return [Branch((node.hand_type, *[None] * node.size), leaves, rows, None)]
+        self._meter.spend(source.size * (1 + len(columns) / 4), 0)
+        ways: list[Any] = []
+        for pick in range(source.size):
+            freezer = Freezer(atoms)
+            ways.append([((freezer.shape(source.face(pick)), freezer.leaves), 1.0)])
+            if not node.rules and not all(map(is_dataclass, freezer.objects)):
+                raise GiveUp  # a card that can change, and would be a copy of the one in the deck
+        return branches_of(ways, atoms, are_sure=True)
+
+
+def _items_of(source: Source) -> Mapping[int | str, Array]:
+    """The columns that are items of the face just as they stand, by their index or their name."""
+    node, columns = source.node, source.columns
+    if isinstance(node, Hand):
+        if (
+            not node.has_numbers
+            or not node.size
+            or (isinstance(node, DicePool) and not node.source.shows_its_value)
+        ):
+            return {}
+        places: Sequence[Array] = list(columns.values())
+        if node.goes_by_kind:
+            counts = np.stack(places, axis=1)
+            places = list(np.tile(node.faces, source.size).repeat(counts.ravel()).reshape(source.size, -1).T)
+        return {index: places[index] for index in range(-node.size, node.size)}
+    names = visible(columns)
+    has_measures = node.shows == NUMBERS and names != [VALUE] and RETURNED not in columns
+    return {name: columns[name] for name in names} if has_measures or node.shows == SYMBOLS else {}
