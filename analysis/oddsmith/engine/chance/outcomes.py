@@ -22,6 +22,7 @@ STEPS = "steps"
 # Columns for the engine's own use start with "<", which no measure may.
 AGAIN = "<again>"
 AVERAGED = "<averaged>"
+EXCLUDED = "<excluded>"  # true where a condition does not hold, so that the case does not count
 UNRESOLVED = "<unresolved>"
 NEVER_ENDS, CUT_OFF = 1, 2
 ALMOST_ONE = math.nextafter(1.0, 0.0)
@@ -29,6 +30,11 @@ ALMOST_ONE = math.nextafter(1.0, 0.0)
 
 def visible(names: Iterable[str]) -> list[str]:
     return [name for name in names if not name.startswith("<")]
+
+
+def absent(measure: str) -> str:
+    """The column that is true where the measure is None, and so does not apply. Its own column is 0 there."""
+    return f"<none>{measure}"
 
 
 def column(values: Any) -> Array:

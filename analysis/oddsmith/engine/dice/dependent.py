@@ -17,38 +17,38 @@ class OneOf(Node):
 
     costly_parts = 1
 
-    def __init__(self, cases: Sequence[Node], chances: Sequence[float], lost: float) -> None:
-        self.cases, self.chances, self.lost = cases, np.array(chances) / sum(chances), lost
+    def __init__(self, rolls: Sequence[Node], chances: Sequence[float], lost: float) -> None:
+        self.rolls, self.chances, self.lost = rolls, np.array(chances) / sum(chances), lost
 
     @cached_property
     def is_whole(self) -> bool:
-        return all(each.is_whole for each in self.cases)
+        return all(each.is_whole for each in self.rolls)
 
     def __repr__(self) -> str:
-        return f"one of {len(self.cases)} rolls"
+        return f"one of {len(self.rolls)} rolls"
 
     @cached_property
     def key(self) -> Hashable:
-        return "one of", self.chances.tobytes(), *(each.key for each in self.cases)
+        return "one of", self.chances.tobytes(), *(each.key for each in self.rolls)
 
     def work_out(self, budget: Budget) -> Outcomes:
         parts: list[Outcomes] = []
         rows, lost = 0, self.lost
-        for case, chance in zip(self.cases[::-1], self.chances[::-1], strict=True):  # the largest first
-            with budget.share(1 / len(self.cases)) as share:
+        for case, chance in zip(self.rolls[::-1], self.chances[::-1], strict=True):  # the largest first
+            with budget.share(1 / len(self.rolls)) as share:
                 odds = case.work_out(share)
             rows += len(odds)
             # The cases still to come are taken to be a quarter of this one's size, so as to refuse early.
-            budget.spend("combinations", rows + len(odds) * (len(self.cases) - len(parts) - 1) // 4)
+            budget.spend("combinations", rows + len(odds) * (len(self.rolls) - len(parts) - 1) // 4)
             parts.append(Outcomes(odds.columns, odds.probabilities * chance))
             lost += chance * odds.lost
         return replace(stacked(parts), lost=lost)
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
         counts = rng.multinomial(trials, self.chances).tolist()
-        values = [case.sample(n, rng).values for case, n in zip(self.cases, counts, strict=True) if n]
+        values = [case.sample(n, rng).values for case, n in zip(self.rolls, counts, strict=True) if n]
         return Sample.of({VALUE: column(rng.permutation(np.concatenate(values)))})
 
     @cached_property
     def batch(self) -> int:
-        return min(each.batch for each in self.cases)
+        return min(each.batch for each in self.rolls)

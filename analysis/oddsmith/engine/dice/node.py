@@ -54,6 +54,11 @@ class Node:
         """Whether a roll that notation has built is sure to give whole numbers."""
         return True
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """What its own `given(...)` ask for, as they are written."""
+        return ()
+
     @cached_property
     def key(self) -> Hashable:
         """Equal for nodes that are made alike."""
@@ -65,6 +70,10 @@ class Node:
         raise NotImplementedError
 
     def odds(self, budget: Budget) -> Outcomes:
+        """What a throw can show."""
+        return self.cases(budget)
+
+    def cases(self, budget: Budget) -> Outcomes:
         """The joint distribution of the measures, with equal rows merged."""
         if budget not in self._known_odds:
             found = self.work_out(budget)
@@ -76,7 +85,7 @@ class Node:
         return {}
 
     def marginals(self, budget: Budget) -> Marginals:
-        odds = self.odds(budget)
+        odds = self.cases(budget)
         is_merged = list(odds.columns) == [VALUE] and not self.has_distinct_rows
         return {VALUE: odds} if is_merged else odds.marginals()
 

@@ -53,8 +53,8 @@ class SymbolRoll(Node):
     def work_out(self, budget: Budget) -> Outcomes:
         return summed(self.terms(budget), {}, budget)
 
-    def odds(self, budget: Budget) -> Outcomes:
-        found = super().odds(budget)
+    def cases(self, budget: Budget) -> Outcomes:
+        found = super().cases(budget)
         if len(found) > TABLE_SIZE:  # these rolls are kept from one answer to the next
             self._known_odds.clear()
         return found
