@@ -120,6 +120,15 @@ class Hand(Node):
             return ()
         return tuple(numbers if self.has_numbers else map(self.faces.__getitem__, numbers))
 
+    def numbers_by_place(self, columns: Sequence[Array]) -> Sequence[Array]:
+        """For flat columns, one for each item of a throw. None at all unless those are plain numbers."""
+        if not self.has_numbers or not self.size or not self.shows_its_value:
+            return []
+        if not self.goes_by_kind:
+            return columns
+        counts = np.stack(columns, axis=1)
+        return list(np.tile(self.faces, len(counts)).repeat(counts.ravel()).reshape(len(counts), -1).T)
+
     def face(self, row: Mapping[str, Any]) -> Any:
         return self.hand_of(row.values())
 
@@ -156,6 +165,7 @@ class DicePool(Derived, Hand):
 
     def __init__(self, size: Any, die: Node) -> None:
         self.size, self.source, self.has_numbers = checked_count(size), die, die.shows == NUMBERS
+        self.shows_its_value = die.shows_its_value
         if die.shows == HANDS:
             raise OddsmithError(say("a pool is made of dice, but {roll} is a hand already", roll=brief(die)))
 
