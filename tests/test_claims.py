@@ -1,13 +1,17 @@
 """A review and a comparison claim what they checked, and say what they did not."""
 
+import tomllib
 from pathlib import Path
 
 import pypdf
 import pytest
 
-from oddsmith import choose, compare, d, edition, encounter, review, roll, rule, table
+from oddsmith import choose, compare, d, edition, encounter, review, roll, rule, sweep, table
 from oddsmith.balance.reviewing import cases
+from oddsmith.engine.rules.definition import definition_of
 from oddsmith.games import action_scenes, entaria, storypath
+from oddsmith.output.reports.recipes.blanks import InForce
+from oddsmith.output.reports.recipes.files import built_in_recipes
 from support import ROOT, side
 
 GRID = {"skill": range(1, 21), "armour": range(1, 21)}
@@ -132,6 +136,7 @@ def test_a_real_jump_among_three_outcomes_is_a_cliff_and_the_flat_top_of_the_mid
 
 def test_what_a_designer_would_shrug_at_in_the_built_in_games_is_minor():
     assert "cliff" not in [finding.kind for finding in shown(entaria.fear)]
+    assert shown(edition(entaria, dice="d20", target=21).fall) == []
     assert "cliff" not in [finding.kind for finding in shown(action_scenes.duel, negate_at=13)]
     assert "never_pays" not in [finding.kind for finding in shown(storypath.split_block)]
 
@@ -149,3 +154,26 @@ def test_an_edition_that_changes_only_fights_is_not_called_unchanged(cli):
     assert cli("compare action_scenes --edition wild.toml -o wild.pdf").status == 0
     page = words(pypdf.PdfReader("wild.pdf").pages[0].extract_text())
     assert "Targeting" in page and "Fights change with targeting" in page
+
+
+def test_an_edition_has_one_set_of_usual_values_on_the_screen_and_in_its_report(cli):
+    Path("second.toml").write_text('format = 1\ngame = "entaria"\n[settings]\ndice = "d20"\ntarget = 21\n')
+    second = edition("second.toml")
+    assert sweep(second.check)["attribute"].max() == sweep(second.fall)["constitution"].max() == 20
+    assert "usually 1..20" in cli("rules entaria.check --edition second.toml").out
+    on_screen = [review(second.gamble)[0], review(entaria.gamble, dice="d20", target=21)[0]]
+    assert [finding.fix.settings for finding in on_screen] == [{"gamble_payout": 0.0625}] * 2
+    Path("book.toml").write_text(
+        'format = 1\ntitle = "Book"\n[[section]]\nkind = "findings"\nrule = "entaria.gamble"\n'
+    )
+    assert cli("report book.toml --edition second.toml -o book.html").status == 0
+    page = words(Path("book.html").read_text(encoding="utf-8"))
+    assert "from 0.05 to 0.0625" in page and "all 20 usual cases" in page
+
+
+@pytest.mark.parametrize("settings", [{}, {"dice": "2d6"}, {"dice": "d20", "target": 15}, {"target": 17}])
+def test_the_sheets_rows_are_the_usual_attributes(settings):
+    changed = edition(entaria, settings)
+    formulas = tomllib.loads(built_in_recipes()["entaria"].read_text(encoding="utf-8"))["formulas"]
+    (top,) = InForce([definition_of(changed.check)], formulas).values("top")
+    assert sweep(changed.check)["attribute"].max() == top

@@ -114,6 +114,12 @@ class Subject:
             twin.surfaces, twin._known, twin._twins = Surfaces(self.rule, self.effort), {}, {}
         return self._twins[key]
 
+    def follow(self, settings: Mapping[str, Any]) -> None:
+        """Take the usual values that an edition with these further settings would have."""
+        settings = {**(self.rule.edition.settings if self.rule.edition else {}), **settings}
+        for ranges in (self.usual, self.required):
+            ranges.update({name: list(self.rule.own[name].under(settings).usual) for name in ranges})
+
     def centre(self, name: str) -> Any:
         """A parameter's default, or else the middle of its values."""
         each = self.rule.parameters[name]
@@ -215,6 +221,10 @@ def subjects_of(source: Any, given: Mapping[str, Any], effort: Effort) -> list[S
             warn(say("left out: {cause}", cause=error), RuleWarning)
             left_out.append(rule.name)
     subjects[0].left_out = left_out
+    # A rule that takes no dice still has the attributes that go with the game's.
+    pinned = {name: value for subject in subjects for name, value in subject.pinned.items()}
+    for subject in subjects:
+        subject.follow(pinned)
     return subjects
 
 
