@@ -23,6 +23,10 @@ class PlainFighter:
     def die(self, sides):
         return int(self.dice.random() * sides) + 1
 
+    def _by_rule(self, function, *given):
+        """Throwing a rule is calling it."""
+        return function(*given)
+
     def out(self):
         return self.lp <= 0
 

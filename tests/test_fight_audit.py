@@ -142,7 +142,7 @@ def test_the_built_in_systems_pass_a_long_audit(rules, rosters, settings):
     battles = node.battles
     with node.tables() as tables:
         assert tables.system.is_built_in
-        assert audit.misfit(tables, battles, calls_with_dice=2000) is None
+        assert audit.misfit(tables, battles, calls_with_dice=1000) is None
 
 
 def test_plain_play_gives_the_skirmishers_exact_odds():

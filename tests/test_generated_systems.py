@@ -1,12 +1,14 @@
 """Combat systems put together from parts, against a plain simulation of the same hooks."""
 
+from enum import Enum, IntEnum
+
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from brawlers import played_plainly
-from oddsmith import Fighter, d, encounter
+from oddsmith import Fighter, d, encounter, rule
 from plain_hooks import PlainFighter, assert_fits, played
 from support import assert_simulation_fits
 
@@ -125,7 +127,109 @@ class Cunning:
         return foe.skill - foe.lp / 2
 
 
+def soaked(fighter, damage):
+    """A helper outside the class."""
+    return max(0, damage - (fighter.skill and fighter.die(2) - 1))
+
+
+class Soak:
+    def strike(self, foe):
+        before = foe.lp
+        super().strike(foe)
+        foe.lp = before - soaked(foe, before - foe.lp)
+
+
+class Parry:
+    """Methods and properties of either fighter."""
+
+    _parried: bool = False
+
+    @property
+    def is_hurt(self):
+        return self.lp < self.full_lp
+
+    def parries(self):
+        self._parried = not self._parried and self.is_hurt and self.die(2) == 1
+        return self._parried
+
+    def strike(self, foe):
+        if foe.parries() is not True:
+            super().strike(foe)
+
+
+class Stance(Enum):
+    WARY = 0
+    BOLD = 1
+
+    def damage(self, has_hit):
+        return self.value if has_hit is True else 0
+
+
+class Degree(IntEnum):
+    MISS = 0
+    GRAZE = 1
+    CRIT = 2
+
+
+def degree_of(attacker, foe):
+    return Degree(min(2, (attacker.die(4) + attacker.skill - (foe.lp > 1)) // 2))
+
+
+def sunder(attacker, foe):
+    """A rule that changes a fighter, and gives a dict with a word in it."""
+    if attacker.die(3) > 1:
+        return {"what": "nothing"}
+    foe.skill = 0
+    return {"what": "broken", "splinters": 1}
+
+
+class Stances:
+    _stance: str = "WARY"
+
+    def strike(self, foe):
+        stance = Stance[self._stance]
+        foe.lp -= stance.damage(self.die(3) == 1)
+        self._stance = Stance(1 - stance.value).name
+        super().strike(foe)
+
+
+class Crits:
+    def strike(self, foe):
+        if (degree := self._by_rule(degree_of, self, foe)) is Degree.CRIT:
+            foe.lp -= degree
+        elif degree:
+            super().strike(foe)
+
+
+class Sunder:
+    def strike(self, foe):
+        super().strike(foe)
+        if foe.skill and (blow := self._by_rule(sunder, self, foe))["what"] == "broken":
+            foe.lp -= blow.get("splinters", 5)
+
+
+class Vendetta:
+    _wronged_by: str = ""
+
+    def aim(self, foe):
+        return foe.name == self._wronged_by, -foe.lp
+
+    def strike(self, foe):
+        foe._wronged_by = self.name
+        super().strike(foe)
+
+
 PARTS = [Thorns, Rage, Flurry, Wild, Morale, Healer, Selfish, Bomb, Ambush, Guard, Quick, Cunning]
+PARTS += [Soak, Parry, Stances, Crits, Sunder, Vendetta]
+RULES = {function: rule(function) for function in (degree_of, sunder)}
+
+
+class WithOurDice(Fighter):
+    def die(self, sides):
+        return d(sides).throw()
+
+    def _by_rule(self, function, *given):
+        return RULES[function](*given).throw()
 
 
 def roster(names):
@@ -136,13 +240,13 @@ def roster(names):
 
 def check(parts, party, foes, order, targeting, ties):
     parts = [*parts, Basic]
-    ours = type("Ours", (*parts, Fighter), {"die": lambda self, sides: d(sides).throw()}, ties=ties)
-    policies = ["aim" if each == "focus" and Cunning in parts else each for each in targeting]
+    ours = type("Ours", (*parts, WithOurDice), {}, ties=ties)
+    plain = type("Plain", (*parts, PlainFighter), {})
+    policies = ["aim" if each == "focus" and hasattr(plain, "aim") else each for each in targeting]
     policies = [
         names if each == "names" else each for each, names in zip(policies, (foes[0], party), strict=True)
     ]
     policies = [each if isinstance(each, str) else each[-1]["name"] for each in policies]
-    plain = type("Plain", (*parts, PlainFighter), {})
     expected = played(plain, party, *foes, trials=1200, order=order, targeting=policies, ties=ties)
     rosters = [pd.DataFrame(each) for each in (party, *foes)]
     named = {"order": order, "party_targeting": policies[0], "foes_targeting": policies[1]}

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from brawlers import pair
-from oddsmith import Fighter, advise, d, encounter, fight, sweep, table, verify
+from oddsmith import Done, Fighter, advise, d, encounter, fight, process, rule, sweep, table, verify
 from oddsmith.combat import patience
+from oddsmith.engine.chance import chains, walks
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.intervals import chance_intervals
 from oddsmith.engine.chance.outcomes import VALUE, Outcomes, column
@@ -119,6 +120,38 @@ def test_a_fight_that_is_known_never_to_end_leaves_nothing_open(method):
     found = fight(*pair(), rules=Brittle, method=method, trials=20_000, seed=1)
     assert found.unresolved == pytest.approx(0.5, abs=0.02)
     assert found["win"].interval == pytest.approx((0.5, 0.5), abs=0.02 if found.trials else 1e-12)
+
+
+@process(start=0)
+def wander(lost):
+    """Half of all walks end at once. The others are sure to end, but hardly within the limit."""
+    return Done(home=True) if d(5000 if lost else 2).throw() == 1 else 1
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr(walks, "MAX_STEPS", 50)
+    monkeypatch.setattr(chains, "MAX_STEPS", 50)
+
+
+@rule
+def stays_away():
+    return {"away": not wander().throw()["home"]}
+
+
+def test_a_process_that_is_cut_off_has_a_range(few_steps):
+    assert wander().exact()["home"].interval == pytest.approx((0.5, 1), abs=0.01)
+    home = wander().simulate(400, seed=1)["home"]
+    assert home.interval[0] < home.mean < 0.9 and home.interval[1] == 1
+    found = sweep(wander, method="simulate", trials=400, seed=1, measure="home")
+    assert (found["low"][0], found["high"][0]) == home.interval
+
+
+def test_a_rule_that_throws_a_process_which_is_cut_off_has_a_range(few_steps):
+    assert stays_away().exact()["away"].interval == pytest.approx((0, 0.5), abs=0.01)
+    assert sweep(stays_away)[["low", "high"]].iloc[0].tolist() == pytest.approx([0, 0.5], abs=0.01)
+    away = stays_away().simulate(400, seed=1)["away"]
+    assert away.interval[0] == 0 and 0.45 < away.interval[1] < 0.65
 
 
 @pytest.mark.parametrize("trials", [1, 2, 5, 30, 1000, 100_000])

@@ -20,7 +20,7 @@ from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.plain.fight import PlainFights
 from oddsmith.combat.referee import HANDED_ON, Referee, blamed_on
 from oddsmith.combat.system import System, code_of
-from oddsmith.combat.tables.hook_calls import THE_SCENE
+from oddsmith.combat.tables.cast import THE_SCENE
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.calls.blame import RuleError
 from oddsmith.engine.calls.play import PlainPlay

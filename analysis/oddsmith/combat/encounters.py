@@ -238,10 +238,6 @@ class FightNode(RuleNode):
             for number, foes in enumerate(each_fight)
         ]
 
-    def afresh(self) -> "FightNode":
-        fresh: FightNode = self.rule.afresh().bind(self.given)
-        return fresh
-
     def __repr__(self) -> str:
         # It names the seeded stream. Names and columns stay out, so that it is the same for any saved form.
         lp = [[each.values["lp"] for each in battle.fighters] for battle in self.battles]

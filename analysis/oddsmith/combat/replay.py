@@ -9,7 +9,7 @@ from oddsmith.combat.battle import Battle, Member
 from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.plain.fight import Character, PlainFights
 from oddsmith.combat.referee import Referee
-from oddsmith.combat.tables.hook_calls import Cast
+from oddsmith.combat.tables.cast import Cast
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.rules.tracing import Throw, TracedPlay
 

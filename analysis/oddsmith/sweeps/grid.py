@@ -46,7 +46,7 @@ def as_rule(source: Any) -> tuple[Definition, dict[str, Any]]:
         return formula_rule(Formula(source)), {}
     if isinstance(source, Roll):
         if isinstance(node := node_of(source), RuleNode):
-            return node.rule, dict(node.given)
+            return node.rule.afresh(), dict(node.given)
         if isinstance(node, OpenFormula):
             return formula_rule(node.formula), {}
         declared = Declared(remarks=node.provenance.remarks if isinstance(node, Written) else ())

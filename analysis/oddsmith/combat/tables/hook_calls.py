@@ -4,23 +4,20 @@ A case is a row of codes: those of each operand (a fighter, the scene, a power),
 is given instances that note which fields are used, so that its table can go by those alone.
 """
 
-import ast
-import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from oddsmith.combat.fields import MAX_FIELD
-from oddsmith.combat.fighter import Scene
 from oddsmith.combat.referee import HANDED_ON, kept, result_of
-from oddsmith.combat.system import GIVEN, HOOKS, QUESTIONS, System, code_of
-from oddsmith.combat.tables.codes import NONE, Codes
-from oddsmith.engine.calls.blame import RuleError, at_line, is_ours
+from oddsmith.combat.system import GIVEN, HOOKS, QUESTIONS
+from oddsmith.combat.tables.cast import FIGHTER, POWER, THE_SCENE, Cast
+from oddsmith.combat.tables.codes import NONE
+from oddsmith.combat.tables.found import Found, joined
+from oddsmith.combat.tables.refusals import BadChange, NoDice, explained
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Form, Rows, parts_of, value_of
 from oddsmith.engine.calls.endings import Parts
@@ -28,95 +25,18 @@ from oddsmith.engine.calls.freezing import Atoms, Kind, Shape
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.keys import attributes_of, is_immutable
 from oddsmith.engine.calls.play import PlainPlay
-from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.results import Batch, Results
-from oddsmith.engine.calls.slips import KeepsSomething
-from oddsmith.engine.calls.source_code import tree_of
-from oddsmith.engine.calls.sources import Odds, Source
-from oddsmith.engine.calls.watching import READ, watched
+from oddsmith.engine.calls.sources import Odds
+from oddsmith.engine.calls.watching import READ
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
-from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, unowned
 from oddsmith.engine.rules.kernel import Kernel
-from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.engine.worlds.lowering import program_for
-from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
-FIGHTER, THE_SCENE, POWER = "fighter", "scene", "power"
-SCENE = ("round", "allies", "allies_out", "foes", "foes_out", "opening")
 _WITH_A_RESULT = ("out", "acts", "strikes", "aim", "roll_initiative", "need", "need_care", *HANDED_ON)
-
-
-class Cast:
-    """A system under one ruleset: what all its hooks are called with."""
-
-    def __init__(self, system: System, scope: Scope, settings: Mapping[str, Any]) -> None:
-        self.system, self.scope, self.settings, self.codes = system, scope, settings, Codes()
-        self.names = {FIGHTER: tuple(system.fields), THE_SCENE: SCENE, POWER: (POWER,)}
-        self.place_of = {name: place for place, name in enumerate(system.fields)}
-        members = {
-            name: settings[given.name] for name, given in system.settings.items() if given.name in settings
-        }
-        self.classes = {
-            FIGHTER: watched(system.fighter, self.names[FIGHTER], members),
-            THE_SCENE: _WATCHED_SCENE,
-        }
-
-    @cached_property
-    def references(self) -> References:
-        """Those of all hooks together, since one may read what another changes."""
-        return References(self.system.hooks.values(), {"<class>": self.classes[FIGHTER]})
-
-    def coded(self, values: Mapping[str, Any]) -> list[int]:
-        return [self.code_in_a_field(values[name]) for name in self.system.fields]
-
-    def code_in_a_field(self, value: Any) -> int:
-        return int(value) if type(value) is bool else self.codes.of(value)
-
-    def decoded(self, row: Array) -> dict[str, Any]:
-        codes = zip(self.system.fields.items(), row.tolist(), strict=True)
-        return {name: self.codes.value(code, field.type) for (name, field), code in codes}
-
-
-_WATCHED_SCENE = watched(Scene, SCENE, {})
-
-
-@dataclass(frozen=True)
-class Found:
-    """Outcomes, not yet merged: of which case, how it changes the codes at `places`, and its result.
-
-    It is `blind` if it never looked at the second operand.
-    """
-
-    cases: Array
-    places: list[int]
-    changes: Array
-    results: Array
-    blind: Array
-    weights: Array
-    read: set[int]
-
-
-class _DiceRefused(Exception):
-    def __init__(self, frames: list[tuple[FrameType, int]]) -> None:
-        self.frames = frames
-
-
-class _NoDice(Odds):
-    """A rule that has no dice may still be thrown."""
-
-    def source(self, node: Node, scope: Any = None) -> Source:
-        if node.rules and (found := super().source(node, scope)).size == 1:
-            return found
-        raise _DiceRefused(list(traceback.walk_stack(sys._getframe())))
-
-
-class _BadChange(OddsmithError):
-    """A hook has given an attribute a value that it may not have."""
-
-    name = ""
 
 
 def _called(
@@ -173,7 +93,7 @@ class HookCalls:
         """Each case's outcomes."""
         if budget not in self._odds:
             has_no_dice = self.name in QUESTIONS or self.name == "prepare"
-            self._odds[budget] = (_NoDice if has_no_dice else Odds)(self.cast.scope, budget)
+            self._odds[budget] = (NoDice if has_no_dice else Odds)(self.cast.scope, budget)
         odds = self._odds[budget]
         odds.work = 0  # the budget is for each listing
         return self._found(cases, lambda given: self._kernel.odds(odds, given))
@@ -188,9 +108,9 @@ class HookCalls:
             batches = run(given).as_batches()
             if sum(batch.weights.sum() for batch in batches) < len(cases) * (1 - 1e-9):
                 raise _never_returns()
-            return _joined([self._outcomes(batch, cases, given) for batch in batches])
+            return joined([self._outcomes(batch, cases, given) for batch in batches])
         except Exception as error:
-            raise self._explained(error, cases[0]) from None
+            raise explained(error, self.cast, self.name, self._fighters_in(error, cases[0])) from None
 
     # From codes to values.
 
@@ -264,7 +184,7 @@ class HookCalls:
                 )
             return unowned(kept(self.cast.system, self.name, name, value))
         except OddsmithError as error:
-            refusal = _BadChange(str(error))
+            refusal = BadChange(str(error))
             refusal.name = name
             raise refusal from None
 
@@ -342,40 +262,6 @@ class HookCalls:
             )
         return np.array(found, float).take(which)
 
-    # Errors.
-
-    def _explained(self, error: Exception, case: Array) -> Exception:
-        """With the user's line, where the kernel has not put it in."""
-        if isinstance(error, KeepsSomething):
-            cause = say(
-                "'{name}' is changed by a hook, but hooks are not called in the order of one fight. Keep it "
-                "in a field of the fighter; scene.round has the number of the round",
-                name=error.mention.name,
-            )
-            return RuleError(at_line(error.mention.code.co_filename, error.mention.line, cause))
-        if isinstance(error, RuleError | TooLargeError):
-            return error
-        frames: Iterable[tuple[FrameType, int]] = reversed(list(traceback.walk_tb(error.__traceback__)))
-        cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, _DiceRefused):
-            frames = error.frames
-            cause = say("this hook may throw no dice; throw them in another, and keep the result in a field")
-        fighters = self._fighters_in(error, case)
-        helpers = [helper for helper in self.cast.references.helpers if not is_ours(helper)]
-        if not helpers and not isinstance(error, _DiceRefused):  # a system of ours
-            return OddsmithError(f"{fighters[-1]}: {cause}") if isinstance(error, OddsmithError) else error
-        code, files = code_of(self.function), {helper.__code__.co_filename for helper in helpers}
-        places = [
-            (frame.f_code.co_filename, line) for frame, line in frames if frame.f_code.co_filename in files
-        ]
-        if isinstance(error, _BadChange):
-            places = _lines_that_set(error.name, helpers)
-        file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
-        shown = ", ".join(
-            f"{name}={fighter}" for name, fighter in zip(code.co_varnames, fighters, strict=False)
-        )
-        return RuleError(at_line(file, line, cause, f"{self.name}({shown})"))
-
     def _fighters_in(self, error: Exception, case: Array) -> list[str]:
         """The names of those in the call that failed, or else in that case."""
         places = [
@@ -395,29 +281,3 @@ def _never_returns() -> OddsmithError:
 def _mapped(numbers: Array, function: Callable[[int], int]) -> Array:
     distinct, which = np.unique(numbers, return_inverse=True)
     return np.array([function(number) for number in distinct.tolist()], np.int64).take(which)
-
-
-def _lines_that_set(name: str, functions: Sequence[Any]) -> list[tuple[str, int]]:
-    trees = [(function.__code__.co_filename, tree_of(function.__code__)) for function in functions]
-    return [
-        (file, node.lineno)
-        for file, tree in trees
-        for node in (ast.walk(tree) if tree else ())
-        if (isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store))
-        or (isinstance(node, ast.FunctionDef) and node.name == name)  # a cached property
-    ]
-
-
-def _joined(parts: Sequence[Found]) -> Found:
-    places = sorted({place for part in parts for place in part.places})
-    changes, start = np.zeros((sum(len(part.cases) for part in parts), len(places)), np.int64), 0
-    for part in parts:
-        changes[start : start + len(part.cases), [places.index(place) for place in part.places]] = (
-            part.changes
-        )
-        start += len(part.cases)
-    cases, results, blind, weights = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("cases", "results", "blind", "weights")
-    )
-    return Found(cases, places, changes, results, blind, weights, set().union(*(part.read for part in parts)))

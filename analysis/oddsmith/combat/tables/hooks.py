@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oddsmith.combat.tables.hook_calls import FIGHTER, Found, HookCalls
+from oddsmith.combat.tables.cast import FIGHTER
+from oddsmith.combat.tables.found import Found
+from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at, runs
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.engine.calls.play import PlainPlay

@@ -9,8 +9,9 @@ import numpy as np
 from oddsmith.combat.measures import in_order
 from oddsmith.combat.referee import Referee
 from oddsmith.combat.system import System
+from oddsmith.combat.tables.cast import FIGHTER, POWER, THE_SCENE, Cast
 from oddsmith.combat.tables.codes import NONE
-from oddsmith.combat.tables.hook_calls import FIGHTER, POWER, THE_SCENE, Cast, HookCalls
+from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows
 from oddsmith.combat.targeting import score_key

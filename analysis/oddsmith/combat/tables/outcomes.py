@@ -6,7 +6,7 @@ against a foe with 40 LP and one with 41. Outcomes lie in an order that depends 
 
 import numpy as np
 
-from oddsmith.combat.tables.hook_calls import Found
+from oddsmith.combat.tables.found import Found
 from oddsmith.combat.tables.indexes import Growing, Rows, at, row_keys, runs
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError

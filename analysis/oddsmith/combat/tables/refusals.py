@@ -1,0 +1,77 @@
+"""The slips of a hook that show while its table is filled, and the user's line for each."""
+
+import ast
+import sys
+import traceback
+from collections.abc import Iterable, Sequence
+from types import FrameType
+from typing import Any
+
+from oddsmith.combat.system import code_of
+from oddsmith.combat.tables.cast import Cast
+from oddsmith.engine.calls.blame import RuleError, at_line, is_ours
+from oddsmith.engine.calls.slips import KeepsSomething
+from oddsmith.engine.calls.source_code import tree_of
+from oddsmith.engine.calls.sources import Odds, Source
+from oddsmith.engine.dice.node import Node
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.text.language import say
+
+
+class _DiceRefused(Exception):
+    def __init__(self, frames: list[tuple[FrameType, int]]) -> None:
+        self.frames = frames
+
+
+class NoDice(Odds):
+    """A rule that has no dice may still be thrown."""
+
+    def source(self, node: Node, scope: Any = None) -> Source:
+        if node.rules and (found := super().source(node, scope)).size == 1:
+            return found
+        raise _DiceRefused(list(traceback.walk_stack(sys._getframe())))
+
+
+class BadChange(OddsmithError):
+    """A hook has given an attribute a value that it may not have."""
+
+    name = ""
+
+
+def _lines_that_set(name: str, functions: Sequence[Any]) -> list[tuple[str, int]]:
+    trees = [(function.__code__.co_filename, tree_of(function.__code__)) for function in functions]
+    return [
+        (file, node.lineno)
+        for file, tree in trees
+        for node in (ast.walk(tree) if tree else ())
+        if (isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.FunctionDef) and node.name == name)  # a cached property
+    ]
+
+
+def explained(error: Exception, cast: Cast, hook: str, fighters: Sequence[str]) -> Exception:
+    """With the user's line, where the kernel has not put it in. `fighters` are the names in the call."""
+    if isinstance(error, KeepsSomething):
+        cause = say(
+            "'{name}' is changed by a hook, but hooks are not called in the order of one fight. Keep it "
+            "in a field of the fighter; scene.round has the number of the round",
+            name=error.mention.name,
+        )
+        return RuleError(at_line(error.mention.code.co_filename, error.mention.line, cause))
+    if isinstance(error, RuleError | TooLargeError):
+        return error
+    frames: Iterable[tuple[FrameType, int]] = reversed(list(traceback.walk_tb(error.__traceback__)))
+    cause = str(error) if isinstance(error, OddsmithError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, _DiceRefused):
+        frames = error.frames
+        cause = say("this hook may throw no dice; throw them in another, and keep the result in a field")
+    helpers = [helper for helper in cast.references.helpers if not is_ours(helper)]
+    if not helpers and not isinstance(error, _DiceRefused):  # a system of ours
+        return OddsmithError(f"{fighters[-1]}: {cause}") if isinstance(error, OddsmithError) else error
+    code, files = code_of(cast.system.hooks[hook]), {helper.__code__.co_filename for helper in helpers}
+    places = [(frame.f_code.co_filename, line) for frame, line in frames if frame.f_code.co_filename in files]
+    if isinstance(error, BadChange):
+        places = _lines_that_set(error.name, helpers)
+    file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
+    shown = ", ".join(f"{name}={fighter}" for name, fighter in zip(code.co_varnames, fighters, strict=False))
+    return RuleError(at_line(file, line, cause, f"{hook}({shown})"))
