@@ -13,6 +13,8 @@ import numpy as np
 from oddsmith.engine.calls.choosing import Choices
 from oddsmith.engine.calls.endings import Parts
 from oddsmith.engine.calls.results import Batch, Results, one_per_form
+from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.calls.vetting import RandomPlayer
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.fit import fits
 from oddsmith.engine.chance.outcomes import Array, Sample, column
@@ -29,8 +31,14 @@ class Audit:
 
     def __init__(self) -> None:
         self.rng = randomness.generator(0, "audit", 0)
+        self._player: RandomPlayer | None = None
         self._answers, self._forms = 0, set[Any]()
         self._evidence: defaultdict[int, list[tuple[Array, Array]]] = defaultdict(list)
+
+    def player(self, scope: Surroundings) -> RandomPlayer:
+        """The same for all answers, so that it need not find its dice anew."""
+        self._player = self._player or RandomPlayer(scope, self.rng)
+        return self._player
 
     def cases_to_play(self, answer: Results, size: int, throws: float, is_sample: bool) -> Array | None:
         """Which of the answer's `size` cases to play, each with about so many `throws`.

@@ -6,7 +6,7 @@ plainly.
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -24,10 +24,12 @@ from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.results import Results
-from oddsmith.engine.calls.sources import NoThrows, Odds
-from oddsmith.engine.calls.vetting import RandomPlayer, Vetting
+from oddsmith.engine.calls.sources import NoThrows, Odds, Source
+from oddsmith.engine.calls.vetting import Vetting
 from oddsmith.engine.chance.budget import AFFORDABLE, SplitGrid
+from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rules.audit import Audit
+from oddsmith.engine.running.simulation import DEFAULT_TRIALS
 from oddsmith.engine.worlds.entry import Worlds
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.steps import GiveUp
@@ -36,15 +38,26 @@ from oddsmith.errors import NoBestPlayError, TooLargeError
 # So many plain calls are quicker than a table: for a single answer, and for each of many, as in a process.
 FEW_CALLS, FEW_CALLS_EACH, FEW_TRIALS = 300, 60, 300
 _CALLS_TO_BLAME, _CASES_FOR_THE_ORDER = 20_000, 400
-# Exact odds may take longer where each play has more throws than this, since a simulation would, too.
-_USUAL_THROWS, _MOST_ALLOWANCE = 12, 6
-_THROWS_PER_CALL = 3  # so many take about as long as the rest of a plain call
-_SHARE_FOR_A_TABLE = 0.6  # of what plain trials would cost. Past that, a table of trials is given up.
+# What a plain trial costs, in the calls that budgets count: for itself, and for each throw.
+_CALLS_PER_TRIAL, _CALLS_PER_THROW = 0.7, 0.15
+# As shares of what plain trials would cost: the most for exact odds by default, and for a table of trials.
+_SHARE_FOR_EXACT, _SHARE_FOR_A_TABLE = 0.3, 0.3
+_LEAST_FOR_EXACT, _MOST_FOR_EXACT, _CALLS_FOR_ANY_TABLE = 80_000, 2_000_000, 1000
 _PASSED_ON = (TooLargeError, SplitGrid, Opposed, RuleError, NoBestPlayError)
 
 
 class _SlowerThanPlainPlay(BaseException):
     pass
+
+
+class _FewWays(Enumeration):
+    """It gives up as soon as the dice of one call could fall in far too many ways."""
+
+    def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
+        source, shares = super()._shares(node)
+        if source.size * math.prod([getattr(thrown, "size", 1) for thrown, _ in self.tape]) > 20 * self._most:
+            raise TooManyWays
+        return source, shares
 
 
 class Kernel:
@@ -67,6 +80,7 @@ class Kernel:
         job.atoms.outside |= references.objects if references else {}
         self._vetting = Vetting(job, references, changeable, may_change_outside) if references else None
         self._watched_over = references.helpers if references else [job.function]
+        self._is_repeated = is_repeated
         self._few_calls = FEW_CALLS_EACH if is_repeated else FEW_CALLS
         self._calls_per_case = 1.0  # as far as has been seen
         self._worlds: Worlds | None = None
@@ -101,21 +115,49 @@ class Kernel:
     def _throws_per_play(self) -> float:
         return self._vetting.throws_per_play if self._vetting else 0.0
 
+    @property
+    def _calls_per_trial(self) -> float:
+        """A step of a process or a hook costs as much again for making its arguments."""
+        return (3 if self._is_repeated else 1) * _CALLS_PER_TRIAL + _CALLS_PER_THROW * max(
+            self._throws_per_play, 4
+        )
+
     def _odds(self, odds: Odds, cases: Cases) -> Results:
         if cases.size * self._calls_per_case <= self._few_calls:
             try:
-                return self._enumerated(Enumeration(odds, 2 * self._few_calls), cases)
+                return self._enumerated(_FewWays(odds, 2 * self._few_calls), cases)
             except TooManyWays:
                 self._calls_per_case = math.inf
-        if self.takes_shortcuts:
-            longer = min(max(self._throws_per_play / _USUAL_THROWS - 1, 0), _MOST_ALLOWANCE)
-            odds.allowance = longer * min(AFFORDABLE.calls, odds.budget.calls)
-            if (found := self._over_worlds(odds, cases, odds.spend)) is not None:
-                return found
-        odds.allowance = 0
+        if self.takes_shortcuts and (found := self._odds_over_worlds(odds, cases)) is not None:
+            return found
         if math.isinf(self._calls_per_case):  # so that a refusal comes at once. The estimate may be too high.
             odds.spend(0, cases.size * plainly.ways_per_case(self.job, odds, cases) / 2)
         return self._enumerated(Enumeration(odds), cases)
+
+    def _odds_over_worlds(self, odds: Odds, cases: Cases) -> Results | None:
+        """By default, one case of a user's rule gets a share of what simulating it would cost, and no more."""
+        is_weighed = (
+            self._vetting
+            and not self._is_repeated
+            and cases.size == 1
+            and odds.budget.calls == AFFORDABLE.calls
+        )
+        if not is_weighed:
+            return self._over_worlds(odds, cases, odds.spend)
+        share = _SHARE_FOR_EXACT * DEFAULT_TRIALS * self._calls_per_trial
+        work, odds.allowance = (
+            odds.work,
+            min(max(share, _LEAST_FOR_EXACT), _MOST_FOR_EXACT) - odds.budget.calls,
+        )
+        try:
+            return self._over_worlds(odds, cases, odds.spend)
+        except TooLargeError:
+            if not odds.is_spent:
+                raise
+            odds.work, odds.is_spent = work, False  # plain calls may yet fit the budget
+            return None
+        finally:
+            odds.allowance = 0
 
     def _enumerated(self, enumeration: Enumeration, cases: Cases) -> Results:
         enumeration.odds.spend(0, cases.size)
@@ -125,8 +167,7 @@ class Kernel:
 
     def _trials(self, play: PlainPlay, cases: Cases) -> Results:
         if cases.size > FEW_TRIALS and self.takes_shortcuts:
-            calls_per_play = 1 + max(self._throws_per_play / _THROWS_PER_CALL, 1)
-            self._work_left = FEW_TRIALS + _SHARE_FOR_A_TABLE * cases.size * calls_per_play
+            self._work_left = _CALLS_FOR_ANY_TABLE + _SHARE_FOR_A_TABLE * cases.size * self._calls_per_trial
             try:
                 if (found := self._over_worlds(play, cases, self._spend_on_trials)) is not None:
                     return found
@@ -177,8 +218,7 @@ class Kernel:
         picked = self._audit.cases_to_play(found, cases.size, self._throws_per_play, is_sample)
         if picked is not None:
             self._vetting.require_no_change()
-            player = RandomPlayer(self.job.scope, self._audit.rng)
-            plays = plainly.played(self.job, player, cases, picked.tolist())
+            plays = plainly.played(self.job, self._audit.player(self.job.scope), cases, picked.tolist())
             self._vetting.require_no_change()
             self._audit.check(found, picked, plays, is_sample)
 

@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.engine.calls.cases import type_of
 from oddsmith.engine.calls.endings import WIDEST
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.worlds.columns import bound_of
+from oddsmith.engine.worlds.columns import bound_of, type_for
 from oddsmith.engine.worlds.table import Column, Factor, Table, Value
 
 NOT_BY_COLUMNS: Any = object()
@@ -40,21 +40,28 @@ def bound(value: Value) -> int:
 
 
 def arrays_of(table: Table, values: Sequence[Value]) -> tuple[Factor, list[Any]]:
-    """The factor that has them all, and each as an array or as the one number that it is."""
+    """The factor that has them all, and each as an array or as the one number that it is.
+
+    Whole numbers come in one type, which is wide enough for all of them.
+    """
     factor = table.together([value for value in values if type(value) is Column])
     table.meter.charge(len(factor.weights), len(values))
-    return factor, [factor.columns[value] if type(value) is Column else value for value in values]
+    wide = type_for(max(map(bound, values)))
+    arrays = [factor.columns[value] if type(value) is Column else value for value in values]
+    return factor, [
+        _as(wide, array) if type_in_table(value) is int else array
+        for value, array in zip(values, arrays, strict=True)
+    ]
+
+
+def _as(wide: type, numbers: Any) -> Any:
+    return numbers.astype(wide, copy=False) if isinstance(numbers, np.ndarray) else wide(numbers)
 
 
 def added(table: Table, factor: Factor, array: Array, size: int = 1) -> Column:
     column = Column(bool if array.dtype == bool else int, size)
     table.add(factor, {column: array})
     return column
-
-
-def _whole(numbers: Any) -> Any:
-    """True + True is 2 in Python, and True in NumPy."""
-    return numbers.astype(np.int64) if isinstance(numbers, np.ndarray) and numbers.dtype == bool else numbers
 
 
 def _arithmetic(function: Callable[[Any, Any], Any], result_bound: Callable[[int, int], int]) -> Operation:
@@ -66,14 +73,14 @@ def _arithmetic(function: Callable[[Any, Any], Any], result_bound: Callable[[int
         if type(left) is not Column and type(right) is not Column:
             return NOT_BY_COLUMNS if divides and not right else function(left, right)
         factor, (first, second) = arrays_of(table, (left, right))
-        first, second = _whole(first), _whole(second)
-        if (
-            size := result_bound(bound(left), bound(right))
-        ) >= WIDEST:  # bounds only ever grow, so look again
-            size = result_bound(bound_of(np.asarray(first, np.int64)), bound_of(np.asarray(second, np.int64)))
+        bounds = bound(left), bound(right)
+        if result_bound(*bounds) >= WIDEST:  # bounds only ever grow, so look again
+            bounds = bound_of(np.asarray(first, np.int64)), bound_of(np.asarray(second, np.int64))
+        size = result_bound(*bounds)
         if size >= WIDEST or (divides and not np.all(second)):
             return NOT_BY_COLUMNS
-        return added(table, factor, function(first, second), size)
+        wide = type_for(max(size, *bounds))  # and no truth values, since True + True is True in NumPy
+        return added(table, factor, function(_as(wide, first), _as(wide, second)), size)
 
     return operation
 
@@ -155,6 +162,7 @@ def sorted_numbers(table: Table, parts: list[Value], keep: Callable[[list[Value]
         factor = table.together(columns)
         size = max(map(bound, parts))
         arrays: list[Any] = [factor.columns.get(part) if type(part) is Column else part for part in parts]
+        arrays = [array if array is None else _as(type_for(size), array) for array in arrays]
         moved = _inserted(arrays, place)
         if moved <= place and len(parts) - place > 3 and not any(array is None for array in arrays):
             arrays, moved = list(np.sort(np.stack(np.broadcast_arrays(*arrays)), axis=0)), 0

@@ -1,5 +1,6 @@
 """Arrays of leaves: making them from real values, finding their distinct rows, and what that work costs."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,9 +12,9 @@ from oddsmith.engine.calls.freezing import Atoms
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 
-_FEW_ROWS = 24
+_FEW_ROWS, _MANY_ROWS = 24, 10_000
 # How much work a plain call of a small function is worth.
-_ENTRIES_PER_CALL, _STEPS_PER_CALL = 1500, 0.7
+_ENTRIES_PER_CALL, _STEPS_PER_CALL = 4000, 0.8
 _COLUMNS_IN_MEMORY = 6  # so many fit for each of the budget's combinations
 
 
@@ -54,6 +55,11 @@ def bound_of(numbers: Array) -> int:
     return max(-int(numbers.min()), int(numbers.max()))
 
 
+def type_for(bound: int) -> type:
+    """The narrowest that holds numbers of that size. Long arrays are as quick as they are small."""
+    return np.int8 if bound < 2**7 else np.int16 if bound < 2**15 else np.int32 if bound < 2**31 else np.int64
+
+
 def vector_of_numbers(numbers: Array, atoms: Atoms) -> Vector:
     """Floats, and whole numbers that are too large, go by their codes."""
     if numbers.dtype == bool:
@@ -91,14 +97,13 @@ def stacked(leaves: Sequence[Any], sizes: Sequence[int], atoms: Atoms) -> Any:
         return Vector(found.array.repeat(sizes), found.type, found.bound) if type(found) is Vector else found
     types = {leaf.type if type(leaf) is Vector else type_of(leaf) for leaf in leaves}
     common = types.pop() if len(types) == 1 else object
-    array, start, bound = np.empty(sum(sizes), bool if common is bool else np.int64), 0, 1
+    bound = max(leaf.bound if type(leaf) is Vector else abs(leaf) for leaf in leaves) if common is int else 1
+    array, start = np.empty(sum(sizes), {bool: bool, int: type_for(bound), object: np.int64}[common]), 0
     for leaf, size in zip(leaves, sizes, strict=True):
         if type(leaf) is Vector:
             array[start : start + size] = leaf.array if leaf.type is common else _coded(leaf.array, atoms)
-            bound = max(bound, leaf.bound)
         else:
             array[start : start + size] = atoms.code(leaf) if common is object else leaf
-            bound = max(bound, abs(leaf)) if common is int else bound
         start += size
     return Vector(array, common, bound)
 
@@ -118,33 +123,67 @@ def distinct(arrays: Sequence[Array], meter: Meter) -> tuple[Array, Array]:
     return index, some
 
 
+def merged_rows(arrays: Sequence[Array], weights: Array, meter: Meter) -> tuple[Sequence[Array], Array]:
+    """The distinct rows, with the total weight of each. If all are distinct, the very same arrays."""
+    if len(weights) > _MANY_ROWS:
+        ends = [_ends(values) for values in arrays]
+        sizes = [high - low + 1 for low, high in ends]
+        if math.prod(sizes) < len(weights) // 2:  # so few can be counted in place, and read back from there
+            meter.charge(len(weights), len(arrays) + 2)
+            keys = np.zeros(len(weights), np.int32)
+            for values, (low, _), size in zip(arrays, ends, sizes, strict=True):
+                keys *= size
+                keys += (
+                    np.subtract(values, low, dtype=np.promote_types(values.dtype, np.int32))
+                    if low
+                    else values
+                )
+            totals = np.bincount(keys, weights)
+            digits = np.unravel_index(present := totals.nonzero()[0], sizes)
+            rows = [
+                (found + low).astype(values.dtype)
+                for found, (low, _), values in zip(digits, ends, arrays, strict=True)
+            ]
+            return rows, totals.take(present)
+    index, firsts = distinct(arrays, meter)
+    if len(firsts) == len(weights):
+        return arrays, weights
+    return [values.take(firsts) for values in arrays], np.bincount(index, weights)
+
+
+def _ends(values: Array) -> tuple[int, int]:
+    return (0, 1) if values.dtype == bool else (int(values.min()), int(values.max()))
+
+
 def _packed(arrays: Sequence[Array], meter: Meter) -> tuple[Array, int]:
     """Each row as one number, with the columns as its digits; and a number above them all."""
-    keys, span = np.zeros(len(arrays[0]), np.int64), 1
+    keys, span, offset = np.zeros(len(arrays[0]), np.int64), 1, 0  # the keys are too high by the offset
     for values in arrays:
-        low, high = (0, 1) if values.dtype == bool else (int(values.min()), int(values.max()))
+        low, high = _ends(values)
         if low == high:
             continue
-        if high - low >= 2**31:
+        if max(-low, high) >= 2**30:
             values, high = _ranked(values, WIDEST, meter)
             low = 0
-        if span * (high - low + 1) >= WIDEST:
-            keys, span = _ranked(keys, span, meter)
+        if (span + abs(offset)) * (high - low + 1) >= WIDEST // 2:
+            (keys, span), offset = _ranked(keys - offset, span, meter), 0
         if span > 1:
             keys *= high - low + 1
-        keys += values - low if low else values
+        keys += values
+        offset = offset * (high - low + 1) + low
         span *= high - low + 1
+    keys -= offset
     return keys, span
 
 
 def _ranked(keys: Array, span: int, meter: Meter) -> tuple[Array, int]:
     """Each key's place among the distinct ones, and how many those are."""
-    if span <= 8 * len(keys) + 1024:  # counting beats sorting
-        ranks = np.zeros(span, np.int32)
+    if span <= 4 * len(keys) + 1024:  # counting beats sorting
+        ranks = np.zeros(span, np.intp)
         ranks[keys] = 1
         present = ranks.nonzero()[0]
         ranks[present] = np.arange(len(present))
-        return ranks.take(keys).astype(np.intp), len(present)
+        return ranks.take(keys), len(present)
     meter.charge(len(keys), 15)
     order = keys.argsort()
     ordered, index = keys.take(order), np.empty(len(keys), np.intp)

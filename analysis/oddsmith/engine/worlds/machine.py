@@ -79,7 +79,8 @@ class Machine:
             running.at[0] = step = steps[place]
             place += 1
             if type(step) is Label:
-                tables = met([_keeping(table, step.before) for table in (*tables, *waiting.pop(step, ()))])
+                tables = [_keeping(table, step.before) for table in (*tables, *waiting.pop(step, ()))]
+                tables = met(tables, have_returned=place == len(steps))
             elif type(step) is Again:
                 if tables := self._next_round(tables, step, rounds):
                     place = program.places[step.label]

@@ -1,5 +1,6 @@
 """Where ways meet: tables whose variables have the same shapes become one."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,11 +9,15 @@ import numpy as np
 from oddsmith.engine.worlds.columns import Vector, stacked
 from oddsmith.engine.worlds.table import Column, Factor, Flat, Ref, Table, Value, built
 
-_GROWTH_WORTH_MERGING = 1.4
+_GROWTH_WORTH_MERGING, _ROWS_WORTH_MERGING = 1.4, 20_000
 
 
-def met(tables: list[Table]) -> list[Table]:
+def met(tables: list[Table], have_returned: bool = False) -> list[Table]:
     """Lists of different lengths, or a variable that only some have, keep tables apart."""
+    for table in tables if have_returned else ():  # a function's variables are gone, so much will merge
+        for factor in table.factors:
+            if len(factor.weights) > _ROWS_WORTH_MERGING:
+                table.tidied(factor)
     if len(tables) < 2:
         return tables
     tables[0].meter.charge_steps(2 * len(tables))
@@ -24,6 +29,8 @@ def met(tables: list[Table]) -> list[Table]:
             layout.append((tuple(names), tuple(flat.shapes([frame[name] for name in names]))))
         groups.setdefault(tuple(layout), []).append((table, flat.leaves))
     found = [group[0][0] if len(group) == 1 else _joined(layout, group) for layout, group in groups.items()]
+    # The largest goes first, so that a step which is too much is refused before any work on it.
+    found.sort(key=lambda table: -math.prod([len(factor.weights) for factor in table.factors]))
     if len(found) > 1:  # so many tables must fit into memory together
         factors = {id(factor.weights): factor for table in found for factor in table.factors}
         entries = sum(len(factor.weights) * len(factor.columns) for factor in factors.values())
@@ -90,7 +97,7 @@ def _rest_of(table: Table, leaves: list[Value], common: set[int]) -> Factor:
         return factors[0]
     if not factors:
         return Factor({}, np.ones(1))
-    return table.multiplied(factors, {leaf for leaf in leaves if type(leaf) is Column})
+    return table.joined(factors, {leaf for leaf in leaves if type(leaf) is Column})
 
 
 def _vector(leaf: Value, factor: Factor) -> Any:

@@ -103,7 +103,7 @@ def _positions(
     factor, (places, *arrays) = arrays_of(table, [index, *parts, *more])
     if places.min() < -len(parts) or places.max() >= len(parts):
         raise SplitBy(index)
-    return factor, places % len(parts), arrays
+    return factor, places.astype(np.intp) % len(parts), arrays
 
 
 def _get_item(table: Table, items: Value, index: Value) -> Value:

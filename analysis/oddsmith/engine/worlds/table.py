@@ -20,7 +20,7 @@ import numpy as np
 
 from oddsmith.engine.calls.freezing import Atoms, Kind, Shape
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.engine.worlds.columns import Meter, distinct
+from oddsmith.engine.worlds.columns import Meter, distinct, merged_rows, type_for
 
 Value: TypeAlias = Any
 
@@ -190,9 +190,16 @@ class Table:
     def together(self, columns: Sequence[Column]) -> Factor:
         """The one factor that has all these columns, after multiplying out those that had them."""
         homes = self.homes(columns)
-        return homes[0] if len(homes) == 1 else self.multiplied(homes, self.live().union(columns))
+        return homes[0] if len(homes) == 1 else self.joined(homes, self.live().union(columns))
 
     def multiplied(self, factors: Sequence[Factor], live: set[Column]) -> Factor:
+        """As `joined`, for numbers that are to leave the table. Those must have room to be reckoned with."""
+        factor = self.joined(factors, live)
+        return self.add(
+            factor, {c: v.astype(np.int64, copy=False) for c, v in factor.columns.items() if c.type is int}
+        )
+
+    def joined(self, factors: Sequence[Factor], live: set[Column]) -> Factor:
         return self.replace(factors, product([self.merged(factor, live) for factor in factors], self.meter))
 
     def tidied(self, factor: Factor) -> Factor:
@@ -206,11 +213,8 @@ class Table:
             return Factor(columns, weights, factor.keys, factor.merged_size)
         if not columns:
             return Factor({}, weights.sum(keepdims=True), frozenset())
-        index, firsts = distinct(list(columns.values()), self.meter)
-        if len(firsts) < size:
-            columns = {column: values.take(firsts) for column, values in columns.items()}
-            weights = np.bincount(index, weights)
-        return Factor(columns, weights, frozenset(columns))
+        arrays, weights = merged_rows(list(columns.values()), weights, self.meter)
+        return Factor(dict(zip(columns, arrays, strict=True)), weights, frozenset(columns))
 
     def forget_dead_factors(self, live: set[Column]) -> None:
         for factor in self.factors if self.meter.is_exact else ():
@@ -270,6 +274,7 @@ def product(factors: Sequence[Factor], meter: Meter) -> Factor:
     for factor in factors:
         outer, inner = len(weights), inner // len(factor.weights)
         for column, values in factor.columns.items():
+            values = values.astype(type_for(column.bound), copy=False) if column.type is int else values
             spread = np.empty((outer, len(values) * inner), values.dtype)
             spread[:] = values.repeat(inner) if inner > 1 else values
             columns[column] = spread.ravel()
