@@ -101,6 +101,13 @@ def test_a_hook_is_not_worked_out_again_for_values_that_it_has_read(monkeypatch)
     assert 0 < for_one_cell == len(listings) - for_one_cell
 
 
+def test_a_fights_tables_are_filled_in_a_few_large_steps(monkeypatch):
+    listings, listed = [], HookCalls.listed
+    monkeypatch.setattr(HookCalls, "listed", lambda *given: listings.append(None) or listed(*given))
+    fight(*SKIRMISH, rules=SKIRMISHER, order="party", method="simulate", trials=1000, seed=1)
+    assert 8 <= len(listings) < 50
+
+
 def test_readings_and_constants_reach_hooks_and_the_rules_that_they_call():
     class Ruled(Fighter, readings={"style": ("fair", "foul")}, assumes="No one runs."):
         bonus = constant(0)

@@ -9,17 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from oddsmith.combat.tables.cast import FIGHTER
+from oddsmith.combat.tables.foresight import Foresight
 from oddsmith.combat.tables.found import Found
 from oddsmith.combat.tables.hook_calls import HookCalls
-from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at, runs
+from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
-_MANY, _AT_ONCE = 200, 2048
-_LP_AHEAD = 96
+_MANY, _AT_ONCE = 2000, 2048
+_MOST_GUESSES, _MOST_GUESSED_OUTCOMES = 4096, 12_000
 _CASES_TO_KEEP, _MOST_CASES = 20_000, 1_000_000
 
 
@@ -58,7 +59,8 @@ class Hook:
         self._read: set[int] = set()
         self._filled: list[tuple[Array, Array]] = []  # to put in again under new classes
         self._cases = 0
-        self._looks_ahead = True
+        self._foresight: Foresight | None = Foresight(calls, states, changes)
+        self._outcomes_listed = 0
         self._unlisted: dict[bytes, Unlisted] = {}
         self._by_states = PairIndex()
         self._classify()
@@ -111,7 +113,7 @@ class Hook:
 
     def _entries(self, *states: Array) -> Array:
         if self._cases > _MOST_CASES:  # forget them, to keep memory bounded
-            self._cases, self._filled = 0, []
+            self._cases, self._outcomes_listed, self._filled = 0, 0, []
             self._classify()
         while True:
             key = self._key([classes.of(each) for classes, each in zip(self.classes, states, strict=True)])
@@ -130,7 +132,7 @@ class Hook:
             try:
                 return self._enter(more, self.calls.listed(more, self._budget))
             except Exception:  # perhaps in a case that never comes about
-                self._looks_ahead = False
+                self._foresight = None
         waiting = [cases[start : start + _AT_ONCE] for start in range(0, len(cases), _AT_ONCE)]
         while waiting:
             cases = waiting.pop()
@@ -146,24 +148,15 @@ class Hook:
                     waiting += [*np.array_split(cases[1:], min(4, len(cases) - 1)), cases[:1]]
 
     def _ahead(self, cases: Array) -> Array | None:
-        """The cases, and the same with other LP. Those will come, and cost little more now."""
-        fighters = range(self.calls.operands.count(FIGHTER))
-        start = next(
-            (self.calls.starts[each] for each in reversed(fighters) if self.reads(each, self._lp)), None
-        )
-        if start is None or not self._looks_ahead or not self.calls.takes_shortcuts:
+        """The cases, and others that are likely to come, as far as the table lacks them."""
+        if not (self._foresight and self._cases and self.calls.takes_shortcuts):
             return None
-        place, lp = start + self._lp, cases[:, start + self._lp]
-        others = Rows(len(self._read) - 1).number(cases[:, sorted(self._read - {place})])
-        some = np.unique(others, return_index=True)[1]
-        low = np.maximum(lp[some] - _LP_AHEAD, 0 if "out" in self.calls.cast.system.hooks else 1)
-        high = np.minimum(lp[some] + _LP_AHEAD, cases[some, start + self.calls.cast.place_of["full_lp"]])
-        lengths = np.maximum(high - low + 1, 0)
-        if len(cases) + lengths.sum() > _AT_ONCE or lengths.max() < 4:
+        outcomes_per_case = self._outcomes_listed / self._cases
+        most = min(_MOST_GUESSES, int(_MOST_GUESSED_OUTCOMES / outcomes_per_case))
+        more = self._foresight.everyone(self._read, most)
+        more = self._foresight.near(cases, self._read) if more is None else more
+        if not len(more) or len(cases) + len(more) > _MOST_GUESSES:
             return None
-        owners, values = runs(low, lengths)
-        more = cases[some[owners]]
-        more[:, place] = values
         more = np.vstack([more, cases])
         key = self._key_of_cases(more)
         return np.asarray(more[self._index.gaps(*key, self._index.get(*key))])
@@ -171,6 +164,7 @@ class Hook:
     def _enter(self, cases: Array, found: Found) -> None:
         filled = [(cases, self.outcomes.add(found, cases))]
         self._cases += len(cases)
+        self._outcomes_listed += len(found.cases)
         if not found.read <= self._read:
             self._read |= found.read
             self._classify()
