@@ -17,6 +17,10 @@ class NoBestPlayError(OddsmithError):
     """Best play has too many states to be worked out. A simulation would need it, too."""
 
 
+class NeverHoldsError(OddsmithError):
+    """A condition leaves no case to count."""
+
+
 class UnknownNameError(OddsmithError):
     """Nothing has the name given."""
 

@@ -140,7 +140,7 @@ def pivots(frame: "pd.DataFrame", rows: str, columns: str, measures: Sequence[st
     # Plain arrays from here on: pandas takes milliseconds for each of what may be thousands of pivots.
     numbers = [shown[name].to_numpy(float, na_value=np.nan) for name in ("value", "low", "high")]
     marks = [
-        shown["trials"].to_numpy(float, na_value=0.0) > 0,
+        reading.is_simulated(shown),
         shown[MEASURE].isin(reading.events(frame)).to_numpy(bool),
         shown[VARIANT].isin([DIFFERENCE]).to_numpy(bool) if VARIANT in shown else np.zeros(len(shown), bool),
     ]

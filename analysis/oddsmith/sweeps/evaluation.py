@@ -11,13 +11,25 @@ from oddsmith import progress
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
 from oddsmith.engine.chance.intervals import chance_intervals, mean_interval
 from oddsmith.engine.chance.means import Means, cut_off_in
-from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals, unresolved_in, visible
+from oddsmith.engine.chance.outcomes import (
+    EXCLUDED,
+    ROUNDING,
+    VALUE,
+    Array,
+    Marginals,
+    absent,
+    share_without,
+    unresolved_in,
+    visible,
+)
 from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.results.result import Result, warn
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.ruleset import Scope
-from oddsmith.engine.running.obtaining import result_of
+from oddsmith.engine.running.conditioning import marginals_of, means_of, measures_to_ask
+from oddsmith.engine.running.obtaining import condition_text, never_holds, result_of
 from oddsmith.engine.running.simulation import Effort, simulate
 from oddsmith.errors import RuleWarning, TooLargeError, UnresolvedWarning
 from oddsmith.sweeps.grid import Grid
@@ -38,7 +50,13 @@ class _SharesTables(Protocol):
 
 
 def _exact(
-    grid: Grid, batches: list[Array], scope: Scope, budget: Budget, must: bool, keep: bool
+    grid: Grid,
+    batches: list[Array],
+    scope: Scope,
+    budget: Budget,
+    given: Given | None,
+    must: bool,
+    keep: bool,
 ) -> tuple[list[tuple[Array, Means | None]], Usage]:
     """Means for groups of the cells, or None for a cell that is too large. Only a cell alone decides that."""
     found: list[tuple[Array, Means | None]] = []
@@ -47,7 +65,10 @@ def _exact(
         cells = waiting.pop()
         try:
             node = grid.node_for(cells, scope)
-            found.append((cells, Means.of_marginals(node.marginals(budget)) if keep else node.means(budget)))
+            if keep:
+                found.append((cells, Means.of_marginals(marginals_of(node, given, budget))))
+            else:
+                found.append((cells, means_of(node, given, budget)))
         except (SplitGrid, TooLargeError) as error:
             if len(cells) > 1:
                 waiting += split_up(cells, error)
@@ -74,6 +95,9 @@ class Evaluation:
     """Arrays over a grid's cells. A measure that a cell lacks is 0 there.
 
     With `keep`, the cells are worked out one at a time, and `result` has their whole distributions.
+
+    `trials` are all that were played. `counted` is the share of each cell's cases that count, and `applies`
+    the share of those in which a measure is not None. Where none is left, the measure is NaN.
     """
 
     def __init__(
@@ -93,6 +117,10 @@ class Evaluation:
             audited.audit(map(grid.node, dict.fromkeys([grid.size - 1, grid.size // 2])))
             if not audited.is_trusted:  # then no cell may stay that came from the tables
                 self._fill()
+        if effort.given and self._askable:
+            effort.given.check(self._askable, rule.name)
+        if not self.values:  # the rule's own condition never held, so it has returned nothing
+            raise never_holds(grid.node(0), effort.given, int(self.trials[0]))
         for name in wanted or ():
             if name not in self.values:
                 raise unknown("measure", name, self.values, grid.rule.name)
@@ -109,6 +137,9 @@ class Evaluation:
         self.trials = np.zeros(size, np.int64)
         self.unresolved = np.zeros(size)
         self._cut_off = np.zeros(size)  # the part of `unresolved` that might have ended
+        self.counted = np.ones(size)
+        self.applies: dict[str, Array] = {}
+        self._askable: dict[str, None] = {}  # the names that a condition can use
         self.usage = Usage()
         self._kept: dict[int, Marginals] = {}
         pending = np.arange(size) if self.effort.method == "simulate" else self._work_out()
@@ -116,6 +147,40 @@ class Evaluation:
             self._simulate(pending)
         self._cut_off[self._cut_off <= ROUNDING] = 0
         self.cut_off = bool(self._cut_off.any())
+        self.is_conditional = bool(self.effort.given or self.counted.min() < 1)
+        for values in self.values.values() if self.is_conditional else ():
+            values[self.counted == 0] = np.nan
+
+    @property
+    def condition(self) -> str:
+        """The rule's own conditions and that from outside, as one text."""
+        return condition_text(self.grid.node(0), self.effort.given)
+
+    @property
+    def condition_chance(self) -> Array:
+        """Without the cases that were cut off, of which it is not known whether it holds."""
+        return self.counted * (1 - self._cut_off) if self.effort.given else self.counted
+
+    def trials_of(self, name: str) -> Array:
+        """The trials that each cell's figure comes from."""
+        if not self.is_conditional and name not in self.applies:
+            return self.trials
+        return np.rint(self.trials * self.counted * self.applies.get(name, 1)).astype(np.int64)
+
+    def require_a_case(self) -> None:
+        """For an answer about one case, or one that cannot show an empty cell."""
+        if not self.counted.any():
+            raise never_holds(self.grid.node(0), self.effort.given, int(self.trials[0]))
+
+    def _note_measures(self, cell: int, names: Iterable[str], marginals: Marginals | None) -> None:
+        if self.effort.given:
+            found = names if marginals is None else measures_to_ask(self.grid.node(cell), marginals)
+            self._askable |= dict.fromkeys(visible(found))
+
+    def _applies(self, name: str) -> Array:
+        if name not in self.applies:
+            self.applies[name] = np.ones(self.grid.size)
+        return self.applies[name]
 
     def _column(self, name: str, is_event: bool) -> Array:
         if name not in self.values:
@@ -126,7 +191,15 @@ class Evaluation:
     def _work_out(self) -> Array:
         grid, effort, too_large, done = self.grid, self.effort, [], 0
         must, takes_arrays = effort.method == "exact", grid.rule.node_type is ArrayNode
-        task = partial(_exact, grid, scope=self._scope, budget=effort.budget, must=must, keep=self._keep)
+        task = partial(
+            _exact,
+            grid,
+            scope=self._scope,
+            budget=effort.budget,
+            given=effort.given,
+            must=must,
+            keep=self._keep,
+        )
         with effort.workers() as workers:
             # Array rules finish a million cells before a worker has started.
             workers.parallel &= not takes_arrays and grid.size > 1
@@ -153,43 +226,52 @@ class Evaluation:
     def _store(self, cells: Array, means: Means) -> None:
         for name, (is_event, values) in means.measures.items():
             self._column(name, is_event)[cells] = values
+        for name, share in means.applies.items():
+            self._applies(name)[cells] = share
+        self._note_measures(cells[0], means.measures, means.marginals)
+        self.counted[cells] = means.counted
         self.unresolved[cells] = means.unresolved
         self._cut_off[cells] = np.minimum(means.cut_off, means.unresolved)
         if self._keep and means.marginals is not None:
             self._kept[int(cells[0])] = means.marginals
 
     def _simulate(self, cells: Array) -> None:
-        for place, counts, trials, usage in simulate(
-            map(self.grid.node, cells), len(cells), self.effort, self._wanted
-        ):
-            cell = cells[place]
-            self.usage.add(usage)
+        simulations = simulate(map(self.grid.node, cells), len(cells), self.effort, self._wanted)
+        for cell, simulation in zip(cells, simulations, strict=True):
+            counts = simulation.counts
+            self.usage.add(simulation.usage)
+            self._note_measures(cell, counts, counts)
             for name in visible(counts):
                 mean, low, high = mean_interval(counts[name])
                 self._column(name, counts[name].columns[VALUE].dtype == bool)[cell] = mean
                 if name not in self.intervals:
                     self.intervals[name] = np.full((2, self.grid.size), np.nan)
                 self.intervals[name][:, cell] = low, high
-            self.trials[cell] = trials
+                if absent(name) in counts:
+                    self._applies(name)[cell] = share_without(counts, absent(name))
+            self.trials[cell], self.counted[cell] = simulation.trials, share_without(counts, EXCLUDED)
             if self._keep:
                 self._kept[int(cell)] = counts
             self.unresolved[cell], self._cut_off[cell] = unresolved_in(counts)[0], cut_off_in(counts)
 
     def result(self, cell: int) -> Result:
-        """One cell's whole distributions, if they were kept."""
+        """One cell's whole distributions, if they were kept. It is an error if none of its cases counts."""
         node, trials = self.grid.node(cell), int(self.trials[cell])
         node.entered()
         with warnings.catch_warnings(action="ignore", category=UnresolvedWarning):  # our callers print notes
-            return result_of(node, self._kept[cell], node.usage(), trials, self.effort.seed)
+            return result_of(
+                node, self._kept[cell], node.usage(), trials, self.effort.seed, self.effort.given
+            )
 
     def bounds(self, name: str) -> tuple[Array, Array]:
         """Each cell's interval. That of a chance reaches up over what was cut off."""
         low, high = self._intervals(name)
         if not (self.cut_off and self.is_event[name]):
             return low, high
-        values, is_simulated = self.values[name], self.trials > 0
+        values, trials = self.values[name], self.trials_of(name)
+        is_simulated = trials > 0
         most = np.minimum(values + self._cut_off, 1)
-        most[is_simulated] = chance_intervals(most[is_simulated], self.trials[is_simulated])[1]
+        most[is_simulated] = chance_intervals(most[is_simulated], trials[is_simulated])[1]
         return low, np.maximum(high, most)
 
     def _intervals(self, name: str) -> tuple[Array, Array]:
@@ -198,7 +280,8 @@ class Evaluation:
             return values, values
         low, high = self.intervals.get(name, np.full((2, len(values)), np.nan))
         # A measure that no simulated trial reported was never seen, and gets the bound for that.
-        unseen = np.isnan(high) & (self.trials > 0)
+        trials = self.trials_of(name)
+        unseen = np.isnan(high) & (trials > 0)
         low, high = np.where(np.isnan(low), values, low), np.where(np.isnan(high), values, high)
-        high[unseen] = chance_intervals(values[unseen], self.trials[unseen])[1]
+        high[unseen] = chance_intervals(values[unseen], trials[unseen])[1]
         return low, high

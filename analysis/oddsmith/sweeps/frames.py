@@ -9,6 +9,7 @@ from oddsmith import progress
 from oddsmith.engine import Number
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.notation import remarks_on
+from oddsmith.engine.results.provenance import APPLIES, GIVEN_CHANCE, GIVEN_THAT, PLAYED
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.grid import IS_EVENT, column_of
 
@@ -44,6 +45,8 @@ def tidy_extremes(found: Evaluation) -> "pd.DataFrame":
             for name in found.measures:
                 ranked += [np.nan_to_num(np.abs(end - found.values[name])) for end in found.bounds(name)]
         cells += [simulated[each[simulated].argmax()] for each in ranked]
+    for shares in (found.counted, *found.applies.values()):
+        cells += [int(shares.argmin()), int(shares.argmax())]
     return next(_frames(found, [np.unique(cells)]))
 
 
@@ -64,23 +67,33 @@ def _frames(found: Evaluation, selections: Iterable[slice | Array]) -> Iterator[
     grid, names, attrs = found.grid, found.measures, _attrs(found)
     labels = [_typed(axis.labels) if axis.labels.dtype == object else axis.labels for axis in grid.axes]
     lows, highs = zip(*map(found.bounds, names), strict=True)
+    counted = [found.trials_of(name) for name in names]
     for selected in selections:
         cells = np.arange(*selected.indices(grid.size)) if isinstance(selected, slice) else selected
         columns = {
             column_of(axis.parameter.name): values.take(np.repeat(places, len(names)))
             for axis, values, places in zip(grid.axes, labels, grid.places(cells), strict=True)
         }
-        trials = np.repeat(found.trials[selected], len(names))
+        played = np.repeat(found.trials[selected], len(names))
         columns |= {
             "measure": _typed(names).take(np.tile(np.arange(len(names)), len(cells))),
             "value": _interleaved([found.values[name] for name in names], selected),
             "low": _interleaved(lows, selected),
             "high": _interleaved(highs, selected),
-            "method": _typed(["exact", "simulate"]).take(np.minimum(trials, 1)),
-            "trials": trials,
+            "method": _typed(["exact", "simulate"]).take(np.minimum(played, 1)),
+            "trials": played
+            if all(own is found.trials for own in counted)
+            else _interleaved(counted, selected),
             "unresolved": np.repeat(found.unresolved[selected], len(names)),
             IS_EVENT: np.tile([found.is_event[name] for name in names], len(cells)),
         }
+        if found.is_conditional:
+            columns[GIVEN_THAT] = _typed([found.condition]).take(np.zeros(len(played), np.intp))
+            columns[GIVEN_CHANCE] = np.repeat(found.condition_chance[selected], len(names))
+            columns[PLAYED] = played
+        if not found.applies.keys().isdisjoint(names):
+            always = np.broadcast_to(1.0, grid.size)
+            columns[APPLIES] = _interleaved([found.applies.get(name, always) for name in names], selected)
         frame = pd.DataFrame(columns, copy=False)
         frame.attrs = attrs
         yield frame
@@ -106,4 +119,5 @@ def _attrs(found: Evaluation) -> dict[Any, Any]:
             if isinstance(kind, Number) and kind.bands
         },
         "cut_off": found.cut_off,
+        **({"given": found.effort.given.text} if found.effort.given else {}),
     }

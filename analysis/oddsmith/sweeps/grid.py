@@ -15,6 +15,7 @@ from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.decks import Deck
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.notation import Formula, Written
+from oddsmith.engine.results.provenance import ACCOUNT_COLUMNS
 from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.array_rules import ArrayNode
 from oddsmith.engine.rules.binding import RuleNode
@@ -35,7 +36,7 @@ IS_EVENT = "is_event"
 
 def column_of(parameter: str) -> str:
     """A parameter that is called as a column of results is, such as `low`, gets the column `low_`."""
-    return f"{parameter}_" if parameter in (*RESULT_COLUMNS, IS_EVENT) else parameter
+    return f"{parameter}_" if parameter in (*RESULT_COLUMNS, IS_EVENT, *ACCOUNT_COLUMNS) else parameter
 
 
 def as_rule(source: Any) -> tuple[Definition, dict[str, Any]]:
@@ -70,9 +71,13 @@ def too_many_cells(cells: int | None = None) -> OddsmithError:
     )
 
 
+def is_several(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | Roll | Deck | Mapping)
+
+
 def listed(name: str, given: Any) -> Sequence[Any]:
     """One value or several, as a sequence of bounded length."""
-    if isinstance(given, str | Roll | Deck | Mapping) or not isinstance(given, Iterable):
+    if not is_several(given):
         return [given]
     if isinstance(given, range) and given[MAX_CELLS:]:
         raise too_many_cells()

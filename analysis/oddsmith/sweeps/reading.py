@@ -9,18 +9,25 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.results.provenance import ACCOUNT_COLUMNS, APPLIES, GIVEN_CHANCE, GIVEN_THAT, PLAYED
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.sweeps.grid import IS_EVENT, RESULT_COLUMNS, column_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.notes import (
     ROUNDING,
+    applies_note,
     caution_notes,
+    condition_note,
     infinite_notes,
+    never_held_note,
+    rare_percent,
     reading_notes,
     remark_notes,
     simulation_note,
+    span,
     unresolved_notes,
+    with_condition,
 )
 from oddsmith.text.notes import heading as heading_of
 from oddsmith.text.spelling import unknown
@@ -47,7 +54,7 @@ def parameters(frame: "pd.DataFrame") -> list[str]:
         )
     if frame.empty:
         raise OddsmithError(say("the sweep has no rows"))
-    return [name for name in frame.columns if name not in (*RESULT_COLUMNS, IS_EVENT)]
+    return [name for name in frame.columns if name not in (*RESULT_COLUMNS, IS_EVENT, *ACCOUNT_COLUMNS)]
 
 
 def coded(column: "pd.Series[Any]") -> tuple[Array, list[Any]]:
@@ -120,15 +127,53 @@ def knows_events(frame: "pd.DataFrame") -> bool:
 
 def heading(frame: "pd.DataFrame") -> str:
     rule = frame.attrs.get("rule")
-    return heading_of(rule, fixed(frame)) if rule else language.settings(fixed(frame))
+    title = heading_of(rule, fixed(frame)) if rule else language.settings(fixed(frame))
+    return with_condition(title, frame.attrs.get("given"))
+
+
+def is_simulated(frame: "pd.DataFrame") -> Array:
+    """Per row. Its `trials` do not tell, since a condition may have held in none of them."""
+    return frame["method"].isin(["simulate"]).to_numpy(bool)
+
+
+def _condition_note(condition: str, rows: "pd.DataFrame") -> str:
+    chances = rows[GIVEN_CHANCE]
+    chance = span(chances.min(), chances.max(), rare_percent)
+    if not is_simulated(rows).all():
+        return condition_note(condition, chance)
+    trials = ((chances * rows[PLAYED]).round(), rows[PLAYED])
+    return condition_note(
+        condition, chance, *(span(int(n.min()), int(n.max()), language.count) for n in trials)
+    )
+
+
+def condition_notes(frame: "pd.DataFrame") -> list[str]:
+    """What the figures are conditional on, and how likely that was, from the least to the most."""
+    notes = []
+    if {GIVEN_THAT, GIVEN_CHANCE, PLAYED} <= set(frame.columns):
+        conditional = frame[frame[GIVEN_CHANCE].notna()]
+        for condition, rows in conditional.groupby(GIVEN_THAT, sort=False):
+            if len(held := rows[(rows[GIVEN_CHANCE] > 0) | rows["value"].notna()]):
+                notes.append(_condition_note(str(condition), held))
+            if len(held) < len(rows):
+                notes.append(never_held_note(str(condition), bool(is_simulated(rows).any())))
+    if APPLIES in frame:
+        counted = frame[frame[GIVEN_CHANCE] != 0] if GIVEN_CHANCE in frame else frame
+        for measure, shares in counted.groupby("measure", sort=False)[APPLIES]:
+            if shares.min() < 1:
+                notes.append(applies_note(str(measure), span(shares.min(), shares.max(), rare_percent)))
+    return notes
 
 
 def method_notes(frame: "pd.DataFrame") -> list[str]:
-    simulated = frame[frame["trials"] > 0]
+    simulated = frame[is_simulated(frame)]
     if simulated.empty:
         return [say("Exact.")]
     seed: Any = say("unknown") if frame.attrs.get("seed") is None else frame.attrs["seed"]
-    notes = [simulation_note(int(simulated["trials"].min()), int(simulated["trials"].max()), seed)]
+    trials = (
+        simulated["trials"][simulated["trials"] > 0] if simulated["trials"].any() else simulated["trials"]
+    )
+    notes = [simulation_note(int(trials.min()), int(trials.max()), seed)]
     margins = []
     for measure, rows in simulated.groupby("measure", sort=False):
         above, below = rows["high"] - rows["value"], rows["value"] - rows["low"]
@@ -192,4 +237,12 @@ def notes(frame: "pd.DataFrame") -> list[str]:
     readings = reading_notes(_readings(frame), frame.attrs.get("assumptions", ()))
     cautions = caution_notes(frame.attrs.get("cautions", ()))
     remarks = remark_notes(frame.attrs.get("remarks", ()))
-    return [*method_notes(frame), *remarks, *readings, *unresolved(frame), *cautions, *_unknowns(frame)]
+    return [
+        *method_notes(frame),
+        *condition_notes(frame),
+        *remarks,
+        *readings,
+        *unresolved(frame),
+        *cautions,
+        *_unknowns(frame),
+    ]

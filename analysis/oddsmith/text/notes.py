@@ -1,5 +1,6 @@
 """The notes under a result: how it was obtained, under which readings, and what was left unresolved."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,84 @@ def simulation_note(fewest: int, most: int, seed: int | None) -> str:
     if fewest != most:
         trials = say("{low} to {high}", low=language.count(fewest), high=trials)
     return say("Simulated: {trials} trials, seed {seed}, 95% intervals.", trials=trials, seed=seed)
+
+
+def worded(condition: str) -> str:
+    """A condition for readers who will not type it: with the names of tables, and the signs of print."""
+    if not condition:
+        return say("the rule's own condition")
+    if language.as_typed():
+        return condition
+    signs = {
+        ">=": "≥",
+        "<=": "≤",
+        "==": "=",
+        "!=": "≠",
+        "and": say("and"),
+        "or": say("or"),
+        "not": say("not"),
+    }
+
+    def shown(match: re.Match[str]) -> str:
+        word = match[0]
+        if word[0] in "\"'" or word in signs:
+            return signs.get(word, word)
+        return language.word(float(word)) if re.fullmatch(r"[0-9]+\.?[0-9]*", word) else language.term(word)
+
+    return re.sub(r""""[^"]*"|'[^']*'|[<>=!]=|\w[\w.]*""", shown, condition)
+
+
+def rare_percent(chance: float) -> str:
+    """A condition may be very rare, and then "<0.01%" would not say how likely it was."""
+    if 0 < chance < 1e-4:
+        odds = 1 / chance
+        times = language.count(round(float(f"{odds:.3g}"))) if odds < 1e15 else language.number(odds, 1)
+        return say("1 in {times}", times=times)
+    return language.percent(chance, 2)
+
+
+def span(least: Any, most: Any, shown: Callable[[Any], str]) -> str:
+    """The range of a figure over the cells of a table, or the one figure."""
+    low, high = shown(least), shown(most)
+    return low if low == high else say("{low} to {high}", low=low, high=high)
+
+
+def condition_note(condition: str, chance: str, counted: str = "", played: str = "") -> str:
+    """In a simulation, it held in `counted` of the trials that were `played`."""
+    words = {"condition": worded(condition), "chance": chance}
+    if not played:
+        return say("Given: {condition}. The chance of that is {chance}; only those cases count.", **words)
+    return say(
+        "Given: {condition}. That held in {counted} of {played} trials, a chance of {chance}; "
+        "only those count.",
+        counted=counted,
+        played=played,
+        **words,
+    )
+
+
+def never_held_note(condition: str, is_simulated: bool) -> str:
+    if is_simulated:
+        return say(
+            "There is no figure where this held in no trial: {condition}.", condition=worded(condition)
+        )
+    return say("There is no figure where this never holds: {condition}.", condition=worded(condition))
+
+
+def applies_note(measure: str, share: str) -> str:
+    return say(
+        "“{measure}” applies in {share} of the cases, and its figures are of those alone.",
+        measure=language.term(measure),
+        share=share,
+    )
+
+
+def with_condition(title: str, condition: str | None) -> str:
+    if not condition:
+        return title
+    if not title:
+        return say("Given {condition}", condition=worded(condition))
+    return say("{rule}, given {condition}", rule=title, condition=worded(condition))
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -52,6 +52,8 @@ def chance_ranges(least: Array, most: Array, trials: int | Array | None) -> tupl
 def mean_interval(counts: Outcomes) -> tuple[float, float, float]:
     """The mean of one measure's simulated counts, and both ends of its 95% interval."""
     values, weights = counts.columns[VALUE][:, 0], counts.weights[:, 0]
+    if not len(values):  # no trial counted
+        return math.nan, math.nan, math.nan
     if values.dtype == object:  # hands have no mean. The chance of the likeliest has the widest interval
         is_likeliest = np.arange(len(values)) == weights.argmax()
         return mean_interval(Outcomes({VALUE: column(is_likeliest)}, counts.weights))

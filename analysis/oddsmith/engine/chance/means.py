@@ -1,17 +1,21 @@
 """What a sweep needs of a roll: each measure's mean, in each cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from oddsmith.engine.chance.outcomes import (
     CUT_OFF,
+    EXCLUDED,
     ROUNDING,
     UNRESOLVED,
     VALUE,
     Array,
     Marginals,
     Outcomes,
+    absent,
+    magnified_tail,
+    share_without,
     unresolved_in,
     visible,
 )
@@ -19,10 +23,22 @@ from oddsmith.engine.chance.outcomes import (
 
 def cut_off_in(marginals: Marginals) -> float:
     """The probability that was given up at a limit. Unlike what never ends, it might have gone any way."""
-    if (fates := marginals.get(UNRESOLVED)) is None:
-        return 0.0
-    cut_off = float(fates.mean(fates.columns[VALUE] == CUT_OFF)[0])
+    cut_off = 0.0
+    if EXCLUDED in marginals:
+        cut_off += float(magnified_tail(marginals[EXCLUDED].lost, share_without(marginals, EXCLUDED)))
+    if fates := marginals.get(UNRESOLVED):
+        cut_off += float(fates.mean(fates.columns[VALUE] == CUT_OFF)[0])
     return cut_off if cut_off > ROUNDING else 0.0
+
+
+def _mean_or_nan(cases: Outcomes, values: Array) -> Array:
+    """Per cell, the mean. It is NaN in a cell that has no cases."""
+    if not len(cases):
+        return np.full(1, np.nan)
+    has_cases = cases.weights.any(axis=0)
+    if has_cases.all():
+        return cases.mean(values)
+    return np.where(has_cases, Outcomes({}, np.where(has_cases, cases.weights, 1.0)).mean(values), np.nan)
 
 
 @dataclass(frozen=True)
@@ -30,24 +46,50 @@ class Means:
     """Per measure, whether it is an event, and its values. `marginals` are kept if they cost nothing more.
 
     `unresolved` is the probability that has no end, and `cut_off` the part of it that might have had one.
+    Under a condition, `counted` is its chance, and all else is of the cases in which it holds. `applies` has
+    the share of those in which a measure is not None. A mean over no cases is NaN.
     """
 
     measures: dict[str, tuple[bool, Array]]
     unresolved: Array | float
     cut_off: Array | float
     marginals: Marginals | None = None
+    counted: Array | float = 1.0
+    applies: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, odds: Outcomes) -> "Means":
-        measures = {
-            name: (odds.columns[name].dtype == bool, odds.mean(odds.columns[name]))
-            for name in visible(odds.columns)
-        }
-        if (fates := odds.columns.get(UNRESOLVED)) is None:
-            return cls(measures, odds.lost, 0.0)
-        return cls(measures, np.minimum(odds.lost + odds.mean(fates > 0), 1), odds.mean(fates == CUT_OFF))
+        columns, cases, measures, applies = odds.columns, odds.without(EXCLUDED), {}, {}
+
+        def share(event: Array) -> Array:
+            return np.nan_to_num(_mean_or_nan(cases, event))
+
+        for name in visible(columns):
+            values = columns[name]
+            measures[name] = values.dtype == bool, _mean_or_nan(cases.without(absent(name)), values)
+            if absent(name) in columns:
+                applies[name] = share(~columns[absent(name)])
+        counted: Array | float = 1.0
+        unresolved: Array | float = odds.lost
+        cut_off: Array | float = 0.0
+        if EXCLUDED in columns:
+            counted = odds.mean(~columns[EXCLUDED])
+            cut_off = magnified_tail(odds.lost, counted)
+            unresolved = np.maximum(odds.lost, cut_off)
+        if (fates := columns.get(UNRESOLVED)) is not None:
+            unresolved, cut_off = (
+                np.minimum(unresolved + share(fates > 0), 1),
+                cut_off + share(fates == CUT_OFF),
+            )
+        return cls(measures, unresolved, cut_off, None, counted, applies)
 
     @classmethod
     def of_marginals(cls, marginals: Marginals) -> "Means":
         measures = {name: cls.of(marginals[name]).measures[VALUE] for name in visible(marginals)}
-        return cls(measures, unresolved_in(marginals)[0], cut_off_in(marginals), marginals)
+        applies = {
+            name: np.full(1, share_without(marginals, absent(name)))
+            for name in measures
+            if absent(name) in marginals
+        }
+        counted = share_without(marginals, EXCLUDED)
+        return cls(measures, unresolved_in(marginals)[0], cut_off_in(marginals), marginals, counted, applies)

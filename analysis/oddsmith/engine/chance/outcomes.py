@@ -26,6 +26,8 @@ EXCLUDED = "<excluded>"  # true where a condition does not hold, so that the cas
 UNRESOLVED = "<unresolved>"
 NEVER_ENDS, CUT_OFF = 1, 2
 ALMOST_ONE = math.nextafter(1.0, 0.0)
+# A rare condition magnifies the far tail that was left out. Up to this share of it, that is still rounding.
+CONDITIONAL_ROUNDING = 1e-9
 
 
 def visible(names: Iterable[str]) -> list[str]:
@@ -101,6 +103,12 @@ class Outcomes:
     def only(self, rows: Array) -> "Outcomes":
         return Outcomes(rows_of(self.columns, rows), self.weights[rows], self.lost)
 
+    def without(self, name: str) -> "Outcomes":
+        """With no weight where the hidden column of that name is true, if there is one."""
+        if name not in self.columns:
+            return self
+        return Outcomes(self.columns, self.weights * ~self.columns[name], self.lost)
+
     def merged(self) -> "Outcomes":
         """Equal rows as one, in ascending order, and impossible rows left out."""
         rows, cells = len(self), self.cells
@@ -140,19 +148,45 @@ class Outcomes:
         return np.asarray((self.weights * values).sum(axis=0))
 
     def marginals(self) -> "Marginals":
-        return {
-            name: Outcomes({VALUE: values}, self.weights, self.lost).merged()
-            for name, values in self.columns.items()
-        }
+        counted, found = self.without(EXCLUDED), {}
+        for name, values in self.columns.items():
+            cases = self if name == EXCLUDED else counted.without(absent(name))
+            found[name] = Outcomes({VALUE: values}, cases.weights, self.lost).merged()
+        return found
 
 
-# Each measure's own table, with the one column VALUE.
+# Each measure's own table, with the one column VALUE. It has the cases that count and in which the measure
+# applies, and so may be empty. The table of EXCLUDED alone has all cases.
 Marginals: TypeAlias = dict[str, Outcomes]
 
 
+def share_without(marginals: Marginals, name: str) -> float:
+    """The share of cases in which a hidden event, such as EXCLUDED, is false."""
+    if (table := marginals.get(name)) is None:
+        return 1.0
+    return float(table.mean(~table.columns[VALUE])[0]) if len(table) else 0.0
+
+
+def weight_counted(marginals: Marginals) -> float:
+    """The weight of the cases that count. In a simulation, that is a number of trials."""
+    if (table := marginals.get(EXCLUDED)) is not None:
+        return float(table.weights[~table.columns[VALUE]].sum())
+    return float(next(marginals[name] for name in marginals if absent(name) not in marginals).weights.sum())
+
+
+def magnified_tail(lost: float, counted: Array | float) -> Array:
+    """The tail as a share of the cases that count, where it is more than rounding; else 0."""
+    share = np.minimum(lost / np.where(np.equal(counted, 0), np.inf, counted), 1)
+    return np.where((share > CONDITIONAL_ROUNDING) & np.less(counted, 1), share, 0.0)
+
+
 def unresolved_in(marginals: Marginals) -> tuple[float, bool]:
-    """The probability that was not followed to an end, and whether any of it might have ended."""
+    """The share of what counts that was not followed to an end, and whether any of it might have ended."""
+    if not (counted := share_without(marginals, EXCLUDED)):
+        return 0.0, False
     lost = next(iter(marginals.values())).lost
+    if counted < 1:
+        lost = max(lost, float(magnified_tail(lost, counted)))
     if UNRESOLVED not in marginals:
         return lost, False
     fates = marginals[UNRESOLVED].columns[VALUE]

@@ -1,6 +1,7 @@
 """One measure's outcomes and probabilities, with how they were obtained."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from oddsmith.engine.chance.intervals import chance_ranges, mean_interval
 from oddsmith.engine.chance.outcomes import ALMOST_ONE, ROUNDING, VALUE, Array, Outcomes, column
 from oddsmith.engine.results.histograms import histogram
-from oddsmith.engine.results.provenance import Obtained, Provenance
+from oddsmith.engine.results.provenance import Obtained, Provenance, account_columns
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -66,6 +67,8 @@ class Distribution(Obtained):
             raise OddsmithError(
                 say("a quantile's share must be from 0 to 1, not {share}", share=language.word(share))
             )
+        if not len(self._table):
+            return math.nan
         place = np.searchsorted(np.cumsum(self.probabilities)[:-1], share * (1 - ROUNDING))
         return self.outcomes[-1 if share == 1 else place].item()  # type: ignore[no-any-return]
 
@@ -84,7 +87,11 @@ class Distribution(Obtained):
 
         frame = pd.DataFrame(self._columns())
         frame.attrs = {"rule": self._provenance.rule, "readings": self.readings, "seed": self.seed}
-        return frame.assign(method=self.method, trials=self.trials or 0, unresolved=self.unresolved)
+        how = self._provenance
+        account = account_columns(how.premise, how.applies.get(self.measure))
+        return frame.assign(
+            method=self.method, trials=self.trials or 0, unresolved=self.unresolved, **account
+        )
 
     def _may_be_cut_off(self) -> Array:
         """Which outcomes the cases that were cut off may be counted under: False, or an endless length."""
@@ -113,11 +120,11 @@ class Distribution(Obtained):
     def _columns(self) -> dict[str, Array]:
         at_least = np.minimum(np.cumsum(self.probabilities[::-1])[::-1], ALMOST_ONE)
         at_most = np.minimum(np.cumsum(self.probabilities), ALMOST_ONE)
-        at_least[0] = at_most[-1] = 1
+        at_least[:1] = at_most[-1:] = 1
         return self._chances() | {"at_least": at_least, "at_most": at_most}
 
     def _mean_of(self, values: Array) -> float:
-        return float(self._table.mean(column(values))[0])
+        return float(self._table.mean(column(values))[0]) if len(self._table) else math.nan
 
     def _between(self, first: float, last: float) -> tuple[float, float, float]:
         """The chance of a range of outcomes, and its interval. A histogram asks for many, of millions."""
@@ -134,7 +141,7 @@ class Distribution(Obtained):
 
     def _estimate(self, values: Array) -> tuple[float, float, float]:
         """The mean of a value for each outcome, and its interval."""
-        if values.dtype == bool and self._provenance.cut_off:
+        if values.dtype == bool and self._provenance.cut_off and len(values):
             chance, holds = self._mean_of(values), values[self._may_be_cut_off()]
             low, high = self._ranges(
                 np.asarray(chance), bool(holds.any()), bool(holds.all()) and len(holds) > 0
@@ -145,6 +152,8 @@ class Distribution(Obtained):
         return mean_interval(Outcomes({VALUE: column(values)}, self._table.weights))
 
     def _summary(self, digits: int = 2) -> str:
+        if not len(self._table):
+            return say("never applies")
         mean = language.estimate(self.mean, *self.interval, self.is_event, digits)
         if self.trials and math.isfinite(self.mean) and not language.is_range(self.mean, *self.interval):
             mean += f" ({language.interval(*self.interval, self.is_event)})"
@@ -154,4 +163,15 @@ class Distribution(Obtained):
         return say("mean {mean}, spread {spread}, median {median}", mean=mean, spread=spread, median=median)
 
     def _listing(self) -> Listing:
+        if not len(self._table):
+            return Listing(self._heading(), [], [], self._provenance.notes())
         return histogram(self)
+
+
+def distribution_of(measure: str, table: Outcomes, whole: Provenance) -> Distribution:
+    """One measure of a result. If it can be None, its trials are those in which it was not."""
+    if not whole.applies:
+        return Distribution(measure, table, whole)
+    applies = {name: share for name, share in whole.applies.items() if name == measure}
+    trials = None if whole.trials is None else round(float(table.weights.sum()))
+    return Distribution(measure, table, replace(whole, applies=applies, trials=trials))

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from oddsmith.errors import NeverHoldsError
 from oddsmith.text import language
 from oddsmith.text.language import as_typed, say
 from oddsmith.text.listings import Bar, Cell, Listing
@@ -54,8 +55,21 @@ def _round_width(least: float) -> float:
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
 
 
+def never_applies(distribution: Distribution) -> NeverHoldsError:
+    return NeverHoldsError(
+        say(
+            "{rule}: '{measure}' is None in every case, so it has no distribution",
+            rule=distribution._heading(),
+            measure=distribution.measure,
+        )
+    )
+
+
 def groups(distributions: Sequence[Distribution]) -> list[tuple[float, float]]:
     """Ranges that cover all the outcomes: one each if they are few, else thin tails and equal widths."""
+    for distribution in distributions:
+        if not len(distribution.outcomes):
+            raise never_applies(distribution)
     outcomes = np.unique(np.concatenate([each.outcomes for each in distributions]))
     if len(outcomes) <= MOST_ROWS and all(each.probabilities.min() > 1e-9 for each in distributions):
         return [(outcome, outcome) for outcome in outcomes.tolist()]
@@ -136,6 +150,11 @@ def _one_rule(distributions: Sequence[Distribution]) -> bool:
     return len({each._provenance.rule for each in distributions}) == 1
 
 
+def _asked(distribution: Distribution) -> str:
+    premise = distribution._provenance.premise
+    return premise.asked if premise else ""
+
+
 def _shared(distributions: Sequence[Distribution], name: str) -> bool:
     return len({repr(_settings(each).get(name)) for each in distributions}) == 1
 
@@ -144,25 +163,36 @@ def shared_heading(distributions: Sequence[Distribution]) -> str:
     """The rule and the parameters that they all have in common."""
     how = distributions[0]._provenance
     held = {name: value for name, value in how.parameters.items() if _shared(distributions, name)}
-    return heading(how.rule, held) if _one_rule(distributions) else ""
+    title = heading(how.rule, held) if _one_rule(distributions) else ""
+    return how.titled(title) if len(set(map(_asked, distributions))) == 1 else title
 
 
 def short_names(distributions: Sequence[Distribution]) -> list[str]:
     """What tells each from the others."""
-    if not _one_rule(distributions):
-        return [each._heading() for each in distributions]
-    own = [
-        {n: v for n, v in _settings(each).items() if not _shared(distributions, n)} for each in distributions
-    ]
-    return [
-        language.settings(values) or language.term(each.measure)
-        for values, each in zip(own, distributions, strict=True)
-    ]
+    names, one_condition = [], len(set(map(_asked, distributions))) == 1
+    for distribution in distributions:
+        how = distribution._provenance
+        if _one_rule(distributions):
+            own = {n: v for n, v in _settings(distribution).items() if not _shared(distributions, n)}
+            name = language.settings(own) or language.term(distribution.measure)
+        else:
+            name = heading(how.rule, how.parameters)
+        names.append(name if one_condition else how.titled(name))
+    return names
 
 
 def shared_measure(distributions: Sequence[Distribution]) -> str:
     names = {each.measure for each in distributions}
     return language.term(names.pop()) if len(names) == 1 and "value" not in names else say("outcome")
+
+
+def _condition_notes(distributions: Sequence[Distribution]) -> list[str]:
+    """Once if they all have the same, and else each under its name."""
+    notes = [distribution._provenance.condition_notes() for distribution in distributions]
+    if all(own == notes[0] for own in notes):
+        return list(notes[0])
+    named = zip(short_names(distributions), notes, strict=True)
+    return [f"({name}) {note}" for name, own in named for note in own]
 
 
 def shared_notes(distributions: Sequence[Distribution]) -> list[str]:
@@ -173,7 +203,8 @@ def shared_notes(distributions: Sequence[Distribution]) -> list[str]:
     assumptions = tuple(dict.fromkeys(text for each in accounts for text in each.assumptions))
     worst = max(accounts, key=lambda each: each.unresolved)
     return [
-        *dict.fromkeys(each.notes()[0] for each in accounts),
+        *dict.fromkeys(each.method_note() for each in accounts),
+        *_condition_notes(distributions),
         *remark_notes(text for each in accounts for text in each.remarks),
         *reading_notes(readings, assumptions),
         *unresolved_notes(worst.unresolved, worst.cut_off),

@@ -5,19 +5,23 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from oddsmith.engine.chance.means import cut_off_in
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Marginals, unresolved_in, visible
-from oddsmith.engine.results.distribution import Distribution
+from oddsmith.engine.results.distribution import Distribution, distribution_of
 from oddsmith.engine.results.provenance import Obtained, Provenance
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.text import language
-from oddsmith.text.language import translated
+from oddsmith.text.language import say, translated
 from oddsmith.text.listings import Listing
 from oddsmith.text.notes import unresolved_notes
 from oddsmith.text.spelling import unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class UnknownMeasureError(OddsmithError, KeyError):
@@ -45,8 +49,17 @@ def _with_an_infinite_mean(marginals: Marginals) -> tuple[str, ...]:
     )
 
 
+class Origin(Protocol):
+    """What a result was obtained from, which has the measures together. The result has each alone."""
+
+    def given(self, condition: Any) -> "Result": ...
+    def trials_frame(self) -> "pd.DataFrame": ...
+
+
 class Result(Obtained, Mapping[str, Distribution]):
     """A mapping from each measure to its distribution. The first is the headline."""
+
+    _origin: Origin | None = None
 
     def __init__(self, marginals: Marginals, provenance: Provenance) -> None:
         unresolved, cut_off = unresolved_in(marginals)[0], cut_off_in(marginals)
@@ -58,13 +71,49 @@ class Result(Obtained, Mapping[str, Distribution]):
     def __getitem__(self, measure: str) -> Distribution:
         if measure not in list(self):
             raise UnknownMeasureError(str(unknown("measure", measure, self, self._provenance.rule)))
-        return Distribution(measure, self._marginals[measure], self._provenance)
+        return distribution_of(measure, self._marginals[measure], self._provenance)
 
     def __iter__(self) -> Iterator[str]:
         return iter(visible(self._marginals))
 
     def __len__(self) -> int:
         return len(visible(self._marginals))
+
+    def given(self, condition: str) -> "Result":
+        """The same result, of only those cases in which the condition holds.
+
+        The condition is a measure, or a comparison of one with a number, a word or another measure. Join
+        several with `not`, `and` and `or`. A simulation keeps those of its own trials in which it held.
+
+        >>> roll("2d6").exact().given("value >= 10")["value"].mean
+        10.666666666666666
+        """
+        return self._from_origin().given(condition)
+
+    def trials_frame(self) -> "pd.DataFrame":
+        """The trials that a simulation's figures came from: a row for each, and a column for each measure.
+
+        A fight also has `first` and `first_side` for who went first, and each character's measures, as in
+        `Ogre.dealt`. A measure that was None is missing. The limit is 1,000,000 trials.
+
+        >>> roll("2d6").simulate(1000, seed=1).trials_frame().shape
+        (1000, 1)
+        """
+        return self._from_origin().trials_frame()
+
+    def _from_origin(self) -> Origin:
+        if self._origin is None:
+            raise OddsmithError(
+                say(
+                    "this result is a copy, which has each measure alone. Ask the original for .given(...) "
+                    "or .trials_frame()"
+                )
+            )
+        return self._origin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the rule, which may not be picklable."""
+        return vars(self) | {"_origin": None}
 
     def _plotted(self) -> Sequence[Distribution]:
         """What stands for the result in a plot."""

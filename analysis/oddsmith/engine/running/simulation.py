@@ -8,19 +8,22 @@ depend on the other cells, on who works the blocks, or on the order in which the
 import math
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from oddsmith import progress
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.intervals import mean_interval
-from oddsmith.engine.chance.outcomes import VALUE, Marginals, Outcomes, stacked, visible
+from oddsmith.engine.chance.outcomes import VALUE, Marginals, Outcomes, stacked, visible, weight_counted
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.results.conditions import Given
+from oddsmith.engine.running.conditioning import trials_of
 from oddsmith.engine.running.workers import Workers
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text import language
@@ -31,6 +34,7 @@ DEFAULT_TRIALS = 100_000
 METHODS = ("auto", "exact", "simulate")
 MAX_OUTCOMES = 2_000_000
 _PILOT = 10_000
+_LONGEST_WAIT = 1_000_000  # trials, for the first in which a condition holds
 _CELLS_AT_ONCE = 256
 
 # Once one large block has been freed, glibc reuses memory for all smaller ones. Until then it hands each
@@ -54,7 +58,7 @@ def _whole(name: str, value: Any, least: int) -> int:
 
 @dataclass(frozen=True)
 class Effort:
-    """How numbers are to be obtained, and by whom."""
+    """How numbers are to be obtained, of which cases, and by whom."""
 
     method: str = "auto"
     trials: int = DEFAULT_TRIALS
@@ -63,6 +67,7 @@ class Effort:
     jobs: int = 1
     executor: Any = None
     affordable: Budget = AFFORDABLE  # what "auto" spends on exact odds
+    given: Given | None = None
 
     @classmethod
     def checked(
@@ -73,6 +78,7 @@ class Effort:
         precision: float | None = None,
         jobs: int = 1,
         executor: Any = None,
+        given: Any = None,
     ) -> "Effort":
         if method not in METHODS:
             raise unknown("method", method, METHODS)
@@ -87,7 +93,14 @@ class Effort:
             raise OddsmithError(say("executor must be a concurrent.futures executor or a Dask client"))
         trials = DEFAULT_TRIALS if trials is None else _whole("trials", trials, 1)
         seed = randomness.fresh_seed() if seed is None else _whole("seed", seed, 0)
-        return cls(method, trials, seed, precision, _whole("jobs", jobs, 1), executor)
+        return cls(method, trials, seed, precision, _whole("jobs", jobs, 1), executor).under(given)
+
+    def under(self, condition: Any) -> "Effort":
+        """With this condition too, unless it is None."""
+        if condition is None:
+            return self
+        given = Given.of(condition)
+        return replace(self, given=self.given.along_with(given) if self.given else given)
 
     @property
     def budget(self) -> Budget:
@@ -98,13 +111,14 @@ class Effort:
 
 
 @dataclass
-class _Cell:
-    """One roll's simulation so far."""
+class Simulation:
+    """One roll's simulation so far. `stages` has the first block and the trials of each stage."""
 
     node: Node
     wanted: int
     trials: int = 0
     blocks: int = 0
+    stages: list[tuple[int, int]] = field(default_factory=list)
     counts: Marginals = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
 
@@ -116,9 +130,13 @@ class _Cell:
 
     def settle(self, precision: float | None, measures: Sequence[str] | None) -> None:
         """Close a stage, and ask for as many trials as its widest interval says are needed."""
+        self.stages.append((self.blocks, self.wanted - self.trials))
         self.blocks += -(-(self.wanted - self.trials) // self.node.block)
         self.trials = self.wanted
         if precision is None:
+            return
+        if not weight_counted(self.counts):
+            self.wanted = max(self.wanted, _LONGEST_WAIT)
             return
         watched = [name for name in visible(self.counts) if measures is None or name in measures]
         intervals = (mean_interval(self.counts[name]) for name in watched)
@@ -128,14 +146,15 @@ class _Cell:
             self.wanted = math.ceil(self.trials * min(100, 1.05 * (width / precision) ** 2))
 
 
-def _added(total: Marginals, more: Marginals) -> Marginals:
-    """Two sets of counts as one. A measure that one of them lacks was 0 in all its trials."""
+def added(total: Marginals, more: Marginals) -> Marginals:
+    """Two sets of counts as one. A measure that one of them lacks was 0 in all its trials that counted."""
     if not total:
         return more
 
     def counts(marginals: Marginals, name: str) -> Outcomes:
-        trials = next(iter(marginals.values())).weights.sum(keepdims=True)
-        return marginals.get(name) or Outcomes({VALUE: np.zeros((1, 1), bool)}, trials)
+        if name in marginals:
+            return marginals[name]
+        return Outcomes({VALUE: np.zeros((1, 1), bool)}, np.full((1, 1), weight_counted(marginals))).merged()
 
     def summed(first: Outcomes, second: Outcomes) -> Outcomes:
         ours, theirs = first.columns[VALUE], second.columns[VALUE]
@@ -143,8 +162,8 @@ def _added(total: Marginals, more: Marginals) -> Marginals:
             return Outcomes(first.columns, first.weights + second.weights)
         return stacked([first, second]).merged()
 
-    added = {name: summed(counts(total, name), counts(more, name)) for name in total | more}
-    for name, table in added.items():
+    sums = {name: summed(counts(total, name), counts(more, name)) for name in total | more}
+    for name, table in sums.items():
         if len(table) > MAX_OUTCOMES:
             raise OddsmithError(
                 say(
@@ -154,52 +173,58 @@ def _added(total: Marginals, more: Marginals) -> Marginals:
                     limit=language.count(MAX_OUTCOMES),
                 )
             )
-    return added
+    return sums
 
 
-def _run(node: Node, seed: int, first_block: int, trials: int) -> tuple[Marginals, Usage]:
-    counts: Marginals = {}
+def seeded_blocks(node: Node, seed: int, first_block: int, trials: int) -> Iterator[tuple[int, Generator]]:
+    """Each block's number of trials, and its stream."""
     name, size = repr(node), node.block
     for block, start in enumerate(range(0, trials, size), first_block):
-        rng = randomness.generator(seed, name, block)
-        counts = _added(counts, node.counts(min(size, trials - start), rng))
+        yield min(size, trials - start), randomness.generator(seed, name, block)
+
+
+def _run(
+    node: Node, seed: int, given: Given | None, first_block: int, trials: int
+) -> tuple[Marginals, Usage]:
+    counts: Marginals = {}
+    for size, rng in seeded_blocks(node, seed, first_block, trials):
+        counts = added(counts, trials_of(node, size, rng).counts(given) if given else node.counts(size, rng))
     return counts, node.usage()
 
 
 def simulate(
     nodes: Iterable[Node], total: int, effort: Effort, measures: Sequence[str] | None = None
-) -> Iterator[tuple[int, Marginals, int, Usage]]:
-    """Each of the `total` rolls' place, counts, number of trials, and what it read of the rules."""
+) -> Iterator[Simulation]:
+    """The finished simulation of each of the `total` rolls, in their order."""
     remaining = iter(nodes)
     with effort.workers() as workers:
         group = _CELLS_AT_ONCE if workers.parallel else 1
         for done in range(0, total, group):
             wanted = effort.trials if effort.precision is None else _PILOT
-            cells = [_Cell(next(remaining), wanted) for _ in range(min(group, total - done))]
+            cells = [Simulation(next(remaining), wanted) for _ in range(min(group, total - done))]
             while active := [cell for cell in cells if cell.wanted > cell.trials]:
-                stage = partial(_stage, active, effort.seed, workers)
+                stage = partial(_stage, active, effort, workers)
                 progress.as_part(stage, done / total, len(cells) / total)
                 for cell in active:
                     cell.settle(effort.precision, measures)
-            for place, cell in enumerate(cells, done):
-                yield place, cell.counts, cell.trials, cell.usage
+            yield from cells
 
 
-def _stage(cells: list[_Cell], seed: int, workers: Workers) -> None:
+def _stage(cells: list[Simulation], effort: Effort, workers: Workers) -> None:
     """Bring each cell up to the trials it wants."""
     wanted, done = sum(cell.wanted - cell.trials for cell in cells), 0
     blocks = sum((cell.wanted - cell.trials) / cell.node.block for cell in cells)
     # A task for a worker is long enough to repay its set-up, and short enough to share out evenly.
     most_blocks = max(1, min(32, int(blocks // 64))) if workers.parallel else 1
 
-    def task(cell: _Cell, first_block: int, trials: int) -> Callable[[], tuple[Marginals, Usage]]:
-        run = partial(_run, cell.node, seed, first_block, trials)
+    def task(cell: Simulation, first_block: int, trials: int) -> Callable[[], tuple[Marginals, Usage]]:
+        run = partial(_run, cell.node, effort.seed, effort.given, first_block, trials)
         return partial(progress.as_part, run, done / wanted, trials / wanted)
 
     stretches = ((cell, block, trials) for cell in cells for block, trials in cell.stretches(most_blocks))
     tasks = (((cell, trials), task(cell, block, trials)) for cell, block, trials in stretches)
     for (cell, trials), (counts, usage) in workers.run(tasks):
         cell.usage.add(usage)
-        cell.counts = _added(cell.counts, counts)
+        cell.counts = added(cell.counts, counts)
         done += trials
         progress.announce("Simulating", done / wanted)
