@@ -65,8 +65,11 @@ def expected(source, a, b):
             failures.add(type(result).__name__)
         elif not all(isinstance(each, numbers.Real) and each == each for each in measures.values()):
             failures.add("must be a number")
-        elif any(abs(each) > 1e308 and isinstance(each, int) for each in measures.values()):
-            failures.add("OverflowError")
+        else:  # a whole number that is too large for a float counts as infinite
+            measures = {
+                name: v if abs(v) < 2**1023 else math.inf if v > 0 else -math.inf
+                for name, v in measures.items()
+            }
         rows.append((measures, chance))
     if failures:
         return failures

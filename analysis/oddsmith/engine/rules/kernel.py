@@ -51,9 +51,21 @@ class _SlowerThanPlainPlay(BaseException):
 
 
 class _FewWays(Enumeration):
-    """It gives up as soon as the dice of one call could fall in far too many ways."""
+    """It gives up as soon as the dice of one call could fall in far too many ways.
+
+    So it does where a third case throws another rule, since a table works out all of those together.
+    """
+
+    def calls(self, node: Node) -> bool:
+        self._require_no_new_rule(node)
+        return super().calls(node)
+
+    def _require_no_new_rule(self, node: Node) -> None:
+        if self.owner > 1 and node.rules and self.odds.budget not in self.scope.adopted(node)._known_odds:
+            raise TooManyWays
 
     def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
+        self._require_no_new_rule(node)
         source, shares = super()._shares(node)
         if source.size * math.prod([getattr(thrown, "size", 1) for thrown, _ in self.tape]) > 20 * self._most:
             raise TooManyWays
@@ -135,7 +147,7 @@ class Kernel:
         return self._enumerated(Enumeration(odds), cases)
 
     def _odds_over_worlds(self, odds: Odds, cases: Cases) -> Results | None:
-        """By default, one case of a user's rule gets a share of what simulating it would cost, and no more."""
+        """By default, one case of a user's rule gets only a share of what simulating it would cost."""
         is_weighed = (
             self._vetting
             and not self._is_repeated

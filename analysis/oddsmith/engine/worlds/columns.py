@@ -98,7 +98,8 @@ def stacked(leaves: Sequence[Any], sizes: Sequence[int], atoms: Atoms) -> Any:
     types = {leaf.type if type(leaf) is Vector else type_of(leaf) for leaf in leaves}
     common = types.pop() if len(types) == 1 else object
     bound = max(leaf.bound if type(leaf) is Vector else abs(leaf) for leaf in leaves) if common is int else 1
-    array, start = np.empty(sum(sizes), {bool: bool, int: type_for(bound), object: np.int64}[common]), 0
+    array: Array = np.empty(sum(sizes), {bool: bool, int: type_for(bound), object: np.int64}[common])
+    start = 0
     for leaf, size in zip(leaves, sizes, strict=True):
         if type(leaf) is Vector:
             array[start : start + size] = leaf.array if leaf.type is common else _coded(leaf.array, atoms)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
-from oddsmith.engine.calls.choosing import choose
 from oddsmith.engine.calls.references import is_users
 from oddsmith.engine.worlds.steps import UNORDERED, WHOLE, Key, Use, Uses
 
@@ -19,12 +18,14 @@ _PURE = {*_SEE_NO_ORDER, "abs", "int", "bool", "range"}
 
 
 def meaning_of(name: str, namespace: Mapping[str, Any]) -> str | None:
-    """None for a name of the user's, and for `choose`."""
+    """None for a name of the user's, and for what speaks to the call, such as `choose`."""
     if name not in namespace:
         return BUILTIN if hasattr(builtins, name) else None
     value = namespace[name]
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-    if value is choose or home == "oddsmith" or not (callable(value) or isinstance(value, ModuleType)):
+    if home == "oddsmith" or str(home).startswith("oddsmith.engine.calls."):
+        return None
+    if not (callable(value) or isinstance(value, ModuleType)):
         return None
     if not is_users(value):
         return OURS if str(home).startswith("oddsmith.") else LIBRARY

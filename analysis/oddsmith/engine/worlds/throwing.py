@@ -1,6 +1,6 @@
 """Throwing dice in a table of worlds: every face with its chance, or one face for each trial."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 from oddsmith.engine.calls.endings import RETURNED
 from oddsmith.engine.calls.freezing import Freezer, Kind
 from oddsmith.engine.calls.sources import Odds, Source
-from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, visible
-from oddsmith.engine.dice.hands import DicePool, Hand
+from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, absent, visible
+from oddsmith.engine.dice.hands import Hand
 from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Node
 from oddsmith.engine.worlds.branches import Branch, Taken, branches_of, one_per_head, taken, taken_by_all
 from oddsmith.engine.worlds.columns import Vector, distinct, vector_of_numbers
 from oddsmith.engine.worlds.evaluation import Evaluator
+from oddsmith.engine.worlds.siblings import work_out_together
 from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import Column, Table, Value, built
 
@@ -42,7 +43,9 @@ class Thrower:
         factor = table.tidied(table.home(nodes))
         index, firsts = distinct([factor.columns[nodes]], self._meter)
         table.held, branches = (), []
-        for case, node in enumerate(table.real(nodes, factor.columns[nodes].take(firsts))):
+        listed = table.real(nodes, factor.columns[nodes].take(firsts))
+        work_out_together(listed, odds.budget)
+        for case, node in enumerate(listed):
             branches += [
                 branch._replace(cases=branch.cases + case) for branch in self._odds_of(node, keys, odds)
             ]
@@ -122,17 +125,8 @@ def _items_of(source: Source) -> Mapping[int | str, Array]:
     """The columns that are items of the face just as they stand, by their index or their name."""
     node, columns = source.node, source.columns
     if isinstance(node, Hand):
-        if (
-            not node.has_numbers
-            or not node.size
-            or (isinstance(node, DicePool) and not node.source.shows_its_value)
-        ):
-            return {}
-        places: Sequence[Array] = list(columns.values())
-        if node.goes_by_kind:
-            counts = np.stack(places, axis=1)
-            places = list(np.tile(node.faces, source.size).repeat(counts.ravel()).reshape(source.size, -1).T)
-        return {index: places[index] for index in range(-node.size, node.size)}
-    names = visible(columns)
+        places = node.numbers_by_place(list(columns.values()))
+        return {index: places[index] for index in range(-len(places), len(places))}
+    names = [name for name in visible(columns) if absent(name) not in columns]
     has_measures = node.shows == NUMBERS and names != [VALUE] and RETURNED not in columns
     return {name: columns[name] for name in names} if has_measures or node.shows == SYMBOLS else {}
