@@ -1,5 +1,6 @@
 """Roll: the public face of a node, and the functions that make rolls."""
 
+import itertools
 import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,15 +11,17 @@ from typing import Any, Protocol, final
 
 import numpy as np
 
-from oddsmith.engine.chance.budget import common
-from oddsmith.engine.dice import summaries, symbols
+from oddsmith.engine.chance.budget import MAX_DICE, common
+from oddsmith.engine.dice import pool_methods, symbols
 from oddsmith.engine.dice.arithmetic import calculate
+from oddsmith.engine.dice.combined import pooled
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.custom import listed
 from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.dice.faces import brief
 from oddsmith.engine.dice.hands import DicePool
 from oddsmith.engine.dice.node import HANDS, NUMBERS, SYMBOLS, WORDS, Node
+from oddsmith.engine.dice.pools import checked_count
 from oddsmith.engine.dice.words import compared
 from oddsmith.engine.results.result import Result
 from oddsmith.engine.running.obtaining import obtain
@@ -159,30 +162,68 @@ class Roll:
 
     def sum(self) -> "Roll":
         """Of a pool or a deal: its numbers, or its symbols, added up."""
-        return self._then(summaries.sum_of)
+        return self._then(pool_methods.sum_of)
 
     def highest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` highest faces."""
-        return self._then(summaries.kept, _number_to_keep(count), "highest")
+        return self._then(pool_methods.kept, "highest", _number_to_keep(count))
 
     def lowest(self, count: int = 1) -> "Roll":
         """Of a pool or a deal: the sum of its `count` lowest faces."""
-        return self._then(summaries.kept, _number_to_keep(count), "lowest")
+        return self._then(pool_methods.kept, "lowest", _number_to_keep(count))
+
+    def ranks(self, *ranks: int) -> "Roll":
+        """Of a pool or a deal: the sum of the faces with these ranks, where 1 is the highest.
+
+        `pool(9, d(6)).ranks(1, 8, 9)` adds the best, the eighth and the ninth. A rank beyond the pool is an
+        error, and one that `without` happens to leave empty adds 0.
+        """
+        return self._then(pool_methods.kept, "ranks", *map(_rank, ranks))
+
+    def without(self, theirs: "Roll | Sequence[Any]") -> "Roll":
+        """Of a pool or a deal: the pool that is left when each of `theirs` removes a like one.
+
+        `theirs` is another pool or deal, or a list of faces such as a thrown hand. What is left can be thrown
+        or asked like any pool: `pool(4, d(6)).without(pool(2, d(6))).highest()`. With no dice, that is 0.
+        """
+        return self._against(theirs, pool_methods.without)
+
+    def pairs(self, theirs: "Roll | Sequence[Any]") -> "Roll":
+        """Of a pool or a deal: the symbols `wins`, `ties` and `losses` when it is paired with `theirs`.
+
+        Both are sorted, and the highest meets the highest. Dice with no partner count for nothing. `theirs`
+        is another pool or deal, or a list of numbers: `pool(3, d(6)).pairs(pool(2, d(6))).only("wins")`.
+        """
+        return self._against(theirs, pool_methods.pairs)
+
+    def _against(self, theirs: Any, build: Callable[[Node, Node], Node]) -> "Roll":
+        if isinstance(theirs, Roll):
+            _require_two_dice(self, theirs)
+            return Roll(build(self._node, theirs._node), (self, theirs))
+        if not isinstance(theirs, list | tuple | range) or Roll in map(type, theirs[:MAX_DICE]):
+            raise OddsmithError(
+                say(
+                    ".{method}(...) takes a pool, as in pool([d(8), d(6)]), or a list of faces, not {value}",
+                    method=build.__name__,
+                    value=quoted(theirs),
+                )
+            )
+        return self._then(build, pool_methods.certain(theirs))
 
     def count(self, faces: Any) -> "Roll":
         """Of a pool or a deal: how many show this face, one of these, or one that this function accepts."""
         if isinstance(faces, Roll):
             raise _not_thrown(faces)
         faces = common(faces) if _is_a_number_per_cell(faces) else faces
-        return self._then(summaries.count_of, faces)
+        return self._then(pool_methods.count_of, faces)
 
     def largest_set(self) -> "Roll":
         """Of a pool or a deal: the most faces that are alike."""
-        return self._then(summaries.largest_set_of)
+        return self._then(pool_methods.largest_set_of)
 
     def longest_run(self) -> "Roll":
         """Of a pool or a deal: the most consecutive numbers, such as 3 for 4, 5 and 6."""
-        return self._then(summaries.longest_run_of)
+        return self._then(pool_methods.longest_run_of)
 
     def explode(self, symbol: str) -> "Roll":
         """Of a die with symbols: a face that has this symbol trades it for one more throw."""
@@ -326,11 +367,59 @@ def _cap(symbol: str, most: Any) -> int:
     return whole_number(most, lambda: say("the cap on '{symbol}'", symbol=symbol))
 
 
-def pool(count: int, die: Roll) -> Roll:
-    """`count` dice at once. Its outcome is a tuple of their faces, ascending: `pool(5, d(10))`."""
+def _rank(rank: Any) -> int:
+    if isinstance(rank, int | np.integer) and rank < 1:
+        raise OddsmithError(
+            say("ranks count from 1, which is the highest face, so {rank} is none", rank=rank)
+        )
+    return whole_number(rank, lambda: say("a rank"))
+
+
+def pool(count: int | Iterable[Roll], die: Roll | None = None) -> Roll:
+    """Several dice at once. A throw gives a tuple of their faces, ascending.
+
+    `pool(5, d(10))` has five like dice, and `pool([d(12), d(8), d(8)])` the dice listed. A die may be any
+    roll. A pool or a deal in the list adds all that it holds.
+
+    >>> round(pool([d(12), d(8), d(8)]).highest(2).exact()["value"].mean, 2)
+    12.75
+    """
+    if die is None and isinstance(count, Iterable) and not isinstance(count, str | Mapping):
+        return Roll(pooled(_dice_in(count)))
     if not isinstance(die, Roll):
         raise OddsmithError(
-            say("a pool takes a number and a die, as in pool(5, d(10)), not {value}", value=quoted(die))
+            say(
+                "a pool takes a number and a die, as in pool(5, d(10)), or a list of dice, as in "
+                "pool([d(12), d(8)]), not {value}",
+                value=quoted(count if die is None else die),
+            )
+        )
+    if isinstance(count, Roll):
+        raise OddsmithError(
+            say(
+                "{first} has not been rolled yet, so it is no number of dice. Inside a rule, throw it first. "
+                "For these two dice, write pool([{first}, {second}])",
+                first=brief(count),
+                second=brief(die),
+            )
         )
     size = whole_number(count, lambda: say("the number of dice in a pool"))
     return Roll(DicePool(size, die._node))
+
+
+def _dice_in(given: Iterable[Any]) -> list[Node]:
+    dice = list(itertools.islice(given, MAX_DICE + 1))
+    if not dice:
+        raise OddsmithError(say("the list of a pool's dice is empty. For no dice, write pool(0, d(6))"))
+    checked_count(len(dice))
+    for place, die in enumerate(dice, 1):
+        if not isinstance(die, Roll):
+            raise OddsmithError(
+                say(
+                    "item {place} of the pool's list is {value}, and no die. Write dice such as d(8) or "
+                    "roll('2d6')",
+                    place=place,
+                    value=quoted(die),
+                )
+            )
+    return [die._node for die in dice]

@@ -87,14 +87,14 @@ class NamedDie(Die):
     def __init__(self, faces: Sequence[int]) -> None:
         ordered = sorted(faces)
         super().__init__(np.array([int(face) for face in ordered], np.int64), f"d({ordered})")
-        self._named = {int(face): face for face in ordered}
+        self.named = {int(face): face for face in ordered}
 
     @cached_property
     def key(self) -> Hashable:
-        return self.label, *map(type, self._named.values())
+        return self.label, *map(type, self.named.values())
 
     def real_face(self, row: Mapping[str, Any]) -> Any:
-        return self._named[row[VALUE]]
+        return self.named[row[VALUE]]
 
 
 @lru_cache(maxsize=32)  # a rule makes its dice anew in every call

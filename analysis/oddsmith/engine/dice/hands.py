@@ -15,6 +15,7 @@ from numpy.random import Generator
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
 from oddsmith.engine.chance.convolution import FLOOR
 from oddsmith.engine.chance.draws import Draw
+from oddsmith.engine.chance.face_by_face import Holding
 from oddsmith.engine.chance.outcomes import (
     UNRESOLVED,
     VALUE,
@@ -61,24 +62,36 @@ def values_of(die: Node, columns: Columns) -> Array:
 
 
 class Hand(Node):
-    """A subclass says what there is to draw from, and draws."""
+    """`size` is the most faces that it holds."""
 
     shows, has_distinct_rows = HANDS, True
     hand_type: type = tuple
     size: int
     has_numbers: bool
 
-    def stock(self, budget: Budget) -> tuple[Sequence[Any], Draw, float]:
-        """The different faces, ascending; how they are drawn; and what their far tails leave out."""
+    def possible_faces(self, budget: Budget) -> list[Any]:
+        """The different faces, ascending."""
         raise NotImplementedError
 
-    def drawn(self, trials: int, rng: Generator) -> Array:
-        """For each trial its places, ascending."""
+    def holding(self, faces: Sequence[Any], budget: Budget) -> Holding:
+        """How it comes about, for a question that goes through these faces in this order."""
+        raise NotImplementedError
+
+    def lost(self, budget: Budget) -> float:
+        """The chance that the odds of such a question leave out."""
+        raise NotImplementedError
+
+    def shown(self, trials: int, rng: Generator) -> tuple[Array, Array]:
+        """For each trial its places, ascending, and whether each of them holds a face."""
         raise NotImplementedError
 
     @cached_property
+    def fewest(self) -> int:
+        return self.size
+
+    @cached_property
     def faces(self) -> Sequence[Any]:
-        return self.stock(AFFORDABLE)[0]
+        return self.possible_faces(AFFORDABLE)
 
     @cached_property
     def goes_by_kind(self) -> bool:
@@ -87,23 +100,6 @@ class Hand(Node):
     def _columns(self, numbers: Sequence[Array], hands: int) -> Columns:
         found = dict(zip(_names(len(numbers)), map(column, numbers), strict=True))
         return found or {"<empty>": np.zeros((hands, 1), bool)}
-
-    def work_out(self, budget: Budget) -> Outcomes:
-        faces, draw, lost = self.stock(budget)
-        numbers, weights = draw.by_kind(budget) if self.goes_by_kind else draw.by_place(budget)
-        if self.has_numbers and not self.goes_by_kind:
-            values = np.asarray(faces)
-            numbers = [values.take(kinds) for kinds in numbers]
-        hands = Outcomes(self._columns(numbers, len(weights)), column(weights), lost)
-        return hands if weights.all() else replace(hands.only(weights > 0), lost=lost + FLOOR)
-
-    def roll_out(self, trials: int, rng: Generator) -> Sample:
-        places = self.drawn(trials, rng)
-        if self.goes_by_kind:
-            kinds = np.searchsorted(self.faces, places) if self.has_numbers else places
-            slots = (kinds + len(self.faces) * np.arange(trials)[:, None]).ravel()
-            places = np.bincount(slots, minlength=trials * len(self.faces)).reshape(trials, -1)
-        return Sample.of(self._columns(list(np.ascontiguousarray(places.T)), trials))
 
     @property
     def batch(self) -> int:
@@ -160,7 +156,53 @@ class Hand(Node):
         )
 
 
-class DicePool(Derived, Hand):
+class SimpleHand(Hand):
+    """So many draws from one stock. A subclass says what there is to draw from, and draws."""
+
+    def stock(self, budget: Budget) -> tuple[Sequence[Any], Draw, float]:
+        """The different faces, ascending; how they are drawn; and what their far tails leave out."""
+        raise NotImplementedError
+
+    def drawn(self, trials: int, rng: Generator) -> Array:
+        """For each trial its places, ascending."""
+        raise NotImplementedError
+
+    def possible_faces(self, budget: Budget) -> list[Any]:
+        faces: Any = self.stock(budget)[0]
+        return list(faces.tolist() if isinstance(faces, np.ndarray) else faces)
+
+    def holding(self, faces: Sequence[Any], budget: Budget) -> Holding:
+        draw = self.stock(budget)[1]
+        by_face = dict(zip(self.possible_faces(budget), draw.amounts.tolist(), strict=True))
+        asked = [by_face.pop(face, 0) for face in faces]
+        return Draw(self.size, np.array([*asked, sum(by_face.values())]), draw.cards)
+
+    def lost(self, budget: Budget) -> float:
+        _, draw, lost = self.stock(budget)
+        return lost + FLOOR * draw.has_thin_tails
+
+    def shown(self, trials: int, rng: Generator) -> tuple[Array, Array]:
+        return self.drawn(trials, rng), np.ones((trials, self.size), bool)
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        faces, draw, lost = self.stock(budget)
+        numbers, weights = draw.by_kind(budget) if self.goes_by_kind else draw.by_place(budget)
+        if self.has_numbers and not self.goes_by_kind:
+            values = np.asarray(faces)
+            numbers = [values.take(kinds) for kinds in numbers]
+        hands = Outcomes(self._columns(numbers, len(weights)), column(weights), lost)
+        return hands if weights.all() else replace(hands.only(weights > 0), lost=lost + FLOOR)
+
+    def roll_out(self, trials: int, rng: Generator) -> Sample:
+        places = self.drawn(trials, rng)
+        if self.goes_by_kind:
+            kinds = np.searchsorted(self.faces, places) if self.has_numbers else places
+            slots = (kinds + len(self.faces) * np.arange(trials)[:, None]).ravel()
+            places = np.bincount(slots, minlength=trials * len(self.faces)).reshape(trials, -1)
+        return Sample.of(self._columns(list(np.ascontiguousarray(places.T)), trials))
+
+
+class DicePool(Derived, SimpleHand):
     """`size` throws of any roll."""
 
     def __init__(self, size: Any, die: Node) -> None:
@@ -181,11 +223,6 @@ class DicePool(Derived, Hand):
         # The faces of any other roll may be too many to be known.
         is_listed = isinstance(self.source, Die) or not self.has_numbers
         return self.size > _SMALL and is_listed and len(self.faces) < self.size
-
-    @cached_property
-    def faces(self) -> Sequence[Any]:
-        faces = self.stock(AFFORDABLE)[0]
-        return list(faces.tolist() if isinstance(faces, np.ndarray) else faces)
 
     def stock(self, budget: Budget) -> tuple[Any, Draw, float]:
         odds = self.source.odds(budget)
@@ -265,7 +302,7 @@ class Cards:
         return f"deck({dict(zip(self.kinds, self.copies, strict=True))})"
 
 
-class Deal(Hand):
+class Deal(SimpleHand):
     """`size` cards, which are not put back."""
 
     hand_type = DealtCards

@@ -1,31 +1,35 @@
-"""One number, or one sum of symbols, from a hand. None of them lists the hands while it has a quicker way."""
+"""One number, or one sum of symbols, from a hand.
 
-import itertools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from enum import Enum
-from functools import cached_property
-from typing import Any
+Any hand is asked face by face. Like dice and a deal of cards have formulas that reach much further, for most
+questions. Hands are listed only where a few dice have too many faces for those.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial, reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.chance import patterns
+from oddsmith.engine.chance import patterns, pool_questions
 from oddsmith.engine.chance.best_few import highest_of, window_sum
-from oddsmith.engine.chance.budget import MAX_SIDES, Budget, SplitGrid
-from oddsmith.engine.chance.convolution import FLOOR, Spread
+from oddsmith.engine.chance.budget import Budget, SplitGrid
+from oddsmith.engine.chance.convolution import Spread
 from oddsmith.engine.chance.draws import Draw
 from oddsmith.engine.chance.lattices import dealt
 from oddsmith.engine.chance.outcomes import VALUE, Array, Columns, Outcomes, Sample, column
 from oddsmith.engine.dice.adding import Adder
+from oddsmith.engine.dice.arithmetic import calculate
+from oddsmith.engine.dice.combined import MixedPool
 from oddsmith.engine.dice.composite import lookup_table
-from oddsmith.engine.dice.faces import Symbols, ascending, brief, plain_face, whole_numbers
-from oddsmith.engine.dice.hands import Deal, DicePool, Hand, values_of
-from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Derived, Node
-from oddsmith.engine.dice.symbols import SymbolPool, SymbolRoll, symbol_columns, symbol_pool
-from oddsmith.engine.dice.words import Shows
-from oddsmith.errors import OddsmithError, TooLargeError, quoted
-from oddsmith.text import language
-from oddsmith.text.language import say
+from oddsmith.engine.dice.faces import whole_numbers
+from oddsmith.engine.dice.hands import Deal, DicePool, Hand, SimpleHand, values_of
+from oddsmith.engine.dice.node import Derived, Node
+from oddsmith.engine.dice.symbols import SymbolRoll, symbol_columns
+from oddsmith.errors import TooLargeError
+
+# "highest" or "lowest" with how many, or "ranks" with each of them. It picks from those picked before.
+Pick: TypeAlias = tuple[str, tuple[int, ...]]
 
 
 class Summary(Derived):
@@ -36,12 +40,16 @@ class Summary(Derived):
     def __init__(self, hand: Hand, call: str) -> None:
         self.source, self.call = hand, call
 
-    def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
-        """Its values, ascending, and their weights."""
+    def face_by_face(self, faces: list[Any], budget: Budget) -> tuple[Array, Array]:
+        """Its values and their weights, for any hand. `faces` ascend."""
+        raise NotImplementedError
+
+    def by_formula(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
+        """The same for like dice, or a deal."""
         raise NotImplementedError
 
     def of(self, places: Array) -> Array:
-        """Its value for each row of places."""
+        """Its value for each row of places. These hands have one size, which is not 0."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -52,52 +60,113 @@ class Summary(Derived):
         return self.source.key, self.call
 
     def work_out(self, budget: Budget) -> Outcomes:
-        if not self.source.size:
+        hand = self.source
+        if not hand.size:
             return Outcomes({VALUE: column(0)}, np.ones((1, 1)))
-        faces, draw, lost = self.source.stock(budget)
-        try:
-            values, weights = self.weighed(faces, draw, budget)
-        except TooLargeError:  # a few dice with very many faces, or with faces far apart
-            kinds, weights = draw.by_place(budget)
-            places = np.stack(kinds, axis=1)
-            values = self.of(np.take(faces, places) if self.source.has_numbers else places)
-        if draw.has_thin_tails:
-            lost += FLOOR
-        return Outcomes({VALUE: column(values)}, column(weights), lost)
+        if isinstance(hand, SimpleHand):
+            faces, draw, _ = hand.stock(budget)
+            try:
+                values, weights = self.by_formula(faces, draw, budget)
+            except TooLargeError:  # a few dice with very many faces, or with faces far apart
+                kinds, weights = draw.by_place(budget)
+                places = np.stack(kinds, axis=1)
+                values = self.of(np.take(faces, places) if hand.has_numbers else places)
+        else:
+            values, weights = self.face_by_face(hand.possible_faces(budget), budget)
+        return Outcomes({VALUE: column(values)}, column(weights), hand.lost(budget))
 
-    def _columns(self, places: Array) -> Columns:
-        return {VALUE: column(self.of(places) if self.source.size else np.zeros(len(places), np.int64))}
+    def _columns(self, places: Array, present: Array) -> Columns:
+        if self.source.fewest == self.source.size > 0:
+            return {VALUE: column(self.of(places))}
+        values, sizes = np.zeros(len(places), np.int64), present.sum(axis=1)
+        for size in np.unique(sizes[sizes > 0]).tolist():
+            trials = sizes == size
+            values[trials] = self.of(places[trials][present[trials]].reshape(-1, size))
+        return {VALUE: column(values)}
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
-        return Sample.of(self._columns(self.source.drawn(trials, rng)))
+        return Sample.of(self._columns(*self.source.shown(trials, rng)))
 
     @cached_property
     def table(self) -> Sample | None:
         if (table := self.source.table) is None:
             return None
-        return lookup_table(table.index, self._columns(np.hstack(list(table.columns.values()))))
+        places = np.hstack(list(table.columns.values()))
+        return lookup_table(table.index, self._columns(places, np.ones(places.shape, bool)))
 
     @property
     def batch(self) -> int:
         return self.source.batch
 
 
-class Window(Summary):
-    """The sum of the places from `start` to before `stop`."""
+def picked(picks: Sequence[Pick], size: int) -> Sequence[int]:
+    """The places that count in an ascending hand of this size, in their order."""
+    places: Sequence[int] = range(size)
+    for how, numbers in picks:
+        if how == "ranks":
+            places = sorted(places[-rank] for rank in numbers if rank <= len(places))
+        else:
+            places = places[: numbers[0]] if how == "lowest" else places[max(len(places) - numbers[0], 0) :]
+    return places
 
-    def __init__(self, hand: Hand, start: int, stop: int, call: str) -> None:
+
+class PlacesAdded(Summary):
+    """The sum of the places that are picked. With no picks, that is all of them."""
+
+    def __init__(self, hand: Hand, picks: Sequence[Pick], call: str) -> None:
         super().__init__(hand, call)
-        self.start, self.stop = start, stop
+        self.picks = picks
 
-    def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
-        values = whole_numbers(faces, self.source)
-        if (self.start, self.stop) == (0, 1) and not draw.cards:  # however far apart the faces lie
+    def work_out(self, budget: Budget) -> Outcomes:
+        hand = self.source
+        if isinstance(hand, MixedPool) and len(picked(self.picks, hand.size)) == hand.size:
+            return added([PlacesAdded(part, (), ".sum()") for part in hand.hands]).odds(budget)
+        return super().work_out(budget)
+
+    def by_formula(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
+        values, places = whole_numbers(faces, self.source), picked(self.picks, draw.size)
+        start, stop = (places[0], places[-1] + 1) if places else (0, 0)
+        if stop - start > len(places):  # the formulas take no gaps
+            return self.face_by_face(values.tolist(), budget)
+        if (start, stop) == (0, 1) and not draw.cards:  # however far apart the faces lie
             return values, highest_of(draw.amounts[::-1], draw.size)[::-1]
-        sums = window_sum(draw, values, self.start, self.stop, budget)
+        sums = window_sum(draw, values, start, stop, budget)
         return np.arange(len(sums)) + sums.low, sums.weights
 
+    def face_by_face(self, faces: list[Any], budget: Budget) -> tuple[Array, Array]:
+        hand, values = self.source, whole_numbers(faces, self.source)
+        places, ways = list(picked(self.picks, hand.size)), {how for how, _ in self.picks}
+        if len(places) == hand.size:
+            (total,), chances = pool_questions.totals(hand.holding(faces, budget), values[None], budget)
+            return total, chances
+        if hand.fewest == hand.size:  # begin at the end that is nearer
+            upwards = not places or places[-1] < hand.size - 1 - places[0]
+        elif "lowest" not in ways or ways == {"lowest"}:  # begin at the end that the places are counted from
+            upwards = "lowest" in ways
+        else:
+            return self._size_by_size(faces, values, budget)
+        if not upwards:
+            faces, values, places = faces[::-1], values[::-1], [hand.size - 1 - place for place in places]
+        return pool_questions.sum_of_places(hand.holding(faces, budget), values, places, budget)
+
+    def _size_by_size(self, faces: list[Any], values: Array, budget: Budget) -> tuple[Array, Array]:
+        """Where places are counted from both ends, they depend on how many dice there are in the end."""
+        holding, sizes = self.source.holding(faces, budget), range(self.source.fewest, self.source.size + 1)
+        with budget.share(1 / len(sizes)) as share:
+            found = [
+                pool_questions.sum_of_places(holding, values, list(picked(self.picks, size)), share, size)
+                for size in sizes
+            ]
+        totals, chances = zip(*found, strict=True)
+        return np.concatenate(totals), np.concatenate(chances)
+
     def of(self, places: Array) -> Array:
-        return np.asarray(whole_numbers(places[:, self.start : self.stop], self.source).sum(axis=1))
+        kept = places[:, list(picked(self.picks, places.shape[1]))]
+        return np.asarray(whole_numbers(kept, self.source).sum(axis=1))
+
+
+def added(rolls: Sequence[Node]) -> Node:
+    return reduce(partial(calculate, "+"), rolls)
 
 
 def _longest_stretch(goes_on: Array, counts: Array) -> Array:
@@ -110,7 +179,10 @@ def _longest_stretch(goes_on: Array, counts: Array) -> Array:
 
 
 class LargestSet(Summary):
-    def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
+    def face_by_face(self, faces: list[Any], budget: Budget) -> tuple[Array, Array]:
+        return pool_questions.largest_set(self.source.holding(faces, budget), budget)
+
+    def by_formula(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
         return patterns.largest_set(draw, budget)
 
     def of(self, places: Array) -> Array:
@@ -119,7 +191,11 @@ class LargestSet(Summary):
 
 
 class LongestRun(Summary):
-    def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
+    def face_by_face(self, faces: list[Any], budget: Budget) -> tuple[Array, Array]:
+        values = whole_numbers(faces, self.source)
+        return pool_questions.longest_run(self.source.holding(faces, budget), values, budget)
+
+    def by_formula(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
         return patterns.longest_run(draw, whole_numbers(faces, self.source), budget)
 
     def of(self, places: Array) -> Array:
@@ -127,33 +203,57 @@ class LongestRun(Summary):
         return _longest_stretch(steps <= 1, steps == 1)
 
 
-class CardsCounted(Summary):
-    def __init__(self, hand: Deal, wanted: Sequence[Hashable], call: str) -> None:
-        super().__init__(hand, call)
-        cards = set(wanted)
-        self.kinds = np.flatnonzero([card in cards for card in hand.cards.kinds])
+class Counted(Summary):
+    """How many show one of the faces that are `wanted`."""
 
-    def weighed(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
-        wanted = draw.amounts[self.kinds].sum()
-        ours, others = draw.shares(np.array([wanted, draw.amounts.sum() - wanted]))
+    def __init__(self, hand: Hand, wanted: Sequence[Hashable], call: str) -> None:
+        super().__init__(hand, call)
+        self.wanted = set(wanted)
+
+    def _kinds(self, faces: Sequence[Any]) -> Array:
+        return np.flatnonzero([face in self.wanted for face in faces])
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        if isinstance(hand := self.source, MixedPool):
+            return added([Counted(part, list(self.wanted), self.call) for part in hand.hands]).odds(budget)
+        return super().work_out(budget)
+
+    def face_by_face(self, faces: list[Any], budget: Budget) -> tuple[Array, Array]:
+        wanted = [face for face in faces if face in self.wanted]
+        ones = np.ones((1, len(wanted)), np.int64)
+        (count,), chances = pool_questions.totals(self.source.holding(wanted, budget), ones, budget)
+        return count, chances
+
+    def by_formula(self, faces: Any, draw: Draw, budget: Budget) -> tuple[Array, Array]:
+        kinds = self._kinds(faces)
+        amounts = [draw.amounts[kinds].sum(), np.delete(draw.amounts, kinds).sum()]
+        ours, others = draw.shares(np.array(amounts))
         return np.arange(draw.size + 1), ours * others[::-1]
 
     def of(self, places: Array) -> Array:
-        wanted = np.take(self.source.faces, self.kinds) if self.source.has_numbers else self.kinds
+        numbers = [face for face in self.wanted if isinstance(face, int | float)]
+        wanted = numbers if self.source.has_numbers else self._kinds(self.source.faces)
         return np.asarray(np.isin(places, wanted).sum(axis=1))
 
 
-class SymbolsDealt(SymbolRoll, Summary):
-    def __init__(self, hand: Deal) -> None:
+class SymbolsAdded(SymbolRoll, Summary):
+    def __init__(self, hand: Hand) -> None:
         Summary.__init__(self, hand, ".sum()")
         self.columns = symbol_columns(hand.faces)
         self.names = list(self.columns)
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return dealt(self.source.stock(budget)[1], self.columns, budget)
+        hand = self.source
+        if isinstance(hand, Deal):
+            return dealt(hand.stock(budget)[1], self.columns, budget)
+        scores = np.hstack(list(self.columns.values())).T
+        sums, chances = pool_questions.totals(hand.holding(hand.faces, budget), scores, budget)
+        columns = dict(zip(self.names, map(column, sums), strict=True))
+        return Outcomes(columns, column(chances), hand.lost(budget))
 
-    def _columns(self, places: Array) -> Columns:
-        return {name: column(each.take(places).sum(axis=1)) for name, each in self.columns.items()}
+    def _columns(self, places: Array, present: Array) -> Columns:
+        found = self.columns.items()
+        return {name: column((amounts.take(places) * present).sum(axis=1)) for name, amounts in found}
 
 
 class Repeated(Derived):
@@ -196,106 +296,3 @@ class Repeated(Derived):
     @cached_property
     def key(self) -> Hashable:
         return self.hand.size, self.highest, self.source.key
-
-
-def _hand(node: Node, call: str) -> Hand:
-    if not isinstance(node, Hand):
-        raise OddsmithError(
-            say(
-                "{call} needs a pool or a deal, such as pool(5, d(10)), and not {roll}",
-                call=call,
-                roll=brief(node),
-            )
-        )
-    return node
-
-
-def _of_numbers(node: Node, call: str) -> Hand:
-    hand = _hand(node, call)
-    if not hand.has_numbers:
-        odd = next(face for face in reversed(hand.faces) if type(face) is not int)
-        advice = (
-            say("Add up symbols with .sum(), or look at them with .throw()")
-            if isinstance(odd, Symbols)
-            else say("Count faces with .count(...), or look at them with .throw()")
-        )
-        raise OddsmithError(
-            say(
-                "{call} needs whole numbers, but {roll} has {face}. {advice}",
-                call=call,
-                roll=brief(hand),
-                face=repr(odd),
-                advice=advice,
-            )
-        )
-    return hand
-
-
-def sum_of(node: Node) -> Node:
-    if isinstance(node, Window | Repeated):
-        return node  # the highest few are a sum already
-    if isinstance(node, DicePool) and isinstance(die := node.source, SymbolRoll):
-        if isinstance(die, SymbolPool):
-            return symbol_pool(node.size * die.count, die.die, die.again)
-        return symbol_pool(node.size, die, None)
-    if isinstance(node, Deal) and node.cards.kinds and all(isinstance(each, Symbols) for each in node.faces):
-        return SymbolsDealt(node)
-    hand = _of_numbers(node, ".sum()")
-    if isinstance(hand, DicePool):
-        return Repeated(hand, hand.source, False, ".sum()")
-    return Window(hand, 0, hand.size, ".sum()")
-
-
-def kept(node: Node, count: int, end: str) -> Node:
-    """The sum of the "highest" or "lowest" few: of a hand, or of those that were kept before."""
-    call = f".{end}({count})"
-    if isinstance(node, Window):
-        hand, start, stop, call = node.source, node.start, node.stop, node.call + call
-    elif isinstance(node, Repeated) and node.source is node.hand.source:
-        hand, stop, call = node.hand, node.hand.size, node.call + call
-        start = stop - 1 if node.highest else 0
-    else:
-        hand = _of_numbers(node, call)
-        start, stop = 0, hand.size
-    if end == "highest":
-        start = max(start, stop - count)
-    else:
-        stop = min(stop, start + count)
-    if isinstance(hand, DicePool) and start < stop == hand.size and start in (0, stop - 1):
-        return Repeated(hand, hand.source, start > 0, call)
-    return Window(hand, start, stop, call)
-
-
-def count_of(node: Node, faces: Any) -> Node:
-    hand = _hand(node, ".count(...)")
-    if callable(faces):
-        if hand.rules:
-            raise OddsmithError(say(".count(...) takes no function where the dice are rules; list the faces"))
-        wanted = [face for face in hand.faces if faces(face)]
-    else:
-        is_one = isinstance(faces, str | Mapping) or not isinstance(faces, Iterable)
-        if is_one or (isinstance(faces, tuple) and not hand.has_numbers and plain_face(faces) in hand.faces):
-            faces = [faces]
-        wanted = ascending({plain_face(face) for face in itertools.islice(faces, MAX_SIDES + 1)})
-        if len(wanted) > MAX_SIDES:
-            raise OddsmithError(
-                say(".count(...) is limited to {limit} faces", limit=language.count(MAX_SIDES))
-            )
-    call = f".count({wanted[0] if len(wanted) == 1 else wanted!r})"
-    if isinstance(hand, Deal):
-        return CardsCounted(hand, wanted, call)
-    assert isinstance(hand, DicePool)
-    kind: Any = {NUMBERS: (int, float), SYMBOLS: Symbols}.get(hand.source.shows, (str, int, Enum, tuple))
-    if strangers := [face for face in wanted if not isinstance(face, kind)]:
-        problem = say("{roll} has no face like {value}", roll=brief(hand.source), value=quoted(strangers[0]))
-        advice = say("To count a symbol, use .sum()")
-        raise OddsmithError(f"{problem}. {advice}" if hand.source.shows == SYMBOLS else problem)
-    return Repeated(hand, Shows(hand.source, wanted, f"{hand.source!r} in {wanted}"), False, call)
-
-
-def largest_set_of(node: Node) -> Node:
-    return LargestSet(_hand(node, ".largest_set()"), ".largest_set()")
-
-
-def longest_run_of(node: Node) -> Node:
-    return LongestRun(_of_numbers(node, ".longest_run()"), ".longest_run()")

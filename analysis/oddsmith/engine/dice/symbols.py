@@ -131,6 +131,13 @@ class SymbolPool(SymbolRoll, PackedSum):
     def key(self) -> Hashable:
         return SYMBOLS, self.count, self.again, self.die.key
 
+    @property
+    def parts(self) -> Sequence[Node]:
+        return [self.die]
+
+    def under(self, scope: Any) -> Node:
+        return SymbolPool(self.count, self.die.under(scope), self.again) if self.rules else self  # type: ignore[arg-type]
+
     def _split(self, columns: Columns) -> tuple[Array, Columns]:
         """Which rows explode, and their other symbols."""
         rows = height(columns)
@@ -231,6 +238,9 @@ class SymbolSum(SymbolRoll, Composite):
     @property
     def parts(self) -> Sequence[Node]:
         return self.rolls
+
+    def under(self, scope: Any) -> Node:
+        return SymbolSum([roll.under(scope) for roll in self.rolls], self.factors) if self.rules else self  # type: ignore[misc]
 
     def apply(self, parts: list[Columns]) -> Columns:
         return {

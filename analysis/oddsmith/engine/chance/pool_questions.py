@@ -1,0 +1,110 @@
+"""What can be asked of any hand, each as what it must remember from one face to the next.
+
+`face_by_face` does the rest. Each function returns its answers and their chances. An answer may occur twice.
+"""
+
+import numpy as np
+
+from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.face_by_face import Holding, Question, answer
+from oddsmith.engine.chance.outcomes import Array
+
+_PARTIAL_HANDS_PER_HAND = 4
+_PLACES_PER_HAND = 64  # a longer hand counts as several
+
+
+def totals(hand: Holding, scores: Array, budget: Budget) -> tuple[Array, Array]:
+    """Sums over the whole hand. `scores` has a row for each sum, with what each face adds to it."""
+
+    def update(face: int, sums: Array, held: Array) -> None:
+        sums += scores[:, face, None] * held
+
+    return answer([hand], Question(update, len(scores), hand.size), budget)
+
+
+def sum_of_places(
+    hand: Holding, scores: Array, places: list[int], budget: Budget, size: int | None = None
+) -> tuple[Array, Array]:
+    """The scores in some places, counted from 0 at the first face. A place that stays empty adds nothing.
+
+    With a `size`, only the hands of just that size count, and the chances add up to theirs.
+    """
+    reach = max(places, default=-1) + 1 if size is None else size + 1
+    counted_before = np.searchsorted(sorted(places), np.arange(reach + 1))
+
+    def update(face: int, memory: Array, held: Array) -> Array:
+        seen, total = memory
+        after = np.minimum(seen + held[0], reach)
+        total += scores[face] * (counted_before.take(after) - counted_before.take(seen))
+        seen[:] = after
+        return np.asarray(after == reach)
+
+    (seen, total), chances = answer([hand], Question(update, 2, reach), budget)
+    return (total, chances) if size is None else (total[seen == size], chances[seen == size])
+
+
+def largest_set(hand: Holding, budget: Budget) -> tuple[Array, Array]:
+    def update(face: int, largest: Array, held: Array) -> None:
+        np.maximum(largest, held, out=largest)
+
+    (largest,), chances = answer([hand], Question(update, 1, hand.size), budget)
+    return largest, chances
+
+
+def longest_run(hand: Holding, values: Array, budget: Budget) -> tuple[Array, Array]:
+    """`values` are the faces' numbers, ascending."""
+    follows = np.append(False, np.diff(values) == 1)
+
+    def update(face: int, memory: Array, held: Array) -> None:
+        run, longest = memory
+        run[:] = (run * follows[face] + 1) * (held[0] > 0)
+        np.maximum(longest, run, out=longest)
+
+    (_, longest), chances = answer([hand], Question(update, 2, hand.size), budget)
+    return longest, chances
+
+
+def pairs(mine: Holding, theirs: Holding, budget: Budget) -> tuple[Array, Array]:
+    """The wins, ties and losses of two hands that are paired in the order of the faces."""
+    reach = min(mine.size, theirs.size)
+
+    def update(face: int, memory: Array, held: Array) -> Array:
+        wins, ties, losses, lead = memory  # `lead` of mine wait for a partner; below 0, theirs do
+        room = reach - wins - ties - losses
+        ours = np.minimum(held[0], room - np.maximum(lead, 0))
+        others = np.minimum(held[1], room + np.minimum(lead, 0))
+        won, lost = np.minimum(np.maximum(lead, 0), others), np.minimum(np.maximum(-lead, 0), ours)
+        tied = np.minimum(ours - lost, others - won)
+        memory += won, tied, lost, ours - others
+        return np.asarray(won + tied + lost == room)
+
+    memory, chances = answer([mine, theirs], Question(update, 4, reach), budget)
+    return memory[:3], chances
+
+
+def every_hand(hand: Holding, budget: Budget) -> tuple[Array, Array, Array]:
+    """The faces of all hands in a row, each hand's last face first; the hands' sizes; and their chances.
+
+    The hands so far form a tree, in which a child has some dice of one more face. A row remembers its node.
+    """
+    nodes = [np.zeros((3, 1), np.int64)]  # the parent, the face, and how many show it
+    count = 1
+
+    def update(face: int, memory: Array, held: Array) -> None:
+        nonlocal count
+        grows = held[0] > 0
+        children, index = np.unique(memory[0, grows] * (hand.size + 1) + held[0, grows], return_inverse=True)
+        parents, showing = np.divmod(children, hand.size + 1)
+        nodes.append(np.stack([parents, np.full_like(parents, face), showing]))
+        memory[0, grows] = count + index
+        count += len(children)
+        budget.spend("hands", count / _PARTIAL_HANDS_PER_HAND)
+
+    (node,), chances = answer([hand], Question(update, 1, hand.size), budget)
+    budget.spend("hands", len(node) * max(1, hand.size / _PLACES_PER_HAND))
+    tree = np.concatenate(nodes, axis=1)
+    path = [tree.take(node, axis=1)]
+    while path[-1][0].any():
+        path.append(tree.take(path[-1][0], axis=1))
+    _, faces, showing = np.stack(path, axis=2)
+    return faces.ravel().repeat(showing.ravel()), showing.sum(axis=1), chances
