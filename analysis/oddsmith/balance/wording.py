@@ -26,8 +26,8 @@ def typed(settings: Mapping[str, Any]) -> str:
 
 def spelt(value: Any) -> str:
     """A value as one would type it, the same for `1d10`, `W10` and `d(10)`."""
-    text = re.sub(r"(?<![^\W\d])[dDwW](?=[0-9%])", "d", str(plain(value)))
-    return re.sub(r"(?<![\w.])1d(?=[0-9%])", "d", text)
+    text = re.sub(r"(?<![^\W\d])[dDwW](?=[0-9%{])", "d", str(plain(value)))
+    return re.sub(r"(?<![\w.])1d(?=[0-9%{])", "d", text)
 
 
 def in_words(value: Any) -> str:

@@ -82,7 +82,7 @@ def _opened(path: str, headings: Headings, wanted: int | None) -> tuple[Sheet, l
 
 def _is_a_fighter(cells: Sequence[Any]) -> bool:
     """Whether what was taken for the header has numbers, as a table's first fighter has."""
-    return any(re.match(r"[-+−]?[0-9]|[dw][0-9]", _text(cell), re.IGNORECASE) for cell in cells)
+    return any(re.match(r"[-+−]?[0-9]|[dw][0-9{]", _text(cell), re.IGNORECASE) for cell in cells)
 
 
 def preview(

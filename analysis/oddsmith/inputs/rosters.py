@@ -98,7 +98,7 @@ def _value(cell: Any, field: Field) -> Any:
         return truth(cell)
     if isinstance(kind := field.kind, Choice):
         return one_of(cell, kind.usual)
-    if field.name == "lp" and re.match(r"(?i)[\d\s(]*[dw]\d", text_in(cell)):
+    if field.name == "lp" and re.match(r"(?i)[\d\s(]*[dw][\d{]", text_in(cell)):
         return Notation().convert(field.name, notation(cell))
     value = {int: whole_number, float: number, str: name_in, Roll: notation}[field.type](cell)
     if isinstance(kind, Number) and not kind.allows(value):

@@ -59,6 +59,11 @@ def split_at_commas(text: str) -> list[str]:
     return [",".join(pieces).strip() for pieces in items]
 
 
+def _is_a_range(item: str) -> bool:
+    """Two dots inside braces belong to dice notation, as in d{1..4, 6}."""
+    return ".." in item and "{" not in item
+
+
 def values_of(name: str, text: str) -> Any:
     """One value, or a sequence of them."""
     if not text:
@@ -77,12 +82,12 @@ def values_of(name: str, text: str) -> Any:
     parts: list[Sequence[Any]] = []
     for item in items:
         signed = re.sub(r"(^|\.\.)\s*[−–]", r"\1-", item).replace("±0", "0")
-        if ".." in item:
+        if _is_a_range(item):
             parts.append(_range(name, item, [end.strip() for end in signed.split("..")]))
         else:
             parts.append([_number(signed) if re.fullmatch(_NUMBER, signed) else item])
     if len(parts) == 1:
-        return parts[0] if ".." in text else marked(parts[0])[0]
+        return parts[0] if _is_a_range(text) else marked(parts[0])[0]
     if sum(map(len, parts)) > MAX_CELLS:
         raise too_many_cells()
     return marked([value for part in parts for value in part])

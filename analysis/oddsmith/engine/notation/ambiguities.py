@@ -15,16 +15,20 @@ from oddsmith.engine.notation.syntax import (
     Chain,
     Comparison,
     Dice,
+    Faces,
     Link,
     Modifier,
     Span,
     Tree,
+    ends_of,
     excerpt,
     fault,
     is_rolled,
     literal,
     respelt,
+    signed_literal,
     walk,
+    written_faces,
 )
 from oddsmith.errors import NotationError
 from oddsmith.text.language import say
@@ -86,8 +90,8 @@ def _comparison(text: str, tree: Comparison, dialect: Dialect) -> Iterator[Notat
     term, number, typed = _last_term(tree.left), literal(right), tree.typed
     if typed in ("==", "≠") or number is None or not isinstance(term, Dice | Braces):
         return
-    sides = literal(term.sides) if isinstance(term, Dice) else None
-    if any(modifier.kind in COUNTS for modifier in term.modifiers) or number > (sides or inf):
+    ends = ends_of(term) if isinstance(term, Dice) else None
+    if any(modifier.kind in COUNTS for modifier in term.modifiers) or (ends and number > ends[1]):
         return
     span, shown = Span(term.at, right.end), text[term.at : term.end]
     total = respelt(text, span, {span: f"({shown}) {tree.symbol} {number}"})
@@ -107,6 +111,8 @@ def _comparison(text: str, tree: Comparison, dialect: Dialect) -> Iterator[Notat
     count = literal(term.count) if isinstance(term, Dice) else None
     # So low a total is a foregone conclusion, with or without spaces.
     foregone = count is not None and count >= 4 and number <= 2 * count and term is tree.left
+    if isinstance(term, Dice) and isinstance(term.sides, Faces | str):  # which may well add up to little
+        foregone = foregone and ends is not None and ends[0] >= 1
     if (tree.tight or foregone) and typed != "!=" and not _leaves_one_die(term):
         counting = f"{shown}{typed}{number}" if dialect.is_roll20 else f"{shown}cs{sign}{number}"
         yield _count_or_total(text, span, respelt(text, span, {span: counting}), total)
@@ -181,7 +187,7 @@ def _in_our_dialect(text: str, dice: Dice, modifier: Modifier) -> Iterator[Notat
     strictly = f"{typed}{sign}={number + (1 if sign == '>' else -1)}"
     # Whoever means a single face writes ro1, so ro<2 may well be Roll20's way to say 1 and 2.
     faces_met = number - 1 if sign == "<" else (literal(dice.sides) or inf) - number
-    if typed in ("r", "ro") and faces_met <= 1 and dice.sides != "f":
+    if typed in ("r", "ro") and faces_met <= 1 and not isinstance(dice.sides, Faces | str):
         advice = say(
             "To reroll {face} too, as Roll20 does, write {inclusive}. To let it stand, write {strict}.",
             face=number,
@@ -243,19 +249,21 @@ def _without_effect(text: str, dice: Dice, modifier: Modifier, dialect: Dialect)
 
 
 def _never_explodes(explosion: Modifier, dice: Dice, dialect: Dialect) -> bool:
-    lowest, highest = (-1, 1) if dice.sides == "f" else (1, literal(dice.sides))
-    face = highest if explosion.number is None else literal(explosion.number)
-    if highest is None or face is None:
+    if not (ends := ends_of(dice)):
+        return False
+    if (face := ends[1] if explosion.number is None else signed_literal(explosion.number)) is None:
         return False
     if explosion.symbol != "==":
-        return not any(COMPARISONS[explosion.symbol](end, face) for end in (lowest, highest))
-    return not lowest <= face <= highest or (
+        return not any(COMPARISONS[explosion.symbol](end, face) for end in ends)
+    return not any(first <= face <= last for first, last in written_faces(dice) or ()) or (
         not dialect.in_written_order and _is_rerolled(face, dice.modifiers)
     )
 
 
 def _is_rerolled(face: float, modifiers: Sequence[Modifier]) -> bool:
     rerolls = [
-        (modifier.symbol, literal(modifier.number)) for modifier in modifiers if modifier.kind == REROLLS[0]
+        (modifier.symbol, signed_literal(modifier.number))
+        for modifier in modifiers
+        if modifier.kind == REROLLS[0]
     ]
     return any(number is not None and COMPARISONS[symbol](face, number) for symbol, number in rerolls)

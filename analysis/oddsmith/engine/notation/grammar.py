@@ -5,6 +5,7 @@
     product     signed powers with *, / and %
     atom        number | name | call | (expression) | [[expression]] | dice | {expression, ...} modifiers
     dice        [count] d sides modifiers
+    sides       number | % | F | {face [..face] [:times], ...}
 
 Spaces and a dialect's rules decide what a character means, so the text is read without a lexer.
 """
@@ -22,14 +23,17 @@ from oddsmith.engine.notation.syntax import (
     Chain,
     Comparison,
     Dice,
+    Faces,
     Link,
     Modifier,
     Name,
     Negative,
     Number,
+    Run,
     Span,
     Tree,
     fault,
+    is_rolled,
     respelt,
 )
 from oddsmith.errors import NotationError, quoted
@@ -51,8 +55,8 @@ _FOUNDRY_NAME = r"@[^\W\d][\w-]*(\.[\w-]+)*"
 _LIMIT = rf"([0-9]{{1,18}}|{_FOUNDRY_NAME})[<>=]"
 _OPENING = r"(?=[(@?]|\[\[)"
 # With no count before it, "dfr" is a name.
-_LONE_DIE = rf"[dw](?=[0-9%]|{_OPENING}|f(?!\w)|f(k|d[hl]|r[0-9or]|cs))"
-_COUNTED_DIE = rf"[dw](?=[0-9%f]|{_OPENING})"
+_LONE_DIE = rf"[dw](?=[0-9%{{]|{_OPENING}|f(?!\w)|f(k|d[hl]|r[0-9or]|cs))"
+_COUNTED_DIE = rf"[dw](?=[0-9%f{{]|{_OPENING})"
 # Roll20 shows the words after a roll. What may be a stray modifier or die is not passed over.
 _WORDS = r"(?<=[\s\]])(?!(k[hl]?|d[hlf]?|r[or]?|c[sf]|x)\b)[^\W\d_]+(?!\w)(?s:.*)"
 _HINTS = {
@@ -236,13 +240,49 @@ class _Parser:
         return Name(at, self.at, name[0])
 
     def _dice(self, at: int, count: Tree) -> Dice:
-        sides: Tree | str | None
+        sides: Tree | Faces | str | None
         if found := self._take("[%fc]"):
             sides = Number(*found.span(), 100) if found[0] == "%" else found[0].lower()
+        elif self._take(r"\{"):
+            sides = self._faces(self.at - 1)
         elif (sides := self._amount()) is None:
             raise self._stuck()
         modifiers = self._modifiers()
         return Dice(at, self.at, count, sides, modifiers)
+
+    def _faces(self, at: int) -> Faces:
+        if self.dialect.is_tabletop:
+            reason = say(
+                "{tabletop} has no dice with faces of their own; choose the dialect oddsmith",
+                tabletop=self.dialect.title,
+            )
+            raise fault(self.text, Span(at, self.at), reason)
+        self._descend(at)
+        runs: list[Run] = []
+        while not runs or self._take(",", r"\s*"):
+            first = self._number_among_faces()
+            last = self._number_among_faces() if self._take(r"\.\.", r"\s*") else None
+            times = self._number_among_faces() if self._take(":", r"\s*") else None
+            runs.append(Run(first.at, self.at, first, last, times))
+        if not self._take(r"\}", r"\s*"):
+            raise self._no_face()
+        self.depth -= 1
+        return Faces(at, self.at, tuple(runs))
+
+    def _number_among_faces(self) -> Tree:
+        start = self.at = self._after(r"\s*")
+        number = None if self._sees(_LONE_DIE) else self._face(r"\s*", names=True)
+        if number is None or is_rolled(number):
+            self.at = start
+            raise self._no_face()
+        return number
+
+    def _no_face(self) -> NotationError:
+        at = self._after(r"\s*")
+        if at == len(self.text):
+            return self._stuck()
+        reason = say("a die's own faces are whole numbers with commas between them, as in d{{-1, 0, 2..5}}")
+        return fault(self.text, Span(at, at + 1), reason)
 
     def _modifiers(self) -> tuple[Modifier, ...]:
         found: list[Modifier] = []

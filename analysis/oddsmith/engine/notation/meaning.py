@@ -38,6 +38,7 @@ from oddsmith.engine.notation.syntax import (
     fault,
     is_rolled,
     literal,
+    numbers_in_sides,
     pointing,
     walk,
 )
@@ -227,17 +228,17 @@ class Builder:
             with pointing(self.text, dice[0]):
                 return modified(handfuls, last)
 
-        sides = [each.sides for each in dice if not isinstance(each.sides, str)]
+        sides = [number for each in dice for number in numbers_in_sides(each)]
         numbers = [*(each.count for each in dice), *sides, *(term for _, term in bonus)]
         numbers += numbers_of([*(modifier for each in dice for modifier in each.modifiers), *shared])
-        return self._for_every_case(dice[0], numbers, pool, sides)
+        return self._for_every_case(dice[0], numbers, pool, dice)
 
     def _for_every_case(
         self,
         span: Span,
         numbers: Sequence[Tree],
         build: Callable[[Callable[[Tree], float]], Node],
-        sides: Sequence[Tree],
+        dice: Sequence[Dice],
     ) -> Node:
         """A term for its numbers. If some are rolled, one term for each way that they can fall."""
         known, rolled = {}, {}
@@ -249,7 +250,9 @@ class Builder:
         cases = min(math.prod(map(len, rolled.values())), MAX_CASES + 1)
         largest = known | {key: float(odds.columns[VALUE].max()) for key, odds in rolled.items()}
         # Too many sides on one die are refused when it is made.
-        faces = sum(max(0, min(largest[id(each)], MAX_SIDES)) for each in sides) * max(1, len(numbers) - 1)
+        sides = map(Steps(self.text, self.dialect, lambda tree: largest[id(tree)]).sides, dice)
+        more_faces = sum(max(len(numbers_in_sides(each)) - 1, 0) for each in dice)  # which are no modifiers
+        faces = sum(max(0, min(each, MAX_SIDES)) for each in sides) * max(1, len(numbers) - more_faces - 1)
         self._afford(span, cases * (1 + len(numbers) // _NUMBERS_PER_CASE) if rolled else 0, cases * faces)
         if not rolled:
             return build(lambda tree: known[id(tree)])

@@ -11,7 +11,7 @@ from oddsmith.engine.dice.pools import checked_count
 from oddsmith.engine.modifiers.steps import Again, Clamp, Condition, Handful, Keep, Scoring, Step, window
 from oddsmith.engine.notation.dialects import COUNTS, EXPLOSIONS, KEEPS, REROLLS, Dialect
 from oddsmith.engine.notation.foundry import Marks
-from oddsmith.engine.notation.syntax import Dice, Modifier, Span, Tree, fault, pointing
+from oddsmith.engine.notation.syntax import Dice, Faces, Modifier, Span, Tree, fault, pointing
 from oddsmith.errors import NotationError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -61,6 +61,8 @@ class Steps:
             checked_count(count)
         if isinstance(dice.sides, str):
             die = _LETTERED[dice.sides]
+        elif isinstance(dice.sides, Faces):
+            die = self._own_die(dice.sides)
         elif (sides := self._whole(dice.sides)) == 0 and self._dialect.is_roll20:
             die = Die(np.zeros(1, np.int64), "d0")  # Roll20's way to make a number count as a roll
         else:
@@ -70,6 +72,38 @@ class Steps:
         if self._dialect.in_written_order:
             return Handful(count, die, tuple(self.steps(modifiers, die, count)))
         return self._while_rolling(count, die, modifiers)
+
+    def sides(self, dice: Dice) -> float:
+        """About how many faces each of these dice has."""
+        if isinstance(dice.sides, Faces):
+            return sum((last - first + 1) * times for first, last, times in self._runs(dice.sides))
+        return 0 if isinstance(dice.sides, str) else self._value_of(dice.sides)
+
+    def _runs(self, faces: Faces) -> list[tuple[int, int, int]]:
+        """Each run's first and last face, and how many times the die has it."""
+        runs = []
+        for run in faces.runs:
+            first, last = self._whole(run.first), self._whole(run.last or run.first)
+            times = self._whole(run.times) if run.times else 1
+            if last < first:
+                reason = say("a range of faces goes upwards, as in {range}", range=f"{last}..{first}")
+                raise fault(self._text, run, reason)
+            if times < 0:
+                raise fault(self._text, run, say("a die cannot have a face {times} times", times=times))
+            runs.append((first, last, times))
+        return runs
+
+    def _own_die(self, faces: Faces) -> Die:
+        runs = [(first, last, times) for first, last, times in self._runs(faces) if times]
+        if not runs:
+            raise fault(self._text, faces, say("a die needs at least one face"))
+        count = sum((last - first + 1) * times for first, last, times in runs)
+        if max(count, *(max(-first, last) for first, last, _ in runs)) > MAX_SIDES:
+            limit = language.count(MAX_SIDES)
+            reason = say("a die's faces are limited to {limit} in number and in size", limit=limit)
+            raise fault(self._text, faces, reason)
+        listed = np.concatenate([np.arange(first, last + 1).repeat(times) for first, last, times in runs])
+        return Die(np.sort(listed), f"d{runs}")
 
     def _while_rolling(self, count: int, plain: Die, modifiers: Sequence[Modifier]) -> Handful:
         """Rerolls and explosions happen while the dice roll, so every new die is rerolled too."""

@@ -84,11 +84,27 @@ class Modifier(Span):
 
 
 @dataclass(frozen=True)
+class Run(Span):
+    """One entry in a list of faces: `first`, or all from there to `last`; once, or so many `times`."""
+
+    first: "Tree"
+    last: "Tree | None" = None
+    times: "Tree | None" = None
+
+
+@dataclass(frozen=True)
+class Faces(Span):
+    """A die's own faces, as in d{0:2, 1..3}."""
+
+    runs: tuple[Run, ...]
+
+
+@dataclass(frozen=True)
 class Dice(Span):
     """`sides` is "f" for Fate dice and "c" for coins."""
 
     count: "Tree"
-    sides: "Tree | str"
+    sides: "Tree | Faces | str"
     modifiers: tuple[Modifier, ...]
 
 
@@ -99,6 +115,12 @@ class Braces(Span):
 
 
 Tree: TypeAlias = Number | Name | Bracket | Negative | Call | Chain | Comparison | Dice | Braces
+
+
+def numbers_in_sides(dice: Dice) -> list[Tree]:
+    if isinstance(dice.sides, Faces):
+        return [number for run in dice.sides.runs for number in (run.first, run.last, run.times) if number]
+    return [] if isinstance(dice.sides, str) else [dice.sides]
 
 
 def branches(tree: Tree) -> list[Tree]:
@@ -112,9 +134,9 @@ def branches(tree: Tree) -> list[Tree]:
         case Comparison():
             return [tree.left, tree.right]
         case Dice() | Braces():
-            own = (tree.count, tree.sides) if isinstance(tree, Dice) else tree.members
+            own = (tree.count, *numbers_in_sides(tree)) if isinstance(tree, Dice) else tree.members
             numbers = (number for modifier in tree.modifiers for number in (modifier.most, modifier.number))
-            return [each for each in (*own, *numbers) if each is not None and not isinstance(each, str)]
+            return [each for each in (*own, *numbers) if each is not None]
     return []
 
 
@@ -130,9 +152,37 @@ def is_rolled(tree: Tree) -> bool:
     return any(isinstance(each, Dice) for each in walk(tree))
 
 
-def literal(tree: Tree | str | None) -> float | None:
+def literal(tree: Tree | Faces | str | None) -> float | None:
     """The number, if it is written out."""
     return tree.value if isinstance(tree, Number) else None
+
+
+def signed_literal(tree: Tree | None) -> float | None:
+    """The same, with any minus before it."""
+    if isinstance(tree, Negative) and isinstance(tree.inner, Number):
+        return -tree.inner.value
+    return literal(tree)
+
+
+def written_faces(dice: Dice) -> list[tuple[float, float]] | None:
+    """The faces of a die as ranges from one to another, if they are written out."""
+    if isinstance(dice.sides, str):
+        return [(-1 if dice.sides == "f" else 0, 1)]
+    if not isinstance(dice.sides, Faces):
+        return None if (sides := literal(dice.sides)) is None else [(1, sides)]
+    ranges = []
+    for run in dice.sides.runs:
+        first, last = signed_literal(run.first), signed_literal(run.last or run.first)
+        if first is None or last is None or (run.times and not literal(run.times)):
+            return None
+        ranges.append((first, last))
+    return ranges
+
+
+def ends_of(dice: Dice) -> tuple[float, float] | None:
+    """A die's lowest and highest face, if they are written out."""
+    ranges = written_faces(dice)
+    return (min(first for first, _ in ranges), max(last for _, last in ranges)) if ranges else None
 
 
 def excerpt(text: str) -> str:

@@ -15,11 +15,14 @@ from oddsmith.engine.notation.syntax import (
     Chain,
     Comparison,
     Dice,
+    Faces,
     Modifier,
     Name,
     Negative,
     Number,
+    Run,
     Tree,
+    ends_of,
     excerpt,
     literal,
     walk,
@@ -166,9 +169,20 @@ class _Wording:
             return say("a Fate die") if is_one else say("{count} Fate dice", count=count)
         if isinstance(dice.sides, str):
             return say("a coin with 0 and 1") if is_one else say("{count} coins with 0 and 1", count=count)
+        if isinstance(dice.sides, Faces):
+            faces = ", ".join(map(self._run, dice.sides.runs))
+            if is_one:
+                return say("a die with the faces {faces}", faces=f"[{faces}]")
+            return say("{count} dice with the faces {faces}", count=count, faces=f"[{faces}]")
         if is_one:
             return say("a die with {sides} sides", sides=self.of(dice.sides))
         return say("{count} dice with {sides} sides", count=count, sides=self.of(dice.sides))
+
+    def _run(self, run: Run) -> str:
+        faces = self.of(run.first)
+        if run.last:
+            faces = say("{first} up to {last}", first=faces, last=self.of(run.last))
+        return say("{faces} ({times} times)", faces=faces, times=self.of(run.times)) if run.times else faces
 
     def _braces(self, braces: Braces) -> str:
         if found := pooled(braces, self._dialect):
@@ -210,7 +224,12 @@ class _Wording:
             return say("a failure")
         if dice is None:
             return ""
-        if modifier.kind in (*EXPLOSIONS, "count"):
+        is_the_top = modifier.kind in (*EXPLOSIONS, "count")
+        if isinstance(dice.sides, Faces):
+            if ends := ends_of(dice):
+                return language.word(ends[is_the_top])
+            return say("the highest face") if is_the_top else say("the lowest face")
+        if is_the_top:
             return "1" if isinstance(dice.sides, str) else self.of(dice.sides)
         return "-1" if dice.sides == "f" else "1"
 

@@ -41,7 +41,7 @@ class _DiceConstant(Constant, Dice):
 
 def spelling(dice: Any) -> str:
     """The same for d12, 1d12 and 1W12."""
-    return re.sub(r"\b1?[dw](?=\d)", "d", repr(dice).casefold())
+    return re.sub(r"\b1?[dw](?=[\d{])", "d", repr(dice).casefold().replace(", ", ","))
 
 
 def constant(
