@@ -10,7 +10,8 @@ import numpy as np
 from oddsmith import d, deck, pool
 from timing import in_turns
 
-EXAMPLES = runpy.run_path(str(Path(__file__).parents[1] / "tests/data/examples/hands.py"))
+FOLDER = Path(__file__).parents[1] / "tests/data/examples"
+EXAMPLES, QUESTIONS = (runpy.run_path(str(FOLDER / name)) for name in ("hands.py", "questions.py"))
 HEADER = ["Workload", "oddsmith", "icepool, at its best", "Ratio", "Target", ""]
 RANKS = dict.fromkeys(range(1, 14), 4)
 SKILL = [(0, 0), (1, 0), (1, 0), (2, 0), (0, 1), (0, 1), (1, 1), (0, 2)]
@@ -65,6 +66,63 @@ def battle_by_recursion(size):
     return float(wins(size, size).probability(True))
 
 
+def step_dice(best_two):
+    mine, theirs = ([icepool.d(sides) for sides in dice] for dice in ((12, 10, 8, 8, 6), (8, 8, 6)))
+    return float((best_two(mine) > best_two(theirs)).probability(True))
+
+
+def cancelled(dice):
+    return float((icepool.d6.pool(dice) - icepool.d6.pool(dice)).highest(1).sum().mean())
+
+
+class BestLeft(icepool.MultisetEvaluator):
+    def next_state(self, state, order, outcome, mine, theirs):
+        return max(state or 0, outcome if mine > theirs else 0)
+
+
+def cancelled_by_evaluator(dice):
+    return float(BestLeft()(icepool.d6.pool(dice), icepool.d6.pool(dice)).mean())
+
+
+class NeverBehind(icepool.MultisetEvaluator):
+    """From the top, my lead in dice must never fall below 0."""
+
+    def initial_state(self, order, outcomes, *sizes):
+        if order != icepool.Order.Descending:
+            raise icepool.UnsupportedOrder
+        return 0
+
+    def next_state(self, lead, order, outcome, mine, theirs):
+        return -1 if lead < 0 else max(lead + mine - theirs, -1)
+
+
+def paired_scores(scores, by_evaluator):
+    side = icepool.d6.highest(4, 3).pool(scores)
+    if by_evaluator:
+        return float(NeverBehind()(side, side).probability(0))
+    return float(side.sort_pair("<", side).empty().probability(True))
+
+
+def draft():
+    picks = [int(rank in (1, 8, 9, 16, 17, 24)) for rank in range(24, 0, -1)]
+    return float(icepool.d6.highest(4, 3).pool(24)[picks].sum().mean())
+
+
+def questions(tiny):
+    dice, scores = (4, 2) if tiny else (11, 6)
+
+    def ours(name, measure, *arguments):
+        return lambda: QUESTIONS[name](*arguments).exact()[measure].mean
+
+    best_twos = (lambda dice: icepool.Pool(dice).highest(2).sum(), lambda dice: icepool.highest(dice, keep=2))
+    yield "`step_dice`", ours("step_dice", "win"), [partial(step_dice, way) for way in best_twos], 2
+    rivals = [partial(cancelled, dice), partial(cancelled_by_evaluator, dice)]
+    yield "`cancelled`", ours("cancelled", "best", dice), rivals, 2
+    rivals = [partial(paired_scores, scores, by_evaluator) for by_evaluator in (False, True)]
+    yield "`paired_scores`", ours("paired_scores", "no_worse", scores), rivals, 2
+    yield "`draft`", ours("draft", "total"), [draft], 2
+
+
 def workloads(tiny):
     """Name, our call, icepool's calls, and the target."""
     many, armies = (12, 3) if tiny else (100, 20)
@@ -108,6 +166,7 @@ def workloads(tiny):
         [partial(battle_as_a_chain, armies), partial(battle_by_recursion, armies)],
         2,
     )
+    yield from questions(tiny)
 
 
 def rows(options):
