@@ -19,7 +19,7 @@ from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.custom import listed
 from oddsmith.engine.dice.die import numbered
 from oddsmith.engine.dice.faces import brief
-from oddsmith.engine.dice.hands import DicePool
+from oddsmith.engine.dice.hands import dice_pool
 from oddsmith.engine.dice.node import HANDS, NUMBERS, SYMBOLS, WORDS, Node
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.engine.dice.words import compared
@@ -385,7 +385,7 @@ def pool(count: int | Iterable[Roll], die: Roll | None = None) -> Roll:
     12.75
     """
     if die is None and isinstance(count, Iterable) and not isinstance(count, str | Mapping):
-        return Roll(pooled(_dice_in(count)))
+        return Roll(pooled(*_dice_in(count)))
     if not isinstance(die, Roll):
         raise OddsmithError(
             say(
@@ -404,7 +404,7 @@ def pool(count: int | Iterable[Roll], die: Roll | None = None) -> Roll:
             )
         )
     size = whole_number(count, lambda: say("the number of dice in a pool"))
-    return Roll(DicePool(size, die._node))
+    return Roll(dice_pool(size, die._node))
 
 
 def _dice_in(given: Iterable[Any]) -> list[Node]:

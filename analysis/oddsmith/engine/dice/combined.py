@@ -18,6 +18,7 @@ from oddsmith.engine.dice.faces import ascending
 from oddsmith.engine.dice.hands import DicePool, Hand
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.pools import checked_count
+from oddsmith.engine.dice.reuse import reused
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -185,7 +186,8 @@ class Remainder(Combined):
         return places, left
 
 
-def pooled(members: Sequence[Node]) -> Hand:
+@reused
+def pooled(*members: Node) -> Hand:
     """One pool of all these dice and hands. Like dice go together, which is what makes a large pool quick."""
     dice: dict[Hashable, Node] = {}
     counts: Counter[Hashable] = Counter()

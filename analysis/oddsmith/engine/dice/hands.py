@@ -33,6 +33,7 @@ from oddsmith.engine.dice.die import Die
 from oddsmith.engine.dice.faces import DealtCards, are_numbers, ascending, brief
 from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Derived, Node
 from oddsmith.engine.dice.pools import checked_count
+from oddsmith.engine.dice.reuse import Reused, reused
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -61,7 +62,7 @@ def values_of(die: Node, columns: Columns) -> Array:
     return columns[VALUE]
 
 
-class Hand(Node):
+class Hand(Reused):
     """`size` is the most faces that it holds."""
 
     shows, has_distinct_rows = HANDS, True
@@ -272,6 +273,11 @@ class DicePool(Derived, SimpleHand):
         places = np.sort(values_of(self.source, self.source.table.columns).take(throws), axis=0)
         hands = Sample.of(self._columns(list(places), places.shape[1]))
         return lookup_table(np.sort(hands.index), hands.columns)
+
+
+@reused
+def dice_pool(size: int, die: Node) -> DicePool:
+    return DicePool(size, die)
 
 
 class Cards:

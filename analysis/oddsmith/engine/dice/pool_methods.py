@@ -15,6 +15,7 @@ from oddsmith.engine.dice.hands import Cards, Deal, DicePool, Hand
 from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Node
 from oddsmith.engine.dice.pairing import Pairs
 from oddsmith.engine.dice.pools import checked_count
+from oddsmith.engine.dice.reuse import reused
 from oddsmith.engine.dice.summaries import (
     Counted,
     LargestSet,
@@ -64,6 +65,7 @@ def _of_numbers(node: Node, call: str) -> Hand:
     return hand
 
 
+@reused
 def sum_of(node: Node) -> Node:
     if isinstance(node, PlacesAdded | Repeated):
         return node  # the highest few are a sum already
@@ -89,6 +91,7 @@ def _has_only_symbols(hand: Hand) -> bool:
     return not hand.has_numbers and all(isinstance(face, Symbols) for face in hand.faces)
 
 
+@reused
 def kept(node: Node, how: str, *numbers: int) -> Node:
     """The sum of the "highest" or "lowest" few, or of some "ranks": of a hand, or of those kept before."""
     call = f".{how}({', '.join(map(str, numbers))})"
@@ -124,11 +127,13 @@ def _check_ranks(ranks: Sequence[int], size: int, node: Node) -> None:
         raise OddsmithError(say(".ranks(...) has {rank} twice; name each rank once", rank=commonest))
 
 
+@reused
 def without(node: Node, other: Node) -> Node:
     mine, theirs = _hand(node, ".without(...)"), _hand(other, ".without(...)")
     return Remainder(mine, theirs) if mine.size and theirs.size else mine
 
 
+@reused
 def pairs(node: Node, other: Node) -> Node:
     return Pairs(_of_numbers(node, ".pairs(...)"), _of_numbers(other, ".pairs(...)"))
 
@@ -182,9 +187,11 @@ def _types_of_face(hand: Node) -> tuple[type, ...]:
     return _types_of_face(hand.hands[0]) if isinstance(hand, Remainder) else (object,)
 
 
+@reused
 def largest_set_of(node: Node) -> Node:
     return LargestSet(_hand(node, ".largest_set()"), ".largest_set()")
 
 
+@reused
 def longest_run_of(node: Node) -> Node:
     return LongestRun(_of_numbers(node, ".longest_run()"), ".longest_run()")

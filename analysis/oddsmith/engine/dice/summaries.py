@@ -25,6 +25,7 @@ from oddsmith.engine.dice.composite import lookup_table
 from oddsmith.engine.dice.faces import whole_numbers
 from oddsmith.engine.dice.hands import Deal, DicePool, Hand, SimpleHand, values_of
 from oddsmith.engine.dice.node import Derived, Node
+from oddsmith.engine.dice.reuse import Reused
 from oddsmith.engine.dice.symbols import SymbolRoll, symbol_columns
 from oddsmith.errors import TooLargeError
 
@@ -32,7 +33,7 @@ from oddsmith.errors import TooLargeError
 Pick: TypeAlias = tuple[str, tuple[int, ...]]
 
 
-class Summary(Derived):
+class Summary(Derived, Reused):
     """A subclass works it out, and finds it in given hands. `call` is how it was asked for."""
 
     source: Hand
@@ -256,7 +257,7 @@ class SymbolsAdded(SymbolRoll, Summary):
         return {name: column((amounts.take(places) * present).sum(axis=1)) for name, amounts in found}
 
 
-class Repeated(Derived):
+class Repeated(Derived, Reused):
     """The sum or the highest of a pool's dice, which may have other odds in each cell of a grid.
 
     `source` is what one die counts for, and `call` how this was asked for.

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.engine.chance.budget import MAX_DICE, TABLE_SIZE, Budget
+from oddsmith.engine.chance.budget import MAX_DICE, Budget
 from oddsmith.engine.chance.lattices import Packing, bounds_of, summed
 from oddsmith.engine.chance.outcomes import (
     VALUE,
@@ -26,6 +26,7 @@ from oddsmith.engine.dice.composite import Composite, lookup_table
 from oddsmith.engine.dice.faces import Symbols, brief
 from oddsmith.engine.dice.node import SYMBOLS, Derived, Node
 from oddsmith.engine.dice.pools import TAIL, checked_count
+from oddsmith.engine.dice.reuse import Reused, reused
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -42,7 +43,7 @@ def symbol_columns(faces: Sequence[Symbols]) -> Columns:
     return {name: column([face[name] for face in faces]) for name in names}
 
 
-class SymbolRoll(Node):
+class SymbolRoll(Reused):
     shows, has_distinct_rows, shows_its_value = SYMBOLS, True, False
     names: Sequence[str]
 
@@ -52,12 +53,6 @@ class SymbolRoll(Node):
 
     def work_out(self, budget: Budget) -> Outcomes:
         return summed(self.terms(budget), {}, budget)
-
-    def cases(self, budget: Budget) -> Outcomes:
-        found = super().cases(budget)
-        if len(found) > TABLE_SIZE:  # these rolls are kept from one answer to the next
-            self._known_odds.clear()
-        return found
 
     def face(self, row: Mapping[str, Any]) -> Symbols:
         return Symbols(row)
@@ -286,11 +281,12 @@ class Capped(SymbolRoll, Derived, Composite):
         return Outcomes(self.apply([odds.columns]), odds.weights, odds.lost).merged()
 
 
-# These are kept with their odds, since a sweep over several pools meets each of them again and again.
-symbol_pool = lru_cache(maxsize=256)(SymbolPool)
+@reused
+def symbol_pool(count: int, die: SymbolRoll, again: str | None) -> SymbolPool:
+    return SymbolPool(count, die, again)
 
 
-@lru_cache(maxsize=256)
+@reused
 def capped(node: Node, caps: tuple[tuple[str, int], ...]) -> Node:
     if not isinstance(node, SymbolRoll):
         raise OddsmithError(
@@ -313,6 +309,14 @@ def exploding(node: Node, symbol: str) -> Node:
 
 def combined(symbol: str, left: Any, right: Any) -> SymbolSum:
     """Arithmetic in which at least one side shows symbols."""
+    for side, other in ((left, right), (right, left)):
+        if not isinstance(side, Node | int | np.integer):
+            raise other.is_no_number()
+    return _combined(symbol, left, right)
+
+
+@reused
+def _combined(symbol: str, left: Any, right: Any) -> SymbolSum:
     roll, other = (left, right) if isinstance(left, SymbolRoll) else (right, left)
     if symbol in ("+", "-") and isinstance(other, SymbolRoll):
         sides = [(left, 1), (right, 1 if symbol == "+" else -1)]

@@ -1,0 +1,39 @@
+"""A rule makes its dice anew in every call. Here it gets the same nodes again, with what they have found."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
+
+from oddsmith.engine.chance.budget import TABLE_SIZE, Budget
+from oddsmith.engine.chance.outcomes import Outcomes
+from oddsmith.engine.dice.node import Node
+
+Build = TypeVar("Build", bound=Callable[..., Node])
+
+
+@lru_cache(maxsize=1024, typed=True)  # a sweep over several pools meets each again and again
+def _built(build: Callable[..., Node], *arguments: Any) -> Node:
+    return build(*arguments)
+
+
+def reused(build: Build) -> Build:
+    """For a function that makes a node from nodes and plain values. Rules may change, and are never kept."""
+
+    @wraps(build)
+    def node(*arguments: Any) -> Node:
+        for argument in arguments:
+            if isinstance(argument, Node) and argument.rules:
+                return build(*arguments)
+        return _built(build, *arguments)
+
+    return cast(Build, node)
+
+
+class Reused(Node):
+    """A node that may outlive its question, and so keeps its odds only if they are small."""
+
+    def cases(self, budget: Budget) -> Outcomes:
+        found = super().cases(budget)
+        if len(found) > TABLE_SIZE:
+            self._known_odds.clear()
+        return found
