@@ -105,6 +105,10 @@ class Battle:
         party, foes = self.sides
         return {"party": [*party, *foes], "foes": [*foes, *party]}.get(self.order)
 
+    def first_in(self, order: Array | None) -> Array | int:
+        """Who goes first. If initiative was rolled, `order` has a row for each place."""
+        return self.fixed_order[0] if self.fixed_order else np.asarray(order)[0]
+
     @cached_property
     def opposite(self) -> Array:
         """Each fighter's enemy in the same roster place, or -1."""

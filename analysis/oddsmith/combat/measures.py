@@ -10,6 +10,8 @@ from oddsmith.engine.chance.outcomes import VALUE, Marginals, visible
 
 # A fighter of the last fight has the measure "fall": the round in which it went out, or this.
 STILL_STANDING = -1
+# The fighter at the head of the last fight's order, where single trials are kept.
+FIRST = "<first>"
 # What every character has, so that a system cannot use it for a measure of its own.
 TAKEN = ("name", "side", "fight", "out", "lp_left", "dealt", "fall")
 _PARTY = "party_"

@@ -99,7 +99,7 @@ def _steps(strikes: list[_Strike], shape: tuple[int, ...]) -> Sequence[Callable[
     return steps
 
 
-def _orders(tables: Tables, battle: Battle, apart: Apart, work: Work) -> tuple[Array, Array]:
+def possible_orders(tables: Tables, battle: Battle, apart: Apart, work: Work) -> tuple[Array, Array]:
     orders = all_orders(battle)
     totals = [totals_of(tables, entry) for entry in apart.initiative] or [NO_ROLL] * len(battle.fighters)
     chances = chances_of(orders, totals, battle, tables, work)
@@ -147,7 +147,7 @@ def _history(surveys: list[Array], held: list[Array], battle: Battle) -> tuple[A
 def fight_by_sides(tables: Tables, battle: Battle, work: Work, apart: Apart) -> Aftermath:
     (party, foes), whole = apart.sides, apart.sides[PARTY].states.weight
     work.budget.spend("states", party.size * count_orders(battle) * foes.size)
-    orders, chances = _orders(tables, battle, apart, work)
+    orders, chances = possible_orders(tables, battle, apart, work)
     table = party.states.weights[:, None, None] * chances[:, None] * foes.states.weights
     strikes, stuck, survey = _round(battle, apart, orders), apart.stuck(battle), _Survey(party, foes)
     steps, cost = _steps(strikes, table.shape), 4 * table.size * sum(apart.strikes) + CALL_COST * len(strikes)

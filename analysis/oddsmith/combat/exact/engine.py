@@ -8,7 +8,7 @@ from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.by_sides import fight_by_sides
 from oddsmith.combat.exact.initiative import count_orders
 from oddsmith.combat.exact.whole import branching, fight_whole
-from oddsmith.combat.sides import apart
+from oddsmith.combat.sides import Apart, apart
 from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.targeting import BEST
@@ -42,6 +42,12 @@ class ExactEngine:
         if (policy := battle.policies[PARTY]).name == BEST:
             anyone = replace(battle, policies=(replace(policy, name="random"), battle.policies[FOES]))
             return fight_whole(self.tables, anyone, Work(self._budget), party, best=True)
+        if sides := self.sides_of(battle, party):
+            return fight_by_sides(self.tables, battle, Work(self._budget), sides)
+        return fight_whole(self.tables, battle, Work(self._budget), party)
+
+    def sides_of(self, battle: Battle, party: Condition) -> Apart | None:
+        """None if the fight does not come apart into its sides."""
         budget, sizes = self._budget, [len(each) for each in battle.sides]
         most = min(budget.states // (_STATE_COST * max(sizes)), budget.states // (2 * count_orders(battle)))
         # Strikes that lead on and on, well past the LP that there are, do something else than wound.
@@ -58,6 +64,4 @@ class ExactEngine:
             sides = None  # perhaps by a field that grows, while the chance of that fades
         except OddsmithError:  # a hook's own error is met again if the fight can get there
             sides = None
-        if sides:
-            return fight_by_sides(self.tables, battle, Work(budget), sides)
-        return fight_whole(self.tables, battle, Work(budget), party)
+        return sides

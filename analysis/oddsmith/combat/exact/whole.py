@@ -22,7 +22,7 @@ def branching(tables: Tables, battle: Battle, work: Work, party: Condition) -> B
     return arena
 
 
-def _initiative(arena: Branching, orders: Array, work: Work) -> Array:
+def order_chances(arena: Branching, orders: Array, work: Work) -> Array:
     """Each column's chance of each order."""
     tables, battle = arena.tables, arena.battle
     if battle.fixed_order or not tables.has("roll_initiative"):
@@ -54,7 +54,7 @@ def _opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tup
     """The fight before its first round: the situations, the orders, and the chances by both."""
     arena, orders = branching(tables, battle, work, party), all_orders(battle)
     arena.open()
-    chances = _initiative(arena, orders, work) * arena.weights[:, None]
+    chances = order_chances(arena, orders, work) * arena.weights[:, None]
     situations = Situations(tables, battle, work)
     numbers = situations.number(arena.states, arena.opening)
     table = np.zeros((len(situations), len(orders)))
@@ -63,12 +63,12 @@ def _opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tup
     return situations, orders[possible], table[:, possible]
 
 
-def _longer(array: Array, size: int) -> Array:
+def padded(array: Array, size: int) -> Array:
     missing = size - len(array)
     return np.concatenate([array, np.zeros((missing, *array.shape[1:]))]) if missing > 0 else array
 
 
-def _steps(tables: Tables, orders: Array, one_by_one: bool) -> list[tuple[int, Any]]:
+def turns_in(tables: Tables, orders: Array, one_by_one: bool) -> list[tuple[int, Any]]:
     """Of a round: who acts, and in which of the orders."""
     rounds = np.array([steps_of_a_round(tables, each) for each in orders.tolist()])
     if one_by_one:
@@ -86,7 +86,7 @@ def fight_whole(
     """With `best`, the party's targets are worked out, and its policy only says whom it might strike."""
     situations, orders, table = _opened(tables, battle, work, party)
     steps, patience, size = (
-        _steps(tables, orders, best),
+        turns_in(tables, orders, best),
         Patience(party.weight, is_exact=True),
         len(battle.party),
     )
@@ -95,7 +95,7 @@ def fight_whole(
     ended, standing, cut_off, left = [], [], np.zeros(0), 0.0
     for number in itertools.count():
         chances, going = table.sum(axis=1), situations.going[: len(table)]
-        standing.append((_longer(over, len(table)) + chances) @ situations.up[: len(table)])
+        standing.append((padded(over, len(table)) + chances) @ situations.up[: len(table)])
         ended.append(chances[~going].sum())
         stops = ~going
         if patience.wants_a_look(number, chances[going].sum()):
@@ -109,7 +109,7 @@ def fight_whole(
                 stops[reached] = search.endless(situations.states[:, reached], situations.openings[reached])
             if patience.is_spent:
                 cut_off, chances, stops = chances * ~stops, chances * stops, np.ones_like(stops)
-        over, table[stops] = _longer(over, len(table)) + chances * stops, 0
+        over, table[stops] = padded(over, len(table)) + chances * stops, 0
         if (left := chances[~stops].sum()) <= TAIL * party.weight:
             break
         situations.enter_round(number + 1)
@@ -124,8 +124,8 @@ def fight_whole(
             work.budget.spend("states", len(situations) * len(orders))
             work.spend("operations", 8 * (matrix.nnz + len(table)) * before.shape[1] + CALL_COST)
             dealt[actor] += takes[: len(chances)] @ chances
-            table = _longer(table, len(situations))
-            table[:, its_orders] = matrix @ _longer(before, len(situations))
+            table = padded(table, len(situations))
+            table[:, its_orders] = matrix @ padded(before, len(situations))
     states, up = situations.states[:, : len(over)], situations.up[: len(over)]
     ours, theirs = Condition(states[:size], over), Condition(states[size:], over)
     won, lost, endless = (ours.weighted(over * fate) for fate in battle.fates(up.T))

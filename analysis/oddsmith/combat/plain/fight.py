@@ -39,6 +39,7 @@ class PlainFights:
         self.party: list[Character] = []
         self.foes: list[Character] = []
         self.was_up: list[list[bool]] = []  # who stood before the first round, and after each
+        self.first = 0  # the place of the fighter at the head of the order
         self._opening: Any = None
 
     def fights(self) -> Iterator[list[Character]]:
@@ -119,6 +120,7 @@ class PlainFights:
             self._opening = self._in_scene("open_fight", self.party[0])
         self._for_everyone("start_fight")
         order = self._order(battle)
+        self.first = (self.party + self.foes).index(order[0])
         lowest_lp, last_progress, self.was_up = dict[int, int](), 0, []
         while True:
             self.was_up.append([not character.is_out for character in self.party + self.foes])

@@ -10,13 +10,14 @@ from numpy.random import Generator
 
 from oddsmith import progress
 from oddsmith.combat.battle import Battle
-from oddsmith.combat.measures import STILL_STANDING, character_key, in_order, party_name
+from oddsmith.combat.logs import NOBODY
+from oddsmith.combat.measures import FIRST, STILL_STANDING, character_key, in_order, party_name
 from oddsmith.combat.plain.fight import Character, PlainFights
 from oddsmith.combat.referee import Referee
 from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, VALUE, Array, Marginals, Outcomes, column
 
-# How often each fighter of the last fight went out in each round, less how often it came back.
-_Falls = Counter[tuple[int, int]]
+# A trial, a fighter of the last fight, a round, and 1 if it went out then or -1 if it came back.
+_Falls = list[tuple[int, int, int, int]]
 
 
 def _of_a_character(character: Character, referee: Referee, is_cut_off: bool) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def _of_a_character(character: Character, referee: Referee, is_cut_off: bool) ->
     return {name: False if is_cut_off and type(value) is bool else value for name, value in found.items()}
 
 
-def _trial(game: PlainFights, falls: _Falls) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _trial(game: PlainFights, trial: int, falls: _Falls) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The measures of the whole, and those of each character: the party, and then each fight's foes."""
     met = list(game.fights())
     unmet = [game.enter(battle.foes) for battle in game.battles[len(met) :]]
@@ -39,12 +40,13 @@ def _trial(game: PlainFights, falls: _Falls) -> tuple[dict[str, Any], list[dict[
     ]
     whole: dict[str, Any] = {"win": game.is_won, UNRESOLVED: CUT_OFF * is_cut_off}
     whole["rounds"] = 0 if unmet else math.inf if is_cut_off else game.round
+    whole[FIRST] = NOBODY if unmet else game.first
     was_up = [[not character.is_out for character in game.party + unmet[-1]]] if unmet else game.was_up
     for fighter, by_round in enumerate(zip(*was_up, strict=True)):
-        falls[fighter, STILL_STANDING] += by_round[-1]
+        falls.append((trial, fighter, STILL_STANDING, by_round[-1]))
         for round_, (before, after) in enumerate(zip((True, *by_round), by_round, strict=False)):
             if before != after:
-                falls[fighter, round_] += before - after
+                falls.append((trial, fighter, round_, before - after))
     return whole, characters
 
 
@@ -52,7 +54,7 @@ def _trials(
     battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator, falls: _Falls
 ) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
     for done in range(trials):
-        yield _trial(PlainFights(battles, referee, rng), falls)
+        yield _trial(PlainFights(battles, referee, rng), done, falls)
         progress.announce("Simulating", (done + 1) / trials)
 
 
@@ -62,7 +64,7 @@ def each_trial(
     """Each measure's value in each trial, those of the characters included."""
     values: dict[str, list[Any]] = defaultdict(lambda: [False] * trials)  # one that is missing is 0
     named: set[tuple[str, ...]] = set()
-    played = _trials(battles, referee, trials, rng, Counter() if falls is None else falls)
+    played = _trials(battles, referee, trials, rng, [] if falls is None else falls)
     for trial, (whole, characters) in enumerate(played):
         for name, value in whole.items():
             values[name][trial] = value
@@ -70,7 +72,7 @@ def each_trial(
             named.add(tuple(name for name in measures if name not in ("out", "lp_left", "dealt")))
             for name, value in measures.items():
                 values[character_key(name, place)][trial] = value
-    found = {name: np.array(values[name]) for name in ("win", "rounds", UNRESOLVED)}
+    found = {name: np.array(values[name]) for name in ("win", "rounds", UNRESOLVED, FIRST)}
     for name in (*in_order(named), "out", "lp_left", "dealt"):
         # One array for all characters, so that a measure is an event for all of them or for none.
         rows = np.array([values[character_key(name, place)] for place in range(len(characters))])
@@ -83,15 +85,15 @@ def each_trial(
 
 def counts(battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator) -> Marginals:
     """How many trials had each value of each measure."""
-    falls: _Falls = Counter()
+    falls: _Falls = []
     found = {
         name: Outcomes({VALUE: column(values)}, np.ones((trials, 1))).merged()
         for name, values in each_trial(battles, referee, trials, rng, falls).items()
     }
-    by_fighter = defaultdict(list)
-    for (fighter, round_), times in sorted(falls.items()):
-        by_fighter[fighter].append((round_, times))
-    for fighter, pairs in by_fighter.items():
-        rounds, weights = np.array(pairs).T
+    by_fighter = defaultdict[int, Counter[int]](Counter)
+    for _, fighter, round_, change in falls:
+        by_fighter[fighter][round_] += change
+    for fighter, times in by_fighter.items():
+        rounds, weights = np.array(sorted(times.items())).T
         found[character_key("fall", fighter)] = Outcomes({VALUE: column(rounds)}, column(weights * 1.0))
     return found

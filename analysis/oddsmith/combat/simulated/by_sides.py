@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.combat.battle import FOES, PARTY, Aftermath, Battle
+from oddsmith.combat.logs import FightLog
 from oddsmith.combat.patience import Patience
 from oddsmith.combat.sides import Apart
 from oddsmith.combat.simulated.pace import SAMPLE, Pace
@@ -37,16 +38,26 @@ class BySides:
     def _mean_lp(self, states: Array) -> Array:
         return np.array([at(side.lp, its).mean() for side, its in zip(self._sides, states, strict=True)])
 
-    def fight(self, trials: int, order: Array | None, rng: Generator) -> Aftermath:
+    def _fighters(self, states: Array) -> Array:
+        return np.vstack([side.states.states[:, its] for side, its in zip(self._sides, states, strict=True)])
+
+    def fight(
+        self, trials: int, order: Array | None, rng: Generator, log: FightLog | None = None
+    ) -> Aftermath:
         """`order` has a row for each place, if initiative was rolled."""
         rounds, (party, foes) = self._rounds, self._sides
         states, sums = np.zeros((2, trials), rounds.whole), np.zeros((rounds.sums, trials), rounds.whole)
+        numbers = np.arange(trials)[None] if log else np.zeros((0, trials), np.intp)
+        if log:
+            log.note_start(numbers[0], rounds.battle.first_in(order))
         order = np.zeros((0, trials), np.int16) if order is None else order
         done, history, patience, pace = list[list[Array]](), [], Patience(trials), Pace(trials)
         cleared = self._tally(states[:, :0])
         for number in itertools.count():
             history.append(cleared + self._tally(states))
             on = trials - int(history[-1][-1])
+            if log:
+                log.note_round(number, numbers[0], self._fighters(states), self._going(states))
             pace.announce(number, on, partial(self._mean_lp, states[:, :SAMPLE]))
             if patience.wants_a_look(number, on):
                 ours, theirs = self._counts(states.compress(self._going(states), axis=1))
@@ -56,11 +67,14 @@ class BySides:
             if on < 0.65 * states.shape[1]:  # those that have ended do no harm, so they go in batches
                 going = self._going(states)
                 over, kept = np.flatnonzero(~going), np.flatnonzero(going)
-                done.append([each.take(over, axis=1) for each in (states, sums, order)])
-                states, sums, order = (each.take(kept, axis=1) for each in (states, sums, order))
+                per_trial = states, sums, order, numbers
+                done.append([each.take(over, axis=1) for each in per_trial])
+                states, sums, order, numbers = (each.take(kept, axis=1) for each in per_trial)
                 cleared += self._tally(done[-1][0])
             rounds.play(states, sums, order, rng)
-        states, sums, order = map(np.hstack, zip(*done, [states, sums, order], strict=True))
+        states, sums, order, numbers = map(np.hstack, zip(*done, [states, sums, order, numbers], strict=True))
+        if log:
+            log.note_end(numbers[0], rounds.dealt(sums, order), self._going(states))
         ours, theirs = self._counts(states)
         ours_open, theirs_open = self._counts(states.compress(self._going(states), axis=1))
         ended_with = ours - ours_open

@@ -10,6 +10,7 @@ from oddsmith.combat.battle import FOES, PARTY, SIDES, Aftermath, Battle, Condit
 from oddsmith.combat.board import Who, among
 from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.situations import SEARCH, Situations
+from oddsmith.combat.logs import FightLog
 from oddsmith.combat.patience import Patience
 from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.simulated.pace import SAMPLE, Pace
@@ -145,16 +146,20 @@ class Drawing(Arena):
     def _standing(self) -> Array:
         return np.array([np.count_nonzero(row) for row in self.up])
 
-    def fight(self) -> Aftermath:
+    def fight(self, log: FightLog | None = None) -> Aftermath:
         self.open()
         if not self.battle.fixed_order:
             self.order = self.roll_initiative()
+        if log and self.trials is not None:
+            log.note_start(self.trials, self.battle.first_in(self.order))
         on, patience, pace = self.width, Patience(self.width), Pace(self.width)
         rounds = None if self.trials is None else np.zeros(self.trials.max() + 1)
         ended, standing, cleared, done = [], [], np.zeros(len(self.states), int), []
         while True:
             ended.append(on - (on := int(np.count_nonzero(self.going))))
             standing.append(cleared + self._standing())
+            if log and self.trials is not None:
+                log.note_round(self.round, self.trials, self.states, self.going)
             pace.announce(self.round, on, lambda: self._lp(np.flatnonzero(self.going)[:SAMPLE]).mean(axis=1))
             if patience.wants_a_look(self.round, on):
                 self._stop_the_hopeless(patience)
@@ -173,6 +178,8 @@ class Drawing(Arena):
                 rounds[self.trials[self.going]] += 1
             self.play_round()
         states, dealt, is_cut_off, *trials = map(np.hstack, zip(*done, strict=True))
+        if log:
+            log.note_end(trials[0], dealt, is_cut_off)
         party = self._party_in(states, dealt, *trials)
         foes = Condition(states[len(self.battle.party) :], party.weights)
         has_won, has_lost, is_on = self.battle.fates(at(~self.tables.is_out, states))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.combat.battle import PARTY, Aftermath, Battle, Condition
+from oddsmith.combat.logs import FightLog
 from oddsmith.combat.sides import Entangled, apart
 from oddsmith.combat.simulated.by_sides import BySides
 from oddsmith.combat.simulated.drawing import Drawing
@@ -64,11 +65,12 @@ class SimulatedEngine:
         arena.recover()
         return arena.party()
 
-    def fight(self, battle: Battle, party: Condition) -> Aftermath:
+    def fight(self, battle: Battle, party: Condition, log: FightLog | None = None) -> Aftermath:
+        """For a `log`, the party must come with its trials' numbers."""
         if party is self._fresh and self._trials >= _LEAST_TRIALS:
             if battle not in self.tables.shortcuts:  # the next block of trials finds it there
                 self.tables.shortcuts = {battle: by_sides(self.tables, battle)}
             if isinstance(shortcut := self.tables.shortcuts[battle], BySides):
                 order = None if battle.fixed_order else self.arena(battle, party).roll_initiative()
-                return shortcut.fight(self._trials, order, self.rng)
-        return self.arena(battle, party).fight()
+                return shortcut.fight(self._trials, order, self.rng, log)
+        return self.arena(battle, party).fight(log)
