@@ -125,9 +125,9 @@ def test_fights_in_a_row_agree_with_a_plain_slow_simulation(settings):
     row = encounter(*frames(PARTY, *FOES))
     for fights in (1, 2, 3):
         exact = row(fights=fights, **named).exact()
-        for found, played in zip(
-            exact.values(), zip(*(each[fights - 1] for each in evenings), strict=True), strict=True
-        ):
+        won = [sum(after[0] for after in evening[:fights]) for evening in evenings]
+        measures = [*zip(*(evening[fights - 1] for evening in evenings), strict=True), won]
+        for found, played in zip(exact.values(), measures, strict=True):
             assert abs(statistics.fmean(played) - found.mean) < 4.5 * found.std / math.sqrt(len(played))
     assert_simulation_fits(row(**named).simulate(seed=1), exact)  # the last fight depends on all before it
 

@@ -10,6 +10,7 @@ from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import encounter_of
 from oddsmith.balance.advising.advise import ADVICE_TRIALS, Advice, tables_beside_a_fight
 from oddsmith.combat.encounters import Encounter
+from oddsmith.combat.measures import FIGHTS_WON
 from oddsmith.combat.outcome import details_of
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
@@ -76,7 +77,7 @@ def fight(run: Run) -> Answer | bytes:
     (rule, settings), measures = _encounter(run), measures_of(run)
     for name in measures or ():
         # A system's own measure may show only at the end of a fight. The sweep checks those.
-        if name not in rule.measures() and not name.startswith("party_"):
+        if name not in (*rule.measures(), FIGHTS_WON) and not name.startswith("party_"):
             raise unknown("measure", name, rule.measures(), rule.name)
     single = Grid(rule, settings).size == 1
     as_sheet = run.format == "html" or (run.format == "pdf" and single)
@@ -111,13 +112,14 @@ def fight(run: Run) -> Answer | bytes:
         )
 
     def listings() -> Sequence[Listing]:
-        lead, per_character = listings_of(last)
+        lead, *between, per_character = listings_of(last)
         if len(results) == 1:
             return [
                 replace(
                     lead,
                     rows=[row for name, row in zip(last, lead.rows, strict=True) if name in found.measures],
                 ),
+                *between,
                 per_character,
             ]
         (table,) = sweep_listings(frame, measures)

@@ -74,7 +74,8 @@ def starts_of(tables: Tables, member: Member) -> tuple[Array, Array]:
 class Battle:
     """Fighters are numbered through both sides, the party first. `policies` are by the side that strikes.
 
-    Unless it `is_first`, the party comes to it from another fight.
+    Unless it `is_first`, the party comes to it from another fight. It `is_in_a_row` even if the row has
+    been cut short to this one.
     """
 
     party: Sequence[Member]
@@ -82,6 +83,7 @@ class Battle:
     order: str
     policies: tuple[Policy, Policy]
     is_first: bool = True
+    is_in_a_row: bool = False
 
     @cached_property
     def throwing_lp(self) -> list[int]:

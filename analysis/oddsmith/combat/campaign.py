@@ -14,7 +14,7 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.combat.battle import FOES, Aftermath, Battle, Condition, Member, starts_of
-from oddsmith.combat.measures import STILL_STANDING, character_key, party_name
+from oddsmith.combat.measures import FIGHTS_WON, STILL_STANDING, character_key, party_name
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.chance.outcomes import (
     CUT_OFF,
@@ -130,7 +130,8 @@ class _Record:
     """What is kept of each fight of a row, for the measures after the last.
 
     `settled` and `cut_off` have the party wherever it fights no more, and `absent` has that as it was before
-    the latest fight. `last` is that fight, or None if the party never got there.
+    the latest fight. `last` is that fight, or None if the party never got there. `stopped` has, for
+    each fight, the weight that got there and did not win it.
     """
 
     def __init__(self, tables: Tables, first: Aftermath) -> None:
@@ -138,6 +139,7 @@ class _Record:
         self.whole = first.foes.weight + first.foes_cut_off.weight
         self.settled: list[Condition] = []
         self.cut_off: list[Condition] = []
+        self.stopped: list[float] = []
         self.foes: list[_Ends] = []
         self.foes_dealt: list[Outcomes] = []
         self.exact_dealt = np.zeros(len(first.won.states)) if isinstance(first.dealt, np.ndarray) else None
@@ -147,6 +149,7 @@ class _Record:
         self.last, self.absent = last, [*self.settled, *self.cut_off]
         self.missed = sum(part.weight for part in self.absent)
         ends: Sequence[_Ends | None] = [None] * len(battle.foes)
+        self.stopped.append(last.lost.weight + last.endless.weight + last.cut_off.weight if last else 0.0)
         if last:
             self.won, ends = last.won, list(_ends(last.foes, last.foes_cut_off))
             self.settled += [last.lost, last.endless]
@@ -186,6 +189,8 @@ def play(battles: Sequence[Battle], engine: Engine) -> Marginals:
     is_cut_off, weights = np.arange(len(party.weights)) >= len(ended.weights), _weights(party)
     for name, values in of_the_party(characters, party.states, is_cut_off).items():
         marginals[name] = _counted(values, weights)
+    if battles[0].is_in_a_row:
+        marginals[FIGHTS_WON] = _table(range(len(battles) + 1), [*record.stopped, record.won.weight])
     dealt = record.party_dealt(party) + record.foes_dealt
     for place, ends in enumerate(everyone):
         marginals[character_key("dealt", place)] = dealt[place]

@@ -1,10 +1,11 @@
 """A party and its foes as a rule, so that a fight can be swept, solved and compared like any other."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from oddsmith.combat.campaign import play
 from oddsmith.combat.changes import Change, ColumnSettings, changed
 from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import check_settings, lined_up
-from oddsmith.combat.measures import party_name
+from oddsmith.combat.measures import FIGHTS_WON, party_name
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.plain import trials as plain_play
 from oddsmith.combat.referee import Referee
@@ -65,6 +66,12 @@ def _fight() -> None:
     """The fighters take turns until a side is out."""
 
 
+def between_fights(system: System) -> list[str]:
+    """The readings and constants that count only there, such as how the party rests."""
+    in_a_fight = system.parameters(name for name in HOOKS if name not in BETWEEN_FIGHTS)
+    return [name for name in system.parameters() if name not in in_a_fight]
+
+
 class Encounter(Definition):
     """`column_of` gives the column that a word such as HP stands for, if any.
 
@@ -87,7 +94,8 @@ class Encounter(Definition):
         self.shelf, self.audits, self._token = Shelf(self.system), Audits(), secrets.token_hex(16)
         self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
         self.policies = policies_for(self.system.hooks)
-        self.of_the_system = self.system.parameters(self.hooks)
+        self.of_the_system = self.system.parameters()
+        self.between_fights = between_fights(self.system)
         self.columns = ColumnSettings(self.system, party, foes, column_of)
         own = self._own()
         for name in own.keys() & self.of_the_system.keys():
@@ -112,6 +120,8 @@ class Encounter(Definition):
         ]
         if (fights := len(self.foes)) > 1:
             own.append(Parameter("fights", Number(low=1, high=fights), fights, range(1, fights + 1)))
+        else:  # the same foes again and again
+            own.append(Parameter("fights", Number(low=1, high=MAX_FIGHTS), None))
         own += self.columns.parameters()
         for side, name in enumerate(SIDES):
             kind = SideTargeting((*self.policies, *[BEST] * (side == PARTY)), names[1 - side])
@@ -120,7 +130,7 @@ class Encounter(Definition):
 
     @cached_property
     def _named_rules(self) -> list[Definition]:
-        return self.system.rules(self.hooks)
+        return self.system.rules()
 
     def parameter(self, name: str) -> Parameter:
         """`Oger.lp` may also be written `foes.Oger.lp`, `oger.LP` or, as a Python keyword, `Oger_lp`."""
@@ -142,7 +152,8 @@ class Encounter(Definition):
         with suppress(OddsmithError), node.tables() as tables:  # they need make sense only after a fight
             own = tables.measures(np.unique(battle.fresh(tables, PARTY).states))
         party = {party_name(name): values.dtype == bool for name, values in own.items()}
-        return {"win": True, "rounds": False, **party, "party_out": True, "lp_left": False}
+        of_a_row = {FIGHTS_WON: False} if len(self.foes) > 1 else {}
+        return {"win": True, "rounds": False, **party, "party_out": True, "lp_left": False, **of_a_row}
 
     @property
     def is_trusted(self) -> bool:
@@ -181,6 +192,19 @@ def _arrived(token: str, audits: Audits, *parts: Any) -> Encounter:
 class FightNode(RuleNode):
     rule: Encounter
 
+    def __init__(self, rule: Encounter, given: Mapping[str, Any], outer: Scope, is_inner: bool) -> None:
+        super().__init__(rule, given, outer, is_inner)
+        self.is_in_a_row, self.fights = self.arguments["fights"] is not None, self.arguments["fights"] or 1
+        for name in () if self.is_in_a_row else rule.between_fights:
+            if name in given and not rule.own[name].is_default(given[name]):
+                raise OddsmithError(
+                    say(
+                        "{setting} counts only between fights. Add fights=2, or another roster of foes",
+                        setting=name,
+                    )
+                )
+            self._ruled.pop(name, None)  # so that the result does not name it
+
     @contextmanager
     def tables(self, utmost: bool = False) -> Iterator[Tables]:
         """The hooks' tables under this fight's readings. What they read counts as read by the fight."""
@@ -195,7 +219,7 @@ class FightNode(RuleNode):
 
     def _policy(self, side: int, enemies: Sequence[Any]) -> Policy:
         setting = self.arguments[f"{SIDES[side]}.targeting"] or self.arguments["targeting"]
-        if setting == BEST and len(self.rule.foes[: self.arguments.get("fights", 1)]) > 1:
+        if setting == BEST and self.fights > 1:
             raise OddsmithError(
                 say("party.targeting=best is for one fight. For fights in a row, use --advise")
             )
@@ -212,7 +236,7 @@ class FightNode(RuleNode):
     def rosters(self) -> list[Roster]:
         """The party's, and then that of each fight's foes, as the settings change them."""
         changes = self._changes
-        foes = self.rule.foes[: self.arguments.get("fights", 1)]
+        foes = islice(cycle(self.rule.foes), self.fights)
         return [changed(self.rule.party, PARTY, changes), *(changed(each, FOES, changes) for each in foes)]
 
     def with_rosters(self, rosters: Sequence[Roster]) -> "FightNode":
@@ -234,7 +258,14 @@ class FightNode(RuleNode):
             check_settings(tables, self.rosters, settings)
         order = self.arguments["order"]
         return [
-            Battle(party, foes, order, (self._policy(PARTY, foes), self._policy(FOES, party)), not number)
+            Battle(
+                party,
+                foes,
+                order,
+                (self._policy(PARTY, foes), self._policy(FOES, party)),
+                not number,
+                self.is_in_a_row,
+            )
             for number, foes in enumerate(each_fight)
         ]
 
@@ -256,6 +287,8 @@ class FightNode(RuleNode):
 
     def entered(self) -> Scope:
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
+        if self.is_in_a_row:
+            self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(HOOKS))
         if self.rule.audits.misfit:
             self.usage().cautions[self.rule.audits.note] = None
         lineups = [self.battles[0].party, *(battle.foes for battle in self.battles)]

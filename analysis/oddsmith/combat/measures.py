@@ -14,6 +14,8 @@ STILL_STANDING = -1
 FIRST = "<first>"
 # What every character has, so that a system cannot use it for a measure of its own.
 TAKEN = ("name", "side", "fight", "out", "lp_left", "dealt", "fall")
+# Fights in a row have this measure: how many the party wins before it first does not.
+FIGHTS_WON = "fights_won"
 _PARTY = "party_"
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith.combat.battle import SIDES, Battle, Member
-from oddsmith.combat.measures import STILL_STANDING, character_key, of_a_character
+from oddsmith.combat.measures import FIGHTS_WON, STILL_STANDING, character_key, of_a_character
 from oddsmith.engine import Distribution, Result
-from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals
+from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals, Outcomes
 from oddsmith.engine.results.provenance import Provenance, provenance_of
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import Listing
+from oddsmith.text.listings import Bar, Cell, Listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +42,25 @@ class Details:
         numbers = range(1, len(battles) + 1) if len(battles) > 1 else [None]
         foes = [(number, foe) for number, battle in zip(numbers, battles, strict=True) for foe in battle.foes]
         return [*((None, member) for member in self.battle.party), *foes]
+
+    @property
+    def is_a_day(self) -> bool:
+        """Whether the party meets the same foes again and again."""
+        return len(self.node.battles) > len(self.node.rule.foes)
+
+    @property
+    def shown(self) -> slice:
+        """Which of the characters a page lists. The same foes again and again would only fill it."""
+        return slice(len(self.battle.fighters) if self.is_a_day else None)
+
+    def lasting(self) -> Listing:
+        """For each fight of a row, the chance to have won all so far."""
+        table, rows = self.marginals[FIGHTS_WON], list[list[Cell]]()
+        for fights in range(1, len(self.node.battles) + 1):
+            lasted = Outcomes({VALUE: table.columns[VALUE] >= fights}, table.weights, table.lost).merged()
+            found = Distribution("win", lasted, self.provenance)
+            rows.append([str(fights), language.estimate(found.mean, *found.interval, True), Bar(found.mean)])
+        return Listing(say("How long the party lasts:"), [language.term("fights"), say("all won"), ""], rows)
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
@@ -76,7 +95,10 @@ class Details:
                 yield language.estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], is_event)
 
         header = [language.term(_HEADINGS.get(name, name)) for name in ("name", "side", *self.measures)]
-        rows = [[row["name"], side_label(row["side"], row.get("fight")), *cells(row)] for row in self.rows()]
+        rows = [
+            [row["name"], side_label(row["side"], row.get("fight")), *cells(row)]
+            for row in self.rows()[self.shown]
+        ]
         return Listing("", header, rows, labels=2)
 
 
@@ -111,12 +133,14 @@ class FightResult(Result):
             return say("This fight never ends: sooner or later, no one can harm their target.")
         chances = {"win": self._shown("win"), "out": self._shown("party_out")}
         if self._fights > 1:
-            return say(
+            in_a_row = say(
                 "The party wins {fights} fights in a row {win} of the time, "
                 "and in {out} someone in it is taken out.",
                 fights=self._fights,
                 **chances,
             )
+            lasts = say("On average it lasts {won} of these fights.", won=self._shown(FIGHTS_WON))
+            return f"{in_a_row} {lasts}"
         if cut_off := provenance_of(self).cut_off:
             return say(
                 "The party wins {win} of the time. No closer figure is known, since {open} of the fights "
@@ -161,5 +185,6 @@ class FightResult(Result):
         measures = self._listing()
         return [
             replace(measures, title=self.summary, notes=()),
+            *([self._details.lasting()] if self._details.is_a_day else []),
             replace(self._details.listing(), notes=measures.notes),
         ]

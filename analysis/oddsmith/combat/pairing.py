@@ -15,6 +15,7 @@ from oddsmith.combat.battle import PARTY, Battle, Condition
 from oddsmith.combat.board import among
 from oddsmith.combat.campaign import by_state, fights_of, of_the_party
 from oddsmith.combat.encounters import FightNode
+from oddsmith.combat.measures import FIGHTS_WON
 from oddsmith.combat.plain import trials as plain
 from oddsmith.combat.simulated.dice import hashed_words, salt
 from oddsmith.combat.simulated.drawing import Drawing
@@ -57,15 +58,18 @@ def _block(
 ) -> dict[str, Array]:
     states = np.empty((len(node.battles[0].party), len(keys)), np.intp)
     win, is_cut_off, rounds = np.zeros(len(keys), bool), np.zeros(len(keys), bool), np.zeros(len(keys))
+    fights_won = np.zeros(len(keys), int)
     for number, last in enumerate(fights_of(node.battles, _Engine(node, keys, rng, tables, unlisted)), 1):
         for party in (last.won, last.lost, last.endless, last.cut_off):
             states[:, party.trials] = party.states
         is_cut_off[last.cut_off.trials] = True
+        fights_won[last.won.trials] += 1
         if number == len(node.battles) and last.rounds is not None:
             win[last.won.trials], rounds[: len(last.rounds)] = True, last.rounds
             rounds[last.endless.trials] = rounds[last.cut_off.trials] = np.inf
     party_measures = of_the_party(by_state(tables, states), states, is_cut_off)
-    return {"win": win, "rounds": rounds, **party_measures, UNRESOLVED: CUT_OFF * is_cut_off}
+    of_a_row = {FIGHTS_WON: fights_won} if node.battles[0].is_in_a_row else {}
+    return {"win": win, "rounds": rounds, **party_measures, **of_a_row, UNRESOLVED: CUT_OFF * is_cut_off}
 
 
 def each_trial(node: FightNode, trials: int, seed: int) -> dict[str, Array]:

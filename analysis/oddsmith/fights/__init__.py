@@ -24,7 +24,8 @@ def encounter(party: Any, /, *foes: Any, rules: Any = None) -> Rule:
     """A fight as a rule, for `sweep`, `solve` and the other tools. Rosters are paths or DataFrames.
 
     Its parameters change the rosters: `foes_count`, `party_lp`, or by name, `Oger_lp`. With several
-    rosters of foes the fights follow each other, and `fights` says how many are fought.
+    rosters of foes the fights follow each other, and `fights` says how many are fought. One roster
+    is met that many times.
     `rules` is the combat system: a subclass of `Fighter`, a name, "file.py:Class", a game or an edition.
     """
     return Rule(read_encounter(party, *foes, rules=rules))
@@ -82,8 +83,8 @@ def fight(
 def fought(
     rule: Definition, settings: Mapping[str, Any], effort: Effort, measures: Sequence[str] | None = None
 ) -> tuple[Evaluation, list[FightResult]]:
-    """An encounter's sweep with the whole result of each cell. Fights in a row are swept, too."""
-    if "fights" in rule.own and "fights" not in settings:
+    """An encounter's sweep with the whole result of each cell. Several rosters of foes are swept, too."""
+    if rule.own["fights"].usual and "fights" not in settings:
         settings = {**settings, "fights": rule.own["fights"].usual}
     found = Evaluation(Grid(rule, settings), effort, measures, keep=True)
     return found, cast(list[FightResult], [found.result(cell) for cell in range(found.grid.size)])

@@ -8,11 +8,11 @@ from typing import Any
 from oddsmith.answers.catalogue import as_typed, summary_of
 from oddsmith.balance.ranges import ranges_of, spread
 from oddsmith.combat.battle import SIDES
-from oddsmith.combat.encounters import ORDER, TARGETING
+from oddsmith.combat.encounters import MAX_FIGHTS, ORDER, TARGETING, between_fights
 from oddsmith.combat.fields import Field
 from oddsmith.combat.system import System, system_of
 from oddsmith.combat.targeting import policies_for
-from oddsmith.engine import Choice, Roll
+from oddsmith.engine import Choice, Number, Roll
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.running.simulation import Effort
@@ -211,6 +211,7 @@ def fight_parameters(system: System) -> dict[str, Parameter]:
         Parameter("order", ORDER, ORDER.usual[0]),
         Parameter("targeting", replace(TARGETING, usual=policies), policies[0], policies),
         *(Parameter(f"{side}.targeting", Choice(policies), None) for side in SIDES),
+        Parameter("fights", Number(range(1, 13), low=1, high=MAX_FIGHTS), 1),
     ]
     return {parameter.name: parameter for parameter in of_every_fight} | dict(system.parameters())
 
@@ -226,7 +227,8 @@ def kin_of(sources: Sources, named: Named) -> list[tuple[Data, System]]:
 def system_form(sources: Sources, named: Named) -> Data:
     """`labels` are for the columns that a roster may have kept from other systems."""
     system = sources.system(named)
-    own_settings = system.parameters()
+    groups = {name: "tactics" for name in fight_parameters(system) if name not in system.parameters()}
+    groups |= dict.fromkeys(["fights", *between_fights(system)], "day")
     kin = [
         entry | {"columns": [name for name in other.columns if name not in system.columns]}
         for entry, other in kin_of(sources, named)
@@ -236,7 +238,7 @@ def system_form(sources: Sources, named: Named) -> Data:
     return {
         "columns": [_column(column) for column in system.columns.values()],
         "fields": [
-            _field(parameter) | ({} if name in own_settings else {"group": "tactics"})
+            _field(parameter) | ({"group": groups[name]} if name in groups else {})
             for name, parameter in fight_parameters(system).items()
         ],
         "kin": kin,

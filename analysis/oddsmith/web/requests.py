@@ -9,6 +9,7 @@ from typing import Any
 from oddsmith.answers.catalogue import as_typed
 from oddsmith.answers.request import Request
 from oddsmith.combat.battle import SIDES
+from oddsmith.combat.encounters import between_fights
 from oddsmith.engine import Number
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.rules.parameters import Parameter
@@ -164,7 +165,10 @@ def _fight(question: FightOdds, sources: Sources) -> Translated:
     }
     orders = {f"{side}.targeting": ">".join(names) for side, names in question.targets.items()}
     rules = None if name == DEFAULT_SYSTEM and not question.edition else name
-    request = Request("fight", list(files), _words(question.settings | orders), rules=rules)
+    settings = question.settings | orders
+    if settings.get("fights", "").strip() in ("", "1"):  # the page keeps how to rest, for when there are more
+        settings = {name: text for name, text in settings.items() if name not in between_fights(system)}
+    request = Request("fight", list(files), _words(settings), rules=rules)
     if goal:
         sought = ".".join(filter(None, [goal.side, goal.who, goal.column]))
         sought += f"={goal.values.strip()}" if goal.values.strip() else ""

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from oddsmith import progress
 from oddsmith.combat.battle import Battle
 from oddsmith.combat.logs import NOBODY
-from oddsmith.combat.measures import FIRST, STILL_STANDING, character_key, in_order, party_name
+from oddsmith.combat.measures import FIGHTS_WON, FIRST, STILL_STANDING, character_key, in_order, party_name
 from oddsmith.combat.plain.fight import Character, PlainFights
 from oddsmith.combat.referee import Referee
 from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, VALUE, Array, Marginals, Outcomes, column
@@ -41,6 +41,8 @@ def _trial(game: PlainFights, trial: int, falls: _Falls) -> tuple[dict[str, Any]
     whole: dict[str, Any] = {"win": game.is_won, UNRESOLVED: CUT_OFF * is_cut_off}
     whole["rounds"] = 0 if unmet else math.inf if is_cut_off else game.round
     whole[FIRST] = NOBODY if unmet else game.first
+    if game.battles[0].is_in_a_row:
+        whole[FIGHTS_WON] = len(met) - (not game.is_won)
     was_up = [[not character.is_out for character in game.party + unmet[-1]]] if unmet else game.was_up
     for fighter, by_round in enumerate(zip(*was_up, strict=True)):
         falls.append((trial, fighter, STILL_STANDING, by_round[-1]))
@@ -80,7 +82,7 @@ def each_trial(
         if name != "dealt":
             party = rows[: len(battles[0].party)]
             found[party_name(name)] = np.asarray((np.any if rows.dtype == bool else np.sum)(party, axis=0))
-    return found
+    return found | ({FIGHTS_WON: np.array(values[FIGHTS_WON])} if FIGHTS_WON in values else {})
 
 
 def counts(battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator) -> Marginals:

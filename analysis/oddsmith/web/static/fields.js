@@ -116,6 +116,7 @@ export function form(
   ];
   const titles = {
     tactics: t("Who strikes when, and whom"),
+    day: t("A day of fights"),
     constants: t("Numbers and dice of the rulebook"),
     readings: t("Points that the rulebook leaves open"),
     dice: t("Swap a die, or pin its face"),

@@ -25,6 +25,7 @@ function asStory(listings) {
 function inherited(settings, fields, isSameGame) {
   const fits = ([name, value]) => {
     const field = fields.find((candidate) => candidate.name === name);
+    if (name === "fights") return true;
     if (field?.group !== "tactics") return field && isSameGame;
     return value.startsWith("#") || field.options.some((option) => option.value === value);
   };

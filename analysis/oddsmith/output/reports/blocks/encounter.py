@@ -44,11 +44,12 @@ def _label(name: str, member: Member, fight: int | None) -> str:
 
 def _characters(result: FightResult) -> list[Panel]:
     details = details_of(result)
-    fighters, corner = [member for _, member in details.characters], capitalised(term("name"))
+    shown = details.characters[details.shown]
+    fighters, corner = [member for _, member in shown], capitalised(term("name"))
     columns = _columns_in_use(details.node.rule.system, fighters)
     headings = [capitalised(term(name)) for name in columns]
     outcomes = [capitalised(name) for name in details.listing().header[2:]]
-    labels = [_label(member.name, member, fight) for fight, member in details.characters]
+    labels = [_label(member.name, member, fight) for fight, member in shown]
 
     def values(member: Member) -> list[str]:
         given = {**member.values, "lp": member.lp_dice} if member.thrown_lp else member.values
@@ -59,13 +60,13 @@ def _characters(result: FightResult) -> list[Panel]:
             _figure(row[name], row[f"{name}_low"], row[f"{name}_high"], is_event)
             for name, is_event in details.measures.items()
         ]
-        for row in details.rows()
+        for row in details.rows()[details.shown]
     ]
     groups = [(say("Values"), len(columns)), (say("At the end"), len(outcomes))]
     if len(columns) <= _BESIDE_THE_OUTCOMES:
         cells = [values(each) + end for each, end in zip(fighters, ends, strict=True)]
         return [Panel(headings + outcomes, labels, cells, corner, groups=groups)]
-    groups_of_fighters = groupby(details.characters, lambda character: (character[1].side, character[0]))
+    groups_of_fighters = groupby(shown, lambda character: (character[1].side, character[0]))
     kinds = [
         (name, member, fight)
         for (_, fight), characters in groups_of_fighters
@@ -102,6 +103,12 @@ def _outcome(results: Sequence[FightResult]) -> Block:
         cells = [_measures(each) for each in results]
         labels = [str(number) for number in range(1, len(results) + 1)]
         block.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
+    elif details_of(last).is_a_day:
+        lasting = details_of(last).lasting()
+        labels, chances = ([str(row[column]) for row in lasting.rows] for column in (0, 1))
+        block.panels = [
+            Panel(labels, [capitalised(lasting.header[1])], [chances], capitalised(term("fights")))
+        ]
     return block
 
 
