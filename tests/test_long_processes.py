@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oddsmith import Done, OddsmithError, UnresolvedWarning, d, process, sweep
-from oddsmith.engine import assume
+from oddsmith import Done, OddsmithError, UnresolvedWarning, assume, d, process, sweep
 from oddsmith.engine.chance.budget import UTMOST
 from oddsmith.engine.rules import exploring
 from oddsmith.engine.running import simulation

@@ -8,6 +8,9 @@ import pytest
 
 import oddsmith
 
+# A public name loads on first use, so to import it is to import its own file alone.
+HOMES = {f"oddsmith.{name}": f"oddsmith.{home}" for home, names in oddsmith._HOMES.items() for name in names}
+
 
 def statements_in(node):
     for block in ("body", "orelse", "finalbody", "handlers", "cases"):
@@ -30,7 +33,7 @@ def imports_in(package):
             elif isinstance(node, ast.ImportFrom):
                 assert not node.level, f"{path} has a relative import"
                 inner = (f"{node.module}.{each.name}" for each in node.names)
-                found[name] |= {each if each in files else node.module for each in inner}
+                found[name] |= {each if each in files else HOMES.get(each, node.module) for each in inner}
     return {name: imported & set(files) for name, imported in found.items()}
 
 

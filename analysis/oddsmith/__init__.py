@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from oddsmith.balance.strategies.strategy import strategy
     from oddsmith.balance.targets.verify import verify
     from oddsmith.balance.tuning.tune import tune
-    from oddsmith.combat import Column, Fighter
+    from oddsmith.combat import Column, Fighter, Scene
     from oddsmith.engine import (
         Distribution,
         Done,
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     )
     from oddsmith.engine.decks import Deck, deck
     from oddsmith.engine.rolls import pool
+    from oddsmith.engine.rules.constants import assume
+    from oddsmith.engine.rules.parameters import Choice, Dice, Number, Reading
     from oddsmith.errors import OddsmithError, RuleWarning, UnresolvedWarning
     from oddsmith.fights import encounter, fight
     from oddsmith.inputs.editions import edition
@@ -45,11 +47,12 @@ if TYPE_CHECKING:
 
 __version__ = "2.0.0"
 __all__ = [
-    "Column", "Deck", "Distribution", "Done", "Fighter", "OddsmithError", "Result", "Roll", "Rule",
-    "RuleWarning", "UnresolvedWarning", "advise", "best_buy", "choose", "compare", "constant", "d", "deck",
-    "edition", "encounter", "explore", "export", "fight", "plot_distribution", "plot_fight", "plot_heatmap",
-    "plot_lines", "plot_strategy", "pool", "process", "rank_readings", "replay", "report", "review", "roll",
-    "rule", "set_language", "solve", "strategy", "sweep", "table", "tune", "verify",
+    "Choice", "Column", "Deck", "Dice", "Distribution", "Done", "Fighter", "Number", "OddsmithError",
+    "Reading", "Result", "Roll", "Rule", "RuleWarning", "Scene", "UnresolvedWarning", "advise", "assume",
+    "best_buy", "choose", "compare", "constant", "d", "deck", "edition", "encounter", "explore", "export",
+    "fight", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy", "pool",
+    "process", "rank_readings", "replay", "report", "review", "roll", "rule", "set_language", "solve",
+    "strategy", "sweep", "table", "tune", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that `oddsmith --help` does not wait for NumPy, pandas or Matplotlib.
@@ -63,7 +66,7 @@ _HOMES = {
     "balance.strategies.strategy": ["strategy"],
     "balance.targets.verify": ["verify"],
     "balance.tuning.tune": ["tune"],
-    "combat": ["Column", "Fighter"],
+    "combat": ["Column", "Fighter", "Scene"],
     "engine": [
         "Distribution",
         "Done",
@@ -79,6 +82,8 @@ _HOMES = {
     ],
     "engine.decks": ["Deck", "deck"],
     "engine.rolls": ["pool"],
+    "engine.rules.constants": ["assume"],
+    "engine.rules.parameters": ["Choice", "Dice", "Number", "Reading"],
     "errors": ["OddsmithError", "RuleWarning", "UnresolvedWarning"],
     "fights": ["encounter", "fight"],
     "inputs.editions": ["edition"],

@@ -11,14 +11,15 @@ from typing import Any, Protocol, final
 
 import numpy as np
 
-from oddsmith.engine.chance.budget import MAX_DICE, common
+from oddsmith.engine.chance.budget import AFFORDABLE, MAX_DICE, SplitGrid, common
+from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.dice import pool_methods, symbols
 from oddsmith.engine.dice.arithmetic import calculate
 from oddsmith.engine.dice.combined import pooled
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.custom import listed
 from oddsmith.engine.dice.die import numbered
-from oddsmith.engine.dice.faces import brief
+from oddsmith.engine.dice.faces import ascending, brief
 from oddsmith.engine.dice.hands import dice_pool
 from oddsmith.engine.dice.node import HANDS, NUMBERS, SYMBOLS, WORDS, Node
 from oddsmith.engine.dice.pools import checked_count
@@ -156,6 +157,21 @@ class Roll:
     def only(self, measure: str) -> "Roll":
         """One measure of this roll, as a die."""
         return Roll(Measure(self._node, measure), (self,))
+
+    def outcomes(self) -> list[Any]:
+        """All that it can show, ascending. So a rule knows the highest face of dice that it is given.
+
+        >>> d([3, 1, 1]).outcomes()
+        [1, 3]
+        """
+        node = self._node
+        odds = node.odds(AFFORDABLE)
+        if odds.cells > 1:
+            raise SplitGrid.singly(odds.cells)
+        possible = odds.only(odds.weights[:, 0] > 0).columns
+        if node.shows != NUMBERS:
+            return ascending(set(node.faces_in(possible)))
+        return sorted(set(node.measure_in(possible, VALUE)[:, 0].tolist()))
 
     def _then(self, build: Callable[..., Node], *details: Any) -> "Roll":
         return Roll(build(self._node, *details), (self,))

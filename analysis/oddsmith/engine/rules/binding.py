@@ -16,7 +16,7 @@ from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.notation import remarks_on
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rolls import Roll, node_of
-from oddsmith.engine.rules.constants import spelling, totals
+from oddsmith.engine.rules.constants import spelling
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Constant, Dice, Parameter, Reading, throws_among
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, Setting
@@ -39,7 +39,7 @@ def _is_worth_naming(parameter: Parameter, setting: Setting) -> bool:
 
 def _faces(dice: Roll) -> set[Any] | None:
     with suppress(OddsmithError, TypeError):  # too many to list, or not one number
-        return set(totals(dice))
+        return set(dice.outcomes())
     return None
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from oddsmith.engine.chance.budget import AFFORDABLE, MAX_NUMBER
-from oddsmith.engine.chance.outcomes import VALUE
-from oddsmith.engine.rolls import Roll, node_of, running
+from oddsmith.engine.chance.budget import MAX_NUMBER
+from oddsmith.engine.rolls import Roll, running
 from oddsmith.engine.rules.parameters import Constant, Dice, Number
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import say
@@ -96,13 +95,10 @@ def _around(book: float) -> Iterable[float]:
 
 
 def assume(sentence: str) -> None:
-    """Inside a rule: what only this branch assumes. The result repeats it, as it does those of `assumes`."""
+    """Inside a rule: what only this branch assumes. The result repeats it, as it does those of `assumes`.
+
+    if mounted:
+        assume("A rider uses the horse's speed.")
+    """
     if caller := running.get():
         caller.scope.run.usage.assumptions[sentence] = None
-
-
-def totals(dice: Roll) -> list[Any]:
-    """What some dice can show, in ascending order."""
-    node = node_of(dice)
-    odds = node.odds(AFFORDABLE)
-    return sorted(set(node.measure_in(odds.columns, VALUE)[odds.weights[:, 0] > 0, 0].tolist()))

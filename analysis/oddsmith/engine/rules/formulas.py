@@ -81,9 +81,3 @@ def roll(notation: str | int | Roll, /, *, dialect: str | int | None = None, **n
     if isinstance(notation, int):
         return Roll(Fixed(notation))
     raise OddsmithError(say("notation is text such as '2d6', not {value}", value=quoted(notation)))
-
-
-def roll_with(notation: str | Roll, /, **available: Any) -> Roll:
-    """For a rule whose reading is notation: the roll, with such of the names as it uses."""
-    used = Formula(notation).names if isinstance(notation, str) else []
-    return roll(notation, **{name: available[name] for name in used})

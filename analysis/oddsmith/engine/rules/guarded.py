@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.chance.budget import common
 from oddsmith.engine.rolls import running
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
@@ -89,6 +90,11 @@ class Guarded(np.ndarray[Any, Any]):
         if function in (np.sum, np.mean, np.median, np.max, np.min):
             _mind_the_axes(arguments[0], result)
         return guarded(result)
+
+    def __int__(self) -> int:
+        """Of a parameter in a sweep: its cells are then worked out apart, for each of its values."""
+        array = self.view(np.ndarray)
+        return int(common(array) if self.ndim == 1 and self.size else array)
 
     def __setitem__(self, place: Any, value: Any) -> None:
         self.known_size = None

@@ -1,4 +1,4 @@
-"""What a rule's parameters may be. Built-in rules attach a kind with `Annotated`."""
+"""What a rule's parameters may be. A rule attaches a kind with `Annotated`."""
 
 import inspect
 import math
@@ -86,7 +86,15 @@ class Constant(Kind):
 
 @dataclass(frozen=True, eq=False)
 class Number(Kind):
-    """`whole` is None for a house rule's number, which reaches it as it was given."""
+    """A parameter that is a number: `level: Annotated[int, Number(range(1, 21), low=1)]`.
+
+    usual:     the values that come up in play, which are swept when it is left out.
+    low, high: the limits. Any other value is refused.
+    whole:     False if it may have a fraction. With None it arrives just as it was given.
+    positive:  it must be above 0.
+    words:     names that may be typed for some values, such as {"hard": -4}.
+    bands:     names for ranges of values, which tables show beside them.
+    """
 
     low: float = -MAX_NUMBER
     high: float = MAX_NUMBER
@@ -164,7 +172,7 @@ def _bound(limit: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Choice(Kind):
-    """One of `usual`."""
+    """A parameter that is one of some options: `reach: Annotated[str, Choice(("close", "far"))]`."""
 
     def convert(self, name: str, value: Any) -> Any:
         spelt = {str(option).casefold(): option for option in self.usual}
@@ -263,7 +271,6 @@ class Dice(Kind):
 
 _FACE = Number(low=-(10**18), high=10**18)
 ANY_NUMBER = Number(low=-math.inf, high=math.inf, whole=None)
-YES_NO = Choice(("no", "yes"))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Done, Number, choose, process, rule
+from oddsmith import Done, Number, choose, process, rule
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.terms import FULL_LP, Attribute, CriticalState, Overflow
 from oddsmith.games.action_scenes.wounds import OUT, wounded

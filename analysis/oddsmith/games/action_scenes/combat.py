@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from oddsmith.engine import Measures, Values, roll, rule
+from oddsmith import roll, rule
 from oddsmith.games.action_scenes.terms import (
     Attribute,
     FullDamage,
+    Measures,
     NegateAt,
     ReduceAt,
     ReducedDamage,
     RolledDice,
     Target,
     Tie,
+    Values,
 )
 
 

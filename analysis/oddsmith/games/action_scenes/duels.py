@@ -2,9 +2,17 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Choice, Done, Measures, Values, d, process, rule
+from oddsmith import Choice, Done, d, process, rule
 from oddsmith.games.action_scenes.combat import strike
-from oddsmith.games.action_scenes.terms import FULL_LP, LP, Attribute, CriticalState, Overflow
+from oddsmith.games.action_scenes.terms import (
+    FULL_LP,
+    LP,
+    Attribute,
+    CriticalState,
+    Measures,
+    Overflow,
+    Values,
+)
 from oddsmith.games.action_scenes.wounds import OUT, wounded
 
 

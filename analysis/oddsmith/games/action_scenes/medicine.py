@@ -1,21 +1,25 @@
 """Stabilising and treating the wounded."""
 
+import re
 from typing import Annotated
 
-from oddsmith.engine import Measures, Number, Values, roll, roll_with, rule
+from oddsmith import Number, Roll, roll, rule
 from oddsmith.games.action_scenes.combat import meets
 from oddsmith.games.action_scenes.terms import (
     FULL_LP,
     LP,
     MAX_LP,
     Attribute,
+    Measures,
     PointsRoll,
     RolledDice,
     StabiliseAt,
     Target,
+    Values,
 )
 
 LADDER = (7, 9, 11, 13, 15)
+_LABELS_AND_COMMENT = re.compile(r"\[[^][]*\](?!\])|#.*")
 OnTheLadder = Annotated[Values, Number(range(1, 6), low=1, high=5)]
 
 
@@ -33,6 +37,13 @@ def stabilise(
     return {"success": meets(roll(dice).throw() + medicine, stabilise_at[max(body, luck)], target)}
 
 
+def _points_roll(notation: str | Roll, medicine: int) -> Roll:
+    """The reading's notation may use the name medicine. In a label or a comment, that word is no name."""
+    if isinstance(notation, str) and re.search(r"\bmedicine\b", _LABELS_AND_COMMENT.sub("", notation)):
+        return roll(notation, medicine=medicine)
+    return roll(notation)
+
+
 @rule
 def treat(
     medicine: Attribute,
@@ -44,9 +55,9 @@ def treat(
     points_roll: PointsRoll,
 ) -> Measures:
     """The points roll heals up to full LP, and nothing at 0 LP."""
-    if str(points_roll) == "ladder":
+    if isinstance(points_roll, str) and points_roll == "ladder":
         total = roll(dice).throw() + medicine
         points = sum(meets(total, number, target) for number in LADDER)
     else:
-        points = roll_with(points_roll, medicine=medicine).throw()
+        points = _points_roll(points_roll, medicine).throw()
     return {"lp_healed": max(min(points, max_lp - lp), 0) if lp > 0 else 0}

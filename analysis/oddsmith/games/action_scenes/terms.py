@@ -1,9 +1,13 @@
 """The parameters and readings of action scenes."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
-from oddsmith.engine import Number, Reading, Roll, Values, constant
+from oddsmith import Number, Reading, Roll, constant
+
+# A vectorised rule gets a NumPy number or an array.
+Values: TypeAlias = Any
+Measures: TypeAlias = Mapping[str, Values]
 
 FULL_LP = 6
 MAX_LP = 10_000

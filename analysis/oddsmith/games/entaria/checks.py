@@ -2,14 +2,25 @@
 
 from typing import Annotated
 
-from oddsmith.engine import MAX_DICE, Done, Measures, Number, Roll, Values, d, pool, process, rule, totals
+from oddsmith import Done, Number, Roll, d, pool, process, rule
 from oddsmith.games.entaria.constants import GameDice, Target
-from oddsmith.games.entaria.terms import WM, Attribute, Die, Face, NaturalOne, Rolls, SecondRoll
+from oddsmith.games.entaria.terms import (
+    MAX_DICE,
+    WM,
+    Attribute,
+    Die,
+    Face,
+    Measures,
+    NaturalOne,
+    Rolls,
+    SecondRoll,
+    Values,
+)
 
 
 def naturals_of(dice: Roll) -> tuple[int, int]:
     """The lowest and the highest total: the book's 1 and 12."""
-    possible = totals(dice)
+    possible = dice.outcomes()
     return possible[0], possible[-1]
 
 

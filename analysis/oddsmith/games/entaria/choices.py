@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Done, Measures, Number, choose, d, process, rule
+from oddsmith import Done, Number, choose, d, process, rule
 from oddsmith.games.entaria.checks import check, two_rolls
 from oddsmith.games.entaria.feats import gamble
-from oddsmith.games.entaria.terms import WM, Attribute
+from oddsmith.games.entaria.terms import WM, Attribute, Measures
 
 
 @process(

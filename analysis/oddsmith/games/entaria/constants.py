@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from oddsmith.engine import Dice, Roll, constant
+from oddsmith import Dice, Roll, constant
 
 DICE = constant("d12", "What every check, opposed roll and save throws.", usual=("d10", "d12", "d20", "2d6"))
 GameDice = Annotated[Roll, DICE]

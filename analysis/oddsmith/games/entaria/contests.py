@@ -4,19 +4,23 @@ from typing import Annotated
 
 import numpy as np
 
-from oddsmith.engine import MAX_DICE, Measures, Number, Roll, Values, d, pool, repeated_if, rule
+from oddsmith import Number, Roll, d, pool, rule
+from oddsmith.engine import repeated_if
 from oddsmith.games.entaria.checks import naturals_of
 from oddsmith.games.entaria.constants import GameDice, Target
 from oddsmith.games.entaria.terms import (
+    MAX_DICE,
     WM,
     Attribute,
     DefenderRolls,
     Die,
     Face,
     JokerRerolls,
+    Measures,
     Naturals,
     Threshold,
     Tie,
+    Values,
 )
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from oddsmith.engine import Choice, Done, Measures, Number, Values, d, process, rule
+from oddsmith import Choice, Done, Number, d, process, rule
 from oddsmith.games.entaria.checks import passes, successes
 from oddsmith.games.entaria.constants import (
     FirstAidLP,
@@ -22,7 +22,7 @@ from oddsmith.games.entaria.constants import (
 )
 from oddsmith.games.entaria.contests import one_throw, settled, wins
 from oddsmith.games.entaria.rounding import rounded_up
-from oddsmith.games.entaria.terms import WM, Attribute, Face, JumpRolls, Stake, Tie, YesNo
+from oddsmith.games.entaria.terms import WM, Attribute, Face, JumpRolls, Measures, Stake, Tie, Values, YesNo
 
 
 @rule(chosen="risk", gains="profit")

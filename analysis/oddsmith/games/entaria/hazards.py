@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Choice, Measures, Number, d, rule
+from oddsmith import Choice, Number, d, rule
 from oddsmith.games.entaria.checks import passes, series, successes, until_success
 from oddsmith.games.entaria.constants import (
     ClimbFallShare,
@@ -13,7 +13,16 @@ from oddsmith.games.entaria.constants import (
     SyntheticEndurance,
 )
 from oddsmith.games.entaria.rounding import rounded_down
-from oddsmith.games.entaria.terms import WM, Attribute, Gravity, GravityScales, Height, MadnessRoll, Rolls
+from oddsmith.games.entaria.terms import (
+    WM,
+    Attribute,
+    Gravity,
+    GravityScales,
+    Height,
+    MadnessRoll,
+    Measures,
+    Rolls,
+)
 
 
 @rule(assumes="A figure scaled by gravity is rounded down.")

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Choice, Measures, Number, rule
+from oddsmith import Choice, Number, rule
 from oddsmith.games.entaria.constants import LIGHTS, EnhancedSight, OverloadKg, Sight, TravelMetres
 from oddsmith.games.entaria.rounding import rounded_down, rounded_up
-from oddsmith.games.entaria.terms import Gravity, OverloadSteps, YesNo
+from oddsmith.games.entaria.terms import Gravity, Measures, OverloadSteps, YesNo
 
 
 @rule

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from oddsmith.engine import Rule
-from oddsmith.errors import OddsmithError
+from oddsmith import OddsmithError, Rule
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 

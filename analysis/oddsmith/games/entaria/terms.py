@@ -1,10 +1,15 @@
 """Entaria's parameters and readings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
-from oddsmith.engine import MAX_DICE, YES_NO, Choice, Dice, Number, Reading, Roll, Values, roll
+from oddsmith import Choice, Dice, Number, Reading, Roll, roll
 from oddsmith.games.entaria.constants import DICE, TARGET
+
+# A vectorised rule gets a NumPy number or an array.
+Values: TypeAlias = Any
+Measures: TypeAlias = Mapping[str, Values]
+MAX_DICE = 10_000  # in a pool
 
 # One throw of the game's dice, which a call may swap or pin: as its face, or still to be thrown.
 Face = Annotated[Values, Dice(shared=True, throw_of=("dice", DICE))]
@@ -32,7 +37,7 @@ Rolls = Annotated[Values, Number(range(1, 7), low=1, high=MAX_DICE)]
 Gravity = Annotated[Values, Number((0.5, 0.8, 1.0, 1.3, 1.6), high=1000, whole=False, positive=True)]
 Height = Annotated[Values, Number(range(2, 21, 2), low=0, whole=False)]
 Tie = Annotated[str, Choice(("defender", "reroll", "attacker"))]
-YesNo = Annotated[str, YES_NO]
+YesNo = Annotated[str, Choice(("no", "yes"))]
 
 NaturalOne = Annotated[
     str, Reading(("fails", "counts"), "The lowest roll always fails a check; or the total decides.")

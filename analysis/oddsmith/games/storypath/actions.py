@@ -4,9 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from oddsmith.engine import Choice, Measures, Number, Roll, Values, assume, common, d, rule
-from oddsmith.engine import pool as pool_of
-from oddsmith.errors import OddsmithError
+from oddsmith import Choice, Number, OddsmithError, Roll, assume, d, rule
+from oddsmith import pool as pool_of
 from oddsmith.games.storypath.terms import (
     BlockDifficulty,
     CriticalCost,
@@ -14,6 +13,7 @@ from oddsmith.games.storypath.terms import (
     Enhancement,
     Group,
     LeastDefense,
+    Measures,
     OtherDice,
     OtherDifficulty,
     PoolSize,
@@ -25,6 +25,7 @@ from oddsmith.games.storypath.terms import (
     StandDifficulty,
     Target,
     Tens,
+    Values,
     YesNo,
 )
 from oddsmith.text.language import say
@@ -57,7 +58,7 @@ def pool(
     sides: Sides,
 ) -> Measures:
     """Each die at the target or above is a success. No success and a 1 is a botch."""
-    rolled = pool_of(dice, _die(int(sides), common(target), tens)).sum().capped(ones=1).throw()
+    rolled = pool_of(dice, _die(int(sides), int(target), tens)).sum().capped(ones=1).throw()
     successes = np.where(rolled["hits"] > 0, rolled["hits"] + enhancement, 0)
     return {
         "success": pays(successes, difficulty),

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from oddsmith.engine import Measures, Number, choose, rule
-from oddsmith.engine import pool as pool_of
+from oddsmith import Number, choose, rule
+from oddsmith import pool as pool_of
 from oddsmith.games.storypath.actions import attack, pool, stand_up
-from oddsmith.games.storypath.terms import BlockDifficulty, Difficulty, PoolSize, Target
+from oddsmith.games.storypath.terms import BlockDifficulty, Difficulty, Measures, PoolSize, Target
 
 POOLS = (4, 6, 8)
 Attackers = Annotated[int, Number(range(4), low=0, high=20)]

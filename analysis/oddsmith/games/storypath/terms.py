@@ -1,16 +1,21 @@
 """Storypath's parameters and readings."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
-from oddsmith.engine import MAX_DICE, YES_NO, Number, Reading, Values, constant
+from oddsmith import Choice, Number, Reading, constant
+
+# A vectorised rule gets a NumPy number or an array.
+Values: TypeAlias = Any
+Measures: TypeAlias = Mapping[str, Values]
+MAX_DICE = 10_000  # in a pool
 
 PoolSize = Annotated[Values, Number(range(1, 13), low=0, high=MAX_DICE)]
 Difficulty = Annotated[Values, Number(range(1, 6), low=0)]
 Enhancement = Annotated[Values, Number(range(4), low=0)]
 Target = Annotated[Values, Number((7, 8), low=2, high=100)]
 Group = Annotated[Values, Number(range(1, 6), low=1, high=1000)]
-YesNo = Annotated[str, YES_NO]
+YesNo = Annotated[str, Choice(("no", "yes"))]
 # The other action of a mixed one.
 OtherDice = Annotated[int | None, Number(range(1, 13), low=0, high=MAX_DICE)]
 OtherDifficulty = Annotated[int | None, Number(range(1, 6), low=0)]
