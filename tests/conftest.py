@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from oddsmith.cli import run
+from oddsmith.engine.rules.kernel import Kernel
 from running_app import app, app_context, page  # noqa: F401 (one server for all of the app's tests)
 
 matplotlib.use("agg")
@@ -64,6 +65,19 @@ def own_ledger(tmp_path_factory):
     """What the tests write is not noted among the user's own files."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_fault_hidden_by_plain_play():
+    """Users get plain play's answer where the table of worlds has failed. In a test that is a failure."""
+    after_error = Kernel._after_error
+
+    def checked(kernel, luck, cases, error):
+        assert after_error(kernel, luck, cases, error) is None, f"only the table failed: {error!r}"
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "_after_error", checked)
         yield
 
 

@@ -388,3 +388,19 @@ def test_a_vectorised_rule_can_hand_its_faces_to_a_plain_one():
         return ~plain_hit(bonus).throw()
 
     assert missing().exact()["value"].mean == pytest.approx(1 - (2 / 6 + 3 / 6) / 2)
+
+
+def test_two_throws_of_one_die_stay_apart_where_ways_meet():
+    def exchange(first=d(4), dealt=d(3), taken=d(3)):
+        mine = theirs = first
+        for my_turn in (first > 2, first <= 2):
+            if my_turn:
+                theirs += dealt
+            else:
+                mine += taken
+        return 10 * mine + theirs
+
+    with stepping_into_all():
+        found = odds(rule(exchange)().exact())
+    ways = Counter(11 * a + b + 10 * c for a, b, c in itertools.product((1, 2, 3, 4), (1, 2, 3), (1, 2, 3)))
+    assert_same_odds(found, {value: count / 36 for value, count in ways.items()})

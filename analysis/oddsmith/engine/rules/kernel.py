@@ -53,8 +53,13 @@ class _SlowerThanPlainPlay(BaseException):
 class _FewWays(Enumeration):
     """It gives up as soon as the dice of one call could fall in far too many ways.
 
-    So it does where a third case throws another rule, since a table works out all of those together.
+    So it does where a third case throws another rule, since a table works out all of those together; and
+    where the `cases` so far promise too many calls.
     """
+
+    def __init__(self, odds: Odds, most: float, cases: int) -> None:
+        super().__init__(odds, most)
+        self._cases = cases
 
     def calls(self, node: Node) -> bool:
         self._require_no_new_rule(node)
@@ -67,7 +72,8 @@ class _FewWays(Enumeration):
     def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
         self._require_no_new_rule(node)
         source, shares = super()._shares(node)
-        if source.size * math.prod([getattr(thrown, "size", 1) for thrown, _ in self.tape]) > 20 * self._most:
+        ways = source.size * math.prod([getattr(thrown, "size", 1) for thrown, _ in self.tape])
+        if ways > 20 * self._most or self.made * self._cases > (self.owner + 1) * self._most:
             raise TooManyWays
         return source, shares
 
@@ -137,7 +143,7 @@ class Kernel:
     def _odds(self, odds: Odds, cases: Cases) -> Results:
         if cases.size * self._calls_per_case <= self._few_calls:
             try:
-                return self._enumerated(_FewWays(odds, 2 * self._few_calls), cases)
+                return self._enumerated(_FewWays(odds, 2 * self._few_calls, cases.size), cases)
             except TooManyWays:
                 self._calls_per_case = math.inf
         if self.takes_shortcuts and (found := self._odds_over_worlds(odds, cases)) is not None:
@@ -151,6 +157,7 @@ class Kernel:
         is_weighed = (
             self._vetting
             and not self._is_repeated
+            and not (self.job.play and self.job.play.solved)  # best play cannot be simulated
             and cases.size == 1
             and odds.budget.calls == AFFORDABLE.calls
         )

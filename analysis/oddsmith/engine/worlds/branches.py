@@ -81,7 +81,8 @@ def taken_by_all(table: Table, branches: Sequence[Branch]) -> list[Taken]:
         leaves, columns = _in_columns(branch.leaves, None)
         if columns:
             assert branch.chances is not None
-            own.factors = [*own.factors, Factor(columns, branch.chances)]
+            # A view, or two throws of one die would pass for the same rows.
+            own.factors = [*own.factors, Factor(columns, branch.chances.view())]
         elif branch.chances is not None:
             own.weight *= float(branch.chances.sum())
         found.append(Taken(own, branch.head, leaves))
