@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -236,6 +237,15 @@ def test_a_long_run_shows_a_progress_bar_on_a_terminal(cli, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     assert "Simulating" in cli("odds 2d6 --method simulate").err
+
+
+def test_exact_work_of_unknown_length_shows_a_bar_without_a_share(cli, monkeypatch):
+    monkeypatch.setattr("oddsmith.cli.terminal._PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    shown = cli("table", Path(__file__).parent / "data/examples/as_played.py:volley").err
+    assert "Working out" in shown
+    assert " 0%" not in shown
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,29 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TypeVar
 
 _Value = TypeVar("_Value")
 Watcher = Callable[[str, float], None]
-_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@dataclass
+class _Watch:
+    watcher: Watcher
+    latest: tuple[str, float] = ("Working out", 0.0)
+
+    def __call__(self, activity: str, share_done: float) -> None:
+        self.latest = activity, share_done
+        self.watcher(activity, share_done)
+
+
+_watcher: ContextVar[_Watch | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
-    token = _watcher.set(watcher)
+    token = _watcher.set(_Watch(watcher))
     try:
         yield
     finally:
@@ -24,12 +37,22 @@ def announce(activity: str, share_done: float) -> None:
         watcher(activity, share_done)
 
 
+def still_working() -> None:
+    """For work that cannot know how far it has come. The watcher hears the latest again, and may stop it."""
+    if watch := _watcher.get():
+        watch(*watch.latest)
+
+
 def as_part(task: Callable[[], _Value], share_before: float, share: float) -> _Value:
     """Run a task that is that `share` of the work, so that what it announces counts for so much."""
     if (outer := _watcher.get()) is None:
         return task()
-    with watching(lambda activity, done: outer(activity, share_before + share * done)):
+    part = _Watch(lambda activity, done: outer(activity, share_before + share * done), (outer.latest[0], 0.0))
+    token = _watcher.set(part)
+    try:
         return task()
+    finally:
+        _watcher.reset(token)
 
 
 @contextmanager

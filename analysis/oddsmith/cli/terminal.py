@@ -103,9 +103,10 @@ def progress_bar() -> Iterator[None]:
         nonlocal bar
         if bar is None and time.monotonic() - started > _PATIENCE:
             bar = stack.enter_context(_bar())
-            bar.add_task(translated(activity), total=1)
+            bar.add_task(translated(activity), total=None)  # it pulses until a share is known
         if bar is not None:
-            bar.update(bar.task_ids[0], description=translated(activity), completed=min(share_done, 0.999))
+            known = {"total": 1, "completed": min(share_done, 0.999)} if share_done else {}
+            bar.update(bar.task_ids[0], description=translated(activity), **known)
 
     with ExitStack() as stack:
         if sys.stderr.isatty():

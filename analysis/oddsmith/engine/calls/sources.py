@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.engine.calls.call import DEEPEST, active
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.budget import Budget, SplitGrid
@@ -15,7 +16,7 @@ from oddsmith.engine.dice.node import HANDS, Node
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import say
 
-_CALLS_PER_SOURCE = 20
+_CALLS_PER_SOURCE, _CALLS_PER_SIGN_OF_LIFE = 20, 2000
 _CALLS_PER_HAND = 4  # a function of a hand gets so many for each, on top of the budget
 
 
@@ -68,6 +69,7 @@ class Odds:
         self.work, self.is_spent, self.lost = 0.0, False, 0.0
         self.allowance = 0.0  # on top of the budget
         self._for_hands = 0
+        self._next_sign_of_life: float = _CALLS_PER_SIGN_OF_LIFE
         self._sources: dict[Hashable, Source] = {}
 
     @property
@@ -77,6 +79,9 @@ class Odds:
     def spend(self, work: float, foreseen: float = 0) -> None:
         """Charge work that has been done. Refuse now, if that which is foreseen would break the budget."""
         self.work += work
+        if self.work > self._next_sign_of_life:
+            self._next_sign_of_life = self.work + _CALLS_PER_SIGN_OF_LIFE
+            progress.still_working()
         if foreseen > self.left:
             self.is_spent = True
             self.budget.spend("calls", math.inf)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith import progress
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import count, say
 
@@ -51,6 +52,8 @@ class Budget:
 
     def spend(self, kind: str, amount: float) -> None:
         limit = getattr(self, kind)
+        if amount > limit / 100:
+            progress.still_working()
         if amount > limit:
             raise over_budget(kind, limit)
 
