@@ -8,6 +8,15 @@ class _More(BaseException):
     pass
 
 
+class Fails(Exception):
+    """A condition does not hold."""
+
+
+def _given(condition):
+    if not condition:
+        raise Fails
+
+
 class _Call:
     """Throwing a rule is calling it."""
 
@@ -35,7 +44,7 @@ def enumerated(source, name, *arguments):
     def rule(function):
         return functools.partial(_Call, function)
 
-    namespace = {"d": Die, "pool": pool, "rule": rule, "__name__": "naive"}
+    namespace = {"d": Die, "pool": pool, "rule": rule, "given": _given, "__name__": "naive"}
     exec(compile(source, "naive", "exec"), namespace)
     waiting = [[]]
     while waiting:

@@ -23,9 +23,11 @@ if TYPE_CHECKING:
         choose,
         constant,
         d,
+        given,
         process,
         roll,
         rule,
+        score,
     )
     from oddsmith.engine.decks import Deck, deck
     from oddsmith.engine.rolls import pool
@@ -50,9 +52,9 @@ __all__ = [
     "Choice", "Column", "Deck", "Dice", "Distribution", "Done", "Fighter", "Number", "OddsmithError",
     "Reading", "Result", "Roll", "Rule", "RuleWarning", "Scene", "UnresolvedWarning", "advise", "assume",
     "best_buy", "choose", "compare", "constant", "d", "deck", "edition", "encounter", "explore", "export",
-    "fight", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy", "pool",
-    "process", "rank_readings", "replay", "report", "review", "roll", "rule", "set_language", "solve",
-    "strategy", "sweep", "table", "tune", "verify",
+    "fight", "given", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy",
+    "pool", "process", "rank_readings", "replay", "report", "review", "roll", "rule", "score", "set_language",
+    "solve", "strategy", "sweep", "table", "tune", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that `oddsmith --help` does not wait for NumPy, pandas or Matplotlib.
@@ -76,9 +78,11 @@ _HOMES = {
         "choose",
         "constant",
         "d",
+        "given",
         "process",
         "roll",
         "rule",
+        "score",
     ],
     "engine.decks": ["Deck", "deck"],
     "engine.rolls": ["pool"],

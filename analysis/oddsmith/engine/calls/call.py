@@ -23,6 +23,9 @@ from oddsmith.text.language import count, say
 MOST_THROWS = 100_000  # in one call
 DEEPEST = 200  # rules within rules
 _FRAMES_PER_LEVEL = 40
+# How often a rule is called for a throw in which its condition holds: before one is drawn from its odds,
+# and where it has none, since it may change its arguments.
+_ATTEMPTS, _MOST_ATTEMPTS = 200, 100_000
 _THROWN, _LOOKED_INTO = "thrown", "looked into"
 # The rules that are being played or worked out, the outermost first.
 active: ContextVar[tuple[Any, ...]] = ContextVar("active", default=())
@@ -33,6 +36,14 @@ class Interrupt(BaseException):
 
     def __init__(self, error: Exception) -> None:
         self.error = error
+
+
+class Excluded(BaseException):
+    """A condition of `given` has failed, so the call goes no further."""
+
+
+class Unscored(BaseException):
+    """`score` was called where no scores are kept."""
 
 
 class Look(NamedTuple):
@@ -76,6 +87,33 @@ def too_many_throws() -> OddsmithError:
     )
 
 
+def hidden_condition(node: Node) -> OddsmithError:
+    return OddsmithError(
+        say(
+            "{rule} comes to given() in a way that its code does not show. Import given at the top of the "
+            "file, and call it by that name",
+            rule=node.rules[0].name,
+        )
+    )
+
+
+def no_condition_here(has_choices: bool) -> OddsmithError:
+    if has_choices:
+        return OddsmithError(
+            say(
+                "given() cannot be used where best play is worked out, since the player would then play for "
+                "the condition. Report it as a measure and ask with --given, or put it into a rule of its "
+                "own and throw that"
+            )
+        )
+    return OddsmithError(
+        say(
+            "given() cannot be used directly in a hook. Put it into a rule of its own and throw that, or ask "
+            "of the whole fight with --given"
+        )
+    )
+
+
 class Call:
     """A subclass says in `draw` what a node shows. `begin` readies it for another call."""
 
@@ -90,6 +128,7 @@ class Call:
 
     def begin(self) -> None:
         self.fate = 0  # not 0 once it has thrown something that never came to an end
+        self.scores: dict[str, float] | None = None  # those of this step, if it is a process's
         self.token = object()  # marks the rolls that this call makes, which remember their own use
         self._uses: dict[int, tuple[Roll, Any]] = {}  # of the rolls from outside it, by their ids
 
@@ -105,6 +144,10 @@ class Call:
         """The option that this call goes on with, while best play is being worked out."""
         raise NotImplementedError
 
+    def given(self, condition: Any) -> None:
+        if not condition:
+            raise Excluded
+
     def face(self, node: Node) -> Any:
         """What a throw gives. To throw a rule is to call it."""
         if node.rules:
@@ -118,12 +161,35 @@ class Call:
         return _as_numpy(face) if self.vectorised else face
 
     def _called(self, node: Node) -> Any:
-        outer = self.scope, self.play, self.vectorised, self.token, self._uses
+        """A throw of a rule in which its conditions hold."""
+        if not node.may_exclude:
+            try:
+                return self._called_once(node)
+            except Excluded:
+                if node.holds_objects:
+                    raise hidden_condition(node) from None
+        fate, restore = self.fate, node.restorer()
+        for _ in range(_MOST_ATTEMPTS if node.holds_objects else _ATTEMPTS):
+            try:
+                return self._called_once(node)
+            except Excluded:
+                self.fate = fate
+                restore()
+        if node.holds_objects:
+            raise node.holds_too_rarely(_MOST_ATTEMPTS)
+        return self.drawn_whole(node)
+
+    def drawn_whole(self, node: Node) -> Any:
+        """A throw of a rule from its odds, without a call."""
+        return self.draw(node)
+
+    def _called_once(self, node: Node) -> Any:
+        outer = self.scope, self.play, self.vectorised, self.token, self._uses, self.scores
         try:
-            self.play, self.vectorised, self.token, self._uses = None, False, object(), {}
+            self.play, self.vectorised, self.token, self._uses, self.scores = None, False, object(), {}, None
             return node.called(self)
         finally:
-            self.scope, self.play, self.vectorised, self.token, self._uses = outer
+            self.scope, self.play, self.vectorised, self.token, self._uses, self.scores = outer
 
     def throw(self, roll: Roll) -> Any:
         if roll._use or roll._operands or self._uses:

@@ -11,7 +11,8 @@ import numpy as np
 
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.freezing import Atoms, Shape, frozen, thawed
-from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, VALUE
+from oddsmith.engine.calls.scoring import Scored
+from oddsmith.engine.chance.outcomes import CUT_OFF, EXCLUDED, UNRESOLVED, VALUE, Outcomes, absent
 from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError, quoted
@@ -23,6 +24,7 @@ Parts: TypeAlias = tuple[Any, tuple[Any, ...]]
 ENDING = "ending"
 RETURNED = "<returned>"
 WIDEST = 2**62
+DOES_NOT_COUNT: Parts = (ENDING, (EXCLUDED,), bool), (True,)
 
 
 def is_ending(form: Any) -> bool:
@@ -30,6 +32,7 @@ def is_ending(form: Any) -> bool:
 
 
 def names_in(form: Any) -> Sequence[str] | None:
+    form = form.form if type(form) is Scored else form
     return form[1] if is_ending(form) else None
 
 
@@ -61,18 +64,25 @@ class Returned:
         return thawed(shape, iter(leaves), [])
 
 
-def ending(call: Call, returned: Any, kept: Returned | None = None) -> Parts:
-    """A function's result as named numbers. Each word that it returns is an event."""
+def ending(
+    call: Call, returned: Any, kept: Returned | None = None, wholes: dict[str, str] | None = None
+) -> Parts:
+    """A function's result as named numbers. Each word that it returns is an event.
+
+    `wholes` is told which measure each such event, and each place of a tuple, belongs to.
+    """
     if type(returned) is bool and not call.fate and not kept:
         return _EVENT, (returned,)
     returned, row = call.settled(returned), dict[str, Any]()
+    if returned is None:
+        raise OddsmithError(say("'{name}' is None; does every branch return something?", name=VALUE))
     for name, value in _named(returned).items():
         if type(name) is not str or not name or name[0] == "<":
             raise OddsmithError(say("a measure's name must be a word, not {name}", name=repr(name)))
         if type(value) is bool or (type(value) is int and -WIDEST < value < WIDEST):
             row[name] = value
         else:
-            _add(row, name, value, call)
+            _add(row, name, value, call, {} if wholes is None else wholes)
     if kept:
         row[RETURNED] = kept.number(returned)
     if call.fate:
@@ -104,25 +114,39 @@ def event_name(measure: str, word: str) -> str:
     return word.lstrip("<") if measure == VALUE else f"{measure}_{word}"
 
 
-def _add(row: dict[str, Any], name: str, value: Any, call: Call) -> None:
-    if isinstance(value, Roll):
-        _add(row, name, call.value_of(value), call)
-    elif isinstance(value, str):
-        row[event_name(name, str.__str__(value))] = True
-    elif isinstance(value, Enum) and not isinstance(value, numbers.Real):
-        row[event_name(name, str(value.name))] = True
+def _add(row: dict[str, Any], name: str, value: Any, call: Call, wholes: dict[str, str]) -> None:
+    if value is None:
+        row[name], row[absent(name)] = False, True
+    elif isinstance(value, Roll):
+        _add(row, name, call.value_of(value), call, wholes)
+    elif isinstance(value, str) or (isinstance(value, Enum) and not isinstance(value, numbers.Real)):
+        event = event_name(name, str.__str__(value) if isinstance(value, str) else str(value.name))
+        row[event], wholes[event] = True, name
     elif isinstance(value, tuple) and value:  # each place is a measure
         for place, part in enumerate(value, 1):
-            _add(row, f"{name}_{place}", part, call)
+            wholes[f"{name}_{place}"] = name
+            _add(row, f"{name}_{place}", part, call, wholes)
     else:
         row[name] = _number(name, value)
+
+
+def absent_with_their_wholes(cases: Outcomes, wholes: Mapping[str, str]) -> Outcomes:
+    """Where a measure is None in place of a word or a tuple, none of its events or places applies."""
+    columns, split = dict(cases.columns), set()
+    for part, whole in wholes.items():
+        if absent(whole) in columns:
+            columns[absent(part)] = columns[absent(whole)] | columns.get(absent(part), False)
+            columns.setdefault(part, np.zeros_like(columns[absent(whole)]))
+            split.add(whole)
+    for whole in split:
+        if columns[whole].dtype == bool and not columns[whole].any():  # it is never a number itself
+            del columns[whole], columns[absent(whole)]
+    return dataclasses.replace(cases, columns=columns) if split else cases
 
 
 def _number(name: str, value: Any) -> Any:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
         value = value.item()
-    if value is None:
-        raise OddsmithError(say("'{name}' is None; does every branch return something?", name=name))
     if isinstance(value, int):
         if -WIDEST < value < WIDEST:
             return value if type(value) is bool else int(value)

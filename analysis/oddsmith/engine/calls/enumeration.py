@@ -13,12 +13,21 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.blame import RuleError
-from oddsmith.engine.calls.call import MOST_THROWS, Call, Interrupt, active, too_many_throws
+from oddsmith.engine.calls.call import (
+    MOST_THROWS,
+    Call,
+    Excluded,
+    Interrupt,
+    active,
+    hidden_condition,
+    too_many_throws,
+)
 from oddsmith.engine.calls.choosing import Choices, Decided, Question, history, origin_of
 from oddsmith.engine.calls.freezing import Unfreezable
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.sources import Odds, Source, Unfinished
 from oddsmith.engine.dice.node import Node
+from oddsmith.engine.rolls import running
 
 Tape = tuple[tuple[Any, int], ...]  # each a Source or a Decided, and the row that it gave
 _FREE_THROWS = 4  # so many take about as long as the rest of a call
@@ -26,6 +35,10 @@ _FREE_THROWS = 4  # so many take about as long as the rest of a call
 
 class Negligible(BaseException):
     """The call has gone where there is next to no probability, and may never end."""
+
+
+class _ThrownAgain(BaseException):
+    """The condition of a rule that was thrown has failed. The other ways have this one's chance already."""
 
 
 class Inconsistent(Exception):
@@ -63,6 +76,8 @@ class Enumeration(Call):
             except Negligible:
                 self.lost += self._chance
                 continue
+            except _ThrownAgain:
+                continue
             if self._position < len(self.tape):
                 raise Inconsistent
             yield result, self._chance
@@ -82,6 +97,44 @@ class Enumeration(Call):
             except Exception as error:
                 raise Interrupt(error) from None
         return not self._has_odds[node.key]
+
+    def _called(self, node: Node) -> Any:
+        """To throw again until a condition holds is to share the chance among the ways in which it does."""
+        if node.may_exclude and self._position == len(self.tape) and not self.scout:  # else that is done
+            try:
+                self._chance /= self._chance_that_it_holds(node)
+            except Exception as error:
+                raise Interrupt(error) from None
+        try:
+            return self._called_once(node)
+        except Excluded:
+            if not node.may_exclude:
+                raise hidden_condition(node) from None
+            raise _ThrownAgain from None
+
+    def _chance_that_it_holds(self, node: Node) -> float:
+        trial, restore = Enumeration(self.odds, self._most - self.made), node.restorer()
+        trial.scope, trial.is_trusted = self.scope, self.is_trusted
+
+        def holds() -> bool:
+            try:
+                trial._called_once(node)
+            except Excluded:
+                return False
+            finally:
+                restore()
+            return True
+
+        token = running.set(trial)
+        try:
+            held = sum(chance for does_hold, chance in trial.ways(holds, self._chance) if does_hold)
+        finally:
+            running.reset(token)
+        self.made += trial.made
+        if not held:
+            is_negligible = trial.lost > self.odds.budget.tail**0.5 * self._chance
+            raise Negligible if is_negligible else node.never_holds()
+        return held / self._chance
 
     def draw(self, node: Node) -> Any:
         if self._position == len(self.tape):
@@ -178,7 +231,10 @@ class SharedTrials(Enumeration):
         self._play = play
 
     def calls(self, node: Node) -> bool:
-        return Call.calls(self, node)
+        return super().calls(node) if node.may_exclude else Call.calls(self, node)
+
+    def _called(self, node: Node) -> Any:
+        return Call._called(self, node)
 
     def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
         source, picks = self._play.sample(self.scope.adopted(node), int(self._chance))

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.blame import blamed
-from oddsmith.engine.calls.call import Call, Interrupt
+from oddsmith.engine.calls.call import Call, Excluded, Interrupt, Unscored, no_condition_here
 from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.endings import Parts
 from oddsmith.engine.calls.freezing import Atoms, Shape, thawed
+from oddsmith.engine.calls.scoring import no_score_here
 from oddsmith.engine.calls.surroundings import Surroundings
+from oddsmith.engine.chance.outcomes import CUT_OFF
 from oddsmith.engine.dice.node import Node
 
 # What a parameter's dice are: one node, or a list of nodes and pinned faces.
@@ -28,6 +30,8 @@ class Job:
     copied:     the names, shape and leaves of arguments that the function changes. Each call gets copies.
     vectorised: the function wants NumPy's numbers.
     is_trusted: it is built in, and needs neither vetting nor an audit.
+    excluded:   the result where a condition of `given` fails. None if that is to be refused.
+    has_scores: it is the step of a process, and so may call `score`.
     """
 
     function: Any
@@ -41,6 +45,8 @@ class Job:
     copied: tuple[tuple[str, ...], Shape, list[Any]] | None = None
     vectorised: bool = False
     is_trusted: bool = False
+    excluded: Parts | None = None
+    has_scores: bool = False
 
     def played(self, call: Call, varying: Mapping[str, Any]) -> Parts:
         """One plain call. The `call` has begun, and is the one that is running."""
@@ -55,11 +61,24 @@ class Job:
                 call.upwards = True
                 given |= faces_of(self.dice, call.face)
                 call.upwards = False
+            if self.has_scores:
+                call.scores = {}
             return self.finish(call, self.function(**given))
         except Interrupt as interrupt:
             raise interrupt.error from None
-        except Exception as error:
-            raise blamed(self.function, error, given) from None
+        except (Exception, Excluded, Unscored) as error:
+            if type(error) is Excluded and self.excluded:
+                # Where a throw was cut off, nobody knows whether the condition would have held.
+                return self.finish(call, {}) if call.fate == CUT_OFF else self.excluded
+            raise blamed(self.function, misplaced(error, self.play is not None), given) from None
+
+
+def misplaced(error: BaseException, has_choices: bool = False) -> Exception:
+    """The error for a `given` or a `score` that has no meaning where it stands. Any other stays as it is."""
+    if isinstance(error, Exception):
+        return error
+    refusal = no_condition_here(has_choices) if type(error) is Excluded else no_score_here()
+    return refusal.with_traceback(error.__traceback__)
 
 
 def faces_of(dice: Mapping[str, ThrownDice], throw: Callable[[Node], Any]) -> dict[str, Any]:

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.calls.blame import blamed
-from oddsmith.engine.calls.call import MOST_THROWS, Call, Interrupt, active, too_many_throws
+from oddsmith.engine.calls.call import (
+    MOST_THROWS,
+    Call,
+    Excluded,
+    Interrupt,
+    Unscored,
+    active,
+    too_many_throws,
+)
+from oddsmith.engine.calls.job import misplaced
 from oddsmith.engine.calls.sources import Source, Unfinished
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, stacked
@@ -44,9 +53,9 @@ class PlainPlay(Call):
             return self.value_of(returned) if isinstance(returned, Roll) else returned
         except Interrupt as interrupt:
             raise interrupt.error from None
-        except Exception as error:
+        except (Exception, Excluded, Unscored) as error:
             arguments = dict(zip(function.__code__.co_varnames, values, strict=False))
-            raise blamed(function, error, arguments | named) from None
+            raise blamed(function, misplaced(error), arguments | named) from None
         finally:
             running.reset(token)
 
@@ -61,6 +70,14 @@ class PlainPlay(Call):
             self.fate = max(self.fate, face.fate)
             return face.face
         return face
+
+    def _called_once(self, node: Node) -> Any:
+        throws = self.throws
+        try:
+            return super()._called_once(node)
+        except Excluded:
+            self.throws = throws  # or a rare condition would be taken for an endless loop
+            raise
 
     def _new_stream(self, node: Node) -> list[Any]:
         if len(self._streams) > _MOST_STREAMS:

@@ -1,25 +1,30 @@
 """What many calls of a function returned, as columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.calls.choosing import Choices
 from oddsmith.engine.calls.endings import names_in
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.calls.scoring import Scored
+from oddsmith.engine.chance.outcomes import Array, rows_of
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Results of one form. Each has the case or the option that it came from, its numbers, and a weight."""
+    """Results of one form. Each has the case or the option that it came from, its numbers, and a weight.
+
+    Those of a process may have `scores`, once they are taken out of the form by `with_scores_apart`.
+    """
 
     form: Any
     origins: Array
     leaves: Sequence[Array]
     weights: Array
+    scores: Mapping[str, Array] = field(default_factory=dict)
 
     @property
     def measures(self) -> dict[str, Array]:
@@ -27,7 +32,15 @@ class Batch:
         return dict(zip(self.form[1], self.leaves, strict=True))
 
     def only(self, rows: Array) -> "Batch":
-        return Batch(self.form, self.origins[rows], [leaf[rows] for leaf in self.leaves], self.weights[rows])
+        leaves, scores = [leaf[rows] for leaf in self.leaves], rows_of(dict(self.scores), rows)
+        return Batch(self.form, self.origins[rows], leaves, self.weights[rows], scores)
+
+    def with_scores_apart(self) -> "Batch":
+        if type(self.form) is not Scored:
+            return self
+        form, names = self.form
+        scores = dict(zip(names, self.leaves[-len(names) :], strict=True))
+        return Batch(form, self.origins, self.leaves[: -len(names)], self.weights, scores)
 
 
 def one_per_form(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -41,7 +54,11 @@ def one_per_form(batches: Iterable[Batch]) -> Iterator[Batch]:
             continue
         origins = np.concatenate([batch.origins for batch in group])
         leaves = [np.concatenate(parts) for parts in zip(*[batch.leaves for batch in group], strict=True)]
-        yield Batch(form, origins, leaves, np.concatenate([batch.weights for batch in group]))
+        scores = {
+            name: np.concatenate([batch.scores.get(name, np.zeros(len(batch.weights))) for batch in group])
+            for name in dict.fromkeys(name for batch in group for name in batch.scores)
+        }
+        yield Batch(form, origins, leaves, np.concatenate([batch.weights for batch in group]), scores)
 
 
 class Results:

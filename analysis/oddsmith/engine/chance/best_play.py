@@ -6,7 +6,8 @@ that they lead to. Among them the moves are fixed, the linear equations solved, 
 none can be (policy iteration).
 
 Nobody plays for a game that never ends. The first moves tried lead to an end, and a move is changed only for
-a strictly better one, which keeps it so.
+a strictly better one, which keeps it so. If the only better moves close a circle, then going round scores
+without bound.
 """
 
 import itertools
@@ -27,6 +28,10 @@ TIE = 1e-12
 LEAK = 1e-13
 _ROUNDS_AT_ONCE, _MOST_ROUNDS = 12, 1000
 _MOST_FACTORISED = 3000  # places that reach each other; for more, the equations are iterated
+
+
+class Unbounded(Exception):
+    """One side can go round and round, and gains by every round."""
 
 
 @dataclass(frozen=True)
@@ -136,15 +141,19 @@ class Solver:
         return csr_array(parts, (len(starts) - 1, size + 1)), _Equations(bool(is_large))
 
     def solve(self, payoffs: Array, per_step: float = 0.0) -> Solution:
-        """For the most of the endings' `payoffs`, and `per_step` for each state but the first."""
+        """For the most of the endings' `payoffs`, the rewards, and `per_step` past the first state."""
         game, moves = self.game, self._moves
         values = np.concatenate([np.zeros(game.places), payoffs])
         values[game.places + ENDLESS] += per_step / LEAK
         rewards = np.zeros(len(self._rows))
-        rewards[1 : game.states] = per_step * self._stays[1:]
+        rewards[1 : game.states] = per_step
+        if game.rewards is not None:
+            rewards += game.rewards
+        rewards[: game.states] *= self._stays
         ordered, signs = rewards[self._rows], np.where(game.opposed, -1.0, 1.0)
         # Where gains and losses cancel, rounding goes by their size and not by what is left.
-        floor = float(np.median(np.abs(payoffs[payoffs != 0]))) if payoffs.min() < 0 < payoffs.max() else 0.0
+        gains = payoffs if game.rewards is None else np.append(payoffs, game.rewards)
+        floor = float(np.median(np.abs(gains[gains != 0]))) if gains.min() < 0 < gains.max() else 0.0
         within = 0.0
         for level in self._levels():
             reached = moves.data[level.edges] * values[moves.indices[level.edges]]
@@ -158,7 +167,9 @@ class Solver:
             turns = _Turns(firsts, game.counts[level.places], signs[level.places], floor)
             if level.has_cycles:
                 inside, equations = self._inside(level)
-                found, error = _iterated(inside, worths, turns, equations, leaks=per_step != 0)
+                found, error, is_stuck = _iterated(inside, worths, turns, equations, leaks=per_step != 0)
+                if is_stuck and game.rewards is not None:
+                    raise Unbounded
                 worths += inside[:, :size] @ found
                 within += error
             values[level.places] = turns.best(worths)
@@ -169,9 +180,11 @@ class Solver:
 
     def visits(self, picks: Array, starts: int = 1) -> Array:
         """How often play comes to each place and each ending, from once in each of the first places."""
-        game, moves = self.game, self._moves
-        visits = np.zeros(moves.shape[1])
-        visits[:starts] = 1
+        return self.carried(picks, (np.arange(self._moves.shape[1]) < starts).astype(float))
+
+    def carried(self, picks: Array, loads: Array) -> Array:
+        """What comes to each place and each ending, if play carries these loads on from where they lie."""
+        game, moves, visits = self.game, self._moves, loads.copy()
         made = self._firsts[:-1] + (picks - game.firsts)[self._order]
         for level in reversed(list(self._levels())):
             rows, arriving = made[level.start : level.start + len(level.places)], visits[level.places]
@@ -230,8 +243,8 @@ class _Turns:
 
 def _iterated(
     inside: Any, outside: Array, turns: _Turns, equations: _Equations, leaks: bool
-) -> tuple[Array, float]:
-    """The values of places with cycles among them, and how far off they may be."""
+) -> tuple[Array, float, bool]:
+    """The values of places with cycles among them, how far off they may be, and whether a circle pays."""
     size = len(turns.firsts)
     out, owners = np.array([size]), np.repeat(np.arange(size), turns.counts)
     picks = _ways_out(inside, owners, turns.firsts, out, np.ones(len(owners), bool))
@@ -264,7 +277,9 @@ def _iterated(
             break
         picks = improved
     is_finite = lengths < 0.01 / LEAK
-    return values, float(np.abs(best - values)[is_finite].max(initial=0) * lengths[is_finite].max(initial=0))
+    gap = float(np.abs(best - values)[is_finite].max(initial=0))
+    is_stuck = improved is None and bool(can_gain.any()) and gap > 1e-9 * np.abs(best).max()
+    return values, gap * float(lengths[is_finite].max(initial=0)), is_stuck
 
 
 def _first_that_ends(game: Decisions, is_best: Array) -> Array:

@@ -10,18 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engine.chance.chains import nearness
 from oddsmith.engine.chance.graph import ABANDONED, Graph
-from oddsmith.engine.chance.outcomes import Array, spans
+from oddsmith.engine.chance.outcomes import Array, distinct_rows, spans
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """`moves` has a column for each place and then each ending. A place has `counts` moves."""
+    """`moves` has a column for each place and then each ending. A place has `counts` moves.
+
+    `rewards` are what each move scores on average, where the aim is a score.
+    """
 
     moves: Any
     counts: Array
     opposed: Array
     states: int
+    rewards: Array | None = None
 
     @property
     def places(self) -> int:
@@ -40,26 +45,14 @@ class Decisions:
         is_kept, counts = np.ones(len(self.owners), bool), self.counts.copy()
         is_kept[spans(self.firsts[places], counts[places])] = False
         is_kept[self.firsts[places] + options], counts[places] = True, 1
-        return Decisions(self.moves[is_kept], counts, self.opposed, self.states)
+        rewards = None if self.rewards is None else self.rewards[is_kept]
+        return Decisions(self.moves[is_kept], counts, self.opposed, self.states, rewards)
 
-    def played(self, picks: Array, graph: Graph) -> Graph:
-        """What is left to chance when each place makes the move picked, starting from place 0.
-
-        It has the other states, as far as they are reached.
-        """
-        from scipy.sparse import csgraph
-
-        places, stops, moves = self.places, self.states, self.moves[picks]
-        reached = np.sort(csgraph.breadth_first_order(moves[:, :places], 0, return_predecessors=False))
-        kept = reached[reached < stops]
-        columns = np.concatenate([kept[1:], np.arange(places, moves.shape[1])])
-        step, passing = moves[kept][:, columns], moves[kept][:, stops:places]
-        while passing.nnz:  # the situations within one step lead to each other only forwards
-            onwards = passing @ moves[stops:]
-            step, passing = step + onwards[:, columns], onwards[:, stops:places]
-        start = step[:1]
-        starts = list(zip(start.indices.tolist(), start.data.tolist(), strict=True))
-        return Graph.of(len(kept) - 1, graph.endings, starts, step[1:])
+    def can_be_trapped(self, endings: Array) -> bool:
+        """Whether some place cannot come to any of those endings, whatever is chosen."""
+        sources = np.repeat(self.owners, np.diff(self.moves.indptr))
+        near = nearness(sources, self.moves.indices, self.moves.shape[1], self.places + endings)
+        return bool(np.isinf(near[: self.places]).any())
 
 
 class ChoiceGraph(Graph):
@@ -87,18 +80,82 @@ class ChoiceGraph(Graph):
         """Each situation's number of options."""
         return np.concatenate([np.zeros(0, np.intp), *self._counts])
 
-    def decisions(self) -> Decisions:
-        """States that were not explored lead to ABANDONED."""
+    def entries(self) -> tuple[Array, Array, Array]:
+        """Each edge's row and column among the moves, and its chance."""
+        sources, cases, targets, chances = self.edges()
+        rows = np.where(sources < 0, self.states + ~sources, sources)
+        columns = np.where(
+            targets < 0, self.states + self.situations + ~targets, targets + self.states * cases
+        )
+        return rows, columns, chances
+
+    def decisions(self, aim: str = "", sign: float = 1.0) -> Decisions:
+        """States that were not explored lead to ABANDONED. If the `aim` is scored, moves have rewards."""
         from scipy.sparse import csr_array
 
-        sources, cases, targets, chances = self.edges()
+        rows, columns, chances = self.entries()
         states, places = self.states, self.states + self.situations
-        rows = np.where(sources < 0, states + ~sources, sources)
-        columns = np.where(targets < 0, places + ~targets, targets + states * cases)
         shape = states + self.options, places + len(self.endings)
         moves = csr_array((chances, (rows, columns)), shape)
         if len(empty := np.flatnonzero(np.diff(moves.indptr) == 0)):
             ends = np.full(len(empty), places + ABANDONED)
             moves = moves + csr_array((np.ones(len(empty)), (empty, ends)), shape)
         counts = np.concatenate([np.ones(states, np.intp), self.counts])
-        return Decisions(moves, counts, np.concatenate([np.zeros(states, bool), *self._opposed]), states)
+        opposed = np.concatenate([np.zeros(states, bool), *self._opposed])
+        rewards = (
+            sign * np.bincount(rows, chances * self.amounts(aim), shape[0]) if aim in self.scored else None
+        )
+        return Decisions(moves, counts, opposed, states, rewards)
+
+    def edges_taken(self, game: Decisions, picks: Array) -> tuple[Array, Array, Array, dict[str, Array]]:
+        """Those of the moves picked: each one's place, its column, its chance and its scores."""
+        rows, columns, chances = self.entries()
+        taken = np.flatnonzero(picks[game.owners[rows]] == rows)
+        scores = {name: self.amounts(name)[taken] for name in self.scored}
+        return game.owners[rows[taken]], columns[taken], chances[taken], scores
+
+    def played(self, game: Decisions, picks: Array) -> Graph:
+        """What is left to chance when each place makes the move picked, starting from place 0.
+
+        It has the other states, as far as they are reached.
+        """
+        from scipy.sparse import csgraph
+
+        places, stops, moves = game.places, game.states, game.moves[picks]
+        reached = np.sort(csgraph.breadth_first_order(moves[:, :places], 0, return_predecessors=False))
+        kept = reached[reached < stops]
+        columns = np.concatenate([kept[1:], np.arange(places, moves.shape[1])])
+        leads_to, scores = np.arange(len(columns)), dict[str, Array]()
+        if self.scored:
+            first = moves.shape[1]
+            moves, targets, amounts = self._with_scored_columns(game, picks, reached)
+            leads_to = np.append(leads_to, columns.searchsorted(targets))
+            scores = {name: np.append(np.zeros(len(columns)), values) for name, values in amounts.items()}
+            columns = np.append(columns, np.arange(first, moves.shape[1]))
+        step, passing = moves[kept][:, columns], moves[kept][:, stops:places]
+        while passing.nnz:  # the situations within one step lead to each other only forwards
+            onwards = passing @ moves[stops:]
+            step, passing = step + onwards[:, columns], onwards[:, stops:places]
+        start = step[:1]
+        starts = list(zip(start.indices.tolist(), start.data.tolist(), strict=True))
+        return Graph.of(len(kept) - 1, self.endings, starts, step[1:], leads_to, scores)
+
+    def _with_scored_columns(
+        self, game: Decisions, picks: Array, reached: Array
+    ) -> tuple[Any, Array, dict[str, Array]]:
+        """The moves picked, with a further column for each target and its scores; and those of each."""
+        from scipy.sparse import csr_array
+
+        sources, columns, chances, scores = self.edges_taken(game, picks)
+        is_scored = np.any([amounts != 0 for amounts in scores.values()], axis=0) & np.isin(sources, reached)
+        targets, scores = columns[is_scored], {name: amounts[is_scored] for name, amounts in scores.items()}
+        numbers, some = distinct_rows([targets, *scores.values()]) if is_scored.any() else (targets, targets)
+        columns[is_scored] = game.moves.shape[1] + numbers
+        unexplored = np.flatnonzero(np.bincount(sources, minlength=game.places) == 0)
+        ends = np.full(len(unexplored), game.places + ABANDONED)
+        entries = (
+            np.append(chances, np.ones(len(ends))),
+            (np.append(sources, unexplored), np.append(columns, ends)),
+        )
+        moves = csr_array(entries, (game.places, game.moves.shape[1] + len(some)))
+        return moves, targets[some], {name: amounts[some] for name, amounts in scores.items()}

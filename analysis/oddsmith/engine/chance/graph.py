@@ -1,23 +1,29 @@
 """The states that a process can reach, and the chances of going from one to the next."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.chance.chains import Chain, nearness
+from oddsmith.engine.chance.chains import Chain, Ends, nearness
 from oddsmith.engine.chance.outcomes import (
+    AVERAGED,
     CUT_OFF,
+    EXCLUDED,
     NEVER_ENDS,
     STEPS,
     UNRESOLVED,
     Array,
     Columns,
     Outcomes,
+    absent,
     column,
     columns_from,
+    height,
+    rows_of,
 )
+from oddsmith.engine.chance.totals import tidied
 
 # An ending is its measures' names and values. Every graph has these two first.
 Ending = tuple[tuple[str, Any], ...]
@@ -26,27 +32,43 @@ UNFINISHED: list[Ending] = [((UNRESOLVED, NEVER_ENDS),), ((UNRESOLVED, CUT_OFF),
 Leaves = tuple[Any, ...]
 
 
-def ending_columns(endings: Sequence[Ending], rows: Array, steps: Array, order: Iterable[str]) -> Columns:
-    """The measures of some endings, and their steps, which are infinite for what did not end."""
+def ending_columns(
+    endings: Sequence[Ending], rows: Array, steps: Array, order: Iterable[str], scores: Mapping[str, Array]
+) -> Columns:
+    """The measures, scores and steps of some endings. What did not end has 0, and endless steps."""
     found = columns_from([dict(each) for each in endings])
     columns = {name: found[name][rows] for name in dict.fromkeys([*order, *found]) if name in found}
     fates = columns.pop(UNRESOLVED)
+    for name, totals in scores.items():
+        is_void = (fates > 0) | columns.get(EXCLUDED, False) | columns.get(absent(name), False)
+        columns[name] = columns.get(name, 0) + np.where(is_void, 0, totals)
     if not fates.any():
         return columns | {STEPS: steps}
     return columns | {STEPS: np.where(column(rows) <= ABANDONED, math.inf, steps), UNRESOLVED: fates}
 
 
-def counted(endings: Sequence[Ending], trials: Array, order: Iterable[str]) -> Outcomes:
-    """From rows of an ending, the steps taken, and how many trials went so."""
-    rows, steps, counts = trials.T
-    return Outcomes(ending_columns(endings, rows, column(steps), order), column(counts.astype(float)))
+def as_averaged(columns: Columns, scores: Iterable[str]) -> Columns:
+    """The columns, marked to say that their steps and those scores are means over several cases."""
+    marks = [AVERAGED, *(AVERAGED + name for name in scores)]
+    return columns | dict.fromkeys(marks, np.ones((height(columns), 1), bool))
+
+
+def averaged_in(columns: Columns) -> list[str]:
+    """The measures that are so marked."""
+    return [name.removeprefix(AVERAGED) or STEPS for name in columns if name.startswith(AVERAGED)]
+
+
+def counted(endings: Sequence[Ending], trials: Ends, order: Iterable[str]) -> Outcomes:
+    """From rows whose chances are numbers of trials."""
+    columns = ending_columns(endings, trials.endings, trials.steps, order, tidied(trials.scores))
+    return Outcomes(columns, trials.chances.astype(float))
 
 
 class Graph:
     """States are numbered as they are found, and explored in that order.
 
     A state or an ending is a shape and a tuple of numbers, its leaves. An edge has a source, a case, a
-    target and a chance. A target below 0 is the complement of an ending's number.
+    target and a chance. A target below 0 is the complement of an ending's number. It may have scores, too.
     """
 
     def __init__(self) -> None:
@@ -58,15 +80,29 @@ class Graph:
         self._numbers: dict[Hashable, dict[Leaves, int]] = {}
         self._edges: list[tuple[Array, ...]] = []
         self._loose_edges: list[tuple[int, int, int, float]] = []
+        self._scores: dict[str, list[tuple[int, Array]]] = {}  # a first edge, and the amounts from there on
 
     @staticmethod
-    def of(states: int, endings: list[Ending], starts: list[tuple[int, float]], edges: Any) -> "Graph":
-        """A whole one, from a sparse matrix with a column for each state and then each ending."""
+    def of(
+        states: int,
+        endings: list[Ending],
+        starts: list[tuple[int, float]],
+        edges: Any,
+        leads_to: Array | None = None,
+        scores: Mapping[str, Array] | None = None,
+    ) -> "Graph":
+        """A whole one, from a sparse matrix with a column for each state and then each ending.
+
+        It may have further columns. Then each column `leads_to` one of those first ones, with its `scores`.
+        """
         graph, edges = Graph(), edges.tocoo()
         graph.shapes, graph.leaves, graph.explored = [None] * states, [()] * states, states
         graph.endings, graph.starts = endings, starts
-        targets = np.where(edges.col < states, edges.col, ~(edges.col - states))
-        graph.add_edges(edges.row, np.zeros(len(targets)), targets, edges.data)
+        nodes = edges.col if leads_to is None else leads_to[edges.col]
+        targets = np.where(nodes < states, nodes, ~(nodes - states))
+        graph.add_edges(
+            edges.row, np.zeros(len(targets)), targets, edges.data, rows_of(dict(scores or {}), edges.col)
+        )
         return graph
 
     @property
@@ -104,28 +140,50 @@ class Graph:
         self._loose_edges.append((source, case, target, chance))
         self.size += 1
 
-    def add_edges(self, sources: Array, cases: Array, targets: Array, chances: Array) -> None:
+    def add_edges(
+        self,
+        sources: Array,
+        cases: Array,
+        targets: Array,
+        chances: Array,
+        scores: Mapping[str, Array] | None = None,
+    ) -> None:
+        for name, amounts in (scores or {}).items():
+            self._scores.setdefault(name, []).append((self.size - len(self._loose_edges), amounts))
         self._edges.append((*(each.astype(np.int32) for each in (sources, cases, targets)), chances))
         self.size += len(sources)
 
     def edges(self) -> tuple[Array, ...]:
         if loose := self._loose_edges:
             self._loose_edges, self.size = [], self.size - len(loose)
-            self.add_edges(*map(np.array, zip(*loose, strict=True)))
+            sources, cases, targets, chances = map(np.array, zip(*loose, strict=True))
+            self.add_edges(sources, cases, targets, chances)
         if len(self._edges) != 1:
             no_numbers = np.zeros(0, np.int32)
             none = no_numbers, no_numbers, no_numbers, np.zeros(0)
             self._edges = [tuple(map(np.concatenate, zip(none, *self._edges, strict=True)))]
         return self._edges[0]
 
+    @property
+    def scored(self) -> list[str]:
+        """The measures that some edge scores."""
+        return list(self._scores)
+
+    def amounts(self, name: str) -> Array:
+        """What each of the `edges` scores of that measure."""
+        found = np.zeros(self.size)
+        for first, amounts in self._scores[name]:
+            found[first : first + len(amounts)] = amounts
+        return found
+
     def _explored_edges(self) -> tuple[Array, ...]:
-        """Without those of states whose exploring was given up half-way."""
-        edges = self.edges()
+        """With their amounts, and without those of states whose exploring was given up half-way."""
+        edges = (*self.edges(), *map(self.amounts, self._scores))
         return edges if self.complete else tuple(each[edges[0] < self.explored] for each in edges)
 
     def trapped(self) -> Array:
         """Which states can reach neither an ending nor unexplored ground."""
-        sources, _, targets, _ = self._explored_edges()
+        sources, _, targets, *_ = self._explored_edges()
         out = self.explored  # one node for all the ways out
         targets = np.where((targets < 0) | (targets > out), out, targets)
         trapped = np.zeros(self.states, bool)
@@ -137,7 +195,7 @@ class Graph:
         count, trapped, edges = self.states, self.trapped(), self._explored_edges()
         if trapped.any():
             edges = tuple(each[~trapped[edges[0]]] for each in edges)
-        sources, cases, targets, chances = edges
+        sources, cases, targets, chances, *amounts = edges
         dead_ends = np.flatnonzero(trapped | (np.arange(count) >= self.explored))
         fates = np.where(trapped[dead_ends], ENDLESS, ABANDONED)
         sources = np.concatenate([sources, dead_ends])
@@ -147,4 +205,8 @@ class Graph:
         start = np.zeros(count)
         for number, chance in self.starts:
             start[number] += chance
-        return Chain(sources, targets, chances, start, len(self.endings))
+        scores = {
+            name: np.append(values, np.zeros(len(dead_ends)))
+            for name, values in zip(self._scores, amounts, strict=True)
+        }
+        return Chain(sources, targets, chances, start, len(self.endings), scores)

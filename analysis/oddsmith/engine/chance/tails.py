@@ -4,6 +4,8 @@ Where there is no last step, the last 1e-14 or so of the probability is left out
 But a prize may grow as quickly as its chance shrinks, and then much of its mean lies in that rest. So where
 the rarest outcomes that were found are large enough to matter, the work is done again with a smaller rest. If
 they matter however far one goes, and the rarer ones add no less than the others, the mean is infinite.
+
+Under a rare condition, too, the rest is no longer nothing: it is to be held against the cases that count.
 """
 
 import math
@@ -13,7 +15,17 @@ from dataclasses import replace
 import numpy as np
 
 from oddsmith.engine.chance.budget import Budget, SplitGrid
-from oddsmith.engine.chance.outcomes import ROUNDING, UNRESOLVED, Array, Outcomes, column, totals_by, visible
+from oddsmith.engine.chance.counting import counting, share_that_counts
+from oddsmith.engine.chance.outcomes import (
+    EXCLUDED,
+    ROUNDING,
+    UNRESOLVED,
+    Array,
+    Outcomes,
+    column,
+    totals_by,
+    visible,
+)
 from oddsmith.errors import OddsmithError, TooLargeError
 from oddsmith.text.language import say
 
@@ -23,9 +35,31 @@ NEGLIGIBLE, _TOLERABLE = 1e-10, 1e-7
 _RARE = 1e4  # times the probability that was left out
 
 
+def deep_enough(work: Callable[[Budget], Outcomes], budget: Budget) -> tuple[Outcomes, Budget]:
+    """The outcomes of `work`, with a tail that is nothing to the cases that count; and its budget."""
+    odds, usual = work(budget), budget.tail
+    while is_too_rare(odds.lost, share := float(share_that_counts(odds).min())):
+        if odds.cells > 1:
+            raise SplitGrid.singly(odds.cells)
+        tails = [usual * share] if share else _DEEPER_TAILS
+        if (tail := next((tail for tail in tails if _DEEPER_TAILS[-1] <= tail < budget.tail / 2), 0)) == 0:
+            break
+        try:
+            odds, budget = work(deeper := replace(budget, tail=tail)), deeper
+        except TooLargeError:
+            break
+    return odds, budget
+
+
+def is_too_rare(lost: float, share: float) -> bool:
+    """Whether what was left out as rounding is more than that, where only this share of all cases counts."""
+    return ROUNDING * share < lost <= ROUNDING
+
+
 def followed(work: Callable[[Budget], Outcomes], budget: Budget, rule: str) -> Outcomes:
     """The outcomes of `work`, with a tail so short that all their means are right."""
-    first = odds = work(budget)
+    first, budget = deep_enough(work, budget)
+    odds = first
     if not unsettled(odds, NEGLIGIBLE):
         return odds
     if odds.cells > 1:
@@ -39,6 +73,7 @@ def followed(work: Callable[[Budget], Outcomes], budget: Budget, rule: str) -> O
             return odds
     if not (names := unsettled(odds, _TOLERABLE)):
         return odds
+    odds = counting(odds)
     for name in names:
         values, chances = odds.columns[name][:, 0].astype(float), odds.probabilities[:, 0]
         signs = [sign for sign in (1, -1) if _diverges(np.maximum(sign * values, 0), chances, odds.lost)]
@@ -57,7 +92,9 @@ def followed(work: Callable[[Budget], Outcomes], budget: Budget, rule: str) -> O
 
 def unsettled(odds: Outcomes, share: float) -> list[str]:
     """The measures to whose mean the rest adds more than that share, if it is like the rarest outcomes."""
-    if not 0 < odds.lost <= ROUNDING or UNRESOLVED in odds.columns:
+    if not odds.lost or not share_that_counts(odds).all():
+        return []
+    if (odds := counting(odds)).lost > ROUNDING or UNRESOLVED in odds.columns:
         return []
     found = []
     for name in visible(odds.columns):
@@ -93,7 +130,7 @@ def _diverges(sizes: Array, chances: Array, lost: float) -> bool:
 
 def _with_outcome(odds: Outcomes, name: str, value: float) -> Outcomes:
     """With one more row, which stands for the rest. Its other measures are those of the largest outcome."""
-    largest = int(np.abs(odds.columns[name]).argmax())
+    largest = int((np.abs(odds.columns[name]) * (odds.without(EXCLUDED).weights > 0)).argmax())
     columns = {other: np.vstack([values, values[largest]]) for other, values in odds.columns.items()}
     columns[name] = column(np.append(odds.columns[name], value))
     return Outcomes(columns, column(np.append(odds.weights, odds.lost * odds.weights.sum())), odds.lost)

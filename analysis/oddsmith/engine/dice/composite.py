@@ -12,6 +12,7 @@ from oddsmith.engine.chance.budget import TABLE_SIZE, Budget
 from oddsmith.engine.chance.outcomes import (
     AGAIN,
     CUT_OFF,
+    EXCLUDED,
     NEVER_ENDS,
     UNRESOLVED,
     VALUE,
@@ -19,6 +20,7 @@ from oddsmith.engine.chance.outcomes import (
     Columns,
     Outcomes,
     Sample,
+    absent,
     column,
     height,
     joint,
@@ -40,6 +42,9 @@ def repeated_if(condition: Any, measures: Mapping[str, Any]) -> dict[str, Any]:
 class Composite(Node):
     """A subclass supplies its `parts` and `apply`, which works on arrays of their outcomes."""
 
+    # Whether it is its one part in another guise. It then has that part's cases which do not count, too.
+    shares_conditions = False
+
     def apply(self, parts: list[Columns]) -> Mapping[str, Any]:
         raise NotImplementedError
 
@@ -55,6 +60,8 @@ class Composite(Node):
             for name, values in measures.items():  # what was cut off might have gone any way
                 measures[name] = values & (fate != CUT_OFF) if np.asarray(values).dtype == bool else values
             measures[UNRESOLVED] = fate
+        if self.shares_conditions and EXCLUDED in parts[0]:
+            measures[EXCLUDED] = parts[0][EXCLUDED]
         columns = {}
         for name, values in measures.items():
             values = np.asarray(values)
@@ -71,7 +78,8 @@ class Composite(Node):
         return self.evaluate(placed, tuple(height(part) for part in parts))
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return self._combine([part.odds(budget) for part in self.parts], budget)
+        parts = [part.cases(budget) if self.shares_conditions else part.odds(budget) for part in self.parts]
+        return self._combine(parts, budget)
 
     def _combine(self, parts: list[Outcomes], budget: Budget) -> Outcomes:
         cells = max([self.cells, *(part.cells for part in parts)])
@@ -99,7 +107,9 @@ class Composite(Node):
             index = index[~columns.pop(AGAIN)[index, 0]]
             if not len(index):
                 return Sample(np.zeros(1, np.uint8), _given_up(columns, NEVER_ENDS))
-        return lookup_table(index, columns)
+        if self.shares_conditions:
+            self.share_in_table = self.parts[0].share_in_table
+        return table_of_what_counts(self, index, columns)
 
     def _attempt(self, trials: int, rng: Generator) -> Sample:
         samples = [part.sample(trials, rng) for part in self.parts]
@@ -111,7 +121,7 @@ class Composite(Node):
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
         sample = self._attempt(trials, rng)
-        return super().roll_out(trials, rng) if AGAIN in sample.columns else sample
+        return super().roll_out(trials, rng) if sample.columns.keys() & {AGAIN, EXCLUDED} else sample
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self.table is not None:
@@ -119,7 +129,8 @@ class Composite(Node):
         kept = []
         for _ in range(_MOST_REPEATS):
             if len(self.parts) == 1:  # no trials to pair up, so counts will do
-                part = self.parts[0].tally(trials, rng)
+                source = self.parts[0]
+                part = source.tally(trials, rng) if self.shares_conditions else source.throws(trials, rng)
                 counted = Outcomes(self._crossed([part.columns]), part.weights)
             else:
                 counted = self._attempt(trials, rng).tally()
@@ -200,8 +211,20 @@ def lookup_table(index: Array, columns: Columns) -> Sample:
     return Sample(np.take(narrow, reached), distinct.columns)
 
 
+def table_of_what_counts(node: Node, index: Array, columns: Columns) -> Sample | None:
+    """The `lookup_table` of a node that may have a condition. It is told what share that leaves."""
+    if EXCLUDED in columns:
+        counts = ~columns.pop(EXCLUDED)[index, 0]
+        if not counts.any():
+            return None
+        index, node.share_in_table = index[counts], float(counts.mean())
+    return lookup_table(index, columns)
+
+
 class Measure(Derived, Composite):
     """One measure of another roll, under the name `value`."""
+
+    shares_conditions = True
 
     def __init__(self, source: Node, measure: str, label: str = "") -> None:
         self.source, self.measure, self.label = source, measure, label
@@ -210,7 +233,16 @@ class Measure(Derived, Composite):
         return self.label or f"{self.source!r}[{self.measure!r}]"
 
     def apply(self, parts: list[Columns]) -> Columns:
-        return {VALUE: self.source.measure_in(parts[0], self.measure)}
+        row, name = parts[0], self.measure
+        if absent(name) in row:
+            return {VALUE: row[name], absent(VALUE): row[absent(name)]}
+        if EXCLUDED in row and name not in row and row[EXCLUDED].all():  # it has not come to its measures
+            return {VALUE: np.zeros_like(row[EXCLUDED])}
+        return {VALUE: self.source.measure_in(row, name)}
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.source.conditions
 
     @cached_property
     def key(self) -> Hashable:

@@ -1,6 +1,7 @@
 """Node: the engine's side of a roll. It gives `odds`, or a `sample` of trials."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -10,16 +11,32 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.chance import randomness
-from oddsmith.engine.chance.budget import AFFORDABLE, Budget
+from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
+from oddsmith.engine.chance.counting import counting, share_that_counts, with_excluded
 from oddsmith.engine.chance.means import Means
-from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Columns, Marginals, Outcomes, Sample, visible
+from oddsmith.engine.chance.outcomes import (
+    EXCLUDED,
+    UNRESOLVED,
+    VALUE,
+    Columns,
+    Marginals,
+    Outcomes,
+    Sample,
+    absent,
+    column,
+    stacked,
+    visible,
+)
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.errors import OddsmithError, TooLargeError
-from oddsmith.text.language import say
+from oddsmith.text.language import count, say
 from oddsmith.text.spelling import unknown
 
 BLOCK = 1 << 17
 TABULATED_BLOCK = 1 << 24
+# A condition that holds in less than one of so many trials is not waited for, if there are exact odds; and
+# one of so many trials must count, where there are none. The first number of trials is enough to tell.
+_ENOUGH_TO_TELL, _RARE, _TOO_RARE = 2000, 50, 100_000
 # What a throw can give.
 NUMBERS, WORDS, SYMBOLS, HANDS = "numbers", "words", "symbols", "hands"
 
@@ -34,12 +51,18 @@ class Node:
 
     A kind of node supplies `work_out`, and one of `table`, `roll_out` and `tally`. All else has a default
     that is right, and is overridden only to be faster.
+
+    A rule with a condition has cases that do not count. An answer needs them, to say how likely the others
+    were, so `work_out`, `cases` and `tally` have them, marked EXCLUDED. Whoever throws the node gets only the
+    others: from `odds`, `table`, `sample` and `throws`.
     """
 
     has_steps = False
     is_callable = False  # whether it is a rule that is thrown by calling its function
     shows_its_value = True  # whether a row that has only a value is that face
     has_distinct_rows = False  # whether `work_out` leaves nothing to merge
+    may_exclude = False  # whether a call of its function may come to `given`
+    share_in_table = 1.0  # of all combinations of faces, those that count and so are in its `table`
     shows = NUMBERS
     depth = 0  # of the calculations within it
     costly_parts = 0  # pools and large dice within it, which share one budget
@@ -71,7 +94,15 @@ class Node:
 
     def odds(self, budget: Budget) -> Outcomes:
         """What a throw can show."""
-        return self.cases(budget)
+        return self.thrown(self.cases(budget))
+
+    def thrown(self, cases: Outcomes) -> Outcomes:
+        """Those of its cases that count."""
+        if EXCLUDED not in cases.columns:
+            return cases
+        if not (shares := share_that_counts(cases)).all():
+            raise SplitGrid(shares > 0) if shares.any() else self.never_holds()
+        return counting(cases)
 
     def cases(self, budget: Budget) -> Outcomes:
         """The joint distribution of the measures, with equal rows merged."""
@@ -110,7 +141,7 @@ class Node:
 
     def roll_out(self, trials: int, rng: Generator) -> Sample:
         """Each trial's outcome, where there is no table."""
-        counted = self.tally(trials, rng)
+        counted = self.throws(trials, rng)
         in_order = np.repeat(np.arange(len(counted)), counted.weights[:, 0].astype(np.intp))
         return Sample(rng.permutation(in_order), counted.columns)
 
@@ -124,7 +155,44 @@ class Node:
         """How many trials had each outcome."""
         if (table := self.table) is None:
             return self.roll_out(trials, rng).tally()
-        return table.counted(self._lookup.tally(trials, rng))
+        excluded = int(rng.binomial(trials, 1 - self.share_in_table)) if self.share_in_table < 1 else 0
+        if excluded == trials:
+            return with_excluded(table.counted(np.zeros(table.size)), excluded)
+        return with_excluded(table.counted(self._lookup.tally(trials - excluded, rng)), excluded)
+
+    def throws(self, trials: int, rng: Generator) -> Outcomes:
+        """The same for so many trials that all count."""
+        if (table := self.table) is not None:
+            return table.counted(self._lookup.tally(trials, rng))
+        if EXCLUDED not in (first := self.tally(trials, rng)).columns:
+            return first
+        found, tried, may_have_odds = counting(first), trials, True
+        while (held := int(found.weights.sum())) < trials:
+            if may_have_odds and tried >= _ENOUGH_TO_TELL and held * _RARE < tried:
+                may_have_odds = False
+                with suppress(TooLargeError):
+                    odds = self.odds(AFFORDABLE)
+                    return Sample(np.empty(0), odds.columns).counted(
+                        rng.multinomial(trials, odds.probabilities[:, 0])
+                    )
+            if tried > (held + 3) * _TOO_RARE:
+                raise self.holds_too_rarely(_TOO_RARE)
+            more = min(math.ceil((trials - held) * tried / max(held, 1)), self.batch)
+            found, tried = stacked([found, counting(self.tally(more, rng))]), tried + more
+        kept = rng.multivariate_hypergeometric(found.weights[:, 0].astype(np.int64), trials)
+        return Outcomes(found.columns, column(kept.astype(float))).only(kept > 0)
+
+    def never_holds(self) -> OddsmithError:
+        return OddsmithError(say("{roll} cannot be thrown, since its condition never holds", roll=repr(self)))
+
+    def holds_too_rarely(self, throws: int) -> OddsmithError:
+        return OddsmithError(
+            say(
+                "{roll} cannot be thrown, since its condition holds in less than one of {throws} throws",
+                roll=repr(self),
+                throws=count(throws),
+            )
+        )
 
     def counts(self, trials: int, rng: Generator) -> Marginals:
         return self.tally(trials, rng).marginals()
@@ -146,6 +214,11 @@ class Node:
         if len(row) == 1 and VALUE in row:
             return row[VALUE]
         names = visible(row)
+        if unsure := [name for name in names if absent(name) in row]:
+            if isinstance(row[unsure[0]], np.ndarray):
+                self.require_numbers(row, unsure)
+            else:
+                row = {**row, **{name: None for name in unsure if row[absent(name)]}}
         return (
             row[VALUE]
             if names == [VALUE]
@@ -160,6 +233,23 @@ class Node:
         """A throw of a node that `is_callable`, with the dice of that call."""
         raise NotImplementedError
 
+    def restorer(self) -> Callable[[], None]:
+        """A function that undoes what such a throw has changed."""
+        raise NotImplementedError
+
+    def require_numbers(self, columns: Mapping[str, Any], names: Sequence[str] = (VALUE,)) -> None:
+        """Before those measures are reckoned with, since their columns have 0 where they are None."""
+        for name in names:
+            if absent(name) in columns and np.any(columns[absent(name)]):
+                raise OddsmithError(
+                    say(
+                        "'{name}' of {roll} may be None, and then is no number. Throw it in a rule that is "
+                        "not vectorised, and say there what None is to mean",
+                        name=name,
+                        roll=repr(self),
+                    )
+                )
+
     def faces_in(self, columns: Columns) -> list[Any]:
         """The same for every row."""
         rows = zip(*[each[:, 0].tolist() for each in columns.values()], strict=True)
@@ -172,6 +262,7 @@ class Node:
     def measure_in(self, row: Mapping[str, Any], name: str) -> Any:
         """One measure of a row, or of columns. It is 0 if it exists, but only on branches not taken."""
         if name in row:
+            self.require_numbers(row, [name])
             return row[name]
         known = visible(row)
         if not np.all(row.get(UNRESOLVED, 0)):
@@ -185,7 +276,7 @@ class Node:
     def _measures(self) -> list[str]:
         """None of them if they cannot be worked out."""
         with suppress(TooLargeError):
-            return visible(self.odds(AFFORDABLE).columns)
+            return visible(self.cases(AFFORDABLE).columns)
         return []
 
     # The rules within it.

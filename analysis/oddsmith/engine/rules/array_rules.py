@@ -12,13 +12,17 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.blame import blamed, is_ours
-from oddsmith.engine.calls.call import Call
+from oddsmith.engine.calls.call import Call, Unscored
 from oddsmith.engine.calls.cases import Cells
+from oddsmith.engine.calls.job import misplaced
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.slips import keeps_something, refuse_slips
 from oddsmith.engine.calls.snapshots import Snapshot
+from oddsmith.engine.chance import tails
 from oddsmith.engine.chance.budget import Budget, SplitGrid
-from oddsmith.engine.chance.outcomes import AGAIN, AVERAGED, STEPS, VALUE, Columns, Outcomes
+from oddsmith.engine.chance.counting import share_that_counts
+from oddsmith.engine.chance.graph import averaged_in
+from oddsmith.engine.chance.outcomes import AGAIN, EXCLUDED, VALUE, Columns, Outcomes, absent
 from oddsmith.engine.dice.composite import Composite, Measure
 from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.dice.node import HANDS, WORDS, Node
@@ -60,9 +64,19 @@ class _ArrayCall(Call):
     def __init__(self, node: "ArrayNode", outcomes: Iterator[Columns] | None, asked: list[Node]) -> None:
         super().__init__(node.entered())
         self._node, self._outcomes, self._asked = node, outcomes, asked
+        self.holds: Any = None  # for which faces its conditions do, if it has any
+        self._has_returned = False
+
+    def given(self, condition: Any) -> None:
+        """The function goes on for all faces, and what it gives for those that fail is thrown away."""
+        holds = np.asarray(condition, bool)
+        self.holds = holds if self.holds is None else self.holds & holds
+        np.seterr(divide="ignore")  # until the function returns
 
     def face(self, node: Node) -> Any:
         row = self._row(node)
+        if self._has_returned and not isinstance(row, _Anything):  # nothing will be reckoned with a None
+            row = _with_nones(row)
         return row[VALUE].view(_AnyDie) if isinstance(row, _Anything) else node.face(row)
 
     draw = face
@@ -78,8 +92,9 @@ class _ArrayCall(Call):
         if _depends_on_faces(node):
             if not isinstance(node, ArrayNode) or node.has_faces_for_unthrown_dice:
                 raise _NeedsFaces
-            measures = _ArrayCall(node, self._outcomes, self._asked).run()
-            if AGAIN in measures:
+            inner = _ArrayCall(node, self._outcomes, self._asked)
+            measures = inner.run()
+            if AGAIN in measures or inner.holds is not None:  # only its own dice are thrown again
                 raise _NeedsFaces
             return measures
         if self._outcomes is None:
@@ -87,8 +102,8 @@ class _ArrayCall(Call):
             return _Anything()
         columns = next(self._outcomes)
         row = {name: guarded(values) for name, values in columns.items()}
-        if AVERAGED in columns:
-            row[STEPS] = Linear(columns[STEPS])
+        for name in averaged_in(columns):
+            row[name] = Linear(columns[name])
         return row
 
     def run(self) -> dict[str, Any]:
@@ -102,20 +117,32 @@ class _ArrayCall(Call):
         try:
             with np.errstate(invalid="ignore"):  # np.where works out inf × 0 even where it is not chosen
                 returned = function(**arguments)
+            self._has_returned = True
             if isinstance(returned, Roll):
                 if node_of(returned).shows == HANDS:
                     raise node_of(returned).is_no_number()
                 if isinstance(returned := self.settled(returned), _AnyDie):
                     return _Anything()
                 returned = returned.amounts if isinstance(returned, Symbols) else returned
+            if returned is None:
+                raise OddsmithError(say("'{name}' is None; does every branch return something?", name=VALUE))
             measures = returned if isinstance(returned, Mapping) else {VALUE: returned}
             return {name: self.value_of(v) if isinstance(v, Roll) else v for name, v in measures.items()}
         except SplitGrid:
             raise
-        except Exception as error:
-            raise blamed(function, error, node.settings) from None
+        except (Exception, Unscored) as error:
+            raise blamed(function, misplaced(error), node.settings) from None
         finally:
             running.reset(token)
+
+
+def _with_nones(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns with None itself where a measure does not apply."""
+    found = dict(row)
+    for name in row:
+        if (is_none := found.pop(absent(name), None)) is not None:
+            found[name] = np.where(is_none, np.array(None), np.asarray(plain(row[name])))
+    return found
 
 
 def _depends_on_faces(node: Node) -> bool:
@@ -126,8 +153,19 @@ def _depends_on_faces(node: Node) -> bool:
     return bool(node.rules) and any(map(_depends_on_faces, node.parts))
 
 
+def _columns_of(name: str, rule: str, values: Any, holds: Any) -> Columns:
+    """A measure's own column and, if it is None for some faces, the one that says for which."""
+    values, found = np.asarray(plain(values)), {}
+    if values.dtype == object:
+        if (is_none := np.equal(values, np.array(None))).any():
+            found[absent(name)] = is_none
+        values = np.array(np.where(is_none, False, values).tolist())
+    if holds is not None and values.dtype.kind == "f":  # the faces that do not count may have given anything
+        values = np.where(holds, values, 0.0)
+    return {name: _checked(name, rule, values), **found}
+
+
 def _checked(name: str, rule: str, values: Any) -> Any:
-    values = np.asarray(plain(values))
     if values.dtype.kind not in "biuf":
         raise OddsmithError(
             say("{rule}: the measure '{name}' must hold numbers or truth values", rule=rule, name=name)
@@ -181,7 +219,7 @@ class ArrayNode(RuleNode, Composite):
         try:
             _ArrayCall(self, None, asked).run()
         except _NeedsFaces:
-            self._goes_face_by_face = True
+            self._goes_face_by_face = self.shares_conditions = True
             return [_FaceByFace(self.rule, self.given, self.outer, self.is_inner)]
         if before and (changed := before.changed()):
             before.restore()
@@ -191,12 +229,22 @@ class ArrayNode(RuleNode, Composite):
     def apply(self, parts: list[Columns]) -> Columns:
         if self._goes_face_by_face:
             return parts[0]
-        measures = _ArrayCall(self, iter(parts), []).run()
-        return {name: _checked(name, self.rule.name, values) for name, values in measures.items()}
+        call, columns = _ArrayCall(self, iter(parts), []), dict[str, Any]()
+        for name, values in call.run().items():
+            columns |= _columns_of(name, self.rule.name, values, call.holds)
+        return columns if call.holds is None else columns | {EXCLUDED: ~call.holds}
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        return tails.deep_enough(super().work_out, budget)[0]
 
     def odds_for_means(self, budget: Budget) -> Outcomes:
         if any(part.has_steps for part in self.parts):
             with suppress(NotLinear):
-                parts = [p.odds_for_means(budget) if p.has_steps else p.odds(budget) for p in self.parts]
-                return self._combine(parts, budget)
+                parts = [
+                    part.thrown(part.odds_for_means(budget)) if part.has_steps else part.odds(budget)
+                    for part in self.parts
+                ]
+                found = self._combine(parts, budget)
+                if not tails.is_too_rare(found.lost, float(share_that_counts(found).min())):
+                    return found
         return self.work_out(budget)

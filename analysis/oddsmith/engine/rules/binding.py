@@ -9,6 +9,7 @@ import numpy as np
 
 from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.calls.choosing import Play
+from oddsmith.engine.calls.conditions import conditions_in
 from oddsmith.engine.calls.job import ThrownDice, faces_of
 from oddsmith.engine.calls.keys import is_immutable, key_of
 from oddsmith.engine.dice.node import Node
@@ -35,6 +36,10 @@ def _is_worth_naming(parameter: Parameter, setting: Setting) -> bool:
     if isinstance(parameter.kind, Constant):
         return not parameter.kind.is_book(setting.value)
     return setting.origin == "edition" and not parameter.is_default(setting.value)
+
+
+def _is_a_method(function: Any) -> bool:
+    return bool(function.__code__.co_varnames[:1] == ("self",))
 
 
 def _faces(dice: Roll) -> set[Any] | None:
@@ -77,6 +82,12 @@ class RuleNode(Node):
     def play(self) -> Play | None:
         """How `choose` is answered in its calls. None if it has no aim."""
         return None
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        rule = self.rule
+        methods = [helper for helper in rule.references.helpers if _is_a_method(helper)]
+        return conditions_in([rule.start, rule.function, *methods])
 
     def __repr__(self) -> str:
         # Defaults that are shared and the order of keywords stay out of it, since it names the seeded stream.

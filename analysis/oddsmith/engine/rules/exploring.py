@@ -102,7 +102,7 @@ class Explorer(Stepper):
                 odds.spend(_WORK_PER_GROUP + _WORK_PER_STATE * len(numbers))
                 self._explore(graph, odds, shape, numbers)
             graph.explored, done = last, last - first
-            self._lanes_per_state = max(self._lanes_per_state, (graph.size - edges) / done)
+            self._lanes_per_state = max(1, graph.size / last, (graph.size - edges) / done)
             odds.budget.spend("transitions", graph.size)
             if done >= _FAIR_SHARE:
                 self._foresee(graph, odds, (odds.work - work) / done, (graph.size - edges) / done)
@@ -145,7 +145,9 @@ class Explorer(Stepper):
                 if self.cases > 1
                 else (batch.origins, np.zeros(len(batch.origins), np.int32))
             )
-            graph.add_edges(np.take(numbers, states), cases, numbered(graph, batch), batch.weights)
+            graph.add_edges(
+                np.take(numbers, states), cases, numbered(graph, batch), batch.weights, batch.scores
+            )
 
 
 def _by_shape(graph: Graph, numbers: range) -> dict[Any, list[int]]:

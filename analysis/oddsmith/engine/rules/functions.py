@@ -7,12 +7,22 @@ from typing import Any, TypeVar
 
 from oddsmith.engine.calls.blame import is_ours
 from oddsmith.engine.calls.call import Call, active, within
-from oddsmith.engine.calls.endings import RETURNED, Parts, Returned, ending, event_name
+from oddsmith.engine.calls.choosing import Play
+from oddsmith.engine.calls.conditions import has_conditions
+from oddsmith.engine.calls.endings import (
+    DOES_NOT_COUNT,
+    RETURNED,
+    Parts,
+    Returned,
+    absent_with_their_wholes,
+    ending,
+    event_name,
+)
 from oddsmith.engine.calls.freezing import Atoms
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.slips import refuse_dice_seen_early
-from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, visible
+from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, Outcomes, visible
 from oddsmith.engine.dice.node import Thrown, Word
 from oddsmith.engine.rules.audit import Audit, Mismatch
 from oddsmith.engine.rules.binding import RuleNode
@@ -44,6 +54,18 @@ class FunctionNode(RuleNode):
                 rule.function, found, [name for name in self.dice if name in self.dice_of_a_call]
             )
         return found
+
+    @cached_property
+    def may_exclude(self) -> bool:  # type: ignore[override]
+        known = self.outer.run.may_exclude
+        if self.rule not in known:
+            known[self.rule] = has_conditions(self.references or self.rule.references)
+        return known[self.rule]
+
+    @staticmethod
+    def excluded(play: Play | None) -> Parts | None:
+        """The result where a condition fails. Best play would play for the condition, and so has none."""
+        return None if play and play.solved else DOES_NOT_COUNT
 
     @property
     def dice_of_a_call(self) -> Collection[str]:
@@ -80,13 +102,33 @@ class FunctionNode(RuleNode):
         return Returned(self.atoms) if self.is_inner and not is_ours(self.rule.function) else None
 
     def ending(self, call: Call, returned: Any) -> Parts:
-        return ending(call, returned, self._returned)
+        return ending(call, returned, self._returned, self._wholes)
+
+    @cached_property
+    def _wholes(self) -> dict[str, str]:
+        return {}
+
+    def finished(self, cases: Outcomes) -> Outcomes:
+        """A table of its endings, with what cannot be told from any one of them alone."""
+        return absent_with_their_wholes(cases, self._wholes)
+
+    @cached_property
+    def scored(self) -> dict[str, None]:
+        """The measures that its steps have been seen to score, in that order."""
+        return {}
 
     def real_face(self, row: Mapping[str, Any]) -> Any:
         if self._returned is None or RETURNED not in row or row.get(UNRESOLVED):
             return self.face(row)
         returned = self._returned.value(row)
-        return self.as_thrown(None, {**returned, STEPS: row[STEPS]} if self.has_steps else returned, ())
+        if self.has_steps:
+            for name in self.scored:
+                # The same total must be the same value, whichever others are in its table.
+                total = row.get(name, 0)
+                if returned.get(name, 0) is not None and (total or name in returned):
+                    returned[name] = int(total) if float(total).is_integer() else total
+            returned[STEPS] = row[STEPS]
+        return self.as_thrown(None, returned, ())
 
     def as_thrown(self, call: Call | None, returned: Any, arguments: Collection[Any]) -> Any:
         """What was returned. A dict or a word can also be asked for a measure of another branch."""
@@ -111,7 +153,7 @@ class FunctionNode(RuleNode):
                 and event_name(measure, str(getattr(value, "name", value))) == name
             ):
                 return True
-        if self.rule.may_return(name):
+        if self.rule.may_return(name) or name in self.scored:
             return False
         if self.holds_objects or self.rule in active.get():  # it cannot be worked out to see
             raise unknown("measure", name, visible(row), repr(self))

@@ -1,7 +1,7 @@
 """A rule that is written in plain Python, for one cell or for many."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -11,10 +11,11 @@ import numpy as np
 from numpy.random import Generator
 
 from oddsmith.engine.calls.blame import blamed
-from oddsmith.engine.calls.call import Call, within
+from oddsmith.engine.calls.call import Call, Unscored, within
 from oddsmith.engine.calls.cases import Cases, Cells
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.job import Job, places_of
+from oddsmith.engine.calls.conditions import restorer
+from oddsmith.engine.calls.job import Job, misplaced, places_of
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Batch, Results
 from oddsmith.engine.calls.sources import NoThrows, Odds, Source
@@ -24,14 +25,16 @@ from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import (
     ALMOST_ONE,
     CUT_OFF,
+    EXCLUDED,
     UNRESOLVED,
     VALUE,
     Outcomes,
     Sample,
+    absent,
     column,
     visible,
 )
-from oddsmith.engine.dice.composite import crossed_index, lookup_table, tables_of
+from oddsmith.engine.dice.composite import crossed_index, table_of_what_counts, tables_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
 from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.kernel import Kernel
@@ -50,8 +53,11 @@ class PlainNode(FunctionNode):
             try:
                 given |= self.faces(call.face)
                 return self.as_thrown(call, function(**given), given.values())
-            except Exception as error:
-                raise blamed(function, error, given) from None
+            except (Exception, Unscored) as error:
+                raise blamed(function, misplaced(error), given) from None
+
+    def restorer(self) -> Callable[[], None]:
+        return restorer(self.settings) if self.holds_objects else lambda: None
 
     def unthrown_arguments(self) -> tuple[dict[str, Any], tuple[tuple[str, int | None], ...]]:
         """The function's arguments, with nodes for its dice; and where those are."""
@@ -61,7 +67,7 @@ class PlainNode(FunctionNode):
         fixed = {name: value for name, value in self.plain_settings.items() if not isinstance(value, Cells)}
         dice = self.dice if throws_dice else {}
         job = Job(self.rule.function, self.entered(), self.ending, self.atoms, fixed, dice, play)
-        job.vectorised = self.as_numpy
+        job.vectorised, job.excluded = self.as_numpy, self.excluded(play)
         return self.kernel(job, None if self.is_inner and self.holds_objects else self.given)
 
     @property
@@ -85,7 +91,7 @@ class PlainNode(FunctionNode):
 
     def checked(self, found: Results) -> list[Batch]:
         batches = found.as_batches()
-        if not visible(found.measures()) and not any(UNRESOLVED in batch.form[1] for batch in batches):
+        if not visible(names := found.measures()) and UNRESOLVED not in names and EXCLUDED not in names:
             if batches:
                 raise OddsmithError(say("{rule} returns no measure", rule=repr(self)))
             raise OddsmithError(say("{rule} never returns", rule=repr(self)))
@@ -96,7 +102,7 @@ class PlainNode(FunctionNode):
 
     def _worked_out(self, budget: Budget) -> Outcomes:
         found, batches = self.results(Odds(self.scope, budget))
-        rows = _outcomes(found, batches)
+        rows = self.finished(_outcomes(found, batches))
         if self.cells == 1:
             return rows
         _require_the_same_measures(batches, self.cells)
@@ -113,7 +119,12 @@ class PlainNode(FunctionNode):
         found, batches = self.results(Odds(self.scope, budget))
         if found.lost and tails.unsettled(_outcomes(found, batches), tails.NEGLIGIBLE / self.cells):
             raise SplitGrid.singly(self.cells)
-        return _means(found, batches, self.cells)
+        if any(absent(whole) in found.measures() for whole in set(self._wholes.values())):
+            raise SplitGrid.singly(self.cells)
+        means = _means(found, batches, self.cells)
+        if tails.is_too_rare(found.lost, float(np.min(means.counted))):
+            raise SplitGrid.singly(self.cells)
+        return means
 
     @cached_property
     def table(self) -> Sample | None:
@@ -138,7 +149,7 @@ class PlainNode(FunctionNode):
             index = np.argsort(np.concatenate([batch.origins for batch in batches])).take(
                 crossed_index(tables)
             )
-            return lookup_table(index, _outcomes(found, batches).columns)
+            return table_of_what_counts(self, index, self.finished(_outcomes(found, batches)).columns)
         return None
 
     def tally(self, trials: int, rng: Generator) -> Outcomes:
@@ -146,7 +157,7 @@ class PlainNode(FunctionNode):
             return Node.tally(self, trials, rng)
         play = partial(PlainPlay, self.scope, rng)
         found = self.audited(lambda: self._kernel(self.play).trials(play(), self._cases(trials)))
-        return _outcomes(found, self.checked(found)).merged()
+        return self.finished(_outcomes(found, self.checked(found))).merged()
 
     @property
     def block(self) -> int:
@@ -154,19 +165,27 @@ class PlainNode(FunctionNode):
 
 
 def _means(found: Results, batches: Sequence[Batch], cells: int) -> Means:
-    names = visible(found.measures())
+    names = visible(every := found.measures())
     sums = {name: np.zeros(cells) for name in names}
     # Per event, the weight of the cases without it. Exactly 1 means certain, so rounding must not decide.
     misses = {name: np.zeros(cells) for name in names}
     whole, unresolved, cut_off, quantities = np.zeros(cells), np.zeros(cells), np.zeros(cells), set()
+    excluded, applying = np.zeros(cells), {name: np.zeros(cells) for name in names if absent(name) in every}
     for batch in batches:
         total, measures = partial(np.bincount, batch.origins, minlength=cells), batch.measures
         share = total(batch.weights)
+        if EXCLUDED in measures:
+            excluded += share
+            continue
         whole += share
         if UNRESOLVED in measures:
             unresolved += total(batch.weights * (measures[UNRESOLVED] > 0))
             cut_off += total(batch.weights * (measures[UNRESOLVED] == CUT_OFF))
         for name in names:
+            if absent(name) in measures:
+                continue
+            if name in applying:
+                applying[name] += share
             if (values := measures.get(name)) is None:
                 misses[name] += share
                 continue
@@ -177,12 +196,15 @@ def _means(found: Results, batches: Sequence[Batch], cells: int) -> Means:
                 quantities.add(name)
     means = {}
     for name in names:
-        is_event, mean = name not in quantities, sums[name] / whole
-        means[name] = (
-            is_event,
-            np.where(misses[name] > 0, np.minimum(mean, ALMOST_ONE), 1.0) if is_event else mean,
-        )
-    return Means(means, np.minimum(found.lost + unresolved / whole, 1), cut_off / whole)
+        is_event, cases = name not in quantities, applying.get(name, whole)
+        mean = sums[name] / np.where(cases > 0, cases, np.nan)
+        is_certain = (misses[name] == 0) & (cases > 0)
+        means[name] = is_event, np.where(is_certain, 1.0, np.minimum(mean, ALMOST_ONE)) if is_event else mean
+    counted = whole / (whole + excluded) if EXCLUDED in every else 1.0
+    whole = np.where(whole > 0, whole, np.inf)
+    lost = found.lost * (1 + excluded / whole)
+    applies = {name: cases / whole for name, cases in applying.items()}
+    return Means(means, np.minimum(lost + unresolved / whole, 1), cut_off / whole, None, counted, applies)
 
 
 def _as_ways(batches: list[Batch], combinations: float) -> list[Batch]:

@@ -13,10 +13,9 @@ from oddsmith.engine.calls.choosing import Opposed, Play
 from oddsmith.engine.calls.results import Batch, Results
 from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.budget import UTMOST, Budget, SplitGrid
-from oddsmith.engine.chance.graph import ABANDONED, Graph, counted, ending_columns
+from oddsmith.engine.chance.chains import mean_of
+from oddsmith.engine.chance.graph import ABANDONED, Graph, as_averaged, ending_columns
 from oddsmith.engine.chance.outcomes import (
-    AVERAGED,
-    STEPS,
     UNRESOLVED,
     Array,
     Outcomes,
@@ -120,13 +119,12 @@ class PlayedRule(PlayedNode, PlainNode):
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         def walked() -> Outcomes:
             walk, names = self._walk
-            rows, _, counts = walk.ends(trials, rng).T
+            rows, _, counts, *_ = walk.ends(trials, rng)
             found = columns_from([dict(each) for each in walk.endings])
             if found[UNRESOLVED][rows].any():
                 names = [*names, UNRESOLVED]
-            return Outcomes(
-                {name: found[name][rows] for name in names}, column(counts.astype(float))
-            ).merged()
+            columns = {name: found[name][rows] for name in names}
+            return self.finished(Outcomes(columns, counts.astype(float))).merged()
 
         return self._either(partial(super().tally, trials, rng), walked)
 
@@ -146,7 +144,7 @@ class PlayedProcess(PlayedNode, ProcessNode):
         return best
 
     def _played(self, best: Solved) -> Graph:
-        return best.game.played(best.solution.picks, best.graph)
+        return best.graph.played(best.game, best.solution.picks)
 
     def outcomes(self, budget: Budget, means_only: bool) -> Outcomes:
         usual = partial(super().outcomes, budget, means_only)
@@ -163,7 +161,7 @@ class PlayedProcess(PlayedNode, ProcessNode):
         best = self.solved(budget)
         if means_only and best.is_sure is None and (averaged := _averaged(best, 1)):
             return averaged
-        found = endings_of(self._played(best), np.ones((1, 1)), budget, False, best.measures)
+        found = endings_of(self._played(best), np.ones((1, 1)), budget, means_only, best.measures)
         assert found is not None
         return replace(found, lost=found.lost + best.lost)
 
@@ -175,24 +173,32 @@ class PlayedProcess(PlayedNode, ProcessNode):
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         def walked() -> Outcomes:
             walk, measures = self._best_walk
-            return counted(walk.endings, walk.ends(trials, rng), measures)
+            return self.walked(walk, trials, rng, measures)
 
         return self._either(partial(super().tally, trials, rng), walked)
 
 
 def _averaged(best: Solved, cells: int) -> Outcomes | None:
-    """Each ending's chance, and its cell's mean steps. None unless play is sure to end."""
-    graph, game = best.graph, best.game
-    visits = best.solver.visits(best.solution.picks, cells)
-    chances, stays = visits[game.places :], visits[cells : game.states]
+    """Each ending's chance, and the mean steps and scores up to it. None unless play is sure to end."""
+    graph, game, picks = best.graph, best.game, best.solution.picks
+    visits = best.solver.visits(picks, cells)
+    chances = visits[game.places :]
     if chances[: ABANDONED + 1].any() or abs(chances.sum() - cells) > 1e-11 * cells:
         return None
     rows = np.flatnonzero(chances > 0)
-    columns = ending_columns(graph.endings, rows, np.full((len(rows), 1), stays.sum()), best.measures)
+
+    def mean(gains: Array) -> Array:
+        """From what is gained, in all, on coming to each place and ending."""
+        return column(mean_of(best.solver.carried(picks, gains)[game.places + rows], chances[rows]))
+
+    numbers, scores = np.arange(len(visits)), {}
+    steps = mean(np.where((cells <= numbers) & (numbers < game.states), visits, 0))
+    if graph.scored:
+        sources, targets, shares, amounts = graph.edges_taken(game, picks)
+        for name, values in amounts.items():
+            scores[name] = mean(np.bincount(targets, visits[sources] * shares * values, len(visits)))
+    columns = ending_columns(graph.endings, rows, steps, best.measures, scores)
     owners = columns.pop(CELL)[:, 0] if cells > 1 else np.zeros(len(rows), int)
-    if cells > 1:
-        steps = np.bincount([each[0] for each in graph.leaves[cells:]], stays, cells)
-        columns[STEPS] = column(steps[owners])
     weights = np.zeros((len(rows), cells))
     weights[np.arange(len(rows)), owners] = chances[rows]
-    return Outcomes(columns | {AVERAGED: np.ones((len(rows), 1), bool)}, weights, best.lost)
+    return Outcomes(as_averaged(columns, scores), weights, best.lost)

@@ -1,7 +1,7 @@
 """A rule that repeats from a state until it is done."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -17,8 +17,27 @@ from oddsmith.engine.calls.results import Batch, one_per_form
 from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance import tails
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget, SplitGrid
-from oddsmith.engine.chance.graph import ABANDONED, ENDLESS, Graph, Leaves, counted, ending_columns
-from oddsmith.engine.chance.outcomes import AVERAGED, CUT_OFF, ROUNDING, UNRESOLVED, Array, Outcomes, column
+from oddsmith.engine.chance.chains import Ends
+from oddsmith.engine.chance.graph import (
+    ABANDONED,
+    ENDLESS,
+    Graph,
+    Leaves,
+    as_averaged,
+    counted,
+    ending_columns,
+)
+from oddsmith.engine.chance.outcomes import (
+    CUT_OFF,
+    ROUNDING,
+    STEPS,
+    UNRESOLVED,
+    Array,
+    Outcomes,
+    column,
+    stacked,
+)
+from oddsmith.engine.chance.totals import pushed_with_totals
 from oddsmith.engine.chance.walks import Walk
 from oddsmith.engine.dice.composite import product_of
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Node
@@ -41,6 +60,7 @@ _FIRST_EDGES, _FIRST_STEPS = 10_000, 250
 SURVEY = replace(AFFORDABLE, calls=100_000, transitions=500_000)
 
 _LOOK_OPERATIONS, _LOOK_EDGES = 5 * 10**8, 10**6
+_ENDING = "<ending>"
 
 
 class ProcessNode(FunctionNode):
@@ -54,7 +74,7 @@ class ProcessNode(FunctionNode):
 
     def _followed(self, budget: Budget, means_only: bool) -> Outcomes:
         def work(budget: Budget) -> Outcomes:
-            return self.audited(partial(self.outcomes, budget, means_only))
+            return self.finished(self.audited(partial(self.outcomes, budget, means_only)))
 
         return tails.followed(work, budget, self.rule.name)
 
@@ -119,10 +139,14 @@ class ProcessNode(FunctionNode):
     def tally(self, trials: int, rng: Generator) -> Outcomes:
         if self._walk is not None:
             _, measures = self._survey
-            return counted(self._walk.endings, self._walk.ends(trials, rng), measures)
+            return self.walked(self._walk, trials, rng, measures)
         if self._is_endless:
             raise OddsmithError(f"{self.rule.name}: {endless()}")
-        return self.audited(partial(self._play, trials, rng))
+        return self.finished(self.audited(partial(self._play, trials, rng)))
+
+    def walked(self, walk: Walk, trials: int, rng: Generator, measures: Iterable[str]) -> Outcomes:
+        found = self.finished(counted(walk.endings, walk.ends(trials, rng), measures))
+        return found.merged() if walk.has_scores else found
 
     @cached_property
     def _is_endless(self) -> bool:
@@ -135,57 +159,75 @@ class ProcessNode(FunctionNode):
         return _traps_in(graph) if graph else {}
 
     def _play(self, trials: int, rng: Generator) -> Outcomes:
-        """Without a graph: the function is called for the trials still going, with their own dice."""
+        """Without a graph: the function is called for the trials still going, with their own dice.
+
+        A batch's scores are here the totals of its trials so far.
+        """
         stepper, dice, graph = Stepper(self), PlainPlay(self.scope, rng), Graph()
-        ended: Counter[tuple[int, int]] = Counter()
+        ended: list[Outcomes] = []
         batches = stepper.starts(dice, trials).as_batches()
         for taken in range(MAX_DEPTH + 1):
-            if (
-                not stepper.takes_shortcuts and not self._traps
-            ):  # also where the table was given up on the way
+            # Also where the table was given up on the way.
+            if not stepper.takes_shortcuts and not self._traps:
                 return self._played_through(stepper, dice, trials)
-            going = []
-            for batch in batches:
-                if is_ending(batch.form):
-                    counts = np.bincount(~numbered(graph, batch), batch.weights)
-                    for ending in np.flatnonzero(counts).tolist():
-                        ended[ending, taken] += int(counts[ending])
-                else:
-                    going.append(batch)
-            batches = []
-            for batch in one_per_form(going):
-                shape, states = batch.form, _row_per_trial(batch)
-                if traps := self._traps.get(shape):
-                    free = [row for row in states.rows if row not in traps]
-                    ended[ENDLESS, taken] += states.size - len(free)
-                    states = Rows.of(free)
-                if taken == MAX_DEPTH:
-                    ended[ABANDONED, taken] += states.size
-                elif states.size:
-                    batches += stepper.step(dice, shape, states).as_batches()
+            ended += [
+                _ended(batch, ~numbered(graph, batch), taken) for batch in batches if is_ending(batch.form)
+            ]
+            going, batches = [batch for batch in batches if not is_ending(batch.form)], []
+            for batch in map(_row_per_trial, one_per_form(going)):
+                if traps := self._traps.get(batch.form):
+                    is_trapped = np.array(
+                        [row in traps for row in Rows(batch.leaves, len(batch.weights)).rows]
+                    )
+                    ended += [_ended(batch.only(is_trapped), ENDLESS, taken)] if is_trapped.any() else []
+                    batch = batch.only(~is_trapped)
+                if len(batch.weights) and taken == MAX_DEPTH:
+                    ended.append(_ended(batch, ABANDONED, taken))
+                elif len(batch.weights):
+                    found = stepper.step(dice, batch.form, Rows(batch.leaves, len(batch.weights)))
+                    batches += [_with_totals(after, batch.scores) for after in found.as_batches()]
             if not batches:
                 break
-        rows = np.array([(*key, many) for key, many in ended.items() if many])
-        return counted(graph.endings, rows, stepper.measures)
+        return _counted(graph, ended, stepper.measures)
 
     def _played_through(self, stepper: Stepper, play: PlainPlay, trials: int) -> Outcomes:
-        found, graph = stepper.played_through(play, trials, MAX_DEPTH), Graph()
-        rows = []
-        for (steps, form, numbers), many in found.rows.items():
-            is_unfinished = names_in(form) == (UNRESOLVED,)
-            fate = ABANDONED if numbers == (CUT_OFF,) else ENDLESS
-            rows.append(
-                (
-                    fate if is_unfinished else ~graph.numbers(form, [numbers], names_in(form))[0],
-                    steps,
-                    int(many),
-                )
-            )
-        return counted(graph.endings, np.array(rows), [*self._survey[1], *found.measures()])
+        found, graph, ended = stepper.played_through(play, trials, MAX_DEPTH), Graph(), []
+        for batch in map(Batch.with_scores_apart, found.as_batches()):
+            self.scored.update(dict.fromkeys(batch.scores))
+            if names_in(batch.form) == (UNRESOLVED,):
+                endings = np.where(batch.leaves[0] == CUT_OFF, ABANDONED, ENDLESS)
+            else:
+                endings = ~numbered(graph, batch)
+            ended.append(_ended(batch, endings, batch.origins))
+        return _counted(graph, ended, [*self._survey[1], *found.measures()])
 
     @property
     def block(self) -> int:
-        return BLOCK if self._walk is None else TABULATED_BLOCK
+        return BLOCK if self._walk is None or self._walk.has_scores else TABULATED_BLOCK
+
+
+def _with_totals(batch: Batch, so_far: Mapping[str, Array]) -> Batch:
+    """The results of a step, with what their trials had scored before it added in."""
+    totals = {name: before[batch.origins] + batch.scores.get(name, 0) for name, before in so_far.items()}
+    return replace(batch, scores={**totals, **batch.scores, **totals}) if totals else batch
+
+
+def _ended(batch: Batch, endings: Array | int, steps: Array | int) -> Outcomes:
+    """Trials that have come to those endings, counted."""
+    columns = {_ENDING: endings, STEPS: steps, **batch.scores}
+    differing = {name: column(values) for name, values in columns.items() if np.ndim(values)}
+    found = Outcomes(
+        differing or {STEPS: column(batch.weights * 0).astype(int)}, column(batch.weights)
+    ).merged()
+    same = {name: np.full((len(found), 1), value) for name, value in columns.items() if not np.ndim(value)}
+    return Outcomes(found.columns | same, found.weights)
+
+
+def _counted(graph: Graph, ended: Sequence[Outcomes], measures: Iterable[str]) -> Outcomes:
+    trials = stacked(ended)
+    scores = dict(trials.columns)
+    endings, steps = scores.pop(_ENDING)[:, 0], scores.pop(STEPS)
+    return counted(graph.endings, Ends(endings, steps, trials.weights, np.zeros(1), scores), measures)
 
 
 def _traps_in(graph: Graph) -> dict[Any, set[Leaves]]:
@@ -195,12 +237,11 @@ def _traps_in(graph: Graph) -> dict[Any, set[Leaves]]:
     return traps
 
 
-def _row_per_trial(batch: Batch) -> Rows:
+def _row_per_trial(batch: Batch) -> Batch:
     counts = batch.weights.astype(np.intp)
-    trials = int(counts.sum())
-    if trials == len(counts):
-        return Rows(batch.leaves, trials)
-    return Rows([np.repeat(each, counts) for each in batch.leaves], trials)
+    if (trials := int(counts.sum())) == len(counts):
+        return batch
+    return replace(batch.only(np.arange(len(counts)).repeat(counts)), weights=np.ones(trials))
 
 
 def _require_one_structure(die: Outcomes) -> None:
@@ -217,27 +258,34 @@ def endings_of(
 ) -> Outcomes | None:
     """The process's outcomes, or None if too much probability reaches unexplored states."""
     chain = graph.chain(chances)
-    if means_only and graph.complete and (averaged := chain.averaged()) is not None:
-        weights, steps = averaged
-        rows = np.flatnonzero(weights.any(axis=1))
-        columns = ending_columns(graph.endings, rows, steps[rows], measures)
-        return Outcomes(columns | {AVERAGED: np.ones((len(rows), 1), bool)}, weights[rows])
+
+    def outcomes(ends: Ends, is_averaged: bool, lost: float = 0.0) -> Outcomes:
+        columns = ending_columns(graph.endings, ends.endings, ends.steps, measures, ends.scores)
+        return Outcomes(as_averaged(columns, ends.scores) if is_averaged else columns, ends.chances, lost)
+
+    ends = chain.averaged() if means_only and graph.complete else None
+    if ends and ABANDONED not in ends.endings:
+        return outcomes(ends, is_averaged=True)
+    is_averaged, push_forward = means_only and bool(chain.scores), chain.push_forward
+    if chain.scores and not means_only:
+        if chances.shape[1] > 1:
+            raise SplitGrid.singly(chances.shape[1])
+        push_forward = partial(pushed_with_totals, chain)
     if graph.complete:
-        rows, steps, weights, left = chain.push_forward(budget)
+        ends = push_forward(budget)
     else:  # this may well be for nothing, so it must be quick
         try:
-            quick = replace(budget, operations=_LOOK_OPERATIONS)
-            rows, steps, weights, left = chain.push_forward(quick, ABANDONED)
+            ends = push_forward(replace(budget, operations=_LOOK_OPERATIONS), ABANDONED)
         except TooLargeError:
             return None
-    left = left + weights[rows == ABANDONED].sum(axis=0)
-    rows, steps, weights = (each[rows != ABANDONED] for each in (rows, steps, weights))
+    left = ends.left + ends.chances[ends.endings == ABANDONED].sum(axis=0)
+    ends = ends.only(ends.endings != ABANDONED)
     if left.max() < (ROUNDING if graph.complete else 4 * budget.tail):
-        columns = ending_columns(graph.endings, rows, column(steps), measures)
-        return Outcomes(columns, weights, float(left.max()))
+        return outcomes(ends, is_averaged, float(left.max()))
     if not graph.complete:
         return None
     if len(left) > 1:
         raise SplitGrid.singly(len(left))
-    columns = ending_columns(graph.endings, np.append(rows, ABANDONED), column(np.append(steps, 0)), measures)
-    return Outcomes(columns, np.vstack([weights, left]))
+    scores = {name: np.vstack([totals, [0]]) for name, totals in ends.scores.items()}
+    steps, weights = np.vstack([ends.steps, [0]]), np.vstack([ends.chances, left])
+    return outcomes(Ends(np.append(ends.endings, ABANDONED), steps, weights, left, scores), is_averaged)

@@ -132,6 +132,7 @@ class Run:
     plain: set[Any] = field(default_factory=set)  # the definitions of the rules that have failed an audit
     audits: dict[Any, Any] = field(default_factory=dict)  # by definition
     called: dict[Any, None] = field(default_factory=dict)  # the definitions of the rules that ran
+    may_exclude: dict[Any, bool] = field(default_factory=dict)  # by definition: whether it has a condition
 
     def __reduce__(self) -> Any:
         return Run, ()

@@ -13,11 +13,11 @@ from oddsmith.engine.calls.endings import ENDING, is_ending
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Batch, Results, one_per_form
 from oddsmith.engine.calls.sources import Odds
-from oddsmith.engine.chance.best_play import LEAK, Solution, Solver
+from oddsmith.engine.chance.best_play import LEAK, Solution, Solver, Unbounded
 from oddsmith.engine.chance.budget import UTMOST, Budget, OverBudget, SplitGrid
 from oddsmith.engine.chance.decisions import ChoiceGraph, Decisions
 from oddsmith.engine.chance.graph import ABANDONED, Graph
-from oddsmith.engine.chance.outcomes import STEPS, Array, visible
+from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, Array, absent, visible
 from oddsmith.engine.rules.declarations import Aim
 from oddsmith.engine.rules.exploring import MAX_DEPTH, Endless, Explorer, numbered
 from oddsmith.engine.rules.functions import FunctionNode
@@ -59,7 +59,9 @@ class Recorder:
             owners = batch.origins
             results = batch if cells is None else _led_by(cells[choices.rows()[owners]], batch)
             cases = np.zeros(len(owners), np.int32)
-            graph.add_edges(sources.take(owners), cases, numbered(graph, results), batch.weights)
+            graph.add_edges(
+                sources.take(owners), cases, numbered(graph, results), batch.weights, batch.scores
+            )
         return [sources.take(each.origins) for each in batches]
 
     def begin(self, states: int) -> list[int]:
@@ -137,15 +139,23 @@ class Solved:
     @property
     def is_event(self) -> bool:
         values = [value for each in self.graph.endings for name, value in each if name == self.aim.measure]
-        return not self.per_step and all(type(each) is bool for each in values)
+        return not self.per_step and self.game.rewards is None and all(type(each) is bool for each in values)
 
     def value_if(self, places: Array, options: Array) -> float:
         """The aim, if those options are taken in those places, and all else is played at its best.
 
-        NaN if that depends on states that were not looked at.
+        NaN if that depends on states that were not looked at, or on the score of a game that never ends.
         """
         solver, payoffs = Solver(self.game.bound_to(places, options)), self.payoffs.copy()
-        value = solver.solve(payoffs, self.per_step).values[:1]
+        try:
+            solution = solver.solve(payoffs, self.per_step)
+        except Unbounded:
+            return math.nan
+        value = solution.values[:1]
+        if self.game.rewards is not None:
+            ended = solver.visits(solution.picks)[self.game.places + ABANDONED :]
+            if ended.sum() < 1 - 1e-9:
+                return math.nan
         if self.is_sure is not None:
             payoffs[ABANDONED] *= -1
             if abs(solver.solve(payoffs, self.per_step).values[0] - value[0]) > 1e-7 * (1 + abs(value[0])):
@@ -164,7 +174,16 @@ def _payoffs(node: FunctionNode, graph: Graph) -> tuple[Array, float]:
     if aim.measure == STEPS and node.has_steps:
         return np.zeros(len(graph.endings)), aim.sign
     endings = [dict(each) for each in graph.endings]
-    names = visible(dict.fromkeys(name for each in endings for name in each))
+    names = visible(dict.fromkeys([*(name for each in endings for name in each), *graph.scored]))
+    if any(absent(aim.measure) in each for each in endings):
+        raise OddsmithError(
+            say(
+                "{rule}: the aim '{aim}' may be None, and the player could not tell what that is worth. Give "
+                "it a number there",
+                rule=node.rule.name,
+                aim=aim.measure,
+            )
+        )
     # With other settings the rule may well report it, as it does a word that it returns only at times.
     if names and aim.measure not in names and not node.rule.may_return(aim.measure):
         known = [*names, STEPS] if node.has_steps else names
@@ -186,28 +205,59 @@ def _payoffs(node: FunctionNode, graph: Graph) -> tuple[Array, float]:
 def solved(node: FunctionNode, recorder: Recorder) -> Solved:
     """For a graph that is complete."""
     aim, (payoffs, per_step) = _aim_of(node), _payoffs(node, recorder.graph)
-    solver = Solver(recorder.graph.decisions())
-    found = Solved(aim, recorder, solver, payoffs, per_step, solver.solve(payoffs, per_step))
+    solver = _solver(node, recorder.graph)
+    found = Solved(aim, recorder, solver, payoffs, per_step, _solution(node, solver, payoffs, per_step))
     if per_step > 0 and math.isinf(found.value):
-        raise OddsmithError(
-            say(
-                "{rule}: the aim '{aim}' has no bound: play can be made to go on for ever",
-                rule=node.rule.name,
-                aim=aim.measure,
-            )
-        )
+        raise _no_bound(node)
     return found
+
+
+def _solver(node: FunctionNode, graph: ChoiceGraph) -> Solver:
+    aim = _aim_of(node)
+    game = graph.decisions(aim.measure, aim.sign)
+    if game.rewards is not None:
+        # A game that never ends counts as 0, so what a trap costs would depend on the points so far.
+        ends = [ABANDONED, *(at for at, ending in enumerate(graph.endings) if UNRESOLVED not in dict(ending))]
+        is_unfinished = len(ends) < len(graph.endings) - 1
+        if is_unfinished or game.can_be_trapped(np.array(ends)):
+            raise OddsmithError(
+                say(
+                    "{rule}: play can come to where it never ends, and then the score '{aim}' has no total. "
+                    "Give every state a way to Done(...)",
+                    rule=node.rule.name,
+                    aim=aim.measure,
+                )
+            )
+    return Solver(game)
+
+
+def _solution(node: FunctionNode, solver: Solver, payoffs: Array, per_step: float) -> Solution:
+    try:
+        return solver.solve(payoffs, per_step)
+    except Unbounded:
+        raise _no_bound(node) from None
+
+
+def _no_bound(node: FunctionNode) -> OddsmithError:
+    return OddsmithError(
+        say(
+            "{rule}: the aim '{aim}' has no bound: play can be made to go on for ever",
+            rule=node.rule.name,
+            aim=_aim_of(node).measure,
+        )
+    )
 
 
 def _solved_in_part(node: FunctionNode, recorder: Recorder) -> Solved | None:
     """If it is all the same whether the states not yet seen are far better or far worse than any so far."""
     aim, graph = _aim_of(node), recorder.graph
     payoffs, per_step = _payoffs(node, graph)
-    largest = float(np.abs(payoffs).max()) + abs(per_step) * graph.states + 1
-    solver, bounds = Solver(graph.decisions()), []
+    solver, bounds = _solver(node, graph), []
+    most_scored = float(np.abs(graph.amounts(aim.measure)).max()) if aim.measure in graph.scored else 0.0
+    largest = float(np.abs(payoffs).max()) + (abs(per_step) + most_scored) * graph.states + 1
     for far in (1000 * largest, -1000 * largest):
         payoffs[ABANDONED] = far
-        bounds.append(solver.solve(payoffs, per_step))
+        bounds.append(_solution(node, solver, payoffs, per_step))
         if abs(bounds[-1].values[0]) > largest:
             return None
     high, low = bounds

@@ -11,12 +11,13 @@ import numpy as np
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Cells, Form, Rows, parts_of
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.endings import ENDING, Parts, is_ending, names_in
+from oddsmith.engine.calls.endings import DOES_NOT_COUNT, ENDING, Parts, is_ending, names_in
 from oddsmith.engine.calls.freezing import Freezer, Kind, Shape, Unfreezable, frozen, thawed
 from oddsmith.engine.calls.job import Job
-from oddsmith.engine.calls.plainly import played
+from oddsmith.engine.calls.plainly import played, repeated
 from oddsmith.engine.calls.play import PlainPlay
-from oddsmith.engine.calls.results import Results
+from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.scoring import Scored, with_scores
 from oddsmith.engine.calls.slips import refuse_shared_dice
 from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance.budget import common
@@ -31,10 +32,16 @@ from oddsmith.text.language import count, say
 
 MAX_STATE_BYTES = 4096
 _BYTES_PER_PART = 8
+# A start whose condition fails leads to this state, whose one step ends as not counting.
+_NO_START = Form((tuple, "no start"), ())
+_MOST_STARTS = 1000
 
 
 class Done:
-    """What a process returns to end: `Done(survives=True)`, or `Done(3)` for the one measure `value`."""
+    """What a process returns to end: `Done(survives=True)`, or `Done(3)` for the one measure `value`.
+
+    It needs no measure of its own if the steps have called `score`.
+    """
 
     __slots__ = ("_measures",)
 
@@ -118,13 +125,16 @@ class Stepper:
             {} if cases else node.dice,
             self._play,
         )
-        job.is_state = _is_state
+        job.is_state, job.excluded, job.has_scores = _is_state, node.excluded(self._play), True
         self._kernel = node.kernel(job, is_repeated=True)
         start = rule.start if inspect.isfunction(rule.start) else self._copy_of_start
         fixed, dice = (
             {name: given[name] for name in taken if name in given} for given in (settings, node.dice)
         )
-        self._start = node.kernel(replace(job, function=start, fixed=fixed, dice=dice))
+        excluded = job.excluded and (_NO_START, ())
+        self._start = node.kernel(
+            replace(job, function=start, fixed=fixed, dice=dice, excluded=excluded, has_scores=False)
+        )
         self._start.is_plain |= not inspect.isfunction(rule.start)
         self._taken_by_start = taken
         self._forms: set[Any] = set()  # of the states that have been checked
@@ -140,6 +150,9 @@ class Stepper:
         return thawed(shape, iter(leaves), [])
 
     def _finish(self, call: Call, returned: Any) -> Parts:
+        return with_scores(self._result(call, returned), call.scores)
+
+    def _result(self, call: Call, returned: Any) -> Parts:
         if type(returned) is Done:
             found = self._node.ending(call, returned._measures)
         else:
@@ -192,7 +205,14 @@ class Stepper:
 
     def step(self, luck: Odds | PlainPlay, form: Form, states: Rows, cells: Array | None = None) -> Results:
         """An origin is a state's place times `cases`, plus the number of the case."""
+        if form == _NO_START:
+            found, size = Results(), states.size * self.cases
+            found.batches = [Batch(DOES_NOT_COUNT[0], np.arange(size), [np.ones(size, bool)], np.ones(size))]
+            return found
         found = _run(self._kernel, luck, self._cases(form, states)._replace(cells=cells))
+        if Scored in map(type, found.forms()):
+            found.batches = [batch.with_scores_apart() for batch in found.as_batches()]
+            self._node.scored.update(dict.fromkeys(name for batch in found.batches for name in batch.scores))
         self.lost = max(self.lost, found.lost)
         if any(name not in self.measures for form in found.forms() for name in names_in(form) or ()):
             self.measures |= dict.fromkeys(found.measures())
@@ -216,31 +236,41 @@ class Stepper:
     def one_trial(self, play: PlainPlay, traps: Mapping[Any, Container[Leaves]]) -> Iterator[Parts]:
         """The states that it comes through, until it ends or is trapped."""
         ((form, numbers),) = played(self._start.job, play, Cases.of_numbers({}, 1), [0])
-        while not is_ending(form) and numbers not in traps.get(form, ()):
+        while not is_ending(form) and form != _NO_START and numbers not in traps.get(form, ()):
             yield form, numbers
             ((form, numbers),) = played(self._kernel.job, play, self._cases(form, Rows.of([numbers])), [0])
+            if type(form) is Scored:
+                form, numbers = form.form, numbers[: -len(form.names)]
 
     def played_through(self, play: PlainPlay, trials: int, most_steps: int) -> Results:
         """Plain play from the start to the end, with the state as it is. An origin is a number of steps."""
 
         def finish(call: Call, returned: Any) -> Any:
             if type(returned) is Done or call.fate or returned is None:
-                return None, self._finish(call, returned)
+                return None, self._result(call, returned)
             return call.value_of(returned) if isinstance(returned, Roll) else returned, None
 
-        first, step = (replace(kernel.job, finish=finish) for kernel in (self._start, self._kernel))
+        excluded: Any = None, DOES_NOT_COUNT
+        first, step = (
+            replace(kernel.job, finish=finish, excluded=excluded) for kernel in (self._start, self._kernel)
+        )
 
         def trial(_: int) -> tuple[int, Parts]:
-            state, end = first.played(play, {})
+            (state, end), totals = first.played(play, {}), dict[str, float]()
             for taken in range(most_steps + 1):
                 if end or taken == most_steps:
                     break
                 play.begin()
                 state, end = step.played(play, {self._state_name: state})
-            return taken, end or _unfinished(CUT_OFF)
+                for name, amount in (play.scores or {}).items():
+                    totals[name] = totals.get(name, 0.0) + amount
+            return taken, with_scores(end or _unfinished(CUT_OFF), totals)
 
-        ((form, numbers),) = played(self._start.job, play, Cases.of_numbers({}, 1), [0])
-        return self._kernel.repeated(play, trials, trial, self._cases(form, Rows.of([numbers])))
+        for _ in range(_MOST_STARTS):  # the step is vetted on a first state
+            ((form, numbers),) = played(self._start.job, play, Cases.of_numbers({}, 1), [0])
+            if form != _NO_START:
+                return self._kernel.repeated(play, trials, trial, self._cases(form, Rows.of([numbers])))
+        return repeated(self._kernel.job, play, trials, trial)
 
 
 def _run(kernel: Kernel, luck: Odds | PlainPlay, cases: Cases) -> Results:

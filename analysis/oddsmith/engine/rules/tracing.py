@@ -7,7 +7,7 @@ import numpy as np
 from oddsmith.engine.calls.endings import ending
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.sources import Source, Unfinished
-from oddsmith.engine.chance.outcomes import AGAIN, Columns
+from oddsmith.engine.chance.outcomes import AGAIN, EXCLUDED, Columns
 from oddsmith.engine.dice.composite import Composite
 from oddsmith.engine.dice.node import Node
 
@@ -34,10 +34,18 @@ class TracedPlay(PlainPlay):
     def calls(self, node: Node) -> bool:
         return node.is_callable
 
-    def _called(self, node: Node) -> Any:
+    def _called_once(self, node: Node) -> Any:
         outer, self.thrown = self.thrown, []
-        face = super()._called(node)
-        self.thrown = [*outer, Throw(node, face, self.thrown)]
+        try:
+            face = super()._called_once(node)
+            outer = [*outer, Throw(node, face, self.thrown)]
+        finally:  # a throw whose condition has failed leaves no trace
+            self.thrown = outer
+        return face
+
+    def drawn_whole(self, node: Node) -> Any:
+        face = super().draw(node)
+        self.thrown.append(Throw(node, face, []))
         return face
 
     def draw(self, node: Node) -> Any:
@@ -71,6 +79,6 @@ class TracedPlay(PlainPlay):
         """A row from the throws of the node's parts."""
         for _ in range(_MOST_ATTEMPTS):
             row = node.evaluate([self._row(self.scope.adopted(part)) for part in node.parts], (1,))
-            if not np.any(row.pop(AGAIN, False)):
+            if not np.any(row.pop(AGAIN, False) | row.pop(EXCLUDED, False)):
                 return row
         return None

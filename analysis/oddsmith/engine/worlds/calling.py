@@ -12,26 +12,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.engine.calls.blame import is_ours
-from oddsmith.engine.calls.call import DEEPEST, deeper, within
+from oddsmith.engine.calls.call import DEEPEST, active, deeper, no_condition_here, within
 from oddsmith.engine.calls.choosing import Choices, choose
+from oddsmith.engine.calls.conditions import given
 from oddsmith.engine.calls.freezing import Kind, Unfreezable
+from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.keys import is_plain_class
 from oddsmith.engine.calls.references import is_users
+from oddsmith.engine.calls.scoring import no_score_here, score
 from oddsmith.engine.calls.watching import bits_of, unwatched
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import Roll, node_of, running
 from oddsmith.engine.worlds import primitives
 from oddsmith.engine.worlds.arithmetic import type_in_table
+from oddsmith.engine.worlds.asides import scored, sifted
 from oddsmith.engine.worlds.branches import Branch, taken_by_all
 from oddsmith.engine.worlds.callees import Callee, callee_of, spread
-from oddsmith.engine.worlds.columns import Vector
-from oddsmith.engine.worlds.deciding import decided
+from oddsmith.engine.worlds.columns import Vector, distinct
+from oddsmith.engine.worlds.deciding import ORIGIN, decided
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.machine import Machine, Results
 from oddsmith.engine.worlds.meeting import met
 from oddsmith.engine.worlds.operations import MISSING, class_of, items_of, member_of
-from oddsmith.engine.worlds.steps import Call, GiveUp, Key, Program, Step
+from oddsmith.engine.worlds.steps import Call, Compute, GiveUp, Key, Native, Program, Step
 from oddsmith.engine.worlds.table import Column, Flat, Items, Ref, Table, Value, built
 from oddsmith.engine.worlds.throwing import Thrower
 
@@ -51,11 +55,15 @@ class _Inner(NamedTuple):
 
 
 class Caller(Machine):
-    """`watched_over` are the functions that are being vetted. Only such a rule may be stepped into."""
+    """`watched_over` are the functions that are being vetted. Only such a rule may be stepped into.
 
-    def __init__(self, evaluator: Evaluator, watched_over: Sequence[FunctionType]) -> None:
+    `excluded` are the worlds in which a condition of the `job` has failed.
+    """
+
+    def __init__(self, evaluator: Evaluator, job: Job, watched_over: Sequence[FunctionType]) -> None:
         super().__init__(evaluator)
-        self.choices = Choices(1)
+        self.choices, self.excluded = Choices(1), list[Table]()
+        self._job, self._is_within_a_rule = job, False
         self._thrower, self._watched_over = Thrower(evaluator), set(watched_over)
         self._programs: dict[tuple[CodeType, int], Program | None] = {}
         self._throwers: set[CodeType] = set()
@@ -100,7 +108,27 @@ class Caller(Machine):
         values, named = arguments
         if function is choose and self.evaluator.play and self.evaluator.play.solved:
             return decided(self, table, values, named, self.choices)
+        if function is given and len(values) == 1 and not named:
+            return self._given(table, values[0])
+        if function is score and named and not values:
+            self._require_the_jobs_own(table)
+            if not self._job.has_scores:
+                raise no_score_here()
+            return scored(self, table, named)
         return self._called(table, function, [*first, *values], named, plainly)
+
+    def _given(self, table: Table, condition: Value) -> Results:
+        self._require_the_jobs_own(table)
+        holding, failing = sifted(self, table, condition)
+        if failing and not self._job.excluded:
+            raise no_condition_here(self._job.play is not None)
+        self.excluded += failing
+        return [(part, None) for part in holding]
+
+    def _require_the_jobs_own(self, table: Table) -> None:
+        """An inner rule's condition is its own affair, and a recursion that is remembered has no origins."""
+        if self._is_within_a_rule or ORIGIN not in table.frames[0]:
+            raise GiveUp
 
     def call_function(self, table: Table, function: FunctionType) -> Results:
         return self._called(table, function, list(table.held), {}, function)
@@ -132,14 +160,15 @@ class Caller(Machine):
         if callee is None or program is None:
             return self.evaluator.computed(table, plainly)
         flat = table.flat(table.held)
-        is_few = table.cases(flat.columns) <= (_FEW_CASES_WITH_LOOPS if program.has_loop else _FEW_CASES)
         has_watched = any(bits_of(table.heap[ref].kind.cls) for ref in flat.refs)
-        if is_few and not has_watched and type(function) is not Ref and callee.code not in self._throwers:
+        may_be_called = not has_watched and type(function) is not Ref and callee.code not in self._throwers
+        if may_be_called and _has_few_cases(table, flat.columns, program):
             try:
                 return self.evaluator.computed(table, plainly, may_throw=False)
             except Throws:
                 self._throwers.add(callee.code)
         before, depth, origins = table.copy(), len(self.stack), self.choices.origins
+        excluded = len(self.excluded)
         try:
             if cls:
                 table.frames[-1][_KEPT] = instance = table.new(Kind(cls), ())
@@ -152,7 +181,7 @@ class Caller(Machine):
                 running.code is callee.code for running in self.stack[:depth]
             ):
                 raise
-            del self.stack[depth:]
+            del self.stack[depth:], self.excluded[excluded:]
             self._programs[callee.code, id(callee.namespace)] = None
             return self.evaluator.computed(before, plainly)
         return [(part, part.frames[-1].pop(_KEPT)) for part, _ in results] if cls else results
@@ -239,7 +268,7 @@ class Caller(Machine):
         node = node.under(self.evaluator.scope)
         function = node.rule.function if node.is_callable else None
         is_known = function in self._watched_over or (function and is_ours(function))
-        if function and is_known and self._has_program(function):
+        if function and is_known and not node.may_exclude and self._has_program(function):
             arguments, dice = node.unthrown_arguments()
             scope = node.entered()
             key = node.rule, scope.ruleset.key, dice
@@ -249,14 +278,15 @@ class Caller(Machine):
                 node = self._nodes_of_rules.setdefault(node.rule, node)
                 self.meter.atoms.outside[id(node)] = node
             return inner, node, *arguments.values()
-        return (call.face(node),) if node.holds_objects else self.evaluator.scope.adopted(node)  # type: ignore[union-attr]
+        is_called = node.holds_objects or (function and node.may_exclude and node.rule in active.get())
+        return (call.face(node),) if is_called else self.evaluator.scope.adopted(node)  # type: ignore[union-attr]
 
     def _rule_called(self, table: Table) -> Results:
         inner, node, *values = table.held
         table.frames[-1][_KEPT] = Items([node, *(value for value in values if type(value) is Ref)])
         evaluator = self.evaluator
-        outer = evaluator.scope, evaluator.play
-        evaluator.scope, evaluator.play = inner.scope, None
+        outer = evaluator.scope, evaluator.play, self._is_within_a_rule
+        evaluator.scope, evaluator.play, self._is_within_a_rule = inner.scope, None, True
         try:
             with within(inner.rule):
                 results = self.entered(
@@ -268,7 +298,7 @@ class Caller(Machine):
                 is_a_number = type_in_table(value) is not object
                 found += [(part, value)] if is_a_number else evaluator.computed(part, _as_thrown)
         finally:
-            evaluator.scope, evaluator.play = outer
+            evaluator.scope, evaluator.play, self._is_within_a_rule = outer
         return found
 
     def entered(
@@ -299,6 +329,16 @@ class Caller(Machine):
             )
             part.held = ()
         return [part for part, _ in results]
+
+
+def _has_few_cases(table: Table, columns: Sequence[Column], program: Program) -> bool:
+    """So few that Python is quicker. It is for more of them if it would take some of the steps anyway."""
+    if (cases := table.cases(columns)) <= _FEW_CASES:
+        return True
+    needs_python = any(type(step) is Compute and type(step.operation) is Native for step in program.steps)
+    if needs_python and cases > _FEW_CASES_WITH_LOOPS and len(homes := table.homes(columns)) == 1:
+        cases = len(distinct([homes[0].columns[column] for column in columns], table.meter)[1])
+    return (program.has_loop or needs_python) and cases <= _FEW_CASES_WITH_LOOPS
 
 
 def _called(method: str | None, names: Sequence[str], owner: Any, *arguments: Any) -> Any:

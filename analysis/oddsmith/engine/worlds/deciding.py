@@ -2,6 +2,9 @@
 
 The worlds that no later step can tell apart are one *situation*. The chances of coming there are noted as
 edges, and each option starts afresh from it, with all the probability, as a new origin.
+
+Of many options, those of different situations often come to the same: to keep two sixes, whatever else the
+hand had. They then lead on to one further situation, with nothing to choose, and are followed only once.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,16 +14,28 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.choosing import Choices, PerSituation, Question, Seen, known_in, label_of, offered
+from oddsmith.engine.calls.choosing import (
+    MAX_OPTIONS,
+    Choices,
+    PerSituation,
+    Question,
+    Seen,
+    known_in,
+    label_of,
+    offered,
+)
 from oddsmith.engine.calls.freezing import MAPPINGS, thawed
 from oddsmith.engine.calls.references import contents
-from oddsmith.engine.worlds.columns import distinct
+from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.worlds.columns import Vector, distinct, stacked
 from oddsmith.engine.worlds.machine import Machine, Results
 from oddsmith.engine.worlds.meeting import met
-from oddsmith.engine.worlds.table import Column, Factor, Flat, Items, Table, Value
+from oddsmith.engine.worlds.operations import items_of
+from oddsmith.engine.worlds.table import Column, Factor, Flat, Items, Table, Value, built
 
 ORIGIN, CELL = "<origin>", "<cell>"  # variables of the first frame
 _FEW_OPTIONS = 4  # so many go on in tables of their own
+_WORTH_JOINING = 2  # options for each that is left
 _CHOSEN = "<chosen>"
 
 
@@ -40,18 +55,39 @@ def decided(
     machine: Machine, table: Table, values: Sequence[Value], named: Mapping[str, Value], choices: Choices
 ) -> Results:
     """`choose(*values, **named)`, with each of its options."""
-    table.held, found = [*values, *named.values()], []
     is_described = machine.evaluator.play.described
-    for part, offer in machine.evaluator.computed(table, _offering(tuple(named))):
-        listed, habit, opponent = offer.parts
-        options = Items(part.heap[listed].parts)
-        if len(options.parts) == 1:
-            found.append((part, options.parts[0]))
+    found: Results = []
+    many: list[Table] = []
+    for part, options, habit, opponent in _offers(machine, table, values, named):
+        if len(options) == 1:
+            found.append((part, options[0]))
             continue
-        part.held = [options, opponent, *[habit] * is_described]
+        part.held = [Items(options), opponent, *[habit] * is_described]
         for question in _one_question_each(part, is_described):
-            found += _options_taken(machine, question, choices, is_described)
+            taken = _options_taken(machine, question, choices, is_described)
+            if len(options) > _FEW_OPTIONS:
+                many += taken
+            else:
+                found += [(after, after.frames[-1].pop(_CHOSEN)) for after in taken]
+    for after in met(many):
+        if not is_described:
+            _join_origins(after, choices)
+        found.append((after, after.frames[-1].pop(_CHOSEN)))
     return found
+
+
+def _offers(
+    machine: Machine, table: Table, values: Sequence[Value], named: Mapping[str, Value]
+) -> Iterator[tuple[Table, Sequence[Value], Value, Value]]:
+    """As `offered`. A plain list with nothing else to it needs no look from Python."""
+    listed = items_of(table, values[0]) if len(values) == 1 and not named else None
+    if listed and len(listed) <= MAX_OPTIONS and not machine.evaluator.play.by_habit:
+        yield table, listed, 0, False
+        return
+    table.held = [*values, *named.values()]
+    for part, offer in machine.evaluator.computed(table, _offering(tuple(named))):
+        options, habit, opponent = offer.parts
+        yield part, part.heap[options].parts, habit, opponent
 
 
 def _one_question_each(table: Table, is_described: bool) -> Iterator[Table]:
@@ -70,31 +106,89 @@ def _one_question_each(table: Table, is_described: bool) -> Iterator[Table]:
         yield from _one_question_each(part, is_described)
 
 
-def _options_taken(machine: Machine, table: Table, choices: Choices, is_described: bool) -> Results:
-    options, opponent, *_ = table.held
+def _situations_in(table: Table) -> tuple[Factor, Array, Array, Array]:
+    """The table multiplied out; each row's origin and situation; and a row for each situation."""
     live = table.live()
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
     origin, size = table.frames[0].pop(ORIGIN), len(factor.weights)
     origins = factor.columns[origin] if type(origin) is Column else np.full(size, origin)
     live = table.live()
+    table.frames[0][ORIGIN] = origin
     arrays = [values for column, values in factor.columns.items() if column in live]
-    situations, firsts = distinct(arrays or [np.zeros(size, int)], table.meter)
+    return factor, origins, *distinct(arrays or [np.zeros(size, int)], table.meter)
+
+
+def _arrive(table: Table, choices: Choices, found: tuple[Factor, Array, Array, Array]) -> int:
+    """Note the ways to those situations, and leave a world for each, with no origin. Returns their number."""
+    factor, origins, situations, firsts = found
     choices.edges.append((origins, situations + choices.situations, factor.weights * table.weight))
-    columns, count = factor.only(firsts, live).columns, len(options.parts)
-    table.factors, table.weight = [Factor(columns, np.ones(len(firsts)))], 1.0
-    table.meter.make_room(len(firsts) * count, 2)
-    table.meter.charge_steps(count)
+    del table.frames[0][ORIGIN]
+    table.factors = [Factor(factor.only(firsts, table.live()).columns, np.ones(len(firsts)))]
+    table.weight = 1.0
+    return len(firsts)
+
+
+def _join_origins(table: Table, choices: Choices) -> None:
+    factor, *_, firsts = found = _situations_in(table)
+    if len(factor.weights) >= _WORTH_JOINING * len(firsts):
+        size = _arrive(table, choices, found)
+        first = choices.add(Question(1, False, None), size).first
+        table.frames[0][ORIGIN] = origin = Column(int, choices.origins)
+        columns = table.factors[0].columns | {origin: first + np.arange(size)}
+        table.factors = [Factor(columns, np.ones(size), frozenset([origin]))]
+
+
+def _options_taken(machine: Machine, table: Table, choices: Choices, is_described: bool) -> list[Table]:
+    """Tables that have the option as the variable `_CHOSEN`. Of many, those of one shape share a table."""
+    options, opponent, *_ = table.held
+    size, count = _arrive(table, choices, _situations_in(table)), len(options.parts)
+    table.meter.make_room(size * count, 2)
     seen = _seen(machine, table) if is_described else None
-    first = choices.add(Question(count, opponent, seen), len(firsts)).first
-    found = []
+    first = choices.add(Question(count, opponent, seen), size).first
+    alike: dict[Any, list[tuple[int, Flat]]] = {}
     for place, option in enumerate(options.parts):
-        part, origin = table.copy(), Column(int, choices.origins)
-        part.frames[0][ORIGIN], part.frames[-1][_CHOSEN], part.held = origin, option, ()
-        own = {origin: first + place + count * np.arange(len(firsts))}
-        part.factors = [Factor(columns | own, np.ones(len(firsts)), frozenset(own))]
+        flat = Flat(table.heap)
+        (shape,) = flat.shapes([option])
+        is_apart = count <= _FEW_OPTIONS or bool(flat.refs)
+        alike.setdefault((shape, place if is_apart else None), []).append((place, flat))
+    table.meter.charge_steps(len(alike) + count / 8)
+    table.held, columns, found = (), table.factors[0].columns, []
+    live = table.copy().live()  # the options' own lists and objects stay on the heap
+    for (shape, _), group in alike.items():
+        part, origin, places = table.copy(), Column(int, choices.origins), [place for place, _ in group]
+        own = {origin: np.add.outer(places, first + count * np.arange(size)).ravel()}
+        if len(group) == 1:
+            chosen, own = options.parts[places[0]], columns | own
+        else:
+            own |= {
+                column: np.tile(values, len(group)) for column, values in columns.items() if column in live
+            }
+            across = zip(*[flat.leaves for _, flat in group], strict=True)
+            leaves = [_one_leaf(parts, columns, size, table, own) for parts in across]
+            chosen = built(shape, iter(leaves), part.heap, [])
+        part.frames[0][ORIGIN], part.frames[-1][_CHOSEN] = origin, chosen
+        part.factors = [Factor(own, np.ones(size * len(group)), frozenset([origin]))]
         found.append(part)
-    return [(part, part.frames[-1].pop(_CHOSEN)) for part in (met(found) if count > _FEW_OPTIONS else found)]
+    return found
+
+
+def _one_leaf(
+    leaves: Sequence[Value],
+    columns: Mapping[Column, Array],
+    size: int,
+    table: Table,
+    new: dict[Column, Array],
+) -> Value:
+    """The same leaf of several options, one after the other. A column for it is added to the `new`."""
+    vectors = [
+        Vector(columns[leaf], leaf.type, leaf.bound) if type(leaf) is Column else leaf for leaf in leaves
+    ]
+    whole = stacked(vectors, [size] * len(leaves), table.atoms)
+    if type(whole) is not Vector:
+        return whole
+    new[column := Column(whole.type, whole.bound)] = whole.array
+    return column
 
 
 def _seen(machine: Machine, table: Table) -> Seen:

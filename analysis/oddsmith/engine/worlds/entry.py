@@ -1,6 +1,7 @@
 """Running a job over a table of worlds: its cases go in as rows, and its results come out as batches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
@@ -12,15 +13,16 @@ from oddsmith.engine.calls.freezing import Shape, thawed
 from oddsmith.engine.calls.job import Job, places_of
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Batch, Results
+from oddsmith.engine.calls.scoring import Scored
 from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rolls import running
+from oddsmith.engine.worlds.asides import SCORES, WaryEvaluator
 from oddsmith.engine.worlds.branches import Outcome
 from oddsmith.engine.worlds.calling import Caller
 from oddsmith.engine.worlds.columns import Meter, distinct, vector_of_numbers
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
-from oddsmith.engine.worlds.evaluation import Evaluator
 from oddsmith.engine.worlds.operations import outside
 from oddsmith.engine.worlds.table import Column, Factor, Flat, Items, Table, Value, built
 
@@ -41,8 +43,8 @@ class Worlds:
         self._job, self.luck = job, luck
         budget = luck.budget if isinstance(luck, Odds) else AFFORDABLE
         self._meter = Meter(job.atoms, isinstance(luck, Odds), budget, spend)
-        self._evaluator = Evaluator(self._meter, luck, job.play)
-        self._machine = Caller(self._evaluator, watched_over)
+        self._evaluator = WaryEvaluator(self._meter, luck, job.play)
+        self._machine = Caller(self._evaluator, job, watched_over)
 
     def line_in(self, file: str) -> int:
         """After an error, the last line of that file which was being run; or 0."""
@@ -51,13 +53,20 @@ class Worlds:
 
     def results(self, cases: Cases) -> Results:
         found, machine = Results(cases.size), self._machine
-        machine.choices, machine.stack, machine.lost = found.choices, [], 0.0
+        machine.choices, machine.stack, machine.lost, machine.excluded = found.choices, [], 0.0, []
         table, arguments = self._start(cases)
         results = machine.entered(table, self._job.function, arguments, places_of(self._job.dice))
         for part, value in results if self._job.is_state else machine.settled(results):
             part.frames[0].pop(CELL, None)
             part.held = [value]
-            found.batches += self._states(part, value) or self._endings(part, value)
+            for alike in _by_names_scored(part):
+                (value,) = alike.held
+                found.batches += self._states(alike, value) or self._endings(alike, value)
+        for part in machine.excluded:
+            assert self._job.excluded is not None
+            (form, numbers), part.frames = self._job.excluded, [{ORIGIN: part.frames[0][ORIGIN]}]
+            origins, weights, _ = _rows(part, [])
+            found.batches.append(Batch(form, origins, [np.full(len(weights), n) for n in numbers], weights))
         found.lost = machine.lost + self._evaluator.lost
         return found
 
@@ -103,7 +112,7 @@ class Worlds:
                 elif leaf.type is object:
                     codes, index = np.unique(arrays[place], return_inverse=True)
                     arrays[place] = np.array(part.real(leaf, codes), kind).take(index)
-            found.append(Batch(form, origins, arrays, weights))
+            found.append(_with_scores(part, Batch(form, origins, arrays, weights)))
         return found
 
     def _finished(self, shape: Shape, leaves: Sequence[Any]) -> Outcome:
@@ -145,7 +154,7 @@ class Worlds:
                 kinds.append(leaf.type)
         whole = Batch(None, origins, arrays, weights)
         if not coded:
-            return [Batch(Form(shape, tuple(kinds)), origins, arrays, weights)]
+            return [_with_scores(table, Batch(Form(shape, tuple(kinds)), origins, arrays, weights))]
         index, firsts = distinct([kind for kind in kinds if isinstance(kind, np.ndarray)], self._meter)
         found = []
         for group, row in enumerate(firsts.tolist()):
@@ -153,21 +162,50 @@ class Worlds:
             part = whole if len(firsts) == 1 else whole.only((index == group).nonzero()[0])
             leaves = [
                 leaf.astype(bool, copy=False) if kind is bool else leaf
-                for leaf, kind in zip(part.leaves, types, strict=True)
+                for leaf, kind in zip(part.leaves, types, strict=False)
             ]
-            found.append(Batch(Form(shape, types), part.origins, leaves, part.weights))
+            leaves += part.leaves[len(types) :]
+            found.append(_with_scores(table, Batch(Form(shape, types), part.origins, leaves, part.weights)))
         return found
 
 
 _TYPES = (int, bool, object)
 
 
+def _scores_in(table: Table) -> Sequence[Value]:
+    """Names and amounts, in turns."""
+    return table.heap[table.frames[0][SCORES]].parts if SCORES in table.frames[0] else ()
+
+
+def _by_names_scored(table: Table) -> list[Table]:
+    """Tables in each of which all worlds have scored the same measures."""
+    for name in _scores_in(table)[::2]:
+        if type(name) is Column:
+            return [alike for part, _ in table.split_by(name) for alike in _by_names_scored(part)]
+    return [table]
+
+
+def _with_scores(table: Table, batch: Batch) -> Batch:
+    """For a batch whose leaves are from `_rows`, and so end with the amounts."""
+    names = tuple(_scores_in(table)[::2])
+    return replace(batch, form=Scored(batch.form, names)) if names else batch
+
+
 def _rows(table: Table, leaves: Sequence[Value]) -> tuple[Array, Array, list[Any]]:
-    """The table multiplied out: each row's origin and weight, and an array for each leaf that is a column."""
-    origin = table.frames[0][ORIGIN]
-    live = {leaf for leaf in (origin, *leaves) if type(leaf) is Column}
+    """The table multiplied out: each row's origin and weight, and an array for each leaf that is a column.
+
+    After those arrays come the amounts that were scored.
+    """
+    origin, amounts = table.frames[0][ORIGIN], _scores_in(table)[1::2]
+    live = {leaf for leaf in (origin, *leaves, *amounts) if type(leaf) is Column}
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
     origins = factor.columns[origin] if type(origin) is Column else np.full(len(factor.weights), origin)
     arrays = [factor.columns[leaf] if type(leaf) is Column else None for leaf in leaves]
+    for amount in amounts:
+        if type(amount) is Column:  # floats go by their codes
+            codes, index = np.unique(factor.columns[amount], return_inverse=True)
+            arrays.append(np.array(table.real(amount, codes), float).take(index))
+        else:
+            arrays.append(np.full(len(origins), amount))
     return origins, factor.weights * table.weight, arrays

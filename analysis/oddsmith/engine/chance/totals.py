@@ -1,0 +1,82 @@
+"""The distribution of what is scored along the way through a chain.
+
+The states know nothing of the points so far. So the probability is moved forward step by step as a sparse
+matrix, with a row for each *total* that has been reached and a column for each state. One product with the
+chances of a step takes every row along every edge, and each edge's score is then added to the row's total.
+Only pairs of a total and a state that can occur are ever held, and the rule is never called for them.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.chains import MAX_STEPS, Chain, Ends
+from oddsmith.engine.chance.outcomes import Array, column, distinct_rows
+
+# As many arithmetic operations as take as long as one step does, and one entry of its product.
+_OPERATIONS_PER_STEP, _OPERATIONS_PER_ENTRY = 500_000, 60
+_BITS, _DIGITS = 40, 12  # of a total that are no rounding error
+
+
+def pushed_with_totals(chain: Chain, budget: Budget, give_up_at: int | None = None) -> Ends:
+    """As `Chain.push_forward`, for one cell, with a row for each ending, number of steps and total."""
+    from scipy.sparse import csr_array
+
+    states, amounts = len(chain.start), np.column_stack(list(chain.scores.values()))
+    # Edges with the same scores are one *gain*, and those with the same target as well are one *arrival*.
+    arrivals, edges = distinct_rows([chain.targets, *amounts.T])
+    gain_of, some = distinct_rows(list(amounts[edges].T))
+    targets, gains = chain.targets[edges], amounts[edges][some]
+    step = csr_array((chain.chances[:, 0], (chain.sources, arrivals)), (states, len(edges)))
+    exits, least = np.diff(step.indptr), np.abs(np.where(gains == 0, np.inf, gains)).min(axis=0)
+    going, totals = csr_array(chain.start[None, :]), np.zeros((1, amounts.shape[1]))
+    found, rows, work, dropped, given_up = [], 0, 0.0, 0.0, 0.0
+    for taken in range(1, MAX_STEPS + 1):
+        products = int(exits[going.indices].sum())
+        budget.spend("combinations", min(products, len(totals) * len(edges)) // 4 + rows)
+        budget.spend("operations", work := work + _OPERATIONS_PER_STEP + 4 * products)
+        moved = (going @ step).tocoo()
+        work += _OPERATIONS_PER_ENTRY * moved.nnz
+        pairs, some = distinct_rows([moved.row, gain_of[moved.col]])
+        reached = totals[moved.row[some]] + gains[gain_of[moved.col[some]]]
+        reached[np.abs(reached) < 1e-9 * np.minimum(least, 1)] = 0  # as 0.1 + 0.2 - 0.3 is meant to be
+        numbers, some = distinct_rows(list(_without_rounding(reached).T))
+        totals = reached[some]
+        arrived = csr_array(
+            (moved.data, (numbers[pairs], targets[moved.col])), (len(totals), states + chain.endings)
+        )
+        ended, going = arrived[:, states:].tocoo(), arrived[:, :states]
+        found.append((ended.col, np.full(ended.nnz, taken), ended.data, totals[ended.row]))
+        rows, given_up = rows + ended.nnz, given_up + ended.data[ended.col == give_up_at].sum()
+        is_negligible = going.data < budget.negligible
+        dropped += going.data[is_negligible].sum()
+        going.data[is_negligible] = 0
+        going.eliminate_zeros()
+        if going.sum() < budget.tail or given_up > budget.tail:
+            break
+    endings, steps, chances, totals = map(np.concatenate, zip(*found, strict=True))
+    scores = {name: column(values) for name, values in zip(chain.scores, totals.T, strict=True)}
+    return Ends(endings, column(steps), column(chances), np.array([going.sum() + dropped]), tidied(scores))
+
+
+def _without_rounding(totals: Array) -> Array:
+    """The same for sums of the same fractions in any order."""
+    fractions, exponents = np.frexp(totals)
+    return np.where(totals % 1 == 0, totals, np.ldexp(np.rint(fractions * 2**_BITS), exponents - _BITS))
+
+
+def tidied(scores: Mapping[str, Array]) -> dict[str, Array]:
+    """Totals as a person would have added them up: whole numbers if all are, and 0.3 for 0.1 + 0.2."""
+    found = {}
+    for name, totals in scores.items():
+        if (totals % 1).any():
+            distinct, index = np.unique(totals, return_inverse=True)
+            noise = 10.0**-_DIGITS * min(np.abs(distinct).max(), 1)
+            rounded = [
+                float(f"{total:.{_DIGITS}g}") * (abs(total) > noise) + 0.0 for total in distinct.tolist()
+            ]
+            totals = np.where(totals % 1 == 0, totals, np.take(rounded, index).reshape(totals.shape))
+        is_whole = not (totals % 1).any() and np.abs(totals).max(initial=0) < 2**62
+        found[name] = totals.astype(np.int64) if is_whole else totals
+    return found

@@ -1,0 +1,65 @@
+"""`given` and `score` in a table of worlds.
+
+A condition splits the table, and the worlds in which it fails are set aside. A step's scores are one more
+variable, in the first frame. Both need the table to see the call. Where Python makes it within a larger step,
+the helper around it is stepped into, or else the function is played plainly.
+"""
+
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import Any
+
+from oddsmith.engine.calls.call import Excluded, Unscored
+from oddsmith.engine.calls.conditions import checked_condition
+from oddsmith.engine.calls.freezing import Kind, Shape
+from oddsmith.engine.calls.scoring import added
+from oddsmith.engine.worlds.arithmetic import type_in_table
+from oddsmith.engine.worlds.branches import Taken
+from oddsmith.engine.worlds.evaluation import Evaluator, Run, Throws
+from oddsmith.engine.worlds.machine import Machine, Results
+from oddsmith.engine.worlds.steps import GiveUp
+from oddsmith.engine.worlds.table import Column, Flat, Table, Value
+
+SCORES = "<scores>"  # a variable of the first frame: a dict, once anything has been scored
+
+
+class WaryEvaluator(Evaluator):
+    """It leaves a step that comes to `given` or `score` to the table."""
+
+    def taken(
+        self, table: Table, flat: Flat, shape: Shape, run: Run, step: Hashable, may_throw: bool
+    ) -> list[Taken]:
+        try:
+            return super().taken(table, flat, shape, run, step, may_throw)
+        except (Excluded, Unscored):
+            raise (GiveUp if may_throw else Throws) from None
+
+
+def sifted(machine: Machine, table: Table, condition: Value) -> tuple[list[Table], list[Table]]:
+    """The worlds in which the condition holds, and those in which it fails."""
+    table.held = [condition]
+    holding: list[Table] = []
+    failing: list[Table] = []
+    for part, truth in machine.computed(table, _holds if type_in_table(condition) is object else bool):
+        part.held = ()
+        for worlds, holds in part.split_by(truth) if type(truth) is Column else [(part, truth)]:
+            (holding if holds else failing).append(worlds)
+    return holding, failing
+
+
+def _holds(condition: Any) -> bool:
+    return bool(checked_condition(condition))
+
+
+@cache
+def _adding(names: tuple[str, ...]) -> Any:
+    return lambda scores, *amounts: added(scores, **dict(zip(names, amounts, strict=True)))
+
+
+def scored(machine: Machine, table: Table, amounts: Mapping[str, Value]) -> Results:
+    """`score(**amounts)`."""
+    table.held = [table.frames[0].pop(SCORES, None) or table.new(Kind(dict), ()), *amounts.values()]
+    results = machine.evaluator.computed(table, _adding(tuple(amounts)))
+    for part, scores in results:
+        part.frames[0][SCORES] = scores
+    return [(part, None) for part, _ in results]
