@@ -241,6 +241,11 @@ def test_a_thrown_hand_can_cancel_and_be_paired():
     assert_same_odds(odds(found, "wins"), odds(mine.pairs(theirs).exact(), "wins"))
 
 
+def test_a_card_that_is_a_tuple_is_taken_out_as_one():
+    hand = deck([(1, "hearts"), (2, "hearts")]).deal(2)
+    assert odds(hand.without((1, "hearts")).exact()) == {((2, "hearts"),): 1}
+
+
 def test_a_battle_of_paired_dice_is_a_process():
     @process(start=(10, 10))
     def battle(state):
@@ -294,9 +299,9 @@ def test_they_go_by_how_they_were_written_and_reach_a_worker():
         (lambda: pool(5, d(6)).ranks(1, 6), r"no rank 6 in pool\(5, d6\), which has only 5"),
         (lambda: pool(5, d(6)).highest(2).ranks(3), "no rank 3 .* only 2"),
         (lambda: pool(3, d(6)).without(pool(1, d(6))).ranks(4), "no rank 4"),
-        (lambda: pool(5, d(6)).ranks(0), "ranks count from 1"),
-        (lambda: pool(5, d(6)).ranks(-1), "ranks count from 1"),
-        (lambda: pool(5, d(6)).ranks(1.5), "a rank must be a whole number"),
+        (lambda: pool(5, d(6)).ranks(0), "whole numbers from 1"),
+        (lambda: pool(5, d(6)).ranks(-1), "whole numbers from 1"),
+        (lambda: pool(5, d(6)).ranks(1.5), "whole numbers from 1"),
         (lambda: pool(5, d(6)).ranks(), "at least one rank"),
         (lambda: pool(5, d(6)).ranks(2, 2), "has 2 twice"),
         (lambda: d(6).ranks(1), "needs a pool or a deal"),

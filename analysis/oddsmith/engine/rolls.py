@@ -224,7 +224,7 @@ class Roll:
                     value=quoted(theirs),
                 )
             )
-        return self._then(build, pool_methods.certain(theirs))
+        return self._then(build, pool_methods.certain(theirs, self._node))
 
     def count(self, faces: Any) -> "Roll":
         """Of a pool or a deal: how many show this face, one of these, or one that this function accepts."""
@@ -384,9 +384,13 @@ def _cap(symbol: str, most: Any) -> int:
 
 
 def _rank(rank: Any) -> int:
-    if isinstance(rank, int | np.integer) and rank < 1:
+    is_number = isinstance(rank, int | float | np.integer)
+    if (rank < 1 or rank % 1) if is_number else not isinstance(rank, Roll | np.ndarray):
         raise OddsmithError(
-            say("ranks count from 1, which is the highest face, so {rank} is none", rank=rank)
+            say(
+                "ranks are whole numbers from 1, the highest, as in .ranks(1, 3); not {rank}",
+                rank=quoted(rank),
+            )
         )
     return whole_number(rank, lambda: say("a rank"))
 

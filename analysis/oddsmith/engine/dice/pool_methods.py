@@ -50,7 +50,7 @@ def _of_numbers(node: Node, call: str) -> Hand:
         odd = next((face for face in reversed(hand.faces) if type(face) is not int), hand.faces[-1])
         advice = (
             say("Add up symbols with .sum(), or look at them with .throw()")
-            if isinstance(odd, Symbols)
+            if _has_only_symbols(hand)
             else say("Count faces with .count(...), or look at them with .throw()")
         )
         raise OddsmithError(
@@ -138,10 +138,17 @@ def pairs(node: Node, other: Node) -> Node:
     return Pairs(_of_numbers(node, ".pairs(...)"), _of_numbers(other, ".pairs(...)"))
 
 
-def certain(faces: Iterable[Any]) -> Hand:
+def certain(faces: Iterable[Any], against: Node) -> Hand:
     """A hand that has been thrown already: a deck of its faces, all of which are dealt."""
+    if isinstance(against, Hand) and _is_one_face(faces, against):
+        faces = [faces]
     found = [plain_face(face) for face in itertools.islice(faces, MAX_DICE + 1)]
     return _Known(checked_count(len(found)), Cards(*counted(found)))
+
+
+def _is_one_face(given: Any, hand: Hand) -> bool:
+    """A tuple is several faces, unless it is a card such as (12, "hearts")."""
+    return isinstance(given, tuple) and not hand.has_numbers and plain_face(given) in hand.faces
 
 
 class _Known(Deal):
@@ -161,7 +168,7 @@ def count_of(node: Node, faces: Any) -> Node:
         wanted = [face for face in hand.faces if faces(face)]
     else:
         is_one = isinstance(faces, str | Mapping) or not isinstance(faces, Iterable)
-        if is_one or (isinstance(faces, tuple) and not hand.has_numbers and plain_face(faces) in hand.faces):
+        if is_one or _is_one_face(faces, hand):
             faces = [faces]
         wanted = ascending({plain_face(face) for face in itertools.islice(faces, MAX_SIDES + 1)})
         if len(wanted) > MAX_SIDES:
