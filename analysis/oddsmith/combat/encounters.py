@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle, islice
 from typing import Any, TypeVar
 
@@ -15,6 +15,9 @@ from oddsmith.combat.audit import Audits
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle
 from oddsmith.combat.campaign import play
 from oddsmith.combat.changes import Change, ColumnSettings, changed
+from oddsmith.combat.conditional import exact as conditional
+from oddsmith.combat.conditional import trials as single_trials
+from oddsmith.combat.conditional.names import Names
 from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import check_settings, lined_up
 from oddsmith.combat.measures import FIGHTS_WON, party_name
@@ -41,6 +44,7 @@ from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals, Outcomes
+from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.declarations import Declared
@@ -325,22 +329,42 @@ class FightNode(RuleNode):
             )
         )
 
-    def _worked_out(self, budget: Budget) -> Marginals:
+    def marginals_given(self, given: Given, budget: Budget) -> Marginals:
+        if self._aims_best:
+            raise OddsmithError(
+                say(
+                    "fight: best play cannot be put under a condition. --advise finds a good order of "
+                    "targets, which can"
+                )
+            )
+        return self._worked_out(budget, given)
+
+    def trials(self, trials: int, rng: Generator) -> single_trials.FightTrials:
+        by_tables = partial(single_trials.by_tables, self.battles, trials, rng)
+        return self.played(trials, rng, by_tables, single_trials.plainly)
+
+    def measures_to_ask(self, marginals: Marginals) -> list[str]:
+        return Names(self.battles).to_ask(marginals)
+
+    def _worked_out(self, budget: Budget, given: Given | None = None) -> Marginals:
         self.entered()
         if self.arguments["party.targeting"] == BEST:
             self.usage().read("party.targeting", BEST)
         try:
-            return self._by_tables(budget, utmost=False)
+            return self._by_tables(budget, given, utmost=False)
         except Unlisted:
             if budget != UTMOST:
                 raise
-        return self._by_tables(budget, utmost=True)
+        return self._by_tables(budget, given, utmost=True)
 
-    def _by_tables(self, budget: Budget, utmost: bool) -> Marginals:
+    def _by_tables(self, budget: Budget, given: Given | None, utmost: bool) -> Marginals:
         battles, audits = self.battles, self.rule.audits
         if not audits.misfit:
             with self.tables(utmost) as tables:
-                found = play(battles, ExactEngine(tables, budget))
+                if given:
+                    found = conditional.marginals_given(battles, given, budget, tables)
+                else:
+                    found = play(battles, ExactEngine(tables, budget))
                 if self.audit(tables):
                     return found
         refusal = NoBestPlayError if self._aims_best else TooLargeError

@@ -15,6 +15,7 @@ from oddsmith.engine.results.provenance import Provenance, provenance_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Bar, Cell, Listing
+from oddsmith.text.notes import worded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,6 +130,13 @@ class FightResult(Result):
     @property
     def summary(self) -> str:
         """How often the party wins, how long it takes, and how likely someone goes down."""
+        if premise := provenance_of(self).premise:
+            return say(
+                "Given {condition}: {summary}", condition=worded(premise.text), summary=self._in_words()
+            )
+        return self._in_words()
+
+    def _in_words(self) -> str:
         if self.unresolved == 1 and not provenance_of(self).cut_off:
             return say("This fight never ends: sooner or later, no one can harm their target.")
         chances = {"win": self._shown("win"), "out": self._shown("party_out")}

@@ -62,6 +62,7 @@ def fight(
     /,
     *more_foes: Any,
     rules: Any = None,
+    given: str | None = None,
     method: str = "auto",
     trials: int | None = None,
     seed: int | None = None,
@@ -72,9 +73,11 @@ def fight(
 ) -> FightResult:
     """How a fight goes, or several in a row.
 
-    The options are those of `sweep`, and the settings those of `encounter`.
+    The options are those of `sweep`, and the settings those of `encounter`. With `given="win"`, every
+    figure is of the fights that the party wins. A condition can also name a character's measure, as in
+    `not Knight.out`, and who goes first, as in `first_side == party`.
     """
-    effort = Effort.checked(method, trials, seed, precision, jobs, executor)
+    effort = Effort.checked(method, trials, seed, precision, jobs, executor, given)
     result = obtain(one_fight(read_encounter(party, foes, *more_foes, rules=rules), settings), effort)
     assert isinstance(result, FightResult)
     return result
@@ -83,8 +86,12 @@ def fight(
 def fought(
     rule: Definition, settings: Mapping[str, Any], effort: Effort, measures: Sequence[str] | None = None
 ) -> tuple[Evaluation, list[FightResult]]:
-    """An encounter's sweep with the whole result of each cell. Several rosters of foes are swept, too."""
+    """An encounter's sweep with the whole result of each cell. Several rosters of foes are swept, too.
+
+    A cell in which a condition never holds has no result. If no cell has one, that is an error.
+    """
     if rule.own["fights"].usual and "fights" not in settings:
         settings = {**settings, "fights": rule.own["fights"].usual}
     found = Evaluation(Grid(rule, settings), effort, measures, keep=True)
-    return found, cast(list[FightResult], [found.result(cell) for cell in range(found.grid.size)])
+    found.require_a_case()
+    return found, cast(list[FightResult], list(map(found.result, found.cells_that_count)))

@@ -167,6 +167,10 @@ class Evaluation:
             return self.trials
         return np.rint(self.trials * self.counted * self.applies.get(name, 1)).astype(np.int64)
 
+    @property
+    def cells_that_count(self) -> list[int]:
+        return list(map(int, np.flatnonzero(self.counted)))
+
     def require_a_case(self) -> None:
         """For an answer about one case, or one that cannot show an empty cell."""
         if not self.counted.any():

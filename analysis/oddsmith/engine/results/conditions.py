@@ -16,7 +16,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,29 +46,35 @@ _SIGNS = {*_COMPARISONS, "and", "or", "not", "(", ")"}
 _ROUNDING = 1e-12
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
+    """Names that differ only in case, or in spaces for underscores, are the same."""
     return "_".join(name.casefold().split())
 
 
 class _Measures:
-    """Finds a measure by its name or by what tables call it, in any case and with spaces for underscores."""
+    """Finds a measure by its name, or by what tables call it in any language."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = visible(names)
         self._spellings: dict[str, str] = {}
         for lang in language.LANGUAGES:
             with language.speaking(lang):
-                self._spellings |= {_plain(language.term(name)): name for name in self.names}
-        self._spellings |= {_plain(name): name for name in self.names}
+                self._spellings |= {
+                    plain(language.term(name)): name for name in self.names if "." not in name
+                }
+        self._spellings |= {plain(name): name for name in self.names}
 
     def find(self, typed: str) -> str | None:
-        return typed if typed in self.names else self._spellings.get(_plain(typed))
+        return typed if typed in self.names else self._spellings.get(plain(typed))
 
     def words_of(self, typed: str) -> dict[str, str]:
         """The words that a measure such as `mood` takes, and the event that stands for each."""
-        start = f"{_plain(typed)}_"
-        found = {name[len(start) :]: name for name in self.names if _plain(name).startswith(start)}
+        start = f"{plain(typed)}_"
+        found = {name[len(start) :]: name for name in self.names if plain(name).startswith(start)}
         return {name: name for name in self.names} if typed == VALUE and not found else found
+
+
+_measures = lru_cache(maxsize=16)(_Measures)
 
 
 @dataclass(frozen=True)
@@ -79,13 +85,17 @@ class _Comparison:
     sign: str
     right: str | float
 
+    @property
+    def names(self) -> list[str]:
+        return [side for side in (self.left, self.right) if isinstance(side, str)]
+
     def _word_test(self, measures: _Measures) -> tuple[dict[str, str], str | None] | None:
         """If it asks whether a measure is some word: that measure's words, and the event for this one."""
         if self.sign not in ("==", "!=") or not isinstance(self.left, str) or not isinstance(self.right, str):
             return None
         words = measures.words_of(self.left)
         event = words.get(self.right) or next(
-            (words[w] for w in words if _plain(w) == _plain(self.right)), None
+            (words[w] for w in words if plain(w) == plain(self.right)), None
         )
         is_a_word = event is not None or (words and measures.find(self.left) is None)
         return (words, event) if is_a_word else None
@@ -95,9 +105,9 @@ class _Comparison:
             if test[1] is None:
                 raise unknown("word", self.right, test[0], rule)
             return
-        for side in (self.left, self.right):
-            if isinstance(side, str) and measures.find(side) is None and _plain(side) not in _TRUTHS:
-                raise unknown("measure", side, measures.names, rule)
+        for name in self.names:
+            if measures.find(name) is None and plain(name) not in _TRUTHS:
+                raise unknown("measure", name, measures.names, rule)
 
     def holds(self, columns: Mapping[str, Array], measures: _Measures) -> Any:
         if test := self._word_test(measures):
@@ -106,7 +116,7 @@ class _Comparison:
         for side in (self.left, self.right):
             name = measures.find(side) if isinstance(side, str) else None
             if name is None:  # a measure that these cases lack is 0 in them
-                sides.append(np.asarray(_TRUTHS.get(_plain(side), 0.0) if isinstance(side, str) else side))
+                sides.append(np.asarray(_TRUTHS.get(plain(side), 0.0) if isinstance(side, str) else side))
                 continue
             sides.append(columns[name])
             if absent(name) in columns:
@@ -121,6 +131,10 @@ class _Comparison:
 class _Logic:
     sign: str
     parts: tuple["_Clause", ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for part in self.parts for name in part.names]
 
     def check(self, measures: _Measures, rule: str) -> None:
         for part in self.parts:
@@ -239,6 +253,11 @@ class Given:
             raise OddsmithError(say("a condition is limited to {limit} characters", limit=MAX_LENGTH))
         return cls(" ".join(text.split()), _Parser(text).whole())
 
+    @property
+    def names(self) -> list[str]:
+        """The measures and words in it, as they were typed."""
+        return self._clause.names
+
     def along_with(self, other: "Given") -> "Given":
         return Given(all_of([self.text, other.text]), _Logic("and", (self._clause, other._clause)))
 
@@ -253,7 +272,7 @@ class Given:
 
         A comparison with a measure that is None does not hold. Cases that are excluded already stay so.
         """
-        found = np.asarray(self._clause.holds(columns, _Measures(columns)))
+        found = np.asarray(self._clause.holds(columns, _measures(tuple(columns))))
         return np.asarray(found & ~columns[EXCLUDED]) if EXCLUDED in columns else found
 
 

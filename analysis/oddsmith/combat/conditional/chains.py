@@ -1,0 +1,245 @@
+"""One fight as a Markov chain whose turns are sparse matrices, so that it can be run both ways.
+
+A table has a row for each situation, and a column for each order of initiative.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.combat.battle import FOES, PARTY, Battle, Condition
+from oddsmith.combat.exact.branching import CALL_COST, Branching, Work
+from oddsmith.combat.exact.by_sides import possible_orders
+from oddsmith.combat.exact.initiative import all_orders, count_orders
+from oddsmith.combat.exact.situations import Situations, take_step
+from oddsmith.combat.exact.whole import branching, order_chances, padded, turns_in
+from oddsmith.combat.sides import Apart
+from oddsmith.combat.tables.indexes import Rows
+from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.chance.budget import UTMOST
+from oddsmith.engine.chance.outcomes import Array
+
+_EDGES_PER_TRANSITION = 2  # these edges are only numbers in a matrix, and cost less than those of a search
+
+
+class Turn:
+    """The ways that one fighter's turn can go, as far as they are known, with the LP that each deals."""
+
+    def __init__(self, actor: int) -> None:
+        self.actor, self.known = actor, np.zeros(0, bool)
+        self._edges: list[tuple[Array, Array, Array, Array]] = []
+        self._matrices: tuple[Any, Any] | None = None
+
+    def add(self, sources: Array, targets: Array, chances: Array, lp: Array) -> None:
+        self._edges.append((sources.astype(np.int32), targets.astype(np.int32), chances, lp))
+        self._matrices = None
+
+    def add_idle(self, situations: Array) -> None:
+        self.add(situations, situations, np.ones(len(situations)), np.zeros(len(situations), np.int32))
+
+    def matrices(self, size: int) -> tuple[Any, Any]:
+        """Both are [to, from]: the chances, and the chances times the LP dealt."""
+        from scipy.sparse import coo_array
+
+        if self._matrices is None or self._matrices[0].shape[0] != size:
+            sources, targets, chances, lp = map(np.concatenate, zip(*self._edges, strict=True))
+            self._edges, deals = [(sources, targets, chances, lp)], np.flatnonzero(lp)
+            self._matrices = (
+                coo_array((chances, (targets, sources)), (size, size)),
+                coo_array(((chances * lp)[deals], (targets[deals], sources[deals])), (size, size)),
+            )
+        return self._matrices
+
+
+class Step(NamedTuple):
+    """A turn, in those orders that have it at one place of the round."""
+
+    turn: Turn
+    orders: Array | slice
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Where the party's columns lead as the fight opens: each row's column, situation and chance by order."""
+
+    columns: Array
+    situations: Array
+    chances: Array
+
+
+class Chain:
+    """`states` has a row for each fighter and a column for each situation. `orders` has one per row."""
+
+    entry: Entry
+    orders: Array
+
+    @property
+    def states(self) -> Array:
+        raise NotImplementedError
+
+    @property
+    def going(self) -> Array:
+        """In which situations both sides stand."""
+        raise NotImplementedError
+
+    def endless(self, reached: Array, is_suspicious: bool) -> Array:
+        """Those of the situations `reached` from which the fight is known never to end."""
+        raise NotImplementedError
+
+    def played(self, number: int, table: Array) -> tuple[Sequence[Step], Array]:
+        """The steps of that round, and the table after them, which may have more situations."""
+        raise NotImplementedError
+
+
+def take(step: Step, table: Array) -> None:
+    table[:, step.orders] = step.turn.matrices(len(table))[0] @ table[:, step.orders]
+
+
+class SidesChain(Chain):
+    """For a fight that comes apart. Its situations are all pairs of the two sides' states."""
+
+    def __init__(self, tables: Tables, battle: Battle, work: Work, party: Condition, apart: Apart) -> None:
+        self._battle, self._work, self._apart = battle, work, apart
+        ours, theirs = apart.sides
+        work.budget.spend("states", ours.size * count_orders(battle) * theirs.size)
+        edges = sum(
+            len(apart.sides[1 - member.side].struck[fighter].sources) * apart.sides[member.side].size
+            for fighter, member in enumerate(battle.fighters)
+            if apart.strikes[fighter]
+        )
+        UTMOST.spend("transitions", edges / _EDGES_PER_TRANSITION)
+        self.orders, chances = possible_orders(tables, battle, apart, work)
+        self._states = np.vstack(
+            [ours.states.states.repeat(theirs.size, axis=1), np.tile(theirs.states.states, ours.size)]
+        )
+        self._going = (ours.stands[:, None] & theirs.stands).ravel()
+        stuck = apart.stuck(battle)
+        self._stuck = np.zeros_like(self._going) if stuck is None else stuck.ravel()
+        known = Rows(len(battle.party))
+        known.number(ours.states.states.T)
+        starts = known.number(party.states.T) * theirs.size + theirs.states.weights.argmax()
+        self.entry = Entry(np.arange(len(starts)), starts, np.tile(chances, (len(starts), 1)))
+        strike = cache(self._strike)
+        self._steps = [
+            Step(strike(actor), orders)
+            for actor, orders in turns_in(tables, self.orders, one_by_one=False)
+            for _ in range(apart.strikes[actor])
+        ]
+
+    def _strike(self, attacker: int) -> Turn:
+        """It moves the victims' side, wherever the attacker stands."""
+        side, turn = self._battle.side_of(attacker), Turn(attacker)
+        own, victims = self._apart.sides[side], self._apart.sides[1 - side]
+        strides = {PARTY: self._apart.sides[FOES].size, FOES: 1}
+        stands, edges = own.up[attacker - self._battle.sides[side].start], victims.struck[attacker]
+
+        def situations(where: Array, of_the_victims: Array) -> Array:
+            own_part, victims_part = np.flatnonzero(where) * strides[side], of_the_victims * strides[1 - side]
+            return np.ravel(own_part[:, None] + victims_part)
+
+        turn.add_idle(situations(~stands, np.arange(victims.size)))
+        turn.add(
+            situations(stands, edges.sources),
+            situations(stands, edges.targets),
+            np.tile(edges.chances, stands.sum()),
+            np.tile(edges.dealt.astype(np.int32), stands.sum()),
+        )
+        return turn
+
+    @property
+    def states(self) -> Array:
+        return self._states
+
+    @property
+    def going(self) -> Array:
+        return self._going
+
+    def endless(self, reached: Array, is_suspicious: bool) -> Array:
+        return np.asarray(reached[self._stuck[reached]])
+
+    def played(self, number: int, table: Array) -> tuple[Sequence[Step], Array]:
+        cost = 4 * table.size * sum(self._apart.strikes) + CALL_COST * len(self._steps)
+        self._work.spend("operations", cost)
+        for step in self._steps:
+            take(step, table)
+        return self._steps, table
+
+
+class _Crediting(Branching):
+    """Its last row of marks has each column's LP dealt, so that columns which differ in that stay apart."""
+
+    def credit(self, columns: Array, lp: Array) -> None:
+        self.marks[-1, columns] += lp
+
+
+def each_column(tables: Tables, battle: Battle, work: Work, party: Condition) -> Branching:
+    """An arena that tells which column of the party each of its own came from, and with what chance."""
+    arena = branching(tables, battle, work, replace(party, weights=np.ones(len(party.weights))))
+    arena.origins = np.arange(arena.width)
+    return arena
+
+
+class WholeChain(Chain):
+    """For any fight. Its situations are found as it gets to them."""
+
+    def __init__(self, tables: Tables, battle: Battle, work: Work, party: Condition) -> None:
+        self._tables, self._work, self._situations = tables, work, Situations(tables, battle, work)
+        self._search: Callable[[], Situations] = partial(Situations, tables, battle, Work(work.budget))
+        arena, orders = each_column(tables, battle, work, party), all_orders(battle)
+        arena.open()
+        chances = order_chances(arena, orders, work) * arena.weights[:, None]
+        possible = chances.any(axis=0)
+        starts = self._situations.number(arena.states, arena.opening)
+        self.orders, self.entry = orders[possible], Entry(arena.origins, starts, chances[:, possible])
+        self._places = turns_in(tables, self.orders, one_by_one=False)
+        self._turns: dict[int, Turn] = {}
+
+    @property
+    def states(self) -> Array:
+        return self._situations.states
+
+    @property
+    def going(self) -> Array:
+        return self._situations.going
+
+    def endless(self, reached: Array, is_suspicious: bool) -> Array:
+        if not is_suspicious:
+            return reached[:0]
+        known = self._situations
+        return np.asarray(reached[self._search().endless(known.states[:, reached], known.openings[reached])])
+
+    def _extend(self, turn: Turn, number: int, reached: Array) -> None:
+        turn.known = np.pad(turn.known, (0, len(reached) - len(turn.known)))
+        if not len(new := np.flatnonzero(reached & ~turn.known)):
+            return
+        turn.known[new], acts = True, self._situations.acts(turn.actor, new)
+        turn.add_idle(new[~acts])
+        if len(sources := new[acts]):
+            arena = self._situations.arena(_Crediting, sources)
+            arena.marks = np.vstack([arena.marks, np.zeros(arena.width, np.intp)])
+            take_step(arena, number, turn.actor)
+            targets = self._situations.number(arena.states, arena.opening)
+            turn.add(sources[arena.origins], targets, arena.weights, arena.marks[-1])
+
+    def played(self, number: int, table: Array) -> tuple[Sequence[Step], Array]:
+        if self._tables.goes_by_round:
+            self._turns = {}
+        steps = []
+        for actor, orders in self._places:
+            step, reached = (
+                Step(self._turns.setdefault(actor, Turn(actor)), orders),
+                table[:, orders].any(axis=1),
+            )
+            if not reached.any():
+                continue
+            self._extend(step.turn, number, np.asarray(reached))
+            table = padded(table, len(self._situations))
+            self._work.budget.spend("states", table.size)
+            edges, width = step.turn.matrices(len(table))[0].nnz, table[:1, orders].size
+            self._work.spend("operations", 8 * (edges + len(table)) * width + CALL_COST)
+            take(step, table)
+            steps.append(step)
+        return steps, table

@@ -1,0 +1,143 @@
+"""A block of simulated fights, with every measure of every trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from oddsmith.combat.battle import PARTY, Aftermath, Battle, Condition, starts_of
+from oddsmith.combat.campaign import by_state, fights_of, of_the_party
+from oddsmith.combat.conditional.names import Names, character_measures
+from oddsmith.combat.logs import NOBODY, FightLog
+from oddsmith.combat.measures import FIGHTS_WON, FIRST, STILL_STANDING, character_key
+from oddsmith.combat.plain import trials as plain_play
+from oddsmith.combat.referee import Referee
+from oddsmith.combat.simulated.engine import SimulatedEngine
+from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.chance.outcomes import (
+    CUT_OFF,
+    EXCLUDED,
+    NEVER_ENDS,
+    UNRESOLVED,
+    VALUE,
+    Array,
+    Columns,
+    Marginals,
+    Outcomes,
+    column,
+    rows_of,
+    visible,
+)
+from oddsmith.engine.results.conditions import Given
+from oddsmith.engine.running.conditioning import excluded_by
+
+
+@dataclass(frozen=True)
+class FightTrials:
+    """`columns` have an entry for each trial, and `falls` are those of the last fight, as in a `FightLog`."""
+
+    battles: Sequence[Battle]
+    columns: Columns
+    falls: Array
+
+    def _count(self, given: Given | None) -> Array:
+        """Which trials count."""
+        everyone = np.ones(len(self.columns["win"]), bool)
+        if given is None:
+            return everyone
+        columns = Names(self.battles).for_a_condition(self.columns)
+        return np.asarray(everyone & ~excluded_by(given, columns))
+
+    def counts(self, given: Given | None) -> Marginals:
+        counted = self._count(given)
+        columns = {name: column(values) for name, values in self.columns.items()}
+        if given:
+            columns[EXCLUDED] = column(~counted)
+        marginals = Outcomes(columns, np.ones((len(counted), 1))).marginals()
+        _, fighters, rounds, changes = self.falls[:, counted[self.falls[0]]]
+        for fighter in range(len(self.battles[-1].fighters)):
+            own = fighters == fighter
+            values = np.append(rounds[own], STILL_STANDING)
+            weights = np.append(changes[own], counted.sum() - changes[own].sum()).astype(float)
+            marginals[character_key("fall", fighter)] = Outcomes(
+                {VALUE: column(values)}, column(weights)
+            ).merged()
+        return marginals
+
+    def rows(self, given: Given | None) -> Columns:
+        names = Names(self.battles)
+        found = {name: self.columns[name] for name in visible(self.columns)}
+        found |= names.who_goes_first(self.columns[FIRST])
+        found |= {
+            name: self.columns[key] for name, key in names.keys(character_measures(self.columns)).items()
+        }
+        return rows_of({name: column(values) for name, values in found.items()}, self._count(given))
+
+
+class _Logging(SimulatedEngine):
+    def __init__(self, tables: Tables, trials: int, rng: Generator, unlisted: set[str]) -> None:
+        super().__init__(tables, trials, rng, unlisted)
+        self.logs: list[FightLog] = []
+
+    def start(self, battle: Battle) -> Condition:
+        self._fresh = replace(super().start(battle), trials=np.arange(self._trials))
+        return self._fresh
+
+    def fight(self, battle: Battle, party: Condition, log: FightLog | None = None) -> Aftermath:
+        self.logs.append(FightLog(self.tables, len(battle.fighters), self._trials))
+        return super().fight(battle, party, self.logs[-1])
+
+
+def _as_they_start(tables: Tables, battles: Sequence[Battle], trials: int, rng: Generator) -> Array:
+    """Each character's state in each trial. It stays so for a foe that the party never gets to."""
+    rows = list(battles[0].fresh(tables, PARTY).states.repeat(trials, axis=1))
+    for foe in (foe for battle in battles for foe in battle.foes):
+        states, chances = starts_of(tables, foe)
+        rows.append(rng.choice(states, trials, p=chances / chances.sum()))
+    return np.array(rows)
+
+
+def by_tables(
+    battles: Sequence[Battle], trials: int, rng: Generator, tables: Tables, unlisted: set[str]
+) -> FightTrials:
+    engine, names, party = _Logging(tables, trials, rng, unlisted), Names(battles), len(battles[0].party)
+    list(fights_of(battles, engine))
+    states = _as_they_start(tables, battles, trials, rng)
+    dealt, is_cut_off = np.zeros(states.shape, np.int64), np.zeros(states.shape, bool)
+    fates, wins = np.zeros(trials, np.int64), np.zeros(trials, np.int64)
+    for number, (battle, log) in enumerate(zip(battles, engine.logs, strict=False)):
+        fought = np.flatnonzero(log.first != NOBODY)
+        cells = np.array(names.places_in(number))[:, None], fought
+        states[cells], dealt[cells] = log.states[:, fought], log.dealt[:, fought]
+        is_cut_off[cells] = log.is_cut_off[fought]
+        has_won, _, is_on = battle.fates(~tables.is_out.take(log.states[:, fought]))
+        fates[fought] = np.where(log.is_cut_off[fought], CUT_OFF, NEVER_ENDS * is_on)
+        wins[fought] += has_won
+
+    is_reached = len(engine.logs) == len(battles)
+    last = engine.logs[-1] if is_reached else FightLog(tables, len(battles[-1].fighters), trials)
+    missed = np.flatnonzero(last.first == NOBODY)
+    at_the_end = states[names.places_in(len(battles) - 1)][:, missed]
+    last.note_round(0, missed, at_the_end, np.zeros(len(missed), bool))
+    is_unfinished = (fates > 0) & (last.first != NOBODY)
+    rounds = np.where(is_unfinished, np.inf, last.rounds) if is_unfinished.any() else last.rounds
+
+    characters = by_state(tables, states)
+    columns = {"win": wins == len(battles), "rounds": rounds}
+    columns |= of_the_party(characters, states[:party], fates == CUT_OFF)
+    if battles[0].is_in_a_row:
+        columns[FIGHTS_WON] = wins
+    for place, own in enumerate(states):
+        columns[character_key("dealt", place)] = dealt[place]
+        for name, values in characters.items():
+            at_the_end = values[own] & ~is_cut_off[place] if values.dtype == bool else values[own]
+            columns[character_key(name, place)] = at_the_end
+    return FightTrials(battles, columns | {FIRST: last.first, UNRESOLVED: fates}, np.hstack(last.falls))
+
+
+def plainly(battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator) -> FightTrials:
+    falls: list[tuple[int, int, int, int]] = []
+    columns = plain_play.each_trial(battles, referee, trials, rng, falls)
+    events = np.array(falls, np.int64).T
+    return FightTrials(battles, columns, events[:, events[2] != STILL_STANDING])
