@@ -35,6 +35,7 @@ def _is_a_game_changed(run: Run, others: dict[str, Any]) -> bool:
 
 
 def _changes(run: Run, given: dict[str, Any], others: dict[str, Any]) -> Answer | bytes:
+    run.refuse_a_condition(say("a game's list of changes"))
     run.expect([*TABLES, *PICTURES, "html"])
     game = edition(name := run.request.names[0])
     if run.edition:
@@ -86,6 +87,7 @@ def compare(run: Run) -> Answer | bytes:
         both = [(rules[0], {}), (rules[-1], others)]
         frame = side_by_side(both, settings, run.effort, measure, encounter_labels(sides))
         return sweep_answer(frame, kind=run.request.kind)
+    run.refuse_a_condition(say("a ranking of readings"))
     run.expect(TABLES)
     ranked = ranking(subjects := subjects_of(rules, settings, run.effort), measure)
     document = {"readings": ranked, "against": readings_of(subjects), **method_of(subjects)}

@@ -42,6 +42,8 @@ def _one_value_each(rule: Encounter, settings: dict[str, Any], what: str) -> dic
 
 
 def _replay(run: Run) -> Answer:
+    if run.request.given:
+        raise OddsmithError(say("--replay tells one fight as it falls, and goes without --given"))
     if run.request.advise or run.request.measure:
         raise OddsmithError(say("--replay tells one fight, and goes without --advise and --measure"))
     run.expect(TABLES_OR_PAGE)
@@ -90,6 +92,7 @@ def fight(run: Run) -> Answer | bytes:
         checked_paper(paper)
     advice = None
     if advise:
+        run.refuse_a_condition("--advise")
         effort = replace(run.effort, trials=run.trials or ADVICE_TRIALS)
         advice = Advice(rule, _one_value_each(rule, settings, "--advise"), effort)
     found, results = fought(rule, settings, run.effort, measures)
@@ -106,14 +109,14 @@ def fight(run: Run) -> Answer | bytes:
         return pd.DataFrame(
             [
                 found.grid.labels(cell) | row
-                for cell, each in enumerate(results)
+                for cell, each in zip(found.cells_that_count, results, strict=True)
                 for row in details_of(each).rows()
             ]
         )
 
     def listings() -> Sequence[Listing]:
         lead, *between, per_character = listings_of(last)
-        if len(results) == 1:
+        if found.grid.size == 1:
             return [
                 replace(
                     lead,

@@ -54,6 +54,7 @@ def solve(run: Run) -> Answer:
     settings, rule = run.settings(), one_rule(run)
     effort = replace(run.effort, trials=run.trials or FIRST_TRIALS)
     if run.request.best_buy and target is None:
+        run.refuse_a_condition("--best-buy")
         found = find_best_buy(rule, vary.split(",") if vary else (), settings, effort, measure)
     elif run.request.best_buy or vary is None or target is None:
         raise OddsmithError(

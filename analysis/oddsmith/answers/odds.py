@@ -11,7 +11,7 @@ from oddsmith.engine import Distribution
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.notation import Formula
 from oddsmith.engine.results import histograms as histogram
-from oddsmith.engine.results.provenance import provenance_of
+from oddsmith.engine.results.provenance import account_columns, provenance_of
 from oddsmith.engine.rules.formulas import formula_rule
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.names import rules_of
@@ -60,6 +60,7 @@ def sweep_answer(
             {name: frame.attrs[name] for name in ("rule", "readings", "seed")}
             | {"assumptions": list(map(translated, frame.attrs["assumptions"]))}
             | _remarks(frame.attrs.get("remarks", ()))
+            | ({"given": frame.attrs["given"]} if "given" in frame.attrs else {})
             | {"rows": frame}
         ),
         lambda: reading.notes(frame),
@@ -78,10 +79,12 @@ def _record(found: Distribution) -> dict[str, Any]:
         name: getattr(found, name)
         for name in ("measure", "mean", "std", "method", "trials", "seed", "unresolved", "readings")
     }
-    outcomes = _outcomes(found).drop(columns=["method", "trials", "unresolved"])
+    account = account_columns(provenance_of(found).premise, provenance_of(found).applies.get(found.measure))
+    outcomes = _outcomes(found).drop(columns=["method", "trials", "unresolved", *account])
     return {
         "rule": provenance_of(found).rule,
         **how,
+        **account,
         "low": found.interval[0],
         "high": found.interval[1],
         "assumptions": list(map(translated, provenance_of(found).assumptions)),
@@ -98,9 +101,8 @@ def distribution_answer(cells: Cells, chance: str = histogram.EXACTLY) -> Answer
 
         parts = [_outcomes(each).assign(**at, measure=each.measure) for at, each in cells]
         leading = [*dict.fromkeys(name for at, _ in cells for name in at), "measure"]
-        return pd.concat(parts, ignore_index=True)[
-            [*leading, *(name for name in parts[0] if name not in leading)]
-        ]
+        whole = pd.concat(parts, ignore_index=True)
+        return whole[[*leading, *(name for name in whole if name not in leading)]]
 
     def document() -> dict[str, Any]:
         records = [at | _record(each) for at, each in cells]
@@ -137,6 +139,8 @@ def table(run: Run) -> Answer:
     if run.request.distribution:
         return distribution_answer(distributions(rule, settings, run.effort, run.request.distribution))
     found = evaluate(rule, settings, run.effort, measures)
+    if found.grid.size == 1:
+        found.require_a_case()
     if run.format in ("csv", "json"):  # the whole frame takes several times the memory of its numbers
         return replace(sweep_answer(tidy_extremes(found)), pieces=lambda: tidy_pieces(found))
     answer = sweep_answer(frame := tidy(found), measures)
@@ -225,6 +229,7 @@ def _stacked(frames: Sequence["pd.DataFrame"]) -> "pd.DataFrame":
         "rule": "",
         "events": [of_checks] * any(are_checks),
         "seed": seeds[0] if seeds else None,
+        "cut_off": any(part.attrs["cut_off"] for part in frames),
         "remarks": [text for part in frames for text in part.attrs["remarks"]],
     }
     return frame

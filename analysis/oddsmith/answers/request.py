@@ -21,6 +21,7 @@ class Request:
     dialect: str | None = None
 
     measure: Sequence[str] = ()
+    given: Sequence[str] = ()
     distribution: str | None = None
     chance: str | None = None
     kind: str | None = None

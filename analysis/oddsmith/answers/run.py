@@ -136,7 +136,11 @@ class Run:
 
     @cached_property
     def effort(self) -> Effort:
-        return Effort.checked(**self.how)
+        return Effort.checked(**self.how, given=self.request.given or None)
+
+    def refuse_a_condition(self, what: str) -> None:
+        if self.request.given:
+            raise OddsmithError(say("{what} is about all cases, and goes without --given", what=what))
 
     def expect(self, formats: Sequence[str]) -> None:
         """Settle the format, and see that the output can be written, before any work."""

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from oddsmith import __version__
-from oddsmith.cli.options import Distribution, Kind, Measure, Measures, Paper, Sheet
+from oddsmith.cli.options import Distribution, Given, Kind, Measure, Measures, Paper, Sheet
 from oddsmith.cli.sharing import asking
 
 # Plain help, since Rich's takes longer to import than the rest of the start-up.
@@ -89,7 +89,11 @@ def rules(
 @app.command()
 @asking(rosters=True)
 def table(
-    words: Words, measure: Measures = None, distribution: Distribution = None, paper: Paper = None
+    words: Words,
+    measure: Measures = None,
+    given: Given = None,
+    distribution: Distribution = None,
+    paper: Paper = None,
 ) -> None:
     """Show a rule's odds as a table.
 
@@ -98,6 +102,7 @@ def table(
     \b
     oddsmith table entaria.check attribute=1..12 wm=-6..6
     oddsmith table action_scenes.duel --distribution rounds
+    oddsmith table action_scenes.duel --given win
     oddsmith table house.py:advantage attribute=3,5,7 -o odds.xlsx
     """
 
@@ -107,6 +112,7 @@ def table(
 def plot(
     words: Words,
     measure: Measure = None,
+    given: Given = None,
     distribution: Distribution = None,
     kind: Kind = None,
     x: Annotated[
@@ -132,6 +138,7 @@ def odds(
             help="Show the chance of reaching each outcome, or of staying within it.",
         ),
     ] = None,
+    given: Given = None,
     sheet: Sheet = False,
     paper: Paper = None,
 ) -> None:
@@ -146,6 +153,7 @@ def odds(
     \b
     oddsmith odds 2d6 1d12 --chance at-least
     oddsmith odds "1w12 + ew >= 13" ew=1..12
+    oddsmith odds 3d6 --given "value >= 10"
     oddsmith odds "/r 6d10!>9>8" --dialect roll20
     oddsmith odds 3d6 4d6kh3 -o stats.png
     """
@@ -156,6 +164,7 @@ def odds(
 def fight(
     words: Annotated[list[str], Argument(metavar="PARTY FOES... [NAME=VALUE]...", hidden=True)],
     measure: Measures = None,
+    given: Given = None,
     paper: Paper = None,
     advise: Annotated[
         bool, Option("--advise", help="Say who matters, whom to strike first, and what a point is worth.")
@@ -175,6 +184,7 @@ def fight(
 
     \b
     oddsmith fight party.csv foes.xlsx -o encounter.pdf
+    oddsmith fight party.csv boss.csv --given "first_side == foes and not win"
     oddsmith fight party.csv boss.csv Oger.lp=6..30 -o boss.png
     oddsmith fight party.csv "bestiary.xlsx#3 Goblin,Ork,reflex=RK"   # some rows; RK is the reflex
     oddsmith fight band.csv titans.csv --rules storypath --advise
@@ -204,6 +214,7 @@ def compare(
         list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the second side alone.")
     ] = None,
     measure: Measure = None,
+    given: Given = None,
     kind: Kind = None,
     paper: Paper = None,
 ) -> None:
@@ -230,6 +241,7 @@ def solve(
         str | None, Option(metavar="VALUE|RULE", help="0.75, 75%, or a rule to draw level with.")
     ] = None,
     measure: Measure = None,
+    given: Given = None,
     best_buy: Annotated[
         bool, Option("--best-buy", help="Find the point that is worth most; --for a,b lists them.")
     ] = False,
@@ -277,7 +289,7 @@ def verify(subject: Annotated[str, Argument(metavar="TARGETS.toml", hidden=True)
     name = "An even duel lasts 4 to 8 rounds"
     rule = "action_scenes.duel"      # or "house.py:name", or party = and foes =
     parameters = { lp = "5..7" }     # every cell must pass
-    measure = "rounds"
+    measure = "rounds"               # with given = "win": of the duels that are won
     min = 4                          # also: above, below
     max = 8
     """

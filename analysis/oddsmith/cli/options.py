@@ -11,6 +11,12 @@ Measures = Annotated[
 Measure = Annotated[
     str | None, Option("--measure", metavar="NAME", help="The measure; the rule's first unless told.")
 ]
+Given = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CONDITION", help='Count only the cases in which this holds: hit, "damage >= 5", "not win".'
+    ),
+]
 Paper = Annotated[str | None, Option(metavar="a4|letter", help="The size of a printed page.")]
 Sheet = Annotated[bool, Option("--sheet", help="Write a PDF with the table, and not the plot alone.")]
 Kind = Annotated[

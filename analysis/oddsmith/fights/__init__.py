@@ -90,8 +90,9 @@ def fought(
 
     A cell in which a condition never holds has no result. If no cell has one, that is an error.
     """
+    is_one_case = Grid(rule, settings).size == 1
     if rule.own["fights"].usual and "fights" not in settings:
         settings = {**settings, "fights": rule.own["fights"].usual}
     found = Evaluation(Grid(rule, settings), effort, measures, keep=True)
-    found.require_a_case()
+    found.require_a_case(found.grid.size - 1 if is_one_case else None)
     return found, cast(list[FightResult], list(map(found.result, found.cells_that_count)))

@@ -64,7 +64,7 @@ def _dice_in(throw: Throw) -> Iterator[Throw]:
             yield from dice
             if not dice and isinstance(each.node, RuleNode):
                 yield each
-        elif re.search(r"[dDwW][0-9F%]", name := repr(each.node)) and len(name) <= _SHORT_NAME:
+        elif re.search(r"[dDwW][0-9F%{]", name := repr(each.node)) and len(name) <= _SHORT_NAME:
             yield each
 
 

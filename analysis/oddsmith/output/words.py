@@ -22,7 +22,11 @@ def words_among(chances: Mapping[str, Array]) -> list[str]:
     for start in ("", *(headline[: at + 1] for at, letter in enumerate(headline) if letter == "_")):
         names = [name for name in chances if name.startswith(start)]
         are_whole = len(names) > 1 and len({np.shape(chances[name]) for name in names}) == 1
-        if are_whole and np.allclose(sum(chances[name] for name in names), 1, rtol=0, atol=1e-9):
+        if not are_whole:
+            continue
+        total = np.asarray(sum(chances[name] for name in names))
+        known = total[~np.isnan(total)]  # no case counts in the other cells
+        if known.size and np.allclose(known, 1, rtol=0, atol=1e-9):
             return names
     return []
 

@@ -99,6 +99,15 @@ def _told_apart(
     return parameters, options
 
 
+def condition_or_parameter(
+    given: Any, parameters: Mapping[str, Any], *rules: Definition
+) -> tuple[Any, dict[str, Any]]:
+    """The condition and the parameters. For a rule with a parameter `given`, `given=` is that parameter."""
+    if given is not None and any("given" in rule.own for rule in rules):
+        return None, {**parameters, "given": given}
+    return given, dict(parameters)
+
+
 def evaluate(
     rule: Definition,
     parameters: Mapping[str, Any],

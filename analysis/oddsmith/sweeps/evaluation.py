@@ -171,10 +171,10 @@ class Evaluation:
     def cells_that_count(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.counted)))
 
-    def require_a_case(self) -> None:
-        """For an answer about one case, or one that cannot show an empty cell."""
-        if not self.counted.any():
-            raise never_holds(self.grid.node(0), self.effort.given, int(self.trials[0]))
+    def require_a_case(self, cell: int | None = None) -> None:
+        """It is an error if no case counts in that cell, or else in any."""
+        if not self.counted[cell].any():
+            raise never_holds(self.grid.node(cell or 0), self.effort.given, int(self.trials[cell or 0]))
 
     def _note_measures(self, cell: int, names: Iterable[str], marginals: Marginals | None) -> None:
         if self.effort.given:

@@ -46,7 +46,7 @@ def tidy_extremes(found: Evaluation) -> "pd.DataFrame":
                 ranked += [np.nan_to_num(np.abs(end - found.values[name])) for end in found.bounds(name)]
         cells += [simulated[each[simulated].argmax()] for each in ranked]
     for shares in (found.counted, *found.applies.values()):
-        cells += [int(shares.argmin()), int(shares.argmax())]
+        cells += [int(shares.argmin()), int(shares.argmax()), int(np.where(shares > 0, shares, 1).argmin())]
     return next(_frames(found, [np.unique(cells)]))
 
 

@@ -171,6 +171,8 @@ def count(value: int) -> str:
 
 
 def number(value: float, digits: int = 2) -> str:
+    if math.isnan(value):  # a mean over no cases
+        return "–"
     if math.isinf(value):
         return _localised("∞" if value > 0 else "-∞")
     return _localised(f"{value:z.{digits}f}" if abs(value) < 1e15 else f"{value:.{digits}e}")
@@ -183,6 +185,8 @@ def percent_sign() -> str:
 def percent(probability: float, digits: int = 1, sign: bool = True) -> str:
     """A probability in percent. Only 0 is shown as 0, and only 1 as 100."""
     unit = percent_sign() if sign else ""
+    if math.isnan(probability):
+        return number(probability)
     if probability in (0, 1):
         return f"{probability * 100:.0f}{unit}"
     # The nudge rounds a half upwards, as readers do, even where floats fall just short of it.
@@ -219,7 +223,7 @@ def _range(low: float, high: float, digits: int, sign: bool) -> str:
 
 def estimate(value: float, low: float, high: float, event: bool, digits: int = 1, sign: bool = True) -> str:
     """A value that may be simulated. What rounds to never or always is given as its interval's bound."""
-    if not event:
+    if not event or math.isnan(value):
         return number(value, digits + 1)
     if is_range(value, low, high):
         return _range(low, high, digits, sign)

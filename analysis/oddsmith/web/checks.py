@@ -1,13 +1,14 @@
 """Checking what stands in the page's boxes before any work, so that a mistake is named at its box.
 
 A mark has the `box` and the `reason`, which calls the box as its label does. A box is `settings.NAME`,
-`edition.NAME`, `goal.NAME`, `trials` or `seed`.
+`edition.NAME`, `goal.NAME`, `given`, `trials` or `seed`.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.errors import NotationError, OddsmithError, quoted
 from oddsmith.inputs.editions import read_by
@@ -84,6 +85,14 @@ def effort_marks(question: Calculation) -> Iterator[Mark]:
     if not re.fullmatch(r"[0-9]{0,18}", seed):
         reason = say("The seed is a whole number, 0 or more, not {text}.", text=quoted(seed))
         yield {"box": "seed", "reason": reason}
+
+
+def condition_marks(text: str) -> Iterator[Mark]:
+    try:
+        if text.strip():
+            Given.of(text)
+    except OddsmithError as error:
+        yield {"box": "given", "reason": f"{language.capitalised(str(error))}."}
 
 
 def percent_in(text: str) -> str | None:

@@ -1,6 +1,6 @@
 """What the page builds its forms from: the rules there are, and the fields of each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,6 +13,7 @@ from oddsmith.combat.fields import Field
 from oddsmith.combat.system import System, system_of
 from oddsmith.combat.targeting import policies_for
 from oddsmith.engine import Choice, Number, Roll
+from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.running.simulation import Effort
@@ -126,10 +127,18 @@ def needed_by(rule: Definition) -> list[str]:
     return [name for name, parameter in rule.parameters.items() if parameter.required and not parameter.usual]
 
 
+def _example_condition(are_events: Mapping[str, bool], measures: Iterable[str]) -> str:
+    """On the rule's first event, if it has one."""
+    if events := [name for name, is_event in are_events.items() if is_event]:
+        return language.term(events[0])
+    return f"{language.term(next(iter(measures), VALUE))} >= 3"
+
+
 def rule_form(sources: Sources, named: Named) -> Data:
     rule = find_rule(sources.rule(named))
     parameters = list(rule.parameters.values())
-    measures: Iterable[str] = rule.measures()
+    known = rule.measures()
+    measures: Iterable[str] = known
     if any(each.required and not each.usual for each in parameters):
         with suppress(OddsmithError):  # the answer will say what is wrong
             ranges = ranges_of(rule)
@@ -151,6 +160,7 @@ def rule_form(sources: Sources, named: Named) -> Data:
         "first_values": first_values,
         "needed": needed_by(rule),
         "measures": [{"value": "", "label": capitalised(say("outcome"))}, *shown] if words else shown,
+        "condition": _example_condition(known, measures),
         "has_choices": rule.aim is not None,
         "games": list(dict.fromkeys([named.source, *(each.game for each in rule.builds_on if each.game)])),
     }

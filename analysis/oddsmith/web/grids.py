@@ -24,7 +24,7 @@ Row = Mapping[str, str]
 _TICKED = "#fighter"  # the user has said that it is no row of totals
 _MOST_ROWS_OPENED = 5_000
 _MOST_COLUMNS_OPENED = 100
-_FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,/%\s]*$|\d*[dDwW]\d))")
+_FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,/%\s]*$|\d*[dDwW][\d{]))")
 
 
 def _cells(row: Row, columns: Iterable[str]) -> dict[str, str]:

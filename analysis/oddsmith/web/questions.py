@@ -53,6 +53,7 @@ class Calculation(Strict):
     paper: Literal["a4", "letter"] = "a4"
     settings: Settings = Field(default_factory=dict)
     edition: Edition | None = None
+    given: Text = ""
 
 
 class DiceOdds(Calculation):

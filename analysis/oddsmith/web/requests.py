@@ -188,7 +188,7 @@ def translated(question: Odds, sources: Sources) -> Translated:
             found = _edition(question, sources)
         case FightOdds():
             found = _fight(question, sources)
-    marks = list(checks.effort_marks(question))
+    marks = [*checks.effort_marks(question), *checks.condition_marks(question.given)]
     if question.edition:
         try:
             found.files[EDITION_FILE] = editions.as_toml(question.edition, sources)
@@ -202,6 +202,7 @@ def translated(question: Odds, sources: Sources) -> Translated:
     found.request = replace(
         found.request,
         edition=EDITION_FILE if question.edition else None,
+        given=[question.given.strip()] if question.given.strip() else (),
         method=question.method,
         trials=question.trials.strip() or None if simulates else None,
         seed=int(question.seed.strip() or 1) if simulates else None,

@@ -10,13 +10,14 @@ from oddsmith.balance.comparing.game_changes import changes_between
 from oddsmith.balance.differences import book_edition, is_amended
 from oddsmith.balance.subjects import shared_out
 from oddsmith.engine.chance.intervals import difference_margins
+from oddsmith.engine.results.provenance import ACCOUNT_COLUMNS, APPLIES, GIVEN_CHANCE
 from oddsmith.engine.results.result import warn_of_unresolved
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.names import is_collection
-from oddsmith.sweeps import reading, run_sweep
+from oddsmith.sweeps import condition_or_parameter, reading, run_sweep
 from oddsmith.sweeps.grid import IS_EVENT, MAX_CELLS, RESULT_COLUMNS, as_rule, column_of, too_many_cells
 from oddsmith.text.language import say
 from oddsmith.text.notes import merge_readings
@@ -32,6 +33,7 @@ def compare(
     *,
     versus: Mapping[str, Any] | None = None,
     measure: str | None = None,
+    given: str | None = None,
     method: str = "auto",
     trials: int | None = None,
     seed: int | None = None,
@@ -40,20 +42,26 @@ def compare(
     """Two rules side by side, or one rule as it is and with the settings in `versus`.
 
     The result is a sweep with the column `variant`: the first, the second, and "difference", which is
-    the second less the first. It goes into `table` and the plots like any other.
+    the second less the first. It goes into `table` and the plots like any other. A condition `given`
+    is put on both sides.
 
     Given a game and an edition, or a game and `versus`, it ranks every rule that moves: a row for each, with
     `rule`, `measure`, `largest_change`, `before`, `after` and `where`. `attrs["unchanged"]` lists the rest.
     An edition alone is compared with its game.
     """
     if _is_game(first):
+        if given is not None:
+            raise OddsmithError(
+                say("a condition is on the measures of one rule; name the rule, not its game")
+            )
         other_game = None if second is None else edition(second)
         before, after = two_editions(edition(first), other_game, versus or {})
         effort = Effort.checked(method, trials, seed)
         return changes_between(before, after, parameters, effort, measure).to_frame()
     (rule, settings), (other, its_settings) = as_rule(first), as_rule(first if second is None else second)
     sides = [(rule, settings), (other, its_settings | dict(versus or {}))]
-    frame = side_by_side(sides, parameters, Effort.checked(method, trials, seed), measure)
+    given, parameters = condition_or_parameter(given, parameters, rule, other)
+    frame = side_by_side(sides, parameters, Effort.checked(method, trials, seed, given=given), measure)
     warn_of_unresolved(frame.attrs["rule"], float(frame["unresolved"].max()), frame.attrs["cut_off"])
     return frame
 
@@ -130,8 +138,12 @@ def _paired(
     _check_size(first, second, shared)
     # A value that is replaced is part of the first side's name.
     first = first.drop(columns=[name for name in names if name in replaced and first[name].nunique() == 1])
+    account = [name for name in ACCOUNT_COLUMNS if name in first or name in second]
+    first, second = (
+        side.reindex(columns=side.columns.union(account, sort=False)) for side in (first, second)
+    )
     both = first.merge(second, "inner" if shared else "cross", shared or None, suffixes=("<1", "<2"))
-    results = [*RESULT_COLUMNS, IS_EVENT]
+    results = [*RESULT_COLUMNS, IS_EVENT, *account]
     one, two = (both[[f"{name}<{n}" for name in results]].set_axis(results, axis=1) for n in (1, 2))
     return both[[name for name in both.columns if "<" not in name]], one, two.assign(measure=one["measure"])
 
@@ -146,8 +158,9 @@ def _difference(one: "pd.DataFrame", two: "pd.DataFrame") -> "pd.DataFrame":
         low=value - down,
         high=value + up,
         trials=trials,
-        method=np.where(trials > 0, "simulate", "exact"),
+        method=np.where(reading.is_simulated(one) | reading.is_simulated(two), "simulate", "exact"),
         unresolved=np.maximum(one["unresolved"], two["unresolved"]),
+        **{name: np.nan for name in (GIVEN_CHANCE, APPLIES) if name in one},  # each side has its own
     )
 
 

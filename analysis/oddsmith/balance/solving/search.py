@@ -44,8 +44,8 @@ SOLVING = phrase("Solving")
 
 def nearest_of(values: Array, target: float) -> int:
     """Its place. Among equals, the one next to a different value: where a plateau begins."""
-    distance = np.abs(values - target)
-    is_tied = distance <= distance.min() + _ROUNDING
+    distance = np.where(np.isnan(values), np.inf, np.abs(values - target))  # NaN: no case counts there
+    is_tied = (distance <= distance.min() + _ROUNDING) & ~np.isnan(values)
     changes = np.abs(np.diff(np.nan_to_num(values))) > _ROUNDING
     at_an_edge = is_tied & (np.append(changes, False) | np.append(False, changes))
     return int((at_an_edge if at_an_edge.any() else is_tied).argmax())
@@ -90,7 +90,8 @@ class Trail:
         with progress.watching(lambda *_: None):  # the work is done, and the bar stays where it is
             self.look([0], effort)
             best = nearest_of(values, goal(self.table)[0])
-            extremes = {int(end) for end in (values.argmin(), values.argmax()) if values[end] != values[best]}
+            known = np.where(np.isnan(values), values[best], values)
+            extremes = {int(end) for end in (known.argmin(), known.argmax()) if values[end] != values[best]}
             self._frames.clear()
             self.look(sorted({*range(len(values))[max(best - 2, 0) : best + 3], *extremes}), effort)
         self.is_sifted = True
@@ -168,7 +169,7 @@ class Trail:
         rows, (values, least, most) = self.table, self._bounds()
         least, most = least - slack - target, most + slack - target
         nearest, furthest = np.maximum(np.maximum(least, -most), 0), np.maximum(-least, most)
-        stays = nearest <= furthest.min() + _ROUNDING
+        stays = ~(nearest > np.fmin.reduce(furthest) + _ROUNDING)  # one without a figure yet stays, too
         kept = set(rows.index[stays])
         for at, (first, last) in enumerate(pairwise(rows.index)):
             if stays[at] or stays[at + 1] or (values[at] < target) != (values[at + 1] < target):

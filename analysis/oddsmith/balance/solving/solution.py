@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from oddsmith.balance.solving.search import Trail
 from oddsmith.balance.wording import too_close
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.results.provenance import ACCOUNT_COLUMNS
 from oddsmith.sweeps import reading
 from oddsmith.sweeps.grid import column_of
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
+from oddsmith.text.notes import worded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,6 +121,8 @@ def solution_of(trail: Trail, name: str, verdict: Nearest, target: float, is_typ
         message += " " + too_close(other)
     elif not clear:
         message += " " + say("Whether the target is within reach is too close to call.")
+    if condition := frame.attrs.get("given"):
+        message = say("Given {condition}: {summary}", condition=worded(condition), summary=message)
     if not message.startswith(name.partition(".")[0] + ":"):  # a fighter's name stays as it is spelt
         message = language.capitalised(message)
     lines = [
@@ -139,6 +143,7 @@ def solution_of(trail: Trail, name: str, verdict: Nearest, target: float, is_typ
         if abs(at - best) == 1
     ]
     how = {key: rows[best][key] for key in ("measure", "low", "high", "method", "trials")}
+    how |= {key: rows[best][key] for key in ACCOUNT_COLUMNS if key in frame}
     how |= {
         "target": target,
         **{key: frame.attrs[key] for key in ("rule", "readings", "seed", "assumptions")},

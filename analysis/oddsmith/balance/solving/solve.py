@@ -22,8 +22,8 @@ from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
-from oddsmith.errors import OddsmithError, TooLargeError, quoted
-from oddsmith.sweeps import evaluate, reading, run_sweep
+from oddsmith.errors import NeverHoldsError, OddsmithError, TooLargeError, quoted
+from oddsmith.sweeps import condition_or_parameter, evaluate, reading, run_sweep
 from oddsmith.sweeps.grid import Grid, as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -52,6 +52,7 @@ def solve(
     /,
     *,
     measure: str | None = None,
+    given: str | None = None,
     method: str = "auto",
     trials: int | None = None,
     seed: int | None = None,
@@ -61,10 +62,11 @@ def solve(
     """The value of one parameter that brings a measure nearest to a goal.
 
     `vary` is the parameter's name, or {name: values}. The goal is a number, or a roll to draw level with:
-    `solve(entaria.check, "wm", entaria.two_rolls(7), attribute=7)`.
+    `solve(entaria.check, "wm", entaria.two_rolls(7), attribute=7)`. A condition `given` is put on both.
     """
     found, preset = as_rule(rule)
-    effort = Effort.checked(method, FIRST_TRIALS if trials is None else trials, seed)
+    given, settings = condition_or_parameter(given, settings, found)
+    effort = Effort.checked(method, FIRST_TRIALS if trials is None else trials, seed, given=given)
     with language.speaking(lang):
         return find_solution(found, vary, goal, preset | settings, effort, measure)
 
@@ -87,10 +89,10 @@ def _searched(rule: Definition, vary: str | Mapping[str, Any]) -> tuple[str, Seq
 
 
 def _far_enough(
-    rule: Definition, settings: Mapping[str, Any], name: str, goal: float, seed: int, measure: str | None
+    rule: Definition, settings: Mapping[str, Any], name: str, goal: float, effort: Effort, measure: str | None
 ) -> range:
     """The usual LP or number of fighters, doubled for as long as a short simulation nears the goal."""
-    usual, glance = rule.parameter(name).usual, Effort("simulate", _GLANCE, seed)
+    usual, glance = rule.parameter(name).usual, Effort("simulate", _GLANCE, effort.seed, given=effort.given)
 
     def excess(value: int) -> float:
         frame = run_sweep(rule, {**settings, name: [value]}, glance, measure)
@@ -144,7 +146,7 @@ def find_solution(
         )
     is_open_ended = isinstance(rule, Encounter) and name.endswith((".lp", ".count")) and isinstance(vary, str)
     if is_open_ended and isinstance(goal, int | float):
-        candidates = _far_enough(rule, settings, name, goal, effort.seed, measure)
+        candidates = _far_enough(rule, settings, name, goal, effort, measure)
 
     spared: set[int] = set()  # fights that did not get the whole budget, being many
 
@@ -174,6 +176,9 @@ def find_solution(
     stage = searched_at = 0
     while True:
         frame = trail.table
+        if frame["value"].isna().all():
+            notes = reading.condition_notes(frame)
+            raise NeverHoldsError(" ".join([say("no value of {name} has a figure.", name=name), *notes]))
         verdict = _judged(frame, *aim(frame))
         best = frame.index[verdict.best]
         around = range(max(best - 1, 0), min(best + 2, len(candidates)))
@@ -227,8 +232,10 @@ def _judged(frame: "pd.DataFrame", target: float, slack: float) -> Nearest:
     if values[best] in (0, 1):  # where no trial went the other way, more trials would only say so again
         rivals &= (values != values[best]) | (np.arange(len(values)) == best)
     below, above = values + noise <= target + _ROUNDING, values - noise >= target - _ROUNDING
-    reach_is_clear = (below.any() and above.any()) or (below | above).all()
-    reached = (values - noise).min() <= target + _ROUNDING and (values + noise).max() >= target - _ROUNDING
+    reach_is_clear = (below.any() and above.any()) or (below | above | np.isnan(values)).all()
+    reached = (
+        np.nanmin(values - noise) <= target + _ROUNDING and np.nanmax(values + noise) >= target - _ROUNDING
+    )
     others = [int(row) for row in np.flatnonzero(rivals) if row != best]
     runner_up = min(others, key=lambda row: distance[row], default=None)
     return Nearest(best, runner_up, rivals, bool(reached), bool(rivals.sum() <= 1 and reach_is_clear))

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from oddsmith.combat.encounters import Encounter
+from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
@@ -45,8 +46,11 @@ class Entry(Strict):
     foes: Names = Field(default_factory=list)
     rules: str | None = None
     parameters: Settings = Field(default_factory=dict)
+    given: str | None = None
 
     def subject(self, folder: Path) -> Definition:
+        if self.given is not None:
+            Given.of(self.given)  # refused now, if it cannot be read
         if (self.rule is None) == (self.party is None) or bool(self.party) != bool(self.foes):
             raise OddsmithError(say("needs either the key 'rule', or 'party' and 'foes'"))
         if self.party:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from oddsmith.balance.differences import under
 from oddsmith.balance.targets.entries import Entry, Seeded, check_ahead
+from oddsmith.engine.results.provenance import GIVEN_CHANCE, GIVEN_THAT
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, located
@@ -19,11 +20,12 @@ from oddsmith.inputs import editions
 from oddsmith.inputs.editions import Edition, applied_to_its_own, fits, load_edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.inputs.words import share_of
-from oddsmith.sweeps import reading, run_sweep
+from oddsmith.sweeps import evaluate, reading
+from oddsmith.sweeps.frames import tidy
 from oddsmith.text import language
 from oddsmith.text.language import say
 from oddsmith.text.listings import Listing, Shown
-from oddsmith.text.notes import ROUNDING
+from oddsmith.text.notes import ROUNDING, worded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,6 +113,8 @@ class Verdict:
     seed: int | None
     readings: dict[str, Any]
     assumptions: list[str]
+    condition: str | None
+    condition_chance: float
     _text: str = field(repr=False)
     _figure: str = field(repr=False)
     _wanted: str = field(repr=False)
@@ -205,7 +209,10 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
 
 def judged(goal: Goal, rule: Definition, effort: Effort) -> Verdict:
     with located(goal.place):
-        return _judged(goal.target, run_sweep(rule, goal.target.parameters, effort, goal.target.measure))
+        target = goal.target
+        found = evaluate(rule, target.parameters, effort.under(target.given), target.measure)
+        found.require_a_case()
+        return _judged(target, tidy(found))
 
 
 def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
@@ -225,6 +232,9 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
     if not event and frame.attrs["cut_off"]:  # what was cut off could move a mean by any amount
         is_known = frame["unresolved"].to_numpy() <= ROUNDING
         missed, met = missed & is_known, met & is_known
+    if (is_empty := np.isnan(values)).all():
+        raise OddsmithError(" ".join([say("there is nothing to judge."), *reading.condition_notes(frame)]))
+    met = met | (is_empty & ~reading.is_simulated(frame))  # no case there breaks it; but trials may miss one
     with np.errstate(invalid="ignore"):
         margin = np.fmin(values - least, most - values)
     worst = frame.iloc[[int(np.lexsort((margin, met, ~missed))[0])]].to_dict("records")[0]
@@ -240,6 +250,10 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
         measured = say("“{measure}” is {value} at its worst, with {where}; wanted: {wanted}.", **words)
     else:
         measured = say("“{measure}” is {value}; wanted: {wanted}.", **words)
+    if target.given:
+        measured = say(
+            "Given {condition}: {summary}", condition=worded(frame.attrs["given"]), summary=measured
+        )
     text = " ".join([f"{language.word(status).upper()}: {target.name}.", measured, *reading.notes(frame)])
     figures = worst["value"], worst["low"], worst["high"]
     how = worst["method"], worst["trials"], frame.attrs["seed"], frame.attrs["readings"]
@@ -253,6 +267,8 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
         where,
         *how,
         assumptions,
+        worst.get(GIVEN_THAT),
+        worst.get(GIVEN_CHANCE, 1.0),
         text,
         figure,
         wanted,

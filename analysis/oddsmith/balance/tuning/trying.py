@@ -26,7 +26,7 @@ _PER_CELL, _PER_SLOW_CELL, _PER_TRIAL = 1 / 1000, 20, 1 / 2000
 _CELLS_AT_ONCE = 1_000_000
 _FIRST_TRIALS = 500
 _CLEAR = 1.7  # times the 95% interval: over three standard errors
-_BARELY = 1e-12
+_BARELY, _HOPELESS = 1e-12, 1e9
 
 
 class OutOfWork(Exception):
@@ -42,20 +42,23 @@ def _shortfalls(
 ) -> tuple[Array, bool, float]:
     """Per combination of `axes`, how far the worst cell is off, or 0; whether that is clear; and the work."""
     grid = Grid(rule, goal.target.parameters | axes)
-    found, (least, most) = Evaluation(grid, effort, None), goal.target.limits
+    found, (least, most) = Evaluation(grid, effort.under(goal.target.given), None), goal.target.limits
     values = found.values.get(verdict.measure, np.zeros(grid.size))
     low, high = found.bounds(verdict.measure) if verdict.measure in found.values else (values, values)
     low, high = widened(values, low, high, widen)
     with np.errstate(invalid="ignore"):
-        off = np.nan_to_num(np.fmax(least - values, values - most), posinf=1e9)
+        off = np.nan_to_num(np.fmax(least - values, values - most), posinf=_HOPELESS)
     # A mean counts by its share of the bound, so that it can be weighed against a chance.
     bounds = [abs(each) for each in (least, most) if math.isfinite(each)]
     scale = 1 if found.is_event.get(verdict.measure) else max(1, *bounds)
     off = np.where((low >= least) & (high <= most), 0, np.maximum(off / scale, _BARELY))
+    off[np.isnan(values) & (found.trials == 0)] = 0  # as in a verdict, where no case counts
     is_clear = bool(((high < least) | (low > most)).any() or not off.any())
     per_cell = _PER_CELL if _is_quick(rule) else _PER_SLOW_CELL
     work = 1 + grid.size * per_cell + _PER_TRIAL * int(found.trials.sum())
-    return off.reshape(-1, *map(len, axes.values())).max(axis=0), is_clear, work
+    shape = -1, *map(len, axes.values())
+    has_no_figure = np.isnan(values).reshape(shape).all(axis=0)
+    return np.where(has_no_figure, _HOPELESS, off.reshape(shape).max(axis=0)), is_clear, work
 
 
 def _tried(

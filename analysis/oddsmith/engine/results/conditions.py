@@ -152,7 +152,8 @@ _Clause: TypeAlias = _Comparison | _Logic
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self._text, self._tokens = text, list(self._read(text))[::-1]
+        self._text = text
+        self._tokens = list(self._read(text))[::-1]
 
     def _read(self, text: str) -> Iterator[str]:
         for match in _TOKEN.finditer(text):
@@ -210,8 +211,8 @@ class _Parser:
         return clause
 
     def _comparison(self) -> _Clause:
-        """A chain such as `3 <= rounds <= 5` holds if each link does. `>= 7` alone is about `value`."""
-        left = VALUE if self._tokens and self._tokens[-1] in _COMPARISONS else self._operand()
+        """A chain such as `3 <= rounds <= 5` holds if each link does."""
+        left = self._operand()
         links: list[_Comparison] = []
         while sign := self._takes(*_COMPARISONS):
             links.append(_Comparison(left, sign, left := self._operand()))
@@ -251,6 +252,8 @@ class Given:
             )
         if len(text) > MAX_LENGTH:
             raise OddsmithError(say("a condition is limited to {limit} characters", limit=MAX_LENGTH))
+        if text.lstrip().startswith(tuple("<>=!≤≥≠")):  # about notation's one measure
+            text = f"{VALUE} {text}"
         return cls(" ".join(text.split()), _Parser(text).whole())
 
     @property

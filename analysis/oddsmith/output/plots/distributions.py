@@ -18,6 +18,7 @@ from oddsmith.engine.results.histograms import (
     chance_title,
     face_label,
     likeliest,
+    never_applies,
     reaching,
     share,
     shared_heading,
@@ -137,6 +138,9 @@ def draw_distribution(
                 limit=style.MOST_LINES,
             )
         )
+    for distribution in distributions:
+        if not len(distribution.outcomes):
+            raise never_applies(distribution)
     if any(isinstance(each, FaceDistribution) for each in distributions):
         return _draw_faces(ax, distributions, title, notes)
     places, chances, width, cuts = binned(distributions)
@@ -200,7 +204,8 @@ def plot_distribution(
 
 
 def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) -> Sequence[Axes]:
-    draw_distribution(axes[0], [result["rounds"]], [], say("How long it lasts"), [])
+    titled = provenance_of(result).titled
+    draw_distribution(axes[0], [result["rounds"]], [], titled(say("How long it lasts")), [])
     standing, battle = details_of(result).standing(), details_of(result).battle
     last = result["rounds"].quantile(0.995 * (1 - result.unresolved))
     standing = standing[: max(2, int(min(last, len(standing))) + 1)]
@@ -216,7 +221,7 @@ def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) 
     axes[1].set_ylim(0, 1)
     style.numbered(axes[1], "y", percent=True)
     style.numbered(axes[1], "x", whole=True)
-    style.finish(axes[1], say("Who is still standing"), say("after round"), title, notes)
+    style.finish(axes[1], titled(say("Who is still standing")), say("after round"), title, notes)
     style.lay_out(axes[1])
     label_lines(axes[1], xs, lines, names)
     return axes

@@ -31,6 +31,8 @@ _FITS_ACROSS = 40  # characters
 def shown_measures(frame: "pd.DataFrame", measure: str | None) -> tuple[list[str], "pd.DataFrame"]:
     """The measure named; or else the headline, or the few words that it is one of. And their rows."""
     first, rows = reading.one_measure(frame, measure)
+    if rows["value"].isna().all():
+        raise OddsmithError(" ".join([say("there is nothing to plot."), *reading.condition_notes(rows)]))
     if measure is None and 0 < len(words := words_in(frame)) <= style.MOST_LINES:
         return words, frame[frame[MEASURE].isin(words)]
     return [first], rows
@@ -124,7 +126,7 @@ def _draw_bars(ax: Axes, pivot: Pivot, title: str, notes: Sequence[str]) -> Axes
     """Nothing lies between two words, so a line would mislead. The largest is on top."""
     values, series = style.drawable(pivot.values), len(pivot.column_values)
     order = np.arange(len(values))
-    are_dice = all(re.match(r"[0-9]*[dDwW][0-9%]", str(word)) for word in pivot.row_values)
+    are_dice = all(re.match(r"[0-9]*[dDwW][0-9%{]", str(word)) for word in pivot.row_values)
     if not are_dice and pivot.rows != reading.VARIANT:  # those have an order of their own
         order = np.argsort(-np.nan_to_num(pivot.values).sum(axis=1), kind="stable")
     thickness, handles = 0.8 / series, []

@@ -4,13 +4,14 @@
 const FORMAT = 2; // format 1 has no number in it
 
 const START = {
-  dice: { expressions: ["3d6", "4d6kh3", "d20"], settings: {}, chance: "exactly", dialect: "" },
+  dice: { expressions: ["3d6", "4d6kh3", "d20"], settings: {}, chance: "exactly", dialect: "", given: "" },
   rules: {
     source: "entaria",
     name: "check",
     settings: { attribute: "1..12", wm: "-2..2" },
     suggested: null, // the values that the rule opened with
     measure: "",
+    given: "", // a condition on the measures
     at: {}, // of each range, the value whose distribution is shown
     others: {}, // what was entered for the rules that were chosen before
     view: "odds",
@@ -26,6 +27,7 @@ const START = {
     settings: {},
     others: {}, // the settings of the systems that were chosen before
     view: "odds",
+    given: "",
     goal: { who: "", column: "lp", values: "", percent: "70" }, // `who` is a side, or the key of a row
     withEdition: false,
   },

@@ -2,7 +2,7 @@
 
 import { button, el, fill, iconButton, labelled, newId, section, select, switcher, textBox } from "./dom.js";
 import { sheetAndPlot } from "./downloads.js";
-import { effortForm, valueBox } from "./fields.js";
+import { conditionBox, effortForm, valueBox } from "./fields.js";
 import { Panel } from "./panel.js";
 import { limits } from "./server.js";
 import { save, state } from "./state.js";
@@ -57,7 +57,7 @@ export function diceScreen(signal) {
     changed();
   };
   const [list, values, views, full] = [el("div.expressions"), el("div.fields"), el("div"), el("p.help")];
-  const panel = new Panel(signal, views);
+  const panel = new Panel(signal, views, conditionBox(dice, changed, ">= 10"));
   const more = button(t("Add a roll"), () => add(""));
   const example = ([text, meaning]) =>
     button([el("code", {}, text), el("span", {}, meaning)], () => add(text));
@@ -159,7 +159,7 @@ export function diceScreen(signal) {
       hear,
       notesFirst: true,
       downloads: sheetAndPlot(),
-      name: [dice.expressions.join(" "), dice.chance !== "exactly" && view.label],
+      name: [dice.expressions.join(" "), dice.chance !== "exactly" && view.label, dice.given],
       unanswered: hasRolls
         ? t("Mend the marked roll, and the odds follow.")
         : t("Type a roll, such as 2d6+1."),

@@ -6,7 +6,7 @@ import { editionOf, isAmended, state } from "./state.js";
 import { t } from "./words.js";
 
 const OTHER = "\0";
-const isSeveral = (text) => /\.\.|,/.test(text);
+const isSeveral = (text) => /\.\.|,/.test(text.replace(/\{[^}]*\}/g, ""));
 
 // A box for a value, a list or a range.
 export function valueBox(value, change, properties) {
@@ -138,6 +138,18 @@ export const settingsFor = (fields, settings) =>
   Object.fromEntries(
     Object.entries(settings).filter(([name]) => fields.some((field) => field.name === name)),
   );
+
+// For a screen whose odds can be put under a condition, which it keeps as `own.given`.
+export function conditionBox(own, changed, example) {
+  const oninput = (event) => {
+    own.given = event.target.value;
+    changed();
+  };
+  const box = textBox({ value: own.given, oninput, placeholder: t("e.g. {example}", { example }) });
+  const field = labelled(t("Given that"), box, { box: "given" });
+  field.classList.add("condition");
+  return field;
+}
 
 export function effortForm(changed) {
   const { effort } = state;

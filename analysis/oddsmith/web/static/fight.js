@@ -3,7 +3,7 @@
 import { button, checkbox, el, fill, labelled, switcher } from "./dom.js";
 import { sheetAndPlot } from "./downloads.js";
 import { exampleFor } from "./examples.js";
-import { editionSwitch, effortForm, form, settingsFor } from "./fields.js";
+import { conditionBox, editionSwitch, effortForm, form, settingsFor } from "./fields.js";
 import { aimOf, goalForm, settleGoal } from "./goal.js";
 import { grid } from "./grid.js";
 import { Panel } from "./panel.js";
@@ -42,7 +42,8 @@ export function fightScreen(signal) {
   ];
   const [viewing, goal, effort, unused] = [el("div"), el("div"), el("div"), el("div.stack")];
   const [body, fields] = [el("div.stack"), el("div.stack")];
-  const panel = new Panel(signal, viewing, goal);
+  const condition = conditionBox(own, changed, t("win and rounds <= 4"));
+  const panel = new Panel(signal, viewing, goal, condition);
   let [described, rosters, grids, edition, showsAll, drawing] = [];
   let isLoaded = false; // whether `described` is of the files as they are now
 
@@ -54,6 +55,7 @@ export function fightScreen(signal) {
 
   function drawViews() {
     keepingPlace(viewing, () => fill(viewing, switcher(t("Show"), views, own.view, view)));
+    condition.hidden = own.view !== "odds";
     const hasGoal = described && own.view === "balance";
     if (hasGoal) settleGoal(own.goal, rosters, described.columns);
     keepingPlace(goal, () => fill(goal, hasGoal && goalForm(own.goal, rosters, described.columns, changed)));
@@ -110,15 +112,17 @@ export function fightScreen(signal) {
     const asked =
       view === "balance" ? { goal: { side: aim.side, who: aim.who, column, values, percent } } : { view };
     const tactics = withTargets(settingsFor(described.fields, own.settings), rosters);
+    const given = view === "odds" ? own.given : "";
     const viewLabel = views.find(({ value }) => value === view).label;
     panel.ask(
-      { ask: "fight", system: { source, name }, ...rosters, ...tactics, edition, ...asked },
+      { ask: "fight", system: { source, name }, ...rosters, ...tactics, edition, given, ...asked },
       {
         downloads: view === "odds" ? sheetAndPlot() : { sheet: t("PDF sheet") },
         name: [
           t("Fight"),
           rosters.foes.map(nameOf).join(" "),
           viewLabel,
+          given,
           view === "replay" && state.effort.seed,
         ],
         actions: { balance: takeSolution, advice: takeTargets, replay: anotherFight }[view],

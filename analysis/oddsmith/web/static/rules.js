@@ -2,7 +2,7 @@
 
 import { el, fill, labelled, section, select, switcher } from "./dom.js";
 import { sheetAndPlot } from "./downloads.js";
-import { editionSwitch, effortForm, form, settingsFor } from "./fields.js";
+import { conditionBox, editionSwitch, effortForm, form, settingsFor } from "./fields.js";
 import { findings } from "./listings.js";
 import { Panel } from "./panel.js";
 import { keepingPlace } from "./place.js";
@@ -39,7 +39,8 @@ export function rulesScreen(signal) {
     ...(described.has_choices ? [{ value: "strategy", label: t("Best play") }] : []),
     { value: "review", label: t("Review") },
   ];
-  const hasMeasure = () => described.measures.length > 1 && ["odds", "distribution"].includes(own.view);
+  const showsOdds = () => ["odds", "distribution"].includes(own.view);
+  const hasMeasure = () => described.measures.length > 1 && showsOdds();
 
   // A plot has room for a few distributions, so of a long range the reader picks one value.
   function drawPicks(ranges = []) {
@@ -59,9 +60,10 @@ export function rulesScreen(signal) {
     const { source, name, at, view } = own;
     const settings = settingsFor(described.fields, own.settings);
     const measure = described.measures.find(({ value }) => value === own.measure) ?? described.measures[0];
+    const given = showsOdds() ? own.given : "";
     const viewLabel = viewsOffered().find(({ value }) => value === view).label;
     panel.ask(
-      { ask: "rule", rule: { source, name }, settings, at, view, measure: measure?.value, edition },
+      { ask: "rule", rule: { source, name }, settings, at, view, measure: measure?.value, given, edition },
       {
         downloads: view === "review" ? { sheet: t("PDF sheet") } : sheetAndPlot(),
         name: [
@@ -70,6 +72,7 @@ export function rulesScreen(signal) {
           edition && (edition.name || t("My edition")),
           viewLabel,
           hasMeasure() && measure.label,
+          given,
         ],
         hear: (part) => part.marks && drawPicks(part.picks),
         ...(view === "review" ? { ranking: findings() } : { notesFirst: view !== "strategy" }),
@@ -87,13 +90,16 @@ export function rulesScreen(signal) {
     const set = (name) => (value) => {
       own[name] = value;
       measures.hidden = !hasMeasure();
+      condition.hidden = !showsOdds();
       changed();
     };
     const measures = select(described.measures, own.measure || described.measures[0]?.value, set("measure"), {
       "aria-label": t("Measure"),
       hidden: !hasMeasure(),
     });
-    fill(views, switcher(t("Show"), viewsOffered(), own.view, set("view")), measures);
+    const condition = conditionBox(own, changed, described.condition);
+    condition.hidden = !showsOdds();
+    fill(views, switcher(t("Show"), viewsOffered(), own.view, set("view")), measures, condition);
   }
 
   function drawForm() {
@@ -127,12 +133,13 @@ export function rulesScreen(signal) {
 
   // Each rule keeps what was entered for it.
   function picked(key) {
-    const { settings, suggested, measure, at } = own;
-    const isEntered = JSON.stringify(settings) !== JSON.stringify(suggested) || measure;
-    if (isEntered) own.others[keyOf(own)] = { settings, suggested, measure, at };
+    const { settings, suggested, measure, at, given } = own;
+    const isEntered = JSON.stringify(settings) !== JSON.stringify(suggested) || measure || given;
+    if (isEntered) own.others[keyOf(own)] = { settings, suggested, measure, at, given };
     Object.assign(
       own,
       JSON.parse(key),
+      { given: "" },
       own.others[key] ?? { settings: null, suggested: null, measure: "", at: {} },
     );
     delete own.others[key];

@@ -29,6 +29,10 @@ class Context:
     party: Any
     source: Recipe
 
+    def under(self, entry: kinds.Sweep) -> "Context":
+        """For an entry, which may have a condition."""
+        return replace(self, effort=self.effort.under(entry.given))
+
     def sweep(
         self, rule: Definition, settings: dict[str, Any], measures: str | Sequence[str] | None
     ) -> "pd.DataFrame":
@@ -70,10 +74,18 @@ def described(section: kinds.Section, rules: Sequence[Definition]) -> kinds.Sect
     return section
 
 
+def _condition_notes(frames: Sequence["pd.DataFrame"]) -> list[str]:
+    """Of all of them together, so that each condition is told once."""
+    import pandas as pd
+
+    return reading.condition_notes(frames[0] if len(frames) == 1 else pd.concat(frames)) if frames else []
+
+
 def swept_block(block: Block, frames: Sequence["pd.DataFrame"]) -> Block:
     """The block, with how the numbers of its sweeps were obtained."""
-    simulated = [frame for frame in frames if frame["trials"].any()]
+    simulated = [frame for frame in frames if reading.is_simulated(frame).any()]
     notes = [note for frame in simulated for note in reading.method_notes(frame)]
+    notes += _condition_notes(frames)
     notes += [note for frame in frames for note in reading.unresolved(frame)]
     notes += caution_notes(text for frame in frames for text in frame.attrs["cautions"])
     readings: dict[str, Any] = {}

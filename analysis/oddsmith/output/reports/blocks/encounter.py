@@ -90,7 +90,7 @@ def _outcome(results: Sequence[FightResult]) -> Block:
             f"{term(name)} {language.interval(*each.interval, each.is_event)}" for name, each in last.items()
         ]
         block.notes.append(capitalised(language.listed(spans)) + ".")
-    block.notes += unresolved_notes(how.unresolved, how.cut_off)
+    block.notes += how.condition_notes() + unresolved_notes(how.unresolved, how.cut_off)
     if (fights := len(details_of(last).node.battles)) > 1:
         block.notes.append(
             say(
@@ -101,7 +101,7 @@ def _outcome(results: Sequence[FightResult]) -> Block:
         )
     if len(results) > 1:
         cells = [_measures(each) for each in results]
-        labels = [str(number) for number in range(1, len(results) + 1)]
+        labels = [str(len(details_of(result).node.battles)) for result in results]
         block.panels = [Panel([name for _, name in tiles], labels, cells, capitalised(term("fights")))]
     elif details_of(last).is_a_day:
         lasting = details_of(last).lasting()

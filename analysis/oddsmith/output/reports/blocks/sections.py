@@ -25,6 +25,7 @@ from oddsmith.sweeps.frames import tidy
 from oddsmith.sweeps.grid import Grid
 from oddsmith.text import language
 from oddsmith.text.counts import counted
+from oddsmith.text.notes import with_condition
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ def _line(
     line: kinds.Line, rule: Definition, more: dict[str, Any], context: Context
 ) -> tuple["pd.DataFrame", Panel]:
     """One measure along the one swept parameter."""
-    whole = context.sweep(rule, line.parameters | more, line.measure)
+    whole = context.under(line).sweep(rule, line.parameters | more, line.measure)
     measure, frame = reading.one_measure(whole, line.measure)
     (pivot,) = pivots(frame, MEASURE, next(iter(reading.swept(frame)), ""), [measure])
     return frame, panel_of(pivot, frame, names_measure=False)
@@ -46,7 +47,10 @@ def _strip(section: kinds.StripSection, rules: list[Definition], context: Contex
         frame, line = _line(row, rule, {}, context)
         frames.append(frame)
         lines.append(line)
-        labels.append(context.label(row.label, row, [rule]) or f"{reading.heading(frame)}: {line.labels[0]}")
+        label = context.label(row.label, row, [rule])
+        labels.append(
+            with_condition(label, row.given) if label else f"{reading.heading(frame)}: {line.labels[0]}"
+        )
     panel = replace(
         lines[0],
         labels=labels,
@@ -78,7 +82,8 @@ def _party(section: kinds.PartySection, rules: list[Definition], context: Contex
                 frames.append(frame)
             header, heading = lines[values[0]].header, context.label(column.label, column, [rule])
             panel.header += header
-            panel.groups.append((heading or language.capitalised(language.term(trait)), len(header)))
+            heading = with_condition(heading or language.capitalised(language.term(trait)), column.given)
+            panel.groups.append((heading, len(header)))
             for cells, own in zip(panel.cells, traits[trait], strict=True):
                 cells += ["–"] * len(header) if own is None else lines[own].cells[0]
     block = swept_block(Block(panels=[replace(panel, shaded=[])]), frames)
@@ -92,11 +97,12 @@ def _plot(section: kinds.PlotSection, rule: Definition, context: Context) -> Blo
     grid, as_distribution = Grid(rule, section.parameters), section.style == "distribution"
     wanted = [section.measure] if section.measure else None
     found = Evaluation(grid, context.effort, wanted, keep=as_distribution or grid.size == 1)
+    found.require_a_case()
     measures, frame = shown_measures(tidy(found), section.measure)
     if as_distribution or (grid.size == 1 and len(measures) == 1):
-        results = list(map(found.result, range(grid.size)))
+        results = list(map(found.result, found.cells_that_count))
         distributions = [each[section.measure or next(iter(each))] for each in results]
-        cells = map(grid.labels, range(grid.size))
+        cells = map(grid.labels, found.cells_that_count)
         names = [language.listed(counted(*each) for each in cell.items()) for cell in cells]
         draw = partial(distribution_figure, distributions, names)
     else:
@@ -132,6 +138,8 @@ def _contents(section: kinds.Section, rules: list[Definition], context: Context)
 
 
 def blocks_of(section: kinds.Section, rules: list[Definition], context: Context) -> list[Block]:
+    if isinstance(section, kinds.Sweep):
+        context = context.under(section)
     if isinstance(section, kinds.TableSection):  # its words follow its sliders
         return [replace(table_block(section, rules[0], context), width=section.width)]
     blocks = _contents(section, rules, context)

@@ -9,6 +9,7 @@ import numpy as np
 from oddsmith.balance.wording import spelt
 from oddsmith.engine import Roll
 from oddsmith.engine.chance.intervals import chance_intervals
+from oddsmith.engine.results.provenance import GIVEN_CHANCE
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.output.pivots import MEASURE, label
 from oddsmith.output.reports.document import Slider
@@ -86,7 +87,8 @@ def with_measures(
         unseen = np.zeros(len(trials))  # the upper end of the interval for what no trial showed
         if (simulated := trials > 0).any():
             unseen[simulated] = chance_intervals(unseen[simulated], trials[simulated])[1]
-        parts += [cells.assign(measure=name, value=0.0, low=0.0, high=unseen) for name in missing]
+        zero = np.where(cells.get(GIVEN_CHANCE, 1) == 0, np.nan, 0.0)
+        parts += [cells.assign(measure=name, value=zero, low=zero, high=zero + unseen) for name in missing]
     whole = pd.concat(parts, ignore_index=True)
     whole.attrs = frame.attrs
     return whole.assign(is_event=whole[MEASURE].map(events))

@@ -14,6 +14,7 @@ from oddsmith.output.reports.blocks.panels import joined, panel_of
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.recipes import kinds
 from oddsmith.sweeps import reading
+from oddsmith.text.language import say
 from oddsmith.text.notes import reading_notes
 from oddsmith.text.spelling import unknown
 
@@ -49,6 +50,8 @@ def table_block(section: kinds.TableSection, rule: Definition, context: Context)
     sliding = bool(tracks) and context.page.on_screen
 
     printed = _sweep(rule, section.parameters, section.measure, bool(tracks), context)
+    if len(printed) == len(reading.measures(printed)) and not tracks and printed["value"].isna().all():
+        raise OddsmithError(" ".join([say("there is nothing to show."), *reading.condition_notes(printed)]))
     every_measure = MEASURE in chosen_axes(printed, section.rows, section.columns) and not section.measure
     present = reading.measures(printed)
     measures = section.measure or (present if every_measure else present[:1])

@@ -258,6 +258,8 @@ class StrategySection(Sweep, Section):
 
     def prepared(self, rules: list[Definition], force: InForce) -> Self:
         ready = self.filled(rules[0], force)
+        if self.given is not None:
+            raise OddsmithError(say("a strategy is for all cases, and goes without 'given'"))
         strategy_grid(rules[0], ready.parameters).node(0)
         return ready
 
