@@ -179,7 +179,7 @@ def test_in_the_app_each_rule_keeps_its_condition_and_a_review_goes_without(page
     expect(page.get_by_label("Given that")).to_be_empty()
     page.get_by_label("Rule").first.select_option(label="Check")
     expect(page.get_by_label("Given that")).to_have_value("success")
-    page.get_by_text("Review", exact=True).click()
+    page.get_by_role("radio", name="Review").check()
     expect(page.get_by_label("Given that")).to_be_hidden()
     expect(settled(page)).not_to_contain_text("Given: ")
 

@@ -141,7 +141,8 @@ def test_the_wins_and_the_losses_add_up_to_the_whole_fight(rosters, settings):
 
 def assert_fits(simulated, exact):
     assert simulated.condition_chance == pytest.approx(exact.condition_chance, abs=3 / simulated.trials**0.5)
-    assert figures(simulated) == pytest.approx(figures(exact), rel=0.05, abs=2.5 / simulated.trials**0.5)
+    noise = 3 / simulated.trials**0.5  # over three standard errors, for a figure that spreads by its own size
+    assert figures(simulated) == pytest.approx(figures(exact), rel=noise, abs=noise)
 
 
 @pytest.mark.parametrize(("rosters", "settings"), FIGHTS.values(), ids=FIGHTS)
