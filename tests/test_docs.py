@@ -13,7 +13,7 @@ import oddsmith
 from oddsmith.inputs.names import built_in_rules
 from support import DATA, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -74,7 +74,7 @@ def test_every_rule_and_reading_is_on_its_games_page_and_every_public_name_in_th
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in text_of(PAGES[0])] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in text_of(PAGES[0])] == []
 
 
 def test_every_word_of_the_public_surface_is_in_the_manual():

@@ -22,7 +22,7 @@ def test_all_that_release_1_offered_is_still_there_but_for_the_wrong_dice_of_act
     rules = ("duel", "health_save", "stabilise", "strike", "takedown", "treat")
     assert lines_of("public-1.0.0.txt") - offered() == {f"action_scenes.{each}(dice='2d6')" for each in rules}
     assert {f"action_scenes.{each}(dice='1d10')" for each in rules} <= offered()
-    # The step in docs/upgrading.md: 8 or more on 2d6 reaches 11.
+    # The step in CHANGELOG.md: 8 or more on 2d6 reaches 11.
     assert action_scenes.health_save(3, dice="2d6").exact()["full"].mean == pytest.approx(21 / 36)
 
 
