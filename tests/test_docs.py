@@ -74,7 +74,9 @@ def test_every_rule_and_reading_is_on_its_games_page_and_every_public_name_in_th
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in text_of(PAGES[0])] == []
+    assert [
+        page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in text_of(PAGES[0])
+    ] == []
 
 
 def test_every_word_of_the_public_surface_is_in_the_manual():

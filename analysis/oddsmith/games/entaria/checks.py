@@ -77,7 +77,7 @@ def successes(rolls: Values, attribute: Values, wm: Values) -> Values:
     return pool(rolls, passes(attribute, wm)).sum().throw()
 
 
-@rule
+@rule(vectorized=True)
 def joker(
     attribute: Attribute,
     wm: WM = 0,
@@ -87,7 +87,7 @@ def joker(
     return {"success": successes(1 + jokers, attribute, wm) > 0}
 
 
-@rule
+@rule(vectorized=True)
 def series(attribute: Attribute, wm: WM = 0, *, rolls: Rolls) -> Measures:
     """Several checks must all succeed, as in balancing, shadowing or running across country."""
     return {"success": successes(rolls, attribute, wm) == rolls}

@@ -100,7 +100,7 @@ def _against_one_die(
     return settled(tie, first["tied"], {"first": first["success"], "second": wins_second})
 
 
-def _twice(attacker: int, defender: int, tie: str, defender_die: Roll, die_stays: bool) -> tuple[bool, bool]:
+def _twice(attacker: Values, defender: Values, tie: str, defender_die: Roll, die_stays: bool) -> Values:
     if die_stays:
         both = _against_one_die(attacker, defender, tie, defender_die).throw()
         return both["first"], both["second"]
@@ -108,7 +108,7 @@ def _twice(attacker: int, defender: int, tie: str, defender_die: Roll, die_stays
     return contest.throw(), contest.throw()
 
 
-@rule
+@rule(vectorized=True)
 def two_opposed(
     attacker: Attribute,
     defender: Attribute,
@@ -123,10 +123,10 @@ def two_opposed(
     first, second = _twice(
         attacker + attacker_wm, defender + defender_wm, tie, defender_die, defender_rolls == "once"
     )
-    return {"success": first and second}
+    return {"success": first & second}
 
 
-@rule
+@rule(vectorized=True)
 def joker_opposed(
     attacker: Attribute,
     defender: Attribute,
@@ -141,7 +141,7 @@ def joker_opposed(
     first, second = _twice(
         attacker + attacker_wm, defender + defender_wm, tie, defender_die, joker_rerolls == "own"
     )
-    return {"success": first or second}
+    return {"success": first | second}
 
 
 @rule(vectorized=True)
@@ -161,7 +161,7 @@ def save(
     return settled(tie, attack["tied"] & ~is_natural, {"saved": is_natural | ~attack["success"]})
 
 
-@rule
+@rule(vectorized=True)
 def sneak(
     dexterity: Attribute,
     detect: Attribute,
@@ -172,5 +172,5 @@ def sneak(
     tie: Tie = "defender",
 ) -> Measures:
     """One roll must beat each guard's own. Stealing and hiding work alike."""
-    keenest = defender_die if guards == 1 else pool(guards, defender_die).highest()
+    keenest = defender_die if np.all(guards == 1) else pool(guards, defender_die).highest()
     return {"success": wins(dexterity + wm, detect, tie, defender_die=keenest).throw()}

@@ -25,7 +25,7 @@ from oddsmith.games.entaria.rounding import rounded_up
 from oddsmith.games.entaria.terms import WM, Attribute, Face, JumpRolls, Measures, Stake, Tie, Values, YesNo
 
 
-@rule(chosen="risk", gains="profit")
+@rule(vectorized=True, chosen="risk", gains="profit")
 def gamble(
     intelligence: Attribute,
     risk: Annotated[int, Number(range(11), low=0)],
@@ -35,9 +35,9 @@ def gamble(
     gamble_payout: GamblePayout,
 ) -> Measures:
     """A check at WM −risk wins a share of the stake for each point of risk."""
-    if passes(intelligence, wm - risk).throw():
-        return {"profit": round(risk * gamble_payout, 12), "success": True}
-    return {"profit": -1.0 if stake == "lost" else 0.0, "success": False}
+    success = passes(intelligence, wm - risk).throw()
+    loss = -1.0 if stake == "lost" else 0.0
+    return {"profit": np.where(success, np.round(risk * gamble_payout, 12), loss), "success": success}
 
 
 @rule(vectorized=True, assumes="A price falls no lower than nothing.")
@@ -60,6 +60,11 @@ def haggle(
 
 
 @rule
+def _harder_each_step(strength: Attribute, wm: WM, steps: int, wm_per_step: int) -> bool:
+    return all(passes(strength, wm + step * wm_per_step).throw() for step in range(1, steps + 1))
+
+
+@rule(vectorized=True)
 def jump(
     strength: Attribute,
     wm: WM = 0,
@@ -78,13 +83,13 @@ def jump(
     """Past a free distance by size, each started step in length or height is harder."""
     free = high_jump[size] if direction == "high" else long_jump[size]
     if direction == "long" and run_up == "yes":
-        free += run_up_metres
-    steps = max(rounded_up((metres - free) / jump_step[direction]), 0)
+        free = free + run_up_metres
+    steps = np.maximum(rounded_up((metres - free) / jump_step[direction]), 0)
     if jump_rolls == "one":
-        return {"success": steps == 0 or passes(strength, wm + steps * jump_wm).throw()}
+        return {"success": (steps == 0) | passes(strength, wm + steps * jump_wm).throw()}
     if jump_rolls == "each":
         return {"success": successes(steps, strength, wm + jump_wm) == steps}
-    return {"success": all(passes(strength, wm + step * jump_wm).throw() for step in range(1, steps + 1))}
+    return {"success": _harder_each_step(strength, wm, steps, jump_wm).throw()}
 
 
 @process(start=(0, False))
@@ -118,7 +123,7 @@ def interrogate(
     }
 
 
-@rule
+@rule(vectorized=True)
 def stun(
     melee: Attribute,
     dodge: Attribute,
@@ -130,8 +135,8 @@ def stun(
     tie: Tie = "defender",
 ) -> Measures:
     """A hit, and then strength against constitution, knocks a victim out for some minutes."""
-    success = wins(melee + wm, dodge, tie).throw() and wins(strength + wm, constitution, tie).throw()
-    return {"success": success, "minutes": minutes_die.throw() if success else 0}
+    success = wins(melee + wm, dodge, tie).throw() & wins(strength + wm, constitution, tie).throw()
+    return {"success": success, "minutes": np.where(success, minutes_die.throw(), 0)}
 
 
 @process(start="free")
@@ -156,7 +161,7 @@ def grapple(
     return {"held": struggle["never_held"] == 0, "rounds": struggle["steps"] - 1}
 
 
-@rule
+@rule(vectorized=True)
 def impress(
     charisma: Attribute,
     other_charisma: Attribute,
@@ -167,10 +172,10 @@ def impress(
 ) -> Measures:
     """A won opposed roll makes someone helpful for some hours."""
     success = wins(charisma + wm, other_charisma, tie).throw()
-    return {"success": success, "hours": hours_die.throw() if success else 0}
+    return {"success": success, "hours": np.where(success, hours_die.throw(), 0)}
 
 
-@rule
+@rule(vectorized=True)
 def first_aid(
     intelligence: Attribute,
     wm: WM = 0,
@@ -181,5 +186,5 @@ def first_aid(
 ) -> Measures:
     """A check heals some LP, if the patient has any left."""
     success = passes(intelligence, wm).throw()
-    healed = first_aid_lp if success and lp > 0 else 0
-    return {"lp_healed": healed if max_lp is None else min(healed, max(max_lp - lp, 0)), "success": success}
+    most = first_aid_lp if max_lp is None else np.clip(max_lp - lp, 0, first_aid_lp)
+    return {"lp_healed": np.where(success & (lp > 0), most, 0), "success": success}

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from oddsmith import Choice, Number, d, rule
 from oddsmith.games.entaria.checks import passes, series, successes, until_success
 from oddsmith.games.entaria.constants import (
@@ -25,7 +27,7 @@ from oddsmith.games.entaria.terms import (
 )
 
 
-@rule(assumes="A figure scaled by gravity is rounded down.")
+@rule(vectorized=True, assumes="A figure scaled by gravity is rounded down.")
 def fall(
     metres: Height,
     constitution: Attribute,
@@ -40,7 +42,7 @@ def fall(
         damage = rounded_down(metres * gravity) + damage_die.throw() - constitution
     else:
         damage = rounded_down((metres + damage_die.throw() - constitution) * gravity)
-    damage = max(damage, 0)
+    damage = np.maximum(damage, 0)
     return {"damage": damage, "critical": damage >= critical_damage}
 
 
@@ -62,7 +64,7 @@ def climb(
     return {"success": False, "damage": fallen["damage"], "critical": fallen.get("critical", False)}
 
 
-@rule
+@rule(vectorized=True)
 def endurance(
     constitution: Attribute,
     wm: WM = 0,

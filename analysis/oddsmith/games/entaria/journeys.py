@@ -20,7 +20,7 @@ def travel(
 ) -> Measures:
     """Each point of movement covers some metres a minute. Overload costs points."""
     rounded = rounded_up if overload_steps == "started" else rounded_down
-    return {"metres": max(movement - rounded(excess_kg / overload_kg), 0) * travel_metres * minutes}
+    return {"metres": max(movement - int(rounded(excess_kg / overload_kg)), 0) * travel_metres * minutes}
 
 
 @rule

@@ -1,11 +1,13 @@
 """Rounding as on paper: 100 × 1.15 is 115, though floats make it 114.99999999999999."""
 
-import math
+import numpy as np
+
+from oddsmith.games.entaria.terms import Values
 
 
-def rounded_down(value: float) -> int:
-    return math.floor(value + 1e-10 + abs(value) * 1e-15)
+def rounded_down(value: Values) -> Values:
+    return np.floor(value + 1e-10 + abs(value) * 1e-15).astype(int)
 
 
-def rounded_up(value: float) -> int:
+def rounded_up(value: Values) -> Values:
     return -rounded_down(-value)
