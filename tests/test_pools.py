@@ -320,6 +320,31 @@ def test_bad_input_says_what_is_wrong(make, message):
         make()
 
 
+@rule
+def sometimes():
+    face = d(4).throw()
+    return {"high": face if face > 2 else None}
+
+
+@pytest.mark.parametrize("method", ["exact", "simulate"])
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda die: pool(2, die),
+        lambda die: pool(2, die).sum(),
+        lambda die: pool(2, die).highest(),
+        lambda die: pool(2, die).count(0),
+        lambda die: pool(3, die).ranks(1, 3),
+        lambda die: pool([die, d(2)]).count(0),
+        lambda die: pool(2, d(4)).without(pool(1, die)).sum(),
+        lambda die: pool(2, d(4)).pairs(pool(1, die)),
+    ],
+)
+def test_a_die_that_may_be_none_does_not_count_as_0(ask, method):
+    with pytest.raises(OddsmithError, match="may be None"):
+        getattr(ask(sometimes().only("high")), method)()
+
+
 def test_one_pool_against_itself_is_refused_in_a_rule():
     @rule
     def mirror():

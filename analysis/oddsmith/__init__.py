@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from oddsmith.engine.rolls import pool
     from oddsmith.engine.rules.constants import assume
     from oddsmith.engine.rules.parameters import Choice, Dice, Number, Reading
+    from oddsmith.engine.rules.repeating import repeated_if
     from oddsmith.errors import OddsmithError, RuleWarning, UnresolvedWarning
     from oddsmith.fights import encounter, fight
     from oddsmith.inputs.editions import edition
@@ -53,8 +54,8 @@ __all__ = [
     "Reading", "Result", "Roll", "Rule", "RuleWarning", "Scene", "UnresolvedWarning", "advise", "assume",
     "best_buy", "choose", "compare", "constant", "d", "deck", "edition", "encounter", "explore", "export",
     "fight", "given", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy",
-    "pool", "process", "rank_readings", "replay", "report", "review", "roll", "rule", "score", "set_language",
-    "solve", "strategy", "sweep", "table", "tune", "verify",
+    "pool", "process", "rank_readings", "repeated_if", "replay", "report", "review", "roll", "rule", "score",
+    "set_language", "solve", "strategy", "sweep", "table", "tune", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that `oddsmith --help` does not wait for NumPy, pandas or Matplotlib.
@@ -88,6 +89,7 @@ _HOMES = {
     "engine.rolls": ["pool"],
     "engine.rules.constants": ["assume"],
     "engine.rules.parameters": ["Choice", "Dice", "Number", "Reading"],
+    "engine.rules.repeating": ["repeated_if"],
     "errors": ["OddsmithError", "RuleWarning", "UnresolvedWarning"],
     "fights": ["encounter", "fight"],
     "inputs.editions": ["edition"],

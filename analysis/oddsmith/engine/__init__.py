@@ -6,7 +6,6 @@ These are the names that the other packages mostly need.
 from oddsmith.engine.calls.choosing import choose
 from oddsmith.engine.calls.conditions import given
 from oddsmith.engine.calls.scoring import score
-from oddsmith.engine.dice.composite import repeated_if
 from oddsmith.engine.results.distribution import Distribution
 from oddsmith.engine.results.result import Result
 from oddsmith.engine.rolls import Roll, d, pool
@@ -19,5 +18,5 @@ from oddsmith.engine.rules.stepping import Done
 
 __all__ = [
     "Choice", "Dice", "Distribution", "Done", "Number", "Reading", "Result", "Roll", "Rule", "choose",
-    "constant", "d", "given", "pool", "process", "repeated_if", "roll", "rule", "score",
+    "constant", "d", "given", "pool", "process", "roll", "rule", "score",
 ]  # fmt: skip

@@ -171,6 +171,7 @@ class Roll:
         possible = odds.only(odds.weights[:, 0] > 0).columns
         if node.shows != NUMBERS:
             return ascending(set(node.faces_in(possible)))
+        node.require_numbers(possible)
         return sorted(set(node.measure_in(possible, VALUE)[:, 0].tolist()))
 
     def _then(self, build: Callable[..., Node], *details: Any) -> "Roll":

@@ -60,8 +60,8 @@ def split_at_commas(text: str) -> list[str]:
 
 
 def _is_a_range(item: str) -> bool:
-    """Two dots inside braces belong to dice notation, as in d{1..4, 6}."""
-    return ".." in item and "{" not in item
+    """Two dots among a die's own faces belong to dice notation, as in d{1..4, 6}."""
+    return ".." in item and not re.search(r"[dDwW]\{", item)
 
 
 def values_of(name: str, text: str) -> Any:

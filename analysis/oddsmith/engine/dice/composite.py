@@ -34,11 +34,6 @@ from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Derived, Node
 _MOST_REPEATS = 200
 
 
-def repeated_if(condition: Any, measures: Mapping[str, Any]) -> dict[str, Any]:
-    """For a vectorised rule to return: `measures`, but where `condition` holds all is rolled again."""
-    return {**measures, AGAIN: condition}
-
-
 class Composite(Node):
     """A subclass supplies its `parts` and `apply`, which works on arrays of their outcomes."""
 

@@ -49,6 +49,7 @@ def values_of(die: Node, columns: Columns) -> Array:
     """The numbers that one die of a pool shows."""
     if UNRESOLVED in columns and columns[UNRESOLVED].any():
         raise OddsmithError(say("{roll} may never end, so it cannot be one of a pool's dice", roll=repr(die)))
+    die.require_numbers(columns)
     if VALUE not in columns:
         names = visible(columns)
         raise OddsmithError(

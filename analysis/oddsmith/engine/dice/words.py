@@ -81,6 +81,7 @@ class Shows(Derived, Composite):
     def apply(self, parts: list[Columns]) -> Columns:
         (columns,) = parts
         if self.source.shows == NUMBERS:
+            self.source.require_numbers(columns)
             return {VALUE: np.isin(self.source.measure_in(columns, VALUE), self.faces)}
         wanted = set(self.faces)
         return {VALUE: column([face in wanted for face in self.source.faces_in(columns)])}

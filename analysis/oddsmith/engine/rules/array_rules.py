@@ -31,6 +31,7 @@ from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.guarded import guarded
 from oddsmith.engine.rules.linear import Linear, NotLinear, plain
 from oddsmith.engine.rules.plain_rules import PlainNode
+from oddsmith.engine.rules.repeating import REPEATS
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
@@ -94,7 +95,7 @@ class _ArrayCall(Call):
                 raise _NeedsFaces
             inner = _ArrayCall(node, self._outcomes, self._asked)
             measures = inner.run()
-            if AGAIN in measures or inner.holds is not None:  # only its own dice are thrown again
+            if REPEATS in measures or inner.holds is not None:  # only its own dice are thrown again
                 raise _NeedsFaces
             return measures
         if self._outcomes is None:
@@ -228,10 +229,10 @@ class ArrayNode(RuleNode, Composite):
 
     def apply(self, parts: list[Columns]) -> Columns:
         if self._goes_face_by_face:
-            return parts[0]
+            return {AGAIN if name == REPEATS else name: values for name, values in parts[0].items()}
         call, columns = _ArrayCall(self, iter(parts), []), dict[str, Any]()
         for name, values in call.run().items():
-            columns |= _columns_of(name, self.rule.name, values, call.holds)
+            columns |= _columns_of(AGAIN if name == REPEATS else name, self.rule.name, values, call.holds)
         return columns if call.holds is None else columns | {EXCLUDED: ~call.holds}
 
     def work_out(self, budget: Budget) -> Outcomes:

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from oddsmith import Number, Roll, d, pool, rule
-from oddsmith.engine import repeated_if
+from oddsmith import Number, Roll, d, pool, repeated_if, rule
 from oddsmith.games.entaria.checks import naturals_of
 from oddsmith.games.entaria.constants import GameDice, Target
 from oddsmith.games.entaria.terms import (
