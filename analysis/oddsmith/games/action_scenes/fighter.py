@@ -2,9 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from oddsmith.combat import Column, Fighter
-from oddsmith.engine import Number, Reading, roll
-from oddsmith.errors import OddsmithError
+from oddsmith import Column, Fighter, Number, OddsmithError, Reading, roll
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.medicine import stabilise, treat
 from oddsmith.games.action_scenes.terms import FULL_LP, MAX_LP, CriticalState, Overflow, RolledDice

@@ -2,8 +2,7 @@
 
 from typing import Annotated, Self
 
-from oddsmith.combat import Scene
-from oddsmith.engine import Number, Roll
+from oddsmith import Number, Roll, Scene
 from oddsmith.games.action_scenes.combat import strike
 from oddsmith.games.action_scenes.fighter import Combatant
 from oddsmith.games.action_scenes.medicine import treat

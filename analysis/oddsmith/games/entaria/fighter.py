@@ -2,8 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from oddsmith.combat import Column, Fighter
-from oddsmith.engine import Number, Roll, rule
+from oddsmith import Column, Fighter, Number, Roll, rule
 from oddsmith.games.entaria.constants import GameDice
 from oddsmith.games.entaria.contests import opposed, two_opposed
 from oddsmith.games.entaria.terms import DefenderRolls, JokerRerolls

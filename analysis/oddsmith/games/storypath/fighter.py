@@ -2,8 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from oddsmith.combat import Column, Fighter, Scene
-from oddsmith.engine import Number, Reading, constant
+from oddsmith import Column, Fighter, Number, Reading, Scene, constant
 from oddsmith.games.storypath.actions import ambush, attack, pool
 
 Pool = Annotated[int, Number(range(1, 13), low=0, high=100)]
