@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oddsmith import sweep
+from oddsmith import strategy, sweep
 from oddsmith.inputs.house_rules import load_house_file
 from support import DATA, assert_simulation_fits
 
@@ -29,3 +29,9 @@ def test_the_last_box_of_a_card_has_a_whole_distribution_that_its_simulation_fit
     assert exact["points"].mean == pytest.approx(70 / 3)  # each of five dice is worth 14/3
     assert exact["points"].outcomes.tolist() == list(range(5, 31))
     assert_simulation_fits(card.simulate(20_000, seed=1), exact)
+
+
+def test_the_strategy_for_one_box_is_found_by_default_and_names_the_dice_to_keep():
+    found = strategy(QUESTIONS.one_box, where={"hand[0]": 2, "hand[2]": 2, "hand[3]": 5})
+    assert found.value == pytest.approx(2.30143213, abs=1e-8)
+    assert set(found.choices["best"]) == {"(2, 2, 2)"}

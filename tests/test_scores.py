@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+from itertools import combinations
+from unittest import mock
 
 import hypothesis
 import numpy as np
@@ -16,6 +18,7 @@ from oddsmith import (
     choose,
     d,
     given,
+    pool,
     process,
     rule,
     score,
@@ -23,7 +26,7 @@ from oddsmith import (
     sweep,
 )
 from oddsmith.engine.rules import processes
-from oddsmith.engine.worlds import entry
+from oddsmith.engine.worlds import calling, entry
 from support import assert_same_odds, assert_simulation_fits, odds
 from ways import over_worlds, plain, stepping_into_all
 
@@ -289,6 +292,42 @@ def test_a_strategy_tells_what_each_option_scores_from_there_on():
     choices = strategy(press_on).choices.set_index("thrown")
     assert choices["best"][[3, 4]].tolist() == ["throw", "stop"]
     assert choices["worth of throw"][2] == pytest.approx(1.5 + 5 / 6 * 0.5)
+
+
+@every_way
+def test_a_strategy_tells_situations_apart_by_what_their_step_has_scored(way):
+    @process(start=0, maximise="points")
+    def gift(_):
+        score(points=d(3).throw())
+        score(points=choose([1, 2]))
+        return Done()
+
+    with way():
+        choices = strategy(gift).choices
+    assert sorted(choices["worth of 2"]) == [3, 4, 5] and set(choices["best"]) == {2}
+    assert len(choices.columns.intersection(["points scored", "throw 1"])) == 1
+
+
+def test_a_game_of_keeping_dice_has_the_same_strategy_however_it_is_run():
+    @rule(maximise="value")
+    def three_alike():
+        hand = pool(3, d(3)).throw()
+        for _ in range(2):
+            kept = choose(sorted({some for count in range(4) for some in combinations(hand, count)}))
+            hand = tuple(sorted(kept + pool(3 - len(kept), d(3)).throw()))
+        return sum(hand) * (hand[0] == hand[2])
+
+    def told():
+        found = strategy(three_alike)
+        choices = found.choices
+        worths = choices.filter(like="worth of").mul(choices["visits"], axis=0)
+        return {"value": found.value, "habit": found.habit_value, **worths.sum().to_dict()}
+
+    with plain():
+        truth = told()
+    with over_worlds(), mock.patch.object(calling, "_MANY_WORLDS", 0):
+        assert told() == pytest.approx(truth)
+        assert means_of(three_alike)["value"] == pytest.approx(truth["value"])
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,13 @@ class _Leaf:
 
 def _cuts(variable: Variable, rows: Array, weights: Array) -> Iterator[tuple[Array, Callable[[int], Array]]]:
     """The sums on one side of each way to cut, and what gives the values on that side."""
+    from scipy.sparse import csc_array
+
     size, codes = len(variable.values), variable.codes[rows]
     present = np.flatnonzero(np.bincount(codes))
     if len(present) > 1:
-        sums = np.column_stack([np.bincount(codes, each, size)[present] for each in weights.T])
+        has_value = csc_array((np.ones(len(rows)), codes, np.arange(len(rows) + 1)), (size, len(rows)))
+        sums = (has_value @ weights)[present]
         if variable.is_number:
             yield sums.cumsum(axis=0)[:-1], lambda cut: np.arange(size) < present[cut + 1]
         else:

@@ -13,7 +13,7 @@ from oddsmith.engine.calls.choosing import Seen
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.engine.rules.solving import Solved
 
-_SAME_WORTH, _MOST_WORTHS = 1e-9, 2_000_000
+_SAME_WORTH, _MOST_WORTHS = 1e-9, 8_000_000
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,9 @@ class Places:
 def blocks_of(solved: Solved, cell: int, settings: Mapping[str, Any]) -> list[tuple[bool, Block]]:
     found, first = [], solved.game.states
     for question, size in solved.recorder.blocks:
-        assert question.seen is not None
-        block = Block(question.seen, cell, np.arange(first, first + size), settings)
-        found.append((question.opponent, block))
+        if question.seen:  # else there is nothing to choose, and ways merely meet
+            block = Block(question.seen, cell, np.arange(first, first + size), settings)
+            found.append((question.opponent, block))
         first += size
     return found
 
@@ -120,6 +120,8 @@ def _variable(parts: Sequence[Any], sizes: Sequence[int]) -> Variable:
     numbers: dict[tuple[bool, Any], int] = {}  # True is not 1 here
     codes, start = np.empty(sum(sizes), np.intp), 0
     for part, size in zip(parts, sizes, strict=True):
+        if size == 1 and isinstance(part, np.ndarray):
+            part = part.item()
         is_many = isinstance(part, np.ndarray)
         distinct, index = np.unique(part, return_inverse=True) if is_many else ([part], 0)
         listed = [each.item() if isinstance(each, np.generic) else each for each in distinct]

@@ -250,6 +250,11 @@ def _is_a_value(value: Any) -> bool:
     return any("__eq__" in vars(each) for each in type(value).__mro__[:-1])
 
 
+def scored_so_far(scores: Mapping[str, Any] | None) -> dict[str, Any]:
+    """What the step has scored before a choice is part of each worth, and so tells situations apart."""
+    return {f"<{name} scored": amount for name, amount in (scores or {}).items()}
+
+
 def history(tape: Sequence[tuple[Any, int]]) -> dict[str, Any]:
     """The throws and choices so far, for situations that no variable tells apart. "<" marks their names."""
     found: dict[str, Any] = {}

@@ -22,7 +22,7 @@ from oddsmith.engine.calls.call import (
     hidden_condition,
     too_many_throws,
 )
-from oddsmith.engine.calls.choosing import Choices, Decided, Question, history, origin_of
+from oddsmith.engine.calls.choosing import Choices, Decided, Question, history, origin_of, scored_so_far
 from oddsmith.engine.calls.freezing import Unfreezable
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.sources import Odds, Source, Unfinished
@@ -184,7 +184,9 @@ class Enumeration(Call):
         self._require_a_way_on()
         tape, choices = self.tape, self.choices
         if seen := question.seen:
-            question = question._replace(seen=seen._replace(known=seen.known | history(tape)))
+            question = question._replace(
+                seen=seen._replace(known=seen.known | history(tape) | scored_so_far(self.scores))
+            )
         choices.loose_edges.append((origin_of(tape, self.owner), choices.situations, self._chance))
         if self.made + len(self._waiting) + question.options > self._most:
             raise TooManyWays

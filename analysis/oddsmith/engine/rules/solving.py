@@ -52,7 +52,7 @@ class Recorder:
             blocks = [(question.options, question.opponent, size) for question, size in choices.blocks]
             options, opposed, sizes = np.array(blocks).T
             graph.add_situations(options.repeat(sizes), opposed.astype(bool).repeat(sizes))
-            if choices.blocks[0][0].seen:
+            if any(question.seen for question, _ in choices.blocks):
                 self.blocks += choices.blocks
         batches = found.as_batches()
         for batch in one_per_form(batches):  # together, since most of their states are the same ones

@@ -5,7 +5,7 @@ variable, in the first frame. Both need the table to see the call. Where Python 
 the helper around it is stepped into, or else the function is played plainly.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -49,6 +49,11 @@ def sifted(machine: Machine, table: Table, condition: Value) -> tuple[list[Table
 
 def _holds(condition: Any) -> bool:
     return bool(checked_condition(condition))
+
+
+def scores_in(table: Table) -> Sequence[Value]:
+    """Names and amounts, in turns."""
+    return table.heap[table.frames[0][SCORES]].parts if SCORES in table.frames[0] else ()
 
 
 @cache

@@ -29,7 +29,7 @@ from oddsmith.engine.worlds.asides import scored, sifted
 from oddsmith.engine.worlds.branches import Branch, taken_by_all
 from oddsmith.engine.worlds.callees import Callee, callee_of, spread
 from oddsmith.engine.worlds.columns import Vector, distinct
-from oddsmith.engine.worlds.deciding import ORIGIN, decided
+from oddsmith.engine.worlds.deciding import ORIGIN, decided, join_origins
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.machine import Machine, Results
@@ -41,6 +41,7 @@ from oddsmith.engine.worlds.throwing import Thrower
 
 # Up to so many cases, Python calls a helper more quickly than the table steps through it.
 _FEW_CASES, _FEW_CASES_WITH_LOOPS = 40, 2000
+_MANY_WORLDS = 200
 _KEPT = "<kept>"  # the variable for what a caller needs again after a call
 Dice = Sequence[tuple[str, int | None]]  # the parameters that are to be thrown, each with its place in a list
 
@@ -242,6 +243,10 @@ class Caller(Machine):
 
     def throw(self, table: Table, operation: Any, step: Step) -> Results:
         """The operation gives a roll, which is thrown."""
+        # For a strategy a choice keeps all variables, so options come to the same only some steps later.
+        is_described = self.evaluator.play and self.evaluator.play.described
+        if is_described and len(table.factors) == 1 and len(table.factors[0].weights) > _MANY_WORLDS:
+            join_origins(table, self.choices)
         uses = step.after.get(step.target or "", ())
         keys = sorted((use.key for use in uses if type(use) is Key), key=repr)
         found: Results = []

@@ -10,7 +10,7 @@ hand had. They then lead on to one further situation, with nothing to choose, an
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from types import CellType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,10 +23,12 @@ from oddsmith.engine.calls.choosing import (
     known_in,
     label_of,
     offered,
+    scored_so_far,
 )
 from oddsmith.engine.calls.freezing import MAPPINGS, thawed
 from oddsmith.engine.calls.references import contents
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.worlds.asides import scores_in
 from oddsmith.engine.worlds.columns import Vector, distinct, stacked
 from oddsmith.engine.worlds.machine import Machine, Results
 from oddsmith.engine.worlds.meeting import met
@@ -37,6 +39,15 @@ ORIGIN, CELL = "<origin>", "<cell>"  # variables of the first frame
 _FEW_OPTIONS = 4  # so many go on in tables of their own
 _WORTH_JOINING = 2  # options for each that is left
 _CHOSEN = "<chosen>"
+
+
+class _Situations(NamedTuple):
+    """A table multiplied out; each row's origin and situation; and a row for each situation."""
+
+    factor: Factor
+    origins: Array
+    numbers: Array
+    firsts: Array
 
 
 @cache
@@ -70,8 +81,7 @@ def decided(
             else:
                 found += [(after, after.frames[-1].pop(_CHOSEN)) for after in taken]
     for after in met(many):
-        if not is_described:
-            _join_origins(after, choices)
+        join_origins(after, choices)
         found.append((after, after.frames[-1].pop(_CHOSEN)))
     return found
 
@@ -92,10 +102,11 @@ def _offers(
 
 def _one_question_each(table: Table, is_described: bool) -> Iterator[Table]:
     """Tables in which it is the same who chooses and, for a strategy, all that is told in words."""
-    settled = table.flat(table.held if is_described else table.held[1:]).columns
+    settled = table.flat(table.held[1:2]).columns
     if is_described and not settled:
         everything = table.flat(value for frame in table.frames[1:] for value in frame.values())
         settled = [column for column in everything.columns if column.type is object]
+        settled += table.flat(scores_in(table)[::2]).columns
         for kind, parts in map(table.heap.__getitem__, everything.refs):
             keys = parts[len(parts) % 2 :: 2] if kind.cls in MAPPINGS else parts if kind.cls is set else ()
             settled += table.flat(keys).columns
@@ -106,8 +117,7 @@ def _one_question_each(table: Table, is_described: bool) -> Iterator[Table]:
         yield from _one_question_each(part, is_described)
 
 
-def _situations_in(table: Table) -> tuple[Factor, Array, Array, Array]:
-    """The table multiplied out; each row's origin and situation; and a row for each situation."""
+def _situations_in(table: Table) -> _Situations:
     live = table.live()
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
@@ -116,10 +126,21 @@ def _situations_in(table: Table) -> tuple[Factor, Array, Array, Array]:
     live = table.live()
     table.frames[0][ORIGIN] = origin
     arrays = [values for column, values in factor.columns.items() if column in live]
-    return factor, origins, *distinct(arrays or [np.zeros(size, int)], table.meter)
+    return _Situations(factor, origins, *distinct(arrays or [np.zeros(size, int)], table.meter))
 
 
-def _arrive(table: Table, choices: Choices, found: tuple[Factor, Array, Array, Array]) -> int:
+def _by_their_offers(table: Table, found: _Situations) -> tuple[_Situations, list[int]]:
+    """Numbered so that those with the same options and habit are together; and how many each offer has."""
+    arrays = [found.factor.columns[column].take(found.firsts) for column in table.flat(table.held).columns]
+    if not arrays:
+        return found, [len(found.firsts)]
+    offers = distinct(arrays, table.meter)[0]
+    order = offers.argsort(kind="stable")
+    in_order = found._replace(numbers=order.argsort().take(found.numbers), firsts=found.firsts.take(order))
+    return in_order, np.bincount(offers).tolist()
+
+
+def _arrive(table: Table, choices: Choices, found: _Situations) -> int:
     """Note the ways to those situations, and leave a world for each, with no origin. Returns their number."""
     factor, origins, situations, firsts = found
     choices.edges.append((origins, situations + choices.situations, factor.weights * table.weight))
@@ -129,7 +150,8 @@ def _arrive(table: Table, choices: Choices, found: tuple[Factor, Array, Array, A
     return len(firsts)
 
 
-def _join_origins(table: Table, choices: Choices) -> None:
+def join_origins(table: Table, choices: Choices) -> None:
+    """Where many worlds differ in their origins alone, let them go on as one, from a new origin."""
     factor, *_, firsts = found = _situations_in(table)
     if len(factor.weights) >= _WORTH_JOINING * len(firsts):
         size = _arrive(table, choices, found)
@@ -142,10 +164,15 @@ def _join_origins(table: Table, choices: Choices) -> None:
 def _options_taken(machine: Machine, table: Table, choices: Choices, is_described: bool) -> list[Table]:
     """Tables that have the option as the variable `_CHOSEN`. Of many, those of one shape share a table."""
     options, opponent, *_ = table.held
-    size, count = _arrive(table, choices, _situations_in(table)), len(options.parts)
+    situations, count, first = _situations_in(table), len(options.parts), choices.origins
+    if is_described:
+        situations, sizes = _by_their_offers(table, situations)
+    size = _arrive(table, choices, situations)
     table.meter.make_room(size * count, 2)
-    seen = _seen(machine, table) if is_described else None
-    first = choices.add(Question(count, opponent, seen), size).first
+    for seen, many in (
+        zip(_seen(machine, table, sizes), sizes, strict=True) if is_described else [(None, size)]
+    ):
+        choices.add(Question(count, opponent, seen), many)
     alike: dict[Any, list[tuple[int, Flat]]] = {}
     for place, option in enumerate(options.parts):
         flat = Flat(table.heap)
@@ -191,16 +218,30 @@ def _one_leaf(
     return column
 
 
-def _seen(machine: Machine, table: Table) -> Seen:
-    """The variables as a person would see them, with an array for a number that is not always the same."""
-    (factor,), (options, _, habit) = table.factors, table.held
-    frames = table.frames[1:]
-    flat = Flat(table.heap)
-    shape = (tuple, *flat.shapes([options, *(Items(frame.values()) for frame in frames)]))
+def _seen(machine: Machine, table: Table, sizes: Sequence[int]) -> Iterator[Seen]:
+    """Each offer as a person would see it. `sizes` are their numbers of situations."""
+    known, running, flat = _known(machine, table), machine.stack[-1], Flat(table.heap)
+    shape, starts = (tuple, *flat.shapes(table.held)), np.cumsum(sizes) - sizes
+    real = {
+        column: table.real(column, table.factors[0].columns[column].take(starts)) for column in flat.columns
+    }
+    table.meter.charge_steps(len(sizes))
+    for offer, (start, size) in enumerate(zip(starts.tolist(), sizes, strict=True)):
+        leaves = (real[leaf][offer] if type(leaf) is Column else leaf for leaf in flat.leaves)
+        options, _, habit = thawed(shape, leaves, [])
+        own = {
+            name: value[start : start + size] if isinstance(value, PerSituation) else value
+            for name, value in known.items()
+        }
+        yield Seen(running.code, running.at[0].line, tuple(map(label_of, options)), habit, own)
+
+
+def _known(machine: Machine, table: Table) -> dict[str, Any]:
+    """The variables by their names, with an array for a number that is not always the same."""
+    (factor,), frames, flat = table.factors, table.frames[1:], Flat(table.heap)
+    shape = (tuple, *flat.shapes([Items(frame.values()) for frame in frames]))
     arrays = {column: factor.columns[column].view(PerSituation) for column in flat.columns}
-    real_options, *values = thawed(
-        shape, (arrays[leaf] if type(leaf) is Column else leaf for leaf in flat.leaves), []
-    )
+    values = thawed(shape, (arrays[leaf] if type(leaf) is Column else leaf for leaf in flat.leaves), [])
     functions, unnamed = [], []
     for running, frame, real in zip(machine.stack, frames, values, strict=True):
         variables = dict(zip(frame, real, strict=True))
@@ -212,9 +253,18 @@ def _seen(machine: Machine, table: Table) -> Seen:
             for name, value in variables.items()
             if not name.isidentifier() and isinstance(value, int | PerSituation)
         ]
-    known = known_in(functions[::-1]) | {f"<throw {place}": value for place, value in enumerate(unnamed, 1)}
-    running = machine.stack[-1]
-    return Seen(running.code, running.at[0].line, tuple(map(label_of, real_options)), habit, known)
+    throws = {f"<throw {place}": value for place, value in enumerate(unnamed, 1)}
+    return known_in(functions[::-1]) | throws | scored_so_far(_scores(table))
+
+
+def _scores(table: Table) -> dict[str, Any]:
+    parts, columns = scores_in(table), table.factors[0].columns
+    return {
+        name: np.array(table.real(amount, columns[amount])).view(PerSituation)
+        if type(amount) is Column
+        else amount
+        for name, amount in zip(parts[::2], parts[1::2], strict=True)
+    }
 
 
 def _out_of_cell(value: Any) -> Any:

@@ -18,7 +18,7 @@ from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rolls import running
-from oddsmith.engine.worlds.asides import SCORES, WaryEvaluator
+from oddsmith.engine.worlds.asides import WaryEvaluator, scores_in
 from oddsmith.engine.worlds.branches import Outcome
 from oddsmith.engine.worlds.calling import Caller
 from oddsmith.engine.worlds.columns import Meter, distinct, vector_of_numbers
@@ -172,14 +172,9 @@ class Worlds:
 _TYPES = (int, bool, object)
 
 
-def _scores_in(table: Table) -> Sequence[Value]:
-    """Names and amounts, in turns."""
-    return table.heap[table.frames[0][SCORES]].parts if SCORES in table.frames[0] else ()
-
-
 def _by_names_scored(table: Table) -> list[Table]:
     """Tables in each of which all worlds have scored the same measures."""
-    for name in _scores_in(table)[::2]:
+    for name in scores_in(table)[::2]:
         if type(name) is Column:
             return [alike for part, _ in table.split_by(name) for alike in _by_names_scored(part)]
     return [table]
@@ -187,7 +182,7 @@ def _by_names_scored(table: Table) -> list[Table]:
 
 def _with_scores(table: Table, batch: Batch) -> Batch:
     """For a batch whose leaves are from `_rows`, and so end with the amounts."""
-    names = tuple(_scores_in(table)[::2])
+    names = tuple(scores_in(table)[::2])
     return replace(batch, form=Scored(batch.form, names)) if names else batch
 
 
@@ -196,7 +191,7 @@ def _rows(table: Table, leaves: Sequence[Value]) -> tuple[Array, Array, list[Any
 
     After those arrays come the amounts that were scored.
     """
-    origin, amounts = table.frames[0][ORIGIN], _scores_in(table)[1::2]
+    origin, amounts = table.frames[0][ORIGIN], scores_in(table)[1::2]
     live = {leaf for leaf in (origin, *leaves, *amounts) if type(leaf) is Column}
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
