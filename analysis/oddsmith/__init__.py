@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from oddsmith.balance.strategies.strategy import strategy
     from oddsmith.balance.targets.verify import verify
     from oddsmith.balance.tuning.tune import tune
-    from oddsmith.combat import Column, Fighter, Scene
+    from oddsmith.combat import Column, Fighter, Rounds, Scene, action
     from oddsmith.engine import (
         Distribution,
         Done,
@@ -51,7 +51,8 @@ if TYPE_CHECKING:
 __version__ = "2.0.0"
 __all__ = [
     "Choice", "Column", "Deck", "Dice", "Distribution", "Done", "Fighter", "Number", "OddsmithError",
-    "Reading", "Result", "Roll", "Rule", "RuleWarning", "Scene", "UnresolvedWarning", "advise", "assume",
+    "Reading", "Result", "Roll", "Rounds", "Rule", "RuleWarning", "Scene", "UnresolvedWarning",
+    "action", "advise", "assume",
     "best_buy", "choose", "compare", "constant", "d", "deck", "edition", "encounter", "explore", "export",
     "fight", "given", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy",
     "pool", "process", "rank_readings", "repeated_if", "replay", "report", "review", "roll", "rule", "score",
@@ -69,7 +70,7 @@ _HOMES = {
     "balance.strategies.strategy": ["strategy"],
     "balance.targets.verify": ["verify"],
     "balance.tuning.tune": ["tune"],
-    "combat": ["Column", "Fighter", "Scene"],
+    "combat": ["Column", "Fighter", "Rounds", "Scene", "action"],
     "engine": [
         "Distribution",
         "Done",

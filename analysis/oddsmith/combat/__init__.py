@@ -3,7 +3,8 @@
 These are the names that a combat system is written with.
 """
 
-from oddsmith.combat.fields import Column
+from oddsmith.combat.actions import action
+from oddsmith.combat.fields import Column, Rounds
 from oddsmith.combat.fighter import Fighter, Scene
 
-__all__ = ["Column", "Fighter", "Scene"]
+__all__ = ["Column", "Fighter", "Rounds", "Scene", "action"]

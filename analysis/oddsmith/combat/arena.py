@@ -1,187 +1,38 @@
-"""The course of a fight, for many fights at once: one per column.
+"""The course of a fight, for many fights at once: one per column. It follows `plain/fight.py`."""
 
-This is the one place that says which hook is called when. A subclass says what chance does: it draws an
-outcome for each column, or splits each column into all its outcomes.
-"""
-
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from oddsmith.combat.battle import PARTY, Battle, starts_of
-from oddsmith.combat.board import Board, Who, among
+from oddsmith.combat.actions import TENDING, Action
+from oddsmith.combat.aiming import Aiming, Targets, narrowed
+from oddsmith.combat.battle import PARTY, Battle, Move, starts_of
+from oddsmith.combat.board import Who, among
+from oddsmith.combat.roles import Returns
 from oddsmith.combat.tables.codes import NONE
-from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
-from oddsmith.combat.tables.outcomes import Entries
-from oddsmith.combat.targeting import AIM
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.errors import OddsmithError
-
-_BLASTING = -1
-_COLUMNS_PER_STATE = 32
 
 
-class Fallen(NamedTuple):
-    """How the dice fell: an outcome of `entries` in each of `columns`, which came from the `parents`th."""
-
-    entries: Entries
-    outcomes: Array
-    columns: Array
-    parents: Array | None = None
-
-    @property
-    def results(self) -> Array:
-        return at(self.entries.results.array, self.outcomes)
-
-
-class Arena(Board):
-    per_column = (*Board.per_column, "todo", "power")
+class Arena(Aiming):
+    per_column = (*Aiming.per_column, "todo")
 
     def __init__(self, tables: Tables, battle: Battle, states: Array, opening: Array | None = None) -> None:
         super().__init__(tables, battle, states, opening)
-        self.todo = np.zeros(
-            self.width, np.intp
-        )  # the strikes of this turn, where the columns differ in that
-        self.power = np.zeros(self.width, np.intp) if tables.has("unleash") else None
-        self.side: int = PARTY
-        self.actor: Who = 0  # if an array, for all columns
+        self.todo = np.zeros(self.width, np.intp)  # how often the action is done, where the columns differ
 
     # What a subclass supplies.
 
-    def resolve(
-        self, hook: Hook, columns: Array, states: list[Array], other: Who | None, step: Hashable
-    ) -> Fallen:
+    def set_aside(self, columns: Array) -> None:
+        """In these the actor has yet to act. Their numbers may change before they are taken back."""
         raise NotImplementedError
 
-    def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
-        """The columns, and for each a fair number below its count."""
+    def take_back(self) -> Array:
         raise NotImplementedError
 
-    def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
-        """All the columns, and for each a place among the chances."""
-        raise NotImplementedError
-
-    def credit(self, columns: Array, lp: Array) -> None:
-        """The actor has taken that many LP from a foe."""
-
-    def tidy(self, columns: Array) -> Array:
-        """A chance to merge equal columns. It gives the numbers that these have afterwards."""
-        return columns
-
-    # Hooks.
-
-    def call(
-        self, name: str, columns: Array, other: Who | None = None, step: Hashable = 0, on_self: bool = False
-    ) -> Fallen:
-        """The actor's hook, with all that it changes. The columns may be more afterwards."""
-        hook, me = self.tables.hook(name, on_self), among(self.actor, columns)
-        fighters = [me] if other is None else [me, other]
-        states = [self.read(self.states, who, columns) for who in fighters]
-        if hook.calls.operands[-1] == "scene":
-            states.append(self.scene(self.side, columns))
-        elif name == "blast" and self.power is not None:
-            states.append(at(self.power, columns))
-        fell = self.resolve(hook, columns, states, other, step)
-        for operand, who in enumerate(fighters):
-            if not fell.entries.changes[operand]:
-                continue
-            changes = at(fell.entries.change_of[operand].array, fell.outcomes)
-            if not len(places := np.flatnonzero(changes != 0)):
-                continue
-            sources = places if fell.parents is None else at(fell.parents, places)
-            changed, before = at(fell.columns, places), at(states[operand], sources)
-            is_foe = operand == 1 and name in ("strike", "blast")
-            side = 1 - self.side if is_foe else self.side
-            self.change(side, among(who, sources), changed, before, at(changes, places), name == "strike")
-            if is_foe:
-                self.credit(changed, at(fell.entries.dealt.array, at(fell.outcomes, places)))
-        return fell
-
-    def _powers(self, codes: Array) -> Array:
-        return self.tables.powers.number(codes[:, None])
-
-    def _foregone(self, ask: Callable[[str, Array], Array], name: str, columns: Array) -> Any:
-        """The answer, if the actor gives the same in all its states. Those are fewer than the columns."""
-        if isinstance(self.actor, int) and len(columns) > _COLUMNS_PER_STATE * len(self.tables.states):
-            with suppress(OddsmithError):  # perhaps in a state in which it is never asked
-                answers = ask(name, self.tables.standing_namesakes(self.states[self.actor, columns[0]]))
-                if (answers == answers[0]).all():
-                    return answers[0]
-        return None
-
-    def _still_acting(self, columns: Array) -> Array:
-        if not self.has_news:
-            return columns
-        self.has_news = False
-        acting = self.read(self.up, among(self.actor, columns), columns) & at(self.going, columns)
-        return columns if acting.all() else columns[acting]
-
-    def _needs(self, name: str, columns: Array) -> tuple[Array, Array]:
-        """Where some ally's need is above 0, and whose is greatest."""
-        me = among(self.actor, columns)
-        mine = self.read(self.states, me, columns)
-        if not len(places := np.flatnonzero(self.tables.may_help(name, mine))):
-            return places, places
-        columns, me, mine = at(columns, places), among(me, places), at(mine, places)
-        hook, own = self.tables.hook(name), self.tables.hook(name, on_self=True).answers(mine)
-        greatest, neediest = np.zeros(len(columns)), np.zeros(len(columns), np.intp)
-        for ally in self.battle.sides[self.side]:
-            if isinstance(me, int):
-                need = own if ally == me else hook.answers(mine, at(self.states[ally], columns))
-            else:
-                need, others = own.copy(), np.flatnonzero(me != ally)
-                need[others] = hook.answers(mine[others], at(self.states[ally], columns[others]))
-            more = np.flatnonzero(need > greatest)
-            greatest[more], neediest[more] = need[more], ally
-        wanted = np.flatnonzero(greatest > 0)
-        return places[wanted], neediest[wanted]
-
-    def _help(self, asks: str, does: str, columns: Array) -> Array:
-        """The columns in which the actor helped no one."""
-        if self._foregone(self.tables.may_help, asks, columns) == 0:
-            return columns
-        places, allies = self._needs(asks, columns)
-        if not len(places):
-            return columns
-        helping = columns[places]
-        is_self = allies == among(self.actor, helping)
-        if is_self.any():
-            self.call(does, helping[is_self], on_self=True)
-        if not is_self.all():
-            self.call(does, helping[~is_self], allies[~is_self])
-        return np.delete(columns, places)
-
-    def pick(self, columns: Array, step: Hashable) -> tuple[Array, Who]:
-        """The columns, and whom the actor strikes in each."""
-        enemy, policy, me = 1 - self.side, self.battle.policies[self.side].name, among(self.actor, columns)
-        members = self.battle.sides[enemy]
-        if len(members) == 1:
-            return columns, members.start
-        if self.queue is not None and policy == "random":
-            standing = len(members) - self.count_out(at(self.fallen, columns))[enemy]
-            columns, places = self.one_of(columns, standing, step)
-            return columns, self.read(self.queue, places + members.start, columns).astype(np.intp)
-        victims = at(self.first[enemy], columns)
-        if policy == "paired":
-            opposite = self.battle.opposite[me]
-            stands = self.read(self.up, int(opposite) if isinstance(me, int) else opposite, columns)
-            return columns, np.where((opposite >= 0) & stands, opposite, victims)
-        if policy == AIM:
-            hook, mine = self.tables.hook(AIM), self.read(self.states, me, columns)
-            scores = np.full((len(members), len(columns)), -np.inf)
-            for place, foe in enumerate(members):
-                stands = np.flatnonzero(at(self.up[foe], columns))
-                scores[place, stands] = hook.answers(
-                    at(mine, stands), at(self.states[foe], at(columns, stands))
-                )
-            ranks = self.tables.ranked(scores)
-            is_best = (ranks == ranks.max(axis=0)) & (scores > -np.inf)
-            victims = np.where(is_best.any(axis=0), is_best.argmax(axis=0) + members.start, victims)
-        return columns, victims
+    def count_use(self, action: Action, columns: Array) -> None:
+        """It is told of each action that the actor takes, if the battle counts them."""
 
     # A fight.
 
@@ -198,9 +49,12 @@ class Arena(Board):
 
     def recover(self) -> None:
         """Between two fights."""
-        party = self.battle.sides[PARTY]
+        party, tending = self.battle.sides[PARTY], Move(TENDING)
         for columns in self._each_who_stands(party, "need_care", while_going=False):
-            self._help("need_care", "tend", columns)
+            places, targets = self.open_in(tending, columns)
+            if len(columns := among(columns, places)):
+                columns, patients, _ = self.pick(tending, columns, targets, 0)
+                self._do_to(TENDING, columns, patients, 0)
         for fighter in party if self.tables.has("rest") else ():
             self.side, self.actor = PARTY, fighter
             self.tidy(self.call("rest", np.arange(self.width)).columns)
@@ -216,61 +70,158 @@ class Arena(Board):
             self.side, self.actor = PARTY, 0
             fell = self.call("open_fight", np.arange(self.width))
             self.opening = np.empty(self.width, np.intp)
-            self.opening[fell.columns] = self._powers(fell.results)
+            self.opening[fell.columns] = self.numbered_powers(fell.results)
             self.enter_round(0)  # the scenes so far have no opening
         self._for_everyone("start_fight")
 
     def start_round(self) -> None:
         self._for_everyone("start_round")
 
-    def turn(self, side: int, actor: Who, columns: Array) -> None:
-        """In columns where the actor stands and the fight is on."""
-        self.side, self.actor, self.has_news, has = side, actor, False, self.tables.has
-        if has("start_turn"):
-            width = self.width
-            self.call("start_turn", columns)
-            if self.width > width:
-                columns = np.append(columns, np.arange(width, self.width))
-            columns = self._still_acting(columns)
-        if has("acts") and len(columns):
-            fell = self.call("acts", columns)
-            columns = self._still_acting(fell.columns[fell.results != 0])
-        if has("need") and len(columns):
-            columns = self._help("need", "aid", columns)
-        if self.power is not None and len(columns):
-            fell = self.call("unleash", columns)
-            blasts = fell.results != NONE
-            self.todo[fell.columns[blasts]] = _BLASTING
-            self.power[fell.columns[blasts]] = self._powers(fell.results[blasts])
-            columns = self._still_acting(fell.columns[~blasts])
-        if len(columns):
-            self._strike(columns)
-        if self.power is not None:
-            self._blast()
+    # A turn.
 
-    def _strike(self, columns: Array) -> None:
-        count = (
-            self._foregone(self.tables.sure_answers, "strikes", columns) if self.tables.has("strikes") else 1
-        )
+    def turn(self, side: int, actor: Who, columns: Array) -> None:
+        """In columns where the actor stands and the fight is on. If columns can split, those are all."""
+        self.side, self.actor, self.has_news = side, actor, False
+        acting, width = columns, self.width
+        if self.tables.has("start_turn"):
+            self.call("start_turn", acting)
+            acting = self.still_acting(self._with_new(acting, width))
+        if self.tables.has("acts") and len(acting):
+            fell = self.call("acts", acting)
+            acting = self.still_acting(fell.columns[fell.results != 0])
+        for moves, its_columns in self._by_list(acting):
+            self.act(moves, its_columns)
+        if self.tables.system.countdowns:
+            self._count_down(np.arange(self.width) if len(columns) == width else columns)
+
+    def _with_new(self, columns: Array, width: int) -> Array:
+        """With those that were split off since there were `width`."""
+        return np.append(columns, np.arange(width, self.width)) if self.width > width else columns
+
+    def _by_list(self, columns: Array) -> Iterator[tuple[Sequence[Move], Array]]:
+        """The columns, sorted by the list of actions that their actor has."""
+        lists, list_of = self.battle.lists, self.battle.list_of
+        actors = [self.actor] if isinstance(self.actor, int) else self.battle.sides[self.side]
+        numbers = dict.fromkeys(list_of[actors].tolist())
+        its_list = at(list_of, among(self.actor, columns)) if len(numbers) > 1 else None
+        for number in numbers:
+            if len(found := columns if its_list is None else columns[its_list == number]):
+                yield lists[number], found
+
+    def act(self, moves: Sequence[Move], columns: Array) -> None:
+        """In each column, the first of the moves that is open."""
+        for move in moves:
+            places, targets = self.open_in(move, columns)
+            if places is not None:
+                if not len(places):
+                    continue
+                self.set_aside(np.delete(columns, places))
+            self.perform(move, among(columns, places), targets)
+            if not len(columns := self.take_back()):
+                return
+
+    def _count_down(self, columns: Array) -> None:
+        changes = self.tables.counted_down(self.own_states(columns))
+        if len(places := np.flatnonzero(changes)):
+            self.change_actor(at(columns, places), at(changes, places))
+
+    # An action.
+
+    def perform(self, move: Move, columns: Array, targets: Targets) -> None:
+        """Pay for it, and do it as often as is due. `targets` are those before the payment."""
+        action = move.action
+        if action.cost:
+            self.change_actor(columns, np.full(len(columns), self.tables.payment(action)))
+        if not action.times:
+            columns = self._once(move, columns, targets, 0)
+        if self.battle.counts_uses:
+            self.count_use(action, columns)
+        if action.times:
+            self._repeatedly(move, action.times, columns, targets)
+        if action.power and self.power is not None:
+            self.power[:] = 0
+
+    def _repeatedly(self, move: Move, times: str, columns: Array, targets: Targets) -> None:
+        count = self.foregone(self.tables.sure_answers, times, columns)
         fewest = most = int(count or 0)
         if count is None:
-            fell = self.call("strikes", columns)
-            columns, counts = fell.columns, fell.results
+            fell = self.call(times, columns)
+            columns, counts, targets = fell.columns, fell.results, narrowed(targets, fell.parents)
             fewest, most = int(max(counts.min(), 0)), int(max(counts.max(), 0))
             if fewest < most:
                 self.todo[columns] = counts.clip(0)
         for made in range(most):
+            before = columns
             if made >= fewest:
                 columns = columns[at(self.todo, columns) > made]
-            columns = self._still_acting(columns)
-            if not len(columns := self.tidy(columns) if made else columns):
+            if not len(columns := self.still_acting(columns)):
                 break
-            columns, victims = self.pick(columns, made)
-            columns = self.call("strike", columns, victims, made).columns
+            if made:
+                columns = self.tidy(columns)
+                if (targets := self.targets_of(move, columns)) is not None:
+                    places = np.flatnonzero(targets.any(axis=0))
+                    columns, targets = at(columns, places), narrowed(targets, places)
+            elif targets is not None and len(columns) < len(before):
+                targets = targets[:, np.isin(before, columns)]
+            if len(columns):
+                columns = self._once(move, columns, targets, made)
+        if fewest < most:
+            self.todo[:] = 0
 
-    def _blast(self) -> None:
-        """It reaches all who stand at once, whatever becomes of the actor."""
-        for foe in self.battle.sides[1 - self.side]:
-            if len(columns := np.flatnonzero((self.todo == _BLASTING) & self.up[foe])):
-                self.tidy(self.call("blast", columns, foe, self.battle.fighters[foe]).columns)
-        self.todo[:] = 0
+    def _once(self, move: Move, columns: Array, targets: Targets, made: int) -> Array:
+        """It gives the columns in which the action was done. One that calls it off is set aside."""
+        action, target = move.action, None
+        if action.picks_a_target:
+            columns, target, _ = self.pick(move, columns, targets, made)
+        if action.power and not made:
+            columns, parents = self._throw_power(action.power, columns)
+            target = None if target is None else among(target, parents)
+            targets = narrowed(targets, parents) if action.reaches_all else None
+        if not len(columns):
+            return columns
+        if action.reaches_all and targets is not None:
+            return self._do_to_all(action, columns, targets, made)
+        return self._do_to(action, columns, target, made)[0]
+
+    def _throw_power(self, name: str, columns: Array) -> tuple[Array, Array | None]:
+        """The columns that have a power now, and which each came from."""
+        assert self.power is not None
+        fell = self.call(name, columns)
+        columns, parents, powers = fell.columns, fell.parents, fell.results
+        if self.tables.system.roles[name].returns is Returns.VALUE_OR_NONE:
+            self.set_aside(self.still_acting(columns[powers == NONE]))
+            places = np.flatnonzero(powers != NONE)
+            columns, powers = at(columns, places), at(powers, places)
+            parents = places if parents is None else at(parents, places)
+        self.power[columns] = self.numbered_powers(powers)
+        return columns, parents
+
+    def _do_to(
+        self, action: Action, columns: Array, target: Who | None, step: Hashable
+    ) -> tuple[Array, Array | None]:
+        """The columns afterwards, and which each came from. They may be in another order."""
+        if target is None or action.is_against_foes:
+            fell = self.call(action.does, columns, target, step)
+            return fell.columns, fell.parents
+        is_self = np.broadcast_to(target == among(self.actor, columns), columns.shape)
+        after, parents = [], []
+        for on_self, places in ((True, np.flatnonzero(is_self)), (False, np.flatnonzero(~is_self))):
+            if len(places):
+                other = None if on_self else among(target, places)
+                fell = self.call(action.does, at(columns, places), other, step, on_self)
+                after.append(fell.columns)
+                parents.append(among(places, fell.parents))
+        return np.concatenate(after), np.concatenate(parents)
+
+    def _do_to_all(self, action: Action, columns: Array, targets: Array, made: int) -> Array:
+        """It reaches all its targets at once, whatever becomes of the actor."""
+        for place, member in enumerate(self.members_for(action)):
+            if not len(reached := np.flatnonzero(targets[place])):
+                continue
+            width, step = self.width, self.battle.fighters[member]
+            after, parents = self._do_to(action, at(columns, reached), member, (step, made) if made else step)
+            if self.width > width and parents is not None:
+                is_new = after >= width
+                columns = np.append(columns, after[is_new])
+                targets = np.hstack([targets, targets[:, reached[parents[is_new]]]])
+        return columns

@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oddsmith.combat.actions import shown
 from oddsmith.combat.battle import Battle
 from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.plain.fight import PlainFights
-from oddsmith.combat.referee import HANDED_ON, Referee, blamed_on
+from oddsmith.combat.referee import Referee, blamed_on
 from oddsmith.combat.system import System, code_of
 from oddsmith.combat.tables.cast import THE_SCENE
 from oddsmith.combat.tables.library import Tables
@@ -69,6 +70,10 @@ class _Recorder(Referee):
         self._rows[id(fighter)] = tuple(self._cast.coded(values))
         return fighter
 
+    def lower(self, fighter: Fighter, amounts: Mapping[str, int]) -> None:
+        super().lower(fighter, amounts)
+        self._rows[id(fighter)] = tuple(self._cast.coded(vars(fighter)))
+
     def _coded(self, operand: Any) -> _Row:
         if isinstance(operand, Fighter):
             return self._rows[id(operand)]
@@ -77,15 +82,15 @@ class _Recorder(Referee):
         return (self._cast.codes.of(operand),)
 
     def _coded_result(self, hook: str, returned: Any) -> float:
-        if hook in HANDED_ON or isinstance(returned, tuple):
-            return float(self._cast.codes.of(None if hook == "unleash" and returned is False else returned))
+        if self.system.roles[hook].is_handed_on or isinstance(returned, tuple):
+            return float(self._cast.codes.of(returned))
         return float(returned or 0)
 
     def call(self, hook: str, *given: Any) -> Any:
         if not self._throws_left or len(self.steps) >= self._most_calls:
             raise _Enough
         on_self = len(given) > 1 and given[1] is given[0]
-        operands = given[:1] if on_self else given
+        operands = (given[0], *given[2:]) if on_self else given
         before = tuple(map(self._coded, operands))
         self.steps.append(_Step(hook, on_self, before))
         returned = super().call(hook, *given)
@@ -218,9 +223,9 @@ class Audits:
                 "playing it.",
                 file=code.co_filename,
                 line=code.co_firstlineno,
-                hook=hook,
+                hook=shown(hook),
             )
-        tables.is_audited = True
+        tables.note_audit()
 
     @property
     def note(self) -> str:

@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.combat.actions import Action
+from oddsmith.combat.plans import Plan, Proviso, Step
 from oddsmith.combat.tables.library import Tables
-from oddsmith.combat.targeting import Policy
+from oddsmith.combat.tactics import BEST, LISTED
+from oddsmith.combat.targeting import Order, Policy
 from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import VALUE, Array
 from oddsmith.engine.rolls import Roll, node_of
@@ -55,11 +58,35 @@ class Member:
     number: int
     side: int
     values: Mapping[str, Any]
-    thrown_lp: ThrownLP | None = None
+    thrown_lp: ThrownLP | None
+    plan: Plan
 
     @property
     def lp_dice(self) -> Roll | None:
         return self.thrown_lp.dice if self.thrown_lp else None
+
+
+@dataclass(frozen=True)
+class Move:
+    """A step of a fighter's list, as it is made in one battle. `policy` is its own way to pick targets."""
+
+    action: Action
+    provisos: tuple[Proviso, ...] = ()
+    policy: Policy | None = None
+
+    @cached_property
+    def costs(self) -> list[Proviso]:
+        return [Proviso(field, ">=", amount) for field, amount in self.action.cost.items()]
+
+    @cached_property
+    def demands(self) -> list[Proviso]:
+        """All that must hold, whoever the target is."""
+        return [*self.costs, *(proviso for proviso in self.provisos if not proviso.of_target)]
+
+    @cached_property
+    def wishes(self) -> list[Proviso]:
+        """What a target must meet. For an action on all, it is enough that one does."""
+        return [proviso for proviso in self.provisos if proviso.of_target]
 
 
 def starts_of(tables: Tables, member: Member) -> tuple[Array, Array]:
@@ -82,8 +109,11 @@ class Battle:
     foes: Sequence[Member]
     order: str
     policies: tuple[Policy, Policy]
+    system_actions: Mapping[str, Action]
     is_first: bool = True
     is_in_a_row: bool = False
+    tactics: tuple[str, str] = (LISTED, LISTED)
+    counts_uses: bool = False
 
     @cached_property
     def throwing_lp(self) -> list[int]:
@@ -98,6 +128,47 @@ class Battle:
     @cached_property
     def sides(self) -> tuple[range, range]:
         return range(len(self.party)), range(len(self.party), len(self.fighters))
+
+    def _move(self, side: int, step: Step) -> Move:
+        action = self.system_actions[step.action]
+        targets = (self.party, self.foes)[1 - side if action.is_against_foes else side]
+        setting = step.targets if isinstance(step.targets, str) else Order.of(step.targets)
+        return Move(action, step.provisos, Policy.of(setting, [t.row for t in targets]) if setting else None)
+
+    @cached_property
+    def _plans(self) -> dict[tuple[int, Plan], int]:
+        plans = dict.fromkeys((fighter.side, fighter.plan) for fighter in self.fighters)
+        return {plan: number for number, plan in enumerate(plans)}
+
+    @cached_property
+    def lists(self) -> list[list[Move]]:
+        """The distinct lists of actions. Best play has the actions of a list, and takes no advice from it."""
+        return [
+            [
+                self._move(side, step)
+                for step in (map(Step, plan.actions) if self.tactics[side] == BEST else plan.steps)
+            ]
+            for side, plan in self._plans
+        ]
+
+    @cached_property
+    def list_of(self) -> Array:
+        """Which of the `lists` each fighter has."""
+        return np.array([self._plans[fighter.side, fighter.plan] for fighter in self.fighters])
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """Those that anyone has."""
+        return list(dict.fromkeys(move.action for moves in self.lists for move in moves))
+
+    def usual_attack(self, fighter: int) -> Action | None:
+        """The last action against foes on its list, which is what it falls back on."""
+        actions = (move.action for move in reversed(self.lists[self.list_of[fighter]]))
+        return next((a for a in actions if a.is_against_foes and a.power != "unleash"), None)
+
+    @cached_property
+    def has_best_play(self) -> bool:
+        return BEST in (*self.tactics, self.policies[PARTY].name)
 
     def side_of(self, fighter: int) -> int:
         return self.fighters[fighter].side
@@ -187,4 +258,5 @@ class Aftermath:
     standing: Array
     dealt: Sequence[tuple[Array, Array]] | Array
     tail: float = 0.0
+    used: Array | None = None  # by each of `battle.actions` and by fighter; if simulated, by trial too
     rounds: Array | None = None  # by the trial's number, where single trials are followed

@@ -1,6 +1,7 @@
 """A party and its foes as a rule, so that a fight can be swept, solved and compared like any other."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,25 +14,27 @@ from numpy.random import Generator
 
 from oddsmith.combat.audit import Audits
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle
-from oddsmith.combat.campaign import play
 from oddsmith.combat.changes import Change, ColumnSettings, changed
 from oddsmith.combat.conditional import exact as conditional
 from oddsmith.combat.conditional import trials as single_trials
 from oddsmith.combat.conditional.names import Names
+from oddsmith.combat.counting import play_and_count
 from oddsmith.combat.exact.engine import ExactEngine
 from oddsmith.combat.lineup import check_settings, lined_up
+from oddsmith.combat.list_checks import absent_targets, check_both_can_act
 from oddsmith.combat.measures import FIGHTS_WON, party_name
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.plain import trials as plain_play
 from oddsmith.combat.referee import Referee
+from oddsmith.combat.roles import BETWEEN_FIGHTS, HOOKS
 from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.simulated.engine import SimulatedEngine, leaving_out_the_unlisted
-from oddsmith.combat.system import BETWEEN_FIGHTS, HOOKS, System, system_of
+from oddsmith.combat.system import System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.shelf import Shelf
+from oddsmith.combat.tactics import BEST, LISTED, TACTICS
 from oddsmith.combat.targeting import (
-    BEST,
     MEANING,
     POLICIES,
     Policy,
@@ -44,12 +47,13 @@ from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals, Outcomes
+from oddsmith.engine.dice.node import Node
 from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.results.provenance import Provenance
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.declarations import Declared
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.rules.parameters import Parameter
+from oddsmith.engine.rules.parameters import Choice, Parameter
 from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import phrase, say, translated
@@ -72,7 +76,7 @@ def _fight() -> None:
 
 def between_fights(system: System) -> list[str]:
     """The readings and constants that count only there, such as how the party rests."""
-    in_a_fight = system.parameters(name for name in HOOKS if name not in BETWEEN_FIGHTS)
+    in_a_fight = system.parameters(name for name in system.hooks if name not in BETWEEN_FIGHTS)
     return [name for name in system.parameters() if name not in in_a_fight]
 
 
@@ -96,7 +100,6 @@ class Encounter(Definition):
         self.system: System = system_of(system)
         self.party, self.foes, self._column_of = party, foes, column_of
         self.shelf, self.audits, self._token = Shelf(self.system), Audits(), secrets.token_hex(16)
-        self.hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters()
         self.between_fights = between_fights(self.system)
@@ -111,7 +114,8 @@ class Encounter(Definition):
                 )
             )
         own = {name: own.pop(name) for name in ("order", "targeting")} | self.of_the_system | own
-        assumes = (TARGETS_ASSUMED, *self.system.assumptions(self.hooks))
+        hooks = [name for name in HOOKS if len(foes) > 1 or name not in BETWEEN_FIGHTS]
+        assumes = (TARGETS_ASSUMED, *self.system.assumptions(hooks))
         own = {name: replace(each, positional=False) for name, each in own.items()}
         super().__init__(_fight, FightNode, Declared(assumes=assumes), "fight", own)
 
@@ -130,6 +134,8 @@ class Encounter(Definition):
         for side, name in enumerate(SIDES):
             kind = SideTargeting((*self.policies, *[BEST] * (side == PARTY)), names[1 - side])
             own.append(Parameter(f"{name}.targeting", kind, None, self.policies))
+            if "tactics" not in self.system.columns:
+                own.append(Parameter(f"{name}.tactics", Choice(TACTICS), None, (LISTED,)))
         return {each.name: each for each in own}
 
     @cached_property
@@ -166,7 +172,7 @@ class Encounter(Definition):
     def audit(self, nodes: Iterable["FightNode"]) -> None:
         """Audit the tables on these fights too, besides the one that they were first used for."""
         for node in nodes if self.audits.wants_more(self.system) else ():
-            battles = node.battles_to_audit
+            battles = node.battles
             with node.tables() as tables:
                 self.audits.check(tables, battles)
 
@@ -195,6 +201,7 @@ def _arrived(token: str, audits: Audits, *parts: Any) -> Encounter:
 
 class FightNode(RuleNode):
     rule: Encounter
+    _is_a_variant = _counts_uses = False
 
     def __init__(self, rule: Encounter, given: Mapping[str, Any], outer: Scope, is_inner: bool) -> None:
         super().__init__(rule, given, outer, is_inner)
@@ -223,10 +230,6 @@ class FightNode(RuleNode):
 
     def _policy(self, side: int, enemies: Sequence[Any]) -> Policy:
         setting = self.arguments[f"{SIDES[side]}.targeting"] or self.arguments["targeting"]
-        if setting == BEST and self.fights > 1:
-            raise OddsmithError(
-                say("party.targeting=best is for one fight. For fights in a row, use --advise")
-            )
         setting = "focus" if setting == BEST and len(enemies) == 1 else setting
         return Policy.of(setting, [enemy.row for enemy in enemies])
 
@@ -243,35 +246,59 @@ class FightNode(RuleNode):
         foes = islice(cycle(self.rule.foes), self.fights)
         return [changed(self.rule.party, PARTY, changes), *(changed(each, FOES, changes) for each in foes)]
 
-    def with_rosters(self, rosters: Sequence[Roster]) -> "FightNode":
+    @cached_property
+    def tactics(self) -> tuple[str, str]:
+        """The party's and the foes'. A system may have a column of that name instead."""
+        is_ours = "tactics" not in self.rule.system.columns
+        party, foes = (is_ours and self.arguments[f"{side}.tactics"] for side in SIDES)
+        return party or LISTED, foes or LISTED
+
+    @cached_property
+    def planned_rosters(self) -> list[Roster]:
+        """With the lists of actions that the sides go by."""
+        return self.rosters
+
+    def with_rosters(self, rosters: Sequence[Roster], tactics: tuple[str, str] | None = None) -> "FightNode":
         """The same fight among others, on the same tables. It is for use here, and not by a worker."""
         twin: FightNode = self.rule.bind(self.given)
-        twin.rosters = list(rosters)
+        twin.rosters, twin.tactics, twin._is_a_variant = list(rosters), tactics or self.tactics, True
+        return twin
+
+    def under(self, scope: Scope | None) -> Node:
+        """A variant is part of one question, and stays as it is."""
+        return self if self._is_a_variant else super().under(scope)
+
+    def counting_uses(self) -> "FightNode":
+        """The same fight, whose result also has how often each action is used. It is not for a worker."""
+        twin = self.with_rosters(self.rosters)
+        twin.battles = [replace(battle, counts_uses=True) for battle in self.battles]
+        twin.planned_rosters, twin._counts_uses = self.planned_rosters, True
         return twin
 
     @cached_property
     def battles(self) -> list[Battle]:
         """One for each fight of the row."""
-        with self.tables() as tables:
-            party, *each_fight = lined_up(tables, self.rosters)
-            settings = [
-                (name, change)
-                for name, change in self.rule.columns.changes.items()
-                if change in self._changes
-            ]
-            check_settings(tables, self.rosters, settings)
-        order = self.arguments["order"]
-        return [
-            Battle(
-                party,
-                foes,
-                order,
-                (self._policy(PARTY, foes), self._policy(FOES, party)),
-                not number,
-                self.is_in_a_row,
+        rosters, order, actions = self.planned_rosters, self.arguments["order"], self.rule.system.actions
+        if self._best_setting and self.fights > 1:
+            raise OddsmithError(
+                say(
+                    "{setting}=best is for one fight. For fights in a row, use --advise",
+                    setting=self._best_setting,
+                )
             )
-            for number, foes in enumerate(each_fight)
-        ]
+        with self.tables() as tables:
+            party, *each_fight = lined_up(tables, rosters)
+            changes = self.rule.columns.changes.items()
+            check_settings(tables, rosters, [pair for pair in changes if pair[1] in self._changes])
+            battles = []
+            for number, foes in enumerate(each_fight):
+                policies = self._policy(PARTY, foes), self._policy(FOES, party)
+                battles.append(
+                    Battle(party, foes, order, policies, actions, not number, self.is_in_a_row, self.tactics)
+                )
+                if not self._is_a_variant:
+                    check_both_can_act(tables, battles[-1], [rosters[PARTY].place, rosters[1 + number].place])
+        return battles
 
     def __repr__(self) -> str:
         # It names the seeded stream. Names and columns stay out, so that it is the same for any saved form.
@@ -281,7 +308,7 @@ class FightNode(RuleNode):
     @cached_property
     def key(self) -> Any:
         given = ((name, argument_key(value)) for name, value in self.arguments.items() if value is not None)
-        return self.rule, self.scope.ruleset.key, *given
+        return self.rule, self.scope.ruleset.key, self._counts_uses, *given
 
     def work_out(self, budget: Budget) -> Outcomes:
         raise OddsmithError(say("a fight cannot be used as a die or inside another rule"))
@@ -291,6 +318,9 @@ class FightNode(RuleNode):
 
     def entered(self) -> Scope:
         self.usage().cautions |= dict.fromkeys(self.rule.system.cautions)
+        self.usage().cautions |= dict.fromkeys(absent_targets(self.battles, self.rule.columns.names))
+        actions = {action.name for battle in self.battles for action in battle.actions}
+        self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(actions))
         if self.is_in_a_row:
             self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(HOOKS))
         if self.rule.audits.misfit:
@@ -305,7 +335,14 @@ class FightNode(RuleNode):
 
     @property
     def _aims_best(self) -> bool:
-        return self.battles[0].policies[PARTY].name == BEST
+        return self.battles[0].has_best_play
+
+    @property
+    def _best_setting(self) -> str | None:
+        """The first setting that asks for best play, if any does."""
+        values = {f"{side}.tactics": tactics for side, tactics in zip(SIDES, self.tactics, strict=True)}
+        values["party.targeting"] = self.arguments["party.targeting"]
+        return next((setting for setting, value in values.items() if value == BEST), None)
 
     def marginals(self, budget: Budget) -> Marginals:
         if self._aims_best and budget != UTMOST:
@@ -315,19 +352,14 @@ class FightNode(RuleNode):
         except TooLargeError:
             if not self._aims_best:
                 raise
-        if budget == UTMOST:
-            raise NoBestPlayError(
-                say(
-                    "fight: too many states for party.targeting=best. --advise finds a good order of "
-                    "targets in a fight of any size"
-                )
-            )
-        raise NoBestPlayError(
-            say(
-                "fight: too many states for party.targeting=best. --method exact goes further, and "
-                "--advise finds a good order of targets in a fight of any size"
-            )
-        )
+        refusal = say("fight: too many states for {setting}=best.", setting=self._best_setting)
+        further = [] if budget == UTMOST else [say("--method exact goes further.")]
+        raise NoBestPlayError(" ".join([refusal, *further, self._instead_of_best()]))
+
+    def _instead_of_best(self) -> str:
+        if self._best_setting == "party.targeting":
+            return say("--advise finds a good order of targets in a fight of any size.")
+        return say("{setting}=good finds a good plan in a fight of any size.", setting=self._best_setting)
 
     def marginals_given(self, given: Given, budget: Budget) -> Marginals:
         if self._aims_best:
@@ -350,6 +382,9 @@ class FightNode(RuleNode):
         self.entered()
         if self.arguments["party.targeting"] == BEST:
             self.usage().read("party.targeting", BEST)
+        for side, tactics in zip(SIDES, self.tactics, strict=True):
+            if tactics == BEST:
+                self.usage().read(f"{side}.tactics", BEST)
         try:
             return self._by_tables(budget, given, utmost=False)
         except Unlisted:
@@ -364,7 +399,7 @@ class FightNode(RuleNode):
                 if given:
                     found = conditional.marginals_given(battles, given, budget, tables)
                 else:
-                    found = play(battles, ExactEngine(tables, budget))
+                    found = play_and_count(battles, ExactEngine(tables, budget))
                 if self.audit(tables):
                     return found
         refusal = NoBestPlayError if self._aims_best else TooLargeError
@@ -373,16 +408,8 @@ class FightNode(RuleNode):
     def audit(self, tables: Tables) -> bool:
         """Whether the tables can be trusted. They are audited when they are first used."""
         if not tables.is_audited:
-            self.rule.audits.check(tables, self.battles_to_audit)
+            self.rule.audits.check(tables, self.battles)
         return not self.rule.audits.misfit
-
-    @property
-    def battles_to_audit(self) -> list[Battle]:
-        """Plain play does not know the best targets, so it takes any."""
-        if not self._aims_best:
-            return self.battles
-        ((ours, theirs),) = (battle.policies for battle in self.battles)
-        return [replace(self.battles[0], policies=(replace(ours, name="random"), theirs))]
 
     def means(self, budget: Budget) -> Means:
         return Means.of_marginals(self.marginals(budget))
@@ -391,12 +418,11 @@ class FightNode(RuleNode):
         """The battles, for a simulation or a replay."""
         self.entered()
         if self._aims_best:
-            raise NoBestPlayError(
-                say(
-                    "party.targeting=best is worked out exactly, and cannot be simulated or replayed. "
-                    "For a large fight, --advise finds a good order of targets"
-                )
+            refusal = say(
+                "{setting}=best is worked out exactly, and cannot be simulated or replayed.",
+                setting=self._best_setting,
             )
+            raise NoBestPlayError(f"{refusal} {self._instead_of_best()}")
         return self.battles
 
     def played(
@@ -422,7 +448,7 @@ class FightNode(RuleNode):
 
     def counts(self, trials: int, rng: Generator) -> Marginals:
         def by_tables(tables: Tables, unlisted: set[str]) -> Marginals:
-            return play(self.battles, SimulatedEngine(tables, trials, rng, unlisted))
+            return play_and_count(self.battles, SimulatedEngine(tables, trials, rng, unlisted))
 
         return self.played(trials, rng, by_tables, plain_play.counts)
 
@@ -431,17 +457,32 @@ class FightNode(RuleNode):
         return min(1 << 18, (1 << 21) // max(len(battle.fighters) for battle in self.battles))
 
     def strike_odds(self, attacker: int, victim: int) -> dict[int, float]:
-        """The chance of each amount of LP that one strike takes, with both as they start the last fight."""
+        """The chance of each amount of LP that one strike takes, with both as they start the last fight.
+
+        A strike is the attacker's `usual_attack`.
+        """
         if misfit := self.rule.audits.misfit:
             raise TooLargeError(translated(misfit))
-        battle = self.battles[-1]
+        battle, chances = self.battles[-1], defaultdict[int, float](float)
+        if (attack := battle.usual_attack(attacker)) is None:
+            return {0: 1.0}
         with self.tables() as tables:
             states = np.vstack([battle.fresh(tables, side).states for side in (PARTY, FOES)])
-            hook = tables.hook("strike")
-            entry = hook.entries(states[attacker], states[victim])
-            outcomes = hook.outcomes.every(entry)[1]
-            chances = np.bincount(hook.outcomes.dealt.array[outcomes], hook.outcomes.chances.array[outcomes])
-        return {lp: chance for lp, chance in enumerate(chances.tolist()) if chance}
+            operands, weights = [states[attacker], states[victim]], np.ones(1)
+            if attack.power:
+                powers = tables.hook(attack.power)
+                thrown = powers.outcomes.every(powers.entries(states[attacker]))[1]
+                codes, weights = powers.outcomes.results.array[thrown], powers.outcomes.chances.array[thrown]
+                operands = [
+                    *(state.repeat(len(codes)) for state in operands),
+                    tables.powers.number(codes[:, None]),
+                ]
+            hook = tables.hook(attack.does)
+            parents, outcomes = hook.outcomes.every(hook.entries(*operands))
+            shares = weights[parents] * hook.outcomes.chances.array[outcomes]
+            for lp, share in zip(hook.outcomes.dealt.array[outcomes].tolist(), shares.tolist(), strict=True):
+                chances[lp] += share
+        return dict(sorted(chances.items()))
 
     def result(self, marginals: Marginals, provenance: Provenance) -> FightResult:
         return FightResult(marginals, provenance, self)

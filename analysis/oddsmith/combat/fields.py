@@ -28,6 +28,15 @@ _TRUTHS = dict.fromkeys(("yes", "ja", "x", "1", "true"), True) | dict.fromkeys(
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Countdown(Number):
+    """The kind of a field of the type `Rounds`."""
+
+
+# A condition: it goes down by one at the end of each of the fighter's turns, until it is 0.
+Rounds = Annotated[int, Countdown(range(4), low=0)]
+
+
 class Column:
     """More about a field, as in `attack: Annotated[int, Column("Angriff", instead=["body"])]`.
 
@@ -88,7 +97,7 @@ class LifePoints(Number):
     """A number, or dice that each fighter throws for itself."""
 
     def convert(self, name: str, value: Any) -> Any:
-        if isinstance(value, Roll) or (isinstance(value, str) and re.search(r"[dDwW]\d", value)):
+        if isinstance(value, Roll) or (isinstance(value, str) and re.search(r"[dDwW][\d{]", value)):
             return Notation().convert(name, value)
         return super().convert(name, value)
 
@@ -117,6 +126,7 @@ class Field:
     may_be_none: bool = False
     headings: tuple[str, ...] = ()
     instead: tuple[str, ...] = ()
+    counts_down: bool = False
 
     @property
     def required(self) -> bool:
@@ -195,5 +205,6 @@ def field_from(name: str, annotation: Any, default: Any) -> Field:
     kind = kind or {"count": COUNT, "lp": LP}.get(name) or _KINDS[wanted[0]]
     column = next((each for each in extras if isinstance(each, Column)), Column())
     may_be_none = len(allowed) > 1 or default is None or bool(column.instead)
-    field = Field(name, wanted[0], kind, default, may_be_none, column.headings, column.instead)
+    counts_down = any(isinstance(extra, Countdown) for extra in extras)
+    field = Field(name, wanted[0], kind, default, may_be_none, column.headings, column.instead, counts_down)
     return field if field.required or default is None else replace(field, default=kind.convert(name, default))

@@ -52,14 +52,16 @@ class TwinName(str):
 class Fighter:
     """A combat system is a subclass: its annotated fields are the roster's columns, and its hooks the rules.
 
-    A field whose name starts with an underscore is a condition, and no column. Only `strike` is required.
+    A field whose name starts with an underscore is a condition, and no column. What a fighter can do
+    with its turn are the methods marked `@action`, or just the hook `strike`.
 
     The class takes these keywords:
     name:     what results call the system.
     ties:     who is first on equal initiative: "random", "party" or "foes".
     assumes:  sentences on what the rulebook does not back. Every result repeats them. In a dict by the
-              name of a hook, only results for which that hook may be called.
+              name of a hook or an action, only results for which that may be called.
     readings: open points, each with its options, the default first. A hook reads them as `self.<name>`.
+    actions:  the list of a row that has none, as in "mend > slash". Without it, that is all actions.
     """
 
     name: str
@@ -77,22 +79,22 @@ class Fighter:
         ties: str | None = None,
         assumes: str | Sequence[str] | Mapping[str, str] = (),
         readings: Mapping[str, Sequence[Any]] | None = None,
+        actions: str | None = None,
         **others: Any,
     ) -> None:
         for option in others:
-            raise unknown("option", option, ("name", "ties", "assumes", "readings"), cls.__name__)
+            raise unknown("option", option, ("name", "ties", "assumes", "readings", "actions"), cls.__name__)
         if ties not in (None, "random", "party", "foes"):
             raise unknown("value", ties, ("random", "party", "foes"), f"{cls.__name__}, ties")
         inherited = cls._declared
         sentences = [assumes] if isinstance(assumes, str) else assumes
-        by_hook = (
-            assumes.items() if isinstance(assumes, Mapping) else (("strike", each) for each in sentences)
-        )
+        by_hook = assumes.items() if isinstance(assumes, Mapping) else ((None, text) for text in sentences)
         cls._declared = {
             "name": name or cls.__name__,
             "ties": ties or inherited.get("ties", "random"),
             "assumes": (*inherited.get("assumes", ()), *by_hook),
             "readings": {**inherited.get("readings", {}), **(readings or {})},
+            "actions": actions or inherited.get("actions"),
         }
 
     def __repr__(self) -> str:

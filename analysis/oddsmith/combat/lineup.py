@@ -10,7 +10,9 @@ from oddsmith.combat.battle import FOES, PARTY, Member, ThrownLP
 from oddsmith.combat.changes import Change
 from oddsmith.combat.fields import MAX_LP
 from oddsmith.combat.fighter import TwinName
+from oddsmith.combat.plans import ACTIONS, Plan
 from oddsmith.combat.rosters import Entry, Roster, check_size
+from oddsmith.combat.system import System
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError, located, quoted
@@ -62,6 +64,12 @@ def _start(tables: Tables, entry: Entry, side: int) -> tuple[dict[str, Any], Thr
     return starts[max(chances, key=chances.__getitem__)], ThrownLP(dice, chances, starts)
 
 
+def plan_of(system: System, entry: Entry) -> Plan:
+    """A row's list of actions."""
+    plan: Plan | None = entry.values.get(ACTIONS) if system.has_action_column else None
+    return system.default_plan if plan is None else plan
+
+
 def lined_up(tables: Tables, rosters: Sequence[Roster]) -> list[list[Member]]:
     """The party, and each fight's foes, from their rosters in that order. Namesakes are numbered."""
     sizes = [Counter[str]() for _ in rosters]
@@ -77,14 +85,13 @@ def lined_up(tables: Tables, rosters: Sequence[Roster]) -> list[list[Member]]:
         side, seen, members = min(place, FOES), Counter[str](), []
         with located(roster.place):
             for entry in roster.entries:
-                start, name = None, entry.name
+                start, name, plan = None, entry.name, plan_of(tables.system, entry)
                 for number in range(seen[name] + 1, seen[name] + entry.count + 1):
                     if name in twins:
                         start = _start(tables, replace(entry, name=TwinName(name, (place, number))), side)
                     start = start or _start(tables, entry, side)
-                    members.append(
-                        Member(f"{name} {number}" if size[name] > 1 else name, name, number, side, *start)
-                    )
+                    label = f"{name} {number}" if size[name] > 1 else name
+                    members.append(Member(label, name, number, side, *start, plan))
                 seen[name] += entry.count
         lineups.append(members)
     return lineups
@@ -121,7 +128,12 @@ def check_settings(tables: Tables, rosters: Sequence[Roster], settings: Iterable
             for entry in roster.entries
             if entry.count and change.column in entry.values and change.reaches(min(place, FOES), entry)
         ]
-        if reached and all(_is_overwritten(tables, entry, change.side, change.column) for entry in reached):
+        is_a_field = change.column in tables.system.fields
+        if (
+            is_a_field
+            and reached
+            and all(_is_overwritten(tables, entry, change.side, change.column) for entry in reached)
+        ):
             raise OddsmithError(
                 say(
                     "{setting} would change nothing, since {system} works out '{column}' in prepare(). "

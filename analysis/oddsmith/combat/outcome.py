@@ -9,6 +9,7 @@ import numpy as np
 
 from oddsmith.combat.battle import SIDES, Battle, Member
 from oddsmith.combat.measures import FIGHTS_WON, STILL_STANDING, character_key, of_a_character
+from oddsmith.combat.uses import Use, use_key, uses_in
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals, Outcomes
 from oddsmith.engine.results.provenance import Provenance, provenance_of
@@ -78,6 +79,13 @@ class Details:
                 row[f"{name}_low"], row[f"{name}_high"] = each.interval
             rows.append(row)
         return rows
+
+    def uses(self) -> dict[Use, Distribution]:
+        """How often each action is used in a fight. It must be one that is `counting_uses`."""
+        return {
+            use: Distribution("used", self.marginals[use_key(use)], self.provenance)
+            for use in uses_in(self.node.battles)
+        }
 
     def standing(self) -> Array:
         """The chance of not being out, by round from 0 and by fighter."""

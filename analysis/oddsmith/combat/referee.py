@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.combat.actions import shown
 from oddsmith.combat.fighter import Fighter, TwinName
 from oddsmith.combat.measures import TAKEN
-from oddsmith.combat.system import GIVEN, QUESTIONS, System, code_of
+from oddsmith.combat.roles import Returns, Role
+from oddsmith.combat.system import GIVEN, System, code_of
 from oddsmith.engine.calls.blame import RuleError, at_line
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.rolls import Roll
@@ -18,19 +20,14 @@ from oddsmith.text.language import count, say
 from oddsmith.text.spelling import nearest
 
 MAX_STRIKES = 1000
-# What these return is compared, so it may be a tuple, whose later numbers break ties.
-RANKED = ("aim", "roll_initiative")
-# What these return is handed to other hooks.
-HANDED_ON = ("open_fight", "unleash")
-_NUMBERS = ("out", "acts", "strikes", "need", "need_care", *RANKED)
 _UNSET = object()
 
 
-def _number(hook: str, returned: Any) -> Any:
+def _number(returns: Returns, returned: Any) -> Any:
     returned = returned.item() if isinstance(returned, np.generic) else returned
     if isinstance(returned, int | numbers.Real) and returned == returned:
         return returned
-    if hook in ("out", "acts"):
+    if returns is Returns.YES_OR_NO:
         cause = say("it must return True or False, not {value}", value=quoted(returned))
     else:
         cause = say("it must return a number, not {value}", value=quoted(returned))
@@ -47,21 +44,25 @@ def _measures(returned: Any) -> dict[str, Any]:
     for name in returned:
         if name in TAKEN:
             raise OddsmithError(say("every character has '{name}'; rename your measure", name=name))
-    return {name: _number("measures", value) for name, value in returned.items()}
+    return {name: _number(Returns.MEASURES, value) for name, value in returned.items()}
 
 
-def result_of(hook: str, returned: Any) -> Any:
+def result_of(role: Role, returned: Any) -> Any:
     """What a hook has returned, checked. It is None for a hook whose result has no meaning."""
-    if hook in HANDED_ON:
-        return returned.item() if isinstance(returned, np.generic) else returned
-    if hook == "measures":
-        return _measures(returned)
-    if hook not in _NUMBERS:
+    returns = role.returns
+    if returns is Returns.NOTHING:
         return None
-    if hook in RANKED and isinstance(returned, tuple | list):
-        return tuple(_number(hook, part) for part in returned)
-    number = 0 if returned is None and hook.startswith("need") else _number(hook, returned)
-    if hook == "strikes" and (number % 1 != 0 or number > MAX_STRIKES):
+    if role.is_handed_on:
+        value = returned.item() if isinstance(returned, np.generic) else returned
+        return None if returns is Returns.VALUE_OR_NONE and value is False else value
+    if returns is Returns.MEASURES:
+        return _measures(returned)
+    if returns is Returns.ANY_TRUTH:
+        return bool(returned)
+    if returns is Returns.SCORE and isinstance(returned, tuple | list):
+        return tuple(_number(returns, part) for part in returned)
+    number = 0 if returned is None and returns is Returns.NEED else _number(returns, returned)
+    if returns is Returns.COUNT and (number % 1 != 0 or number > MAX_STRIKES):
         raise OddsmithError(
             say(
                 "it must return a whole number, up to the limit of {limit}, not {value}",
@@ -88,7 +89,7 @@ def kept(system: System, hook: str, name: str, value: Any) -> Any:
                 hint=hint,
             )
         )
-    if hook in QUESTIONS:
+    if system.roles[hook].is_question:
         raise OddsmithError(
             say("this hook is only asked, and may change nothing, but it changes '{name}'", name=name)
         )
@@ -134,6 +135,11 @@ class Referee:
         attributes = vars(fighter)
         return {name: attributes[name] for name in self.system.fields}
 
+    def lower(self, fighter: Fighter, amounts: Mapping[str, int]) -> None:
+        """Take these from its fields, as a cost is taken, or a round off a condition."""
+        for name, amount in amounts.items():
+            vars(fighter)[name] = self.system.fields[name].kept(vars(fighter)[name] - amount)
+
     def throw(self, roll: Roll) -> Any:
         return self.play.call(_itself, roll)
 
@@ -147,9 +153,9 @@ class Referee:
             self.changed = [fighter for fighter, old in pairs if self._keep_changes(hook, fighter, old)]
             if self.changed and any(isinstance(old["name"], TwinName) for old in before):
                 self._check_twins(fighters, before)
-            return result_of(hook, returned)
+            return result_of(self.system.roles[hook], returned)
         except OddsmithError as error:
-            call = f"{hook}({', '.join(str(old['name']) for old in before)})"
+            call = f"{shown(hook)}({', '.join(str(old['name']) for old in before)})"
             raise RuleError(blamed_on(self.system, hook, str(error), call)) from None
 
     def _check_twins(self, fighters: Sequence[Fighter], before: Sequence[Mapping[str, Any]]) -> None:

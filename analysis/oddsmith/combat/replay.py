@@ -1,19 +1,36 @@
 """One fight, blow by blow: it is played plainly, and each hook's dice and changes are noted."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from numpy.random import Generator
 
-from oddsmith.combat.battle import Battle, Member
+from oddsmith.combat.battle import Battle, Member, Move
 from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.plain.fight import Character, PlainFights
+from oddsmith.combat.plans import Proviso
 from oddsmith.combat.referee import Referee
+from oddsmith.combat.roles import HOOKS
 from oddsmith.combat.tables.cast import Cast
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.rules.tracing import Throw, TracedPlay
 
-THROW_LP = "throw_lp"  # in place of a hook's name, for LP that are dice
+# In place of a hook's name: for LP that are dice, the start of an action, a turn with none, and its end.
+THROW_LP, TAKE, PASS, END_TURN = "throw_lp", "take", "pass", "end_turn"
+
+
+@dataclass
+class Choice:
+    """Why a turn went as it did. `closed` has each move that came first, with what it lacked.
+
+    That is a cost or a proviso; or None for a target, or for the power that `unleash` did not give.
+    """
+
+    closed: list[tuple[Move, Proviso | None]] = field(default_factory=list)
+    move: Move | None = None
+    targets: list[Member] = field(default_factory=list)  # all that it could have had
 
 
 @dataclass
@@ -22,6 +39,7 @@ class Event:
 
     `dice` has each throw, and `changes` each field before and after.
     `fell` and `rose` are those who have left the fight by it, or come back.
+    Each step of an action has its `action`, and the first has the `choice`.
     """
 
     fight: int
@@ -34,6 +52,8 @@ class Event:
     changes: list[tuple[Member, str, Any, Any]] = field(default_factory=list)
     fell: list[Member] = field(default_factory=list)
     rose: list[Member] = field(default_factory=list)
+    action: Move | None = None
+    choice: Choice | None = None
 
 
 class _Tracer(Referee):
@@ -62,6 +82,7 @@ class _Told(PlainFights):
         super().__init__(battles, _Tracer(cast, rng), rng)
         self.events: list[Event] = []
         self._coded = cast.coded
+        self._choice: Choice | None = None  # while an action is looked for or taken
 
     def _note(self, hook: str, actor: Member, other: Member | None, returned: Any) -> Event:
         self.events.append(
@@ -76,10 +97,52 @@ class _Told(PlainFights):
             self._note(THROW_LP, member, None, character.fighter.lp)
         return character
 
+    def act(self, battle: Battle, actor: Character, moves: Sequence[Move]) -> Move | None:
+        self._choice = choice = Choice()
+        move, self._choice = super().act(battle, actor, moves), None
+        if move is None and self._can_act(actor):
+            self._note(PASS, actor.member, None, None).choice = choice
+        return move
+
+    def tries(self, battle: Battle, actor: Character, move: Move) -> bool:
+        lacking, is_made = self.unmet(actor, move), super().tries(battle, actor, move)
+        if self._choice and not is_made:
+            self._choice.closed.append((move, lacking))
+        return is_made
+
+    def performs(self, battle: Battle, actor: Character, move: Move, targets: list[Character]) -> bool:
+        first, action = len(self.events), move.action
+        if not super().performs(battle, actor, move, targets):
+            return False
+        steps = self.events[first:]
+        is_one_step = not (action.times or action.power or action.reaches_all)
+        if is_one_step and len(steps) == 2:  # the payment and the deed
+            steps[1].changes[:0], steps[1].fell[:0] = steps[0].changes, steps[0].fell
+            del self.events[first], steps[0]
+        elif action.does not in HOOKS and not is_one_step and not action.cost:
+            steps.insert(0, Event(self.number + 1, self.round, TAKE, actor.member, None, [], None))
+            self.events.insert(first, steps[0])
+        for step in steps:
+            step.action = move
+        told_first = next((step for step in steps if step.hook != "strikes"), None)
+        if self._choice and told_first:
+            self._choice.move, self._choice.targets = move, [target.member for target in targets]
+            told_first.choice = self._choice
+        return True
+
+    def lower(self, actor: Character, amounts: Mapping[str, int]) -> None:
+        if amounts:
+            self._watched(
+                TAKE if self._choice else END_TURN, actor, None, partial(super().lower, actor, amounts)
+            )
+
     def do(self, hook: str, actor: Character, other: Character | None = None, *more: Any) -> Any:
+        return self._watched(hook, actor, other, partial(super().do, hook, actor, other, *more))
+
+    def _watched(self, hook: str, actor: Character, other: Character | None, call: Callable[[], Any]) -> Any:
         involved = [character for character in self.party + self.foes if character in (actor, other)]
         before = [(self.referee.fields_of(character.fighter), character.is_out) for character in involved]
-        returned = super().do(hook, actor, other, *more)
+        returned = call()
         event = self._note(hook, actor.member, other.member if other else None, returned)
         for character, (old, was_out) in zip(involved, before, strict=True):
             new = self.referee.fields_of(character.fighter)

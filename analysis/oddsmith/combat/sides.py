@@ -17,7 +17,7 @@ from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
-_ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts", "need", "unleash")
+_ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts")
 _FEW_LP, _GUESSES = 16, 256
 
 
@@ -201,9 +201,18 @@ class Apart:
         return np.asarray(~ours & ~theirs.T & self.sides[PARTY].stands[:, None] & self.sides[FOES].stands)
 
 
+def _has_strikes_alone(battle: Battle) -> bool:
+    """Whether everyone's list is the hook `strike`, aimed by a policy that goes by the victims alone."""
+    if battle.throwing_lp or battle.counts_uses or battle.has_best_play:
+        return False
+    is_plain = all(fighter.plan == "strike" for fighter in battle.fighters)
+    is_aimed = any(policy.name == AIM for policy in battle.policies)
+    return is_plain and battle.actions[0].does == "strike" and not is_aimed
+
+
 def apart(tables: Tables, battle: Battle, party: Condition, most: int, deepest: int) -> Apart | None:
     """None if it does not come apart. A side may have `most` states, `deepest` strikes from the start."""
-    if tables.has(*_ENTANGLING) or battle.throwing_lp or any(each.name == AIM for each in battle.policies):
+    if tables.has(*_ENTANGLING) or tables.system.countdowns or not _has_strikes_alone(battle):
         return None
     try:
         return Apart(tables, battle, party, most, deepest)

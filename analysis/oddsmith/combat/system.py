@@ -4,15 +4,18 @@ import inspect
 import re
 import sys
 import typing
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
-from oddsmith.combat.fields import Field, field_from, taken_apart
+from oddsmith.combat.actions import Action, Options, actions_from_hooks, declared_action, options_of, shown
+from oddsmith.combat.fields import MAX_FIELD, Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
+from oddsmith.combat.plans import ACTIONS, ActionList, Plan, Step
+from oddsmith.combat.roles import HOOKS, Role
 from oddsmith.engine.calls import source_code
 from oddsmith.engine.calls.blame import line_of
 from oddsmith.engine.calls.references import References
@@ -23,17 +26,9 @@ from oddsmith.errors import OddsmithError, located, quoted
 from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import nearest, unknown
 
-# Each hook, and what it is given besides `self`.
-HOOKS: dict[str, tuple[str, ...]] = {
-    name: tuple(inspect.signature(function).parameters)[1:]
-    for name, function in vars(Fighter).items()
-    if isinstance(function, FunctionType) and not name.startswith("_")
-}
-BETWEEN_FIGHTS = ("need_care", "tend", "rest")
-# These may neither throw dice nor change anything.
-QUESTIONS = ("out", "need", "need_care", "aim", "measures")
 # The engine sets these, and no hook changes them.
 GIVEN = ("name", "count", "in_party")
+_OUR_GAMES = "oddsmith.games."
 _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
 
@@ -48,9 +43,14 @@ def _place(function: FunctionType) -> str:
     return line_of(code.co_filename, code.co_firstlineno)
 
 
-def _keywords_of(hook: str, function: FunctionType) -> dict[str, Parameter] | None:
+def _as_written(hook: str, role: Role) -> str:
+    takes, option = ", ".join(("self", *role.takes)), shown(hook).partition(".")[2]
+    return f"{option}=lambda {takes}: ..." if option else f"def {shown(hook)}({takes})"
+
+
+def _keywords_of(role: Role, function: FunctionType) -> dict[str, Parameter] | None:
     """The readings and constants that a hook takes. None if it cannot be called as that hook is."""
-    signature, given = signature_of(function), 1 + len(HOOKS[hook])
+    signature, given = signature_of(function), 1 + len(role.takes)
     named = [
         parameter
         for parameter in signature.parameters.values()
@@ -81,15 +81,13 @@ class System:
     """`fields` is a fighter's whole state, `columns` what a roster gives, and `settings` what holds for all.
 
     The settings are the readings and constants that the class declares, by the attribute that hooks read.
+    `hooks` are all the functions that a fight calls, each with one of the `roles`.
     """
 
     def __init__(self, fighter: type[Fighter], hints: dict[str, Any] | None = None) -> None:
         declared = declared_by(fighter)
         self.fighter, self.name, self.ties = fighter, str(declared["name"]), str(declared["ties"])
-        self._assumes: tuple[tuple[str, str], ...] = declared["assumes"]
-        for hook, _ in self._assumes:
-            if hook not in HOOKS:
-                raise unknown("hook", hook, HOOKS, f"{self.name}, assumes")
+        self._assumes: tuple[tuple[str | None, str], ...] = declared["assumes"]
         self.fields: dict[str, Field] = {}
         self.settings: dict[str, Parameter] = {}
         self._members = {
@@ -113,13 +111,22 @@ class System:
             for name, each in self.fields.items()
             if name not in ("full_lp", "in_party") and not name.startswith("_")
         }
+        self._marked = self._marked_as_actions()
         self.hooks: dict[str, FunctionType] = {
-            name: self._members[name] for name in HOOKS if name in self._members and name not in self.fields
+            name: self._members[name]
+            for name in HOOKS
+            if name in self._members and name not in self.fields and name not in self._marked
         }
+        self.roles = {name: HOOKS[name] for name in self.hooks}
+        self.actions = self._read_actions()
         self._reached: dict[frozenset[str], tuple[dict[str, Any], set[str]]] = {}
         # Per hook, the readings and constants that it takes as a rule does.
         self.keywords: dict[str, dict[str, Parameter]] = {}
         self._check_hooks()
+        self.default_plan = self._add_action_column(declared["actions"])
+        for hook, _ in self._assumes:
+            if hook and hook not in (*HOOKS, *self.actions):
+                raise unknown("hook", hook, [*HOOKS, *self.actions], f"{self.name}, assumes")
 
     def __repr__(self) -> str:
         return f"<combat system {self.name}>"
@@ -165,9 +172,100 @@ class System:
         if self.fields["lp"].type is not int:
             raise OddsmithError(say("the field 'lp' must be an int"))
 
+    # Actions.
+
+    def _marked_as_actions(self) -> dict[str, Options]:
+        """A method that overrides an action is one, too, and keeps its options unless it has its own."""
+        return {
+            name: options
+            for base in reversed(self.fighter.__mro__)
+            for name, member in vars(base).items()
+            if (options := options_of(member)) and isinstance(self._members[name], FunctionType)
+        }
+
+    def _read_actions(self) -> dict[str, Action]:
+        """In the order of the class. Those that are pairs of hooks keep their order among themselves."""
+        from_hooks, actions = list(actions_from_hooks(self.hooks)), []
+        names = {action.name for action in from_hooks}
+        for name, member in self._members.items():
+            if options := self._marked.get(name):
+                with located(f"{_place(member)}, {name}"):
+                    action, hooks = declared_action(name, member, options)
+                    self._check_cost(action.cost)
+                if name == "strike" and "strikes" in self.hooks and not action.times:
+                    action = replace(action, times="strikes")
+                for hook, (function, role) in hooks.items():
+                    self.hooks[hook], self.roles[hook] = function, role
+                actions.append(action)
+            elif name in names:
+                actions.append(from_hooks.pop(0))
+        return {action.name: action for action in actions}
+
+    def _check_cost(self, cost: Any) -> None:
+        if not isinstance(cost, Mapping):
+            raise OddsmithError(
+                say("a cost names its fields, as in cost={example}", example='{"stamina": 1}')
+            )
+        for name, amount in cost.items():
+            if name not in self.fields:
+                raise OddsmithError(
+                    say("its cost is on no field: {cause}", cause=unknown("field", name, self._numbers))
+                )
+            if name not in self._numbers:
+                raise OddsmithError(
+                    say("a cost is taken from a field that counts, and '{name}' is none", name=name)
+                )
+            if type(amount) is not int or not 0 <= amount <= MAX_FIELD:
+                raise OddsmithError(
+                    say("a cost is a whole number of 0 or more, not {value}", value=quoted(amount))
+                )
+
+    @property
+    def _numbers(self) -> list[str]:
+        return [
+            name for name, field in self.fields.items() if field.type in (int, bool) and name not in GIVEN
+        ]
+
+    def _add_action_column(self, default: str | None) -> Plan:
+        """It gives the list of a row that has none."""
+        kind = ActionList(actions=self.actions, numbers=self._numbers)
+        if self.has_action_column:
+            self.columns[ACTIONS] = Field(ACTIONS, str, kind, None, may_be_none=True)
+        elif self.declares_actions:
+            raise OddsmithError(
+                say(
+                    "{system}: the column 'actions' lists what a row can do, so no field can have that "
+                    "name. Rename yours. A default list goes after Fighter, as in {example}",
+                    system=self.name,
+                    example=f'{self.fighter.__name__}(Fighter, actions="{next(iter(self.actions))}")',
+                )
+            )
+        with located(f"{self.name}, {ACTIONS}"):
+            return kind.convert(ACTIONS, default) if default else Plan.of(map(Step, self.actions))
+
+    @property
+    def has_action_column(self) -> bool:
+        return ACTIONS not in self.fields
+
+    @cached_property
+    def declares_actions(self) -> bool:
+        """Whether a user has marked any method as an action."""
+        return not all(self._members[name].__module__.startswith(_OUR_GAMES) for name in self._marked)
+
+    @cached_property
+    def reaches_the_fallen(self) -> bool:
+        """Whether an action can be taken against a foe who is out."""
+        return any(action.fallen and action.is_against_foes for action in self.actions.values())
+
+    @cached_property
+    def countdowns(self) -> list[str]:
+        return [name for name, field in self.fields.items() if field.counts_down]
+
+    # Checks.
+
     def _check_hooks(self) -> None:
         for name, function in self.hooks.items():
-            signature = f"def {name}({', '.join(('self', *HOOKS[name]))})"
+            signature = _as_written(name, self.roles[name])
             if not isinstance(function, FunctionType):
                 raise OddsmithError(
                     say(
@@ -177,7 +275,7 @@ class System:
                         signature=signature,
                     )
                 )
-            if (keywords := _keywords_of(name, function)) is None:
+            if (keywords := _keywords_of(self.roles[name], function)) is None:
                 raise OddsmithError(
                     say("{place}: this hook must be {signature}", place=_place(function), signature=signature)
                 )
@@ -199,11 +297,15 @@ class System:
                     place=_place(start),
                 )
             )
-        if "strike" not in self.hooks:
+        if not self.actions:
             raise OddsmithError(
-                say("{system}: a combat system needs the hook strike(self, foe)", system=self.name)
+                say(
+                    "{system}: a combat system needs the hook strike(self, foe), or a method marked @action",
+                    system=self.name,
+                )
             )
-        for asks, does in _PAIRS.items():
+        lone_strikes = {} if "strike" in self.actions or "strikes" in self._named else {"strikes": "strike"}
+        for asks, does in (_PAIRS | lone_strikes).items():
             for has, lacks in ((asks, does), (does, asks)):
                 if has in self.hooks and lacks not in self.hooks and (has == asks or has not in self._named):
                     raise OddsmithError(
@@ -219,6 +321,8 @@ class System:
         """Those of that name in the class and its bases, since `super()` may reach any."""
         members = (vars(base).get(name) for base in self.fighter.__mro__ if base is not Fighter)
         found: Iterable[Any] = (getattr(m, "__func__", None) or getattr(m, "fget", m) for m in members)
+        if options := self._marked.get(name):
+            found = [*found, *options.functions]
         layers = (layer for member in found for layer in (member, inspect.unwrap(member)))
         return list(dict.fromkeys(layer for layer in layers if isinstance(layer, FunctionType)))
 
@@ -228,7 +332,11 @@ class System:
         methods = [each for name in self._members for each in self._methods(name)]
         named = set().union(*(_names_in(each.__code__) for each in methods))
         if all(
-            name in named or name in HOOKS or name[0] == "_" or not self._methods(name)
+            name in named
+            or name in HOOKS
+            or name in self._marked
+            or name[0] == "_"
+            or not self._methods(name)
             for name in self._members
         ):
             return named  # which spares following the helpers
@@ -239,7 +347,9 @@ class System:
         return {
             name: member
             for name, member in self._members.items()
-            if isinstance(member, FunctionType) and name[0] != "_" and name not in {*HOOKS, *self._named}
+            if isinstance(member, FunctionType)
+            and name[0] != "_"
+            and name not in {*HOOKS, *self._marked, *self._named}
         }
 
     @property
@@ -256,12 +366,14 @@ class System:
             for name, function in self._unused.items()
         ]
 
-    def assumptions(self, hooks: Container[str] = HOOKS) -> list[str]:
-        return [sentence for hook, sentence in self._assumes if hook in hooks]
+    def assumptions(self, hooks: Container[str] | None = None) -> list[str]:
+        """What is assumed wherever these hooks or actions may be called; by default, those of most fights."""
+        hooks = {*HOOKS, *self.default_plan.actions} if hooks is None else hooks
+        return [sentence for hook, sentence in self._assumes if hook is None or hook in hooks]
 
     def members_reached(self, hooks: Iterable[str]) -> tuple[dict[str, Any], set[str]]:
         """These hooks, and what they use of the class; and every name that all of those mention."""
-        names = frozenset(name for name in hooks if name in self.hooks)
+        names = frozenset(name.partition(".")[0] for name in hooks if name in self.hooks)
         if names not in self._reached:
             self._reached[names] = self._reach(set(names))
         return self._reached[names]
@@ -286,17 +398,17 @@ class System:
     def _mentioned(self) -> set[str]:
         rules = [rule for named in self.rules() for rule in (named, *named.builds_on) if not rule.game]
         helpers = References([rule.function for rule in rules], {}).helpers if rules else []
-        return self.members_reached(HOOKS)[1].union(*(_names_in(helper.__code__) for helper in helpers))
+        return self.members_reached(self.hooks)[1].union(*(_names_in(helper.__code__) for helper in helpers))
 
     @cached_property
     def is_built_in(self) -> bool:
         """Whether all its code is a game's of ours, with no method of a user's put in."""
         methods = [method for name in self._members for method in self._methods(name)]
-        return all(part.__module__.startswith("oddsmith.games.") for part in (self.fighter, *methods))
+        return all(part.__module__.startswith(_OUR_GAMES) for part in (self.fighter, *methods))
 
-    def parameters(self, hooks: Iterable[str] = HOOKS) -> dict[str, Parameter]:
+    def parameters(self, hooks: Iterable[str] | None = None) -> dict[str, Parameter]:
         """The readings and constants that these hooks read, themselves or through rules."""
-        hooks = [name for name in hooks if name in self.hooks]
+        hooks = [name for name in (self.hooks if hooks is None else hooks) if name in self.hooks]
         _, mentioned = self.members_reached(hooks)
         found = [
             each for rule in self.rules(hooks) for each in rule.parameters.values() if each.is_of_the_game
@@ -305,9 +417,9 @@ class System:
         found += [each for name in hooks for each in self.keywords[name].values()]
         return {each.name: replace(each, positional=False) for each in found}
 
-    def rules(self, hooks: Iterable[str] = HOOKS) -> list[Definition]:
+    def rules(self, hooks: Iterable[str] | None = None) -> list[Definition]:
         """Those that these hooks name."""
-        members, _ = self.members_reached(hooks)
+        members, _ = self.members_reached(self.hooks if hooks is None else hooks)
         references = References([Fighter.rest], members)
         return list(dict.fromkeys(rules_among(references.ours)))
 

@@ -14,7 +14,7 @@ from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 POLICIES = ("focus", "weakest", "random", "paired")
-AIM, BEST = "aim", "best"
+AIM = "aim"
 _MOST_PIECES_OF_A_NAME = 20
 MEANING = (
     "Whom a fighter strikes: the first enemy standing; the one with fewest LP; anyone; or the one opposite."
@@ -33,7 +33,7 @@ class Order(str):
         return order
 
 
-def _key(name: object) -> str:
+def name_key(name: object) -> str:
     return " ".join(str(name).casefold().replace("_", " ").split())
 
 
@@ -43,9 +43,9 @@ def _split(text: str, known: Container[str]) -> list[str]:
     words, start = [], 0
     while start <= len(text):
         further = [end for end in ends if end >= start][:_MOST_PIECES_OF_A_NAME]
-        end = max((end for end in further if _key(text[start:end]) in known), default=further[0])
+        end = max((end for end in further if name_key(text[start:end]) in known), default=further[0])
         words.append(text[start:end])
-        if _key(words[-1]) not in known:
+        if name_key(words[-1]) not in known:
             break
         start = end + 1
     return words
@@ -56,13 +56,13 @@ def _checked(name: str, value: Any, policies: Sequence[str], enemies: Sequence[s
     value = value.names if isinstance(value, Order) else value
     if str(value).casefold() in policies:
         return str(value).casefold()
-    spelt = {_key(enemy): enemy for enemy in enemies}
+    spelt = {name_key(enemy): enemy for enemy in enemies}
     if not (words := value if isinstance(value, list | tuple) else _split(str(value), spelt)):
         raise unknown("value", value, [*policies, *enemies], name)
     for word in words:
-        if _key(word) not in spelt:
+        if name_key(word) not in spelt:
             raise unknown("value or enemy", word, [*policies, *enemies], name)
-    return Order.of(list(dict.fromkeys(spelt[_key(word)] for word in words)))
+    return Order.of(list(dict.fromkeys(spelt[name_key(word)] for word in words)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +108,9 @@ class Policy:
         """`enemies` has each one's name in the roster. Those whom an order does not name come last."""
         if not isinstance(setting, Order):
             return cls(setting, tuple(range(len(enemies))))
-        order = {name: rank for rank, name in enumerate(setting.names)}
-        ranks = [order.get(name, len(order)) for name in enemies]
+        order = {name_key(name): rank for rank, name in reversed(list(enumerate(setting.names)))}
+        order |= {name: rank for rank, name in enumerate(setting.names)}  # as it is spelt, before all
+        ranks = [order.get(name, order.get(name_key(name), len(setting.names))) for name in enemies]
         return cls("focus", tuple(sorted(range(len(enemies)), key=ranks.__getitem__)))
 
     @cached_property

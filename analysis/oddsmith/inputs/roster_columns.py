@@ -118,6 +118,7 @@ class Headings:
 
     needed: groups of columns; a roster needs one of each group.
     takes:  whether a column can hold a text that is no whole number.
+    shy:    columns whose heading may mean something else, each with a test of whether a cell is meant for it.
     """
 
     def __init__(
@@ -126,8 +127,9 @@ class Headings:
         needed: Iterable[Sequence[str]] = (),
         declared: Mapping[str, Sequence[str]] | None = None,
         takes: Callable[[str, str], bool] = lambda _column, _text: False,
+        shy: Mapping[str, Callable[[str], bool]] | None = None,
     ) -> None:
-        self.takes = takes
+        self.takes, self._shy = takes, shy or {}
         self.columns, self.needed, self._declared = list(columns), list(needed), declared or {}
 
     @cached_property
@@ -170,6 +172,9 @@ class Headings:
                 # "Health: good" holds no life points.
                 if choice[1] == "name" or not cells or any(re.search(r"\d", cell) for cell in cells):
                     rank, column = choice
+            if column and column in self._shy:
+                cells = [str(row[at]) for _, row in sheet.sample if at < len(row) and not is_blank(row[at])]
+                column = column if not cells or any(map(self._shy[column], cells)) else None
             if column:
                 claims.setdefault(column, {}).setdefault(rank, []).append(at)
         return {column: by_rank[min(by_rank)] for column, by_rank in claims.items()}
@@ -226,7 +231,7 @@ class Headings:
                 )
         absent = set(self.columns) - set(candidates)
         for heading in header.unused if candidates and chosen is None else ():
-            if slip := self._slip(heading, absent):
+            if slip := self._slip(heading, absent - self._shy.keys()):
                 column, fault = slip
                 header.faults.append(fault)
                 header.meant[column] = heading

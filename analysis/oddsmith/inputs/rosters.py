@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from oddsmith.combat.fields import MAX_FIGHTERS, Field, Notation
+from oddsmith.combat.plans import ACTIONS, PASS
 from oddsmith.combat.rosters import Entry, Roster, check_size, some_of, too_many_fighters
 from oddsmith.combat.system import System, system_of
 from oddsmith.engine import Choice, Number, Roll
@@ -43,6 +44,7 @@ from oddsmith.inputs.roster_rows import (
 from oddsmith.inputs.sheets import Sheet, UncalculatedFormula
 from oddsmith.inputs.systems import DEFAULT_SYSTEM, built_in_systems
 from oddsmith.text.language import Worded, count, phrase, say, term
+from oddsmith.text.spelling import nearest
 
 _MOST_FAULTS = 200
 _MOST_COLUMNS_NAMED, _MOST_CELLS_NAMED = 60, 8
@@ -155,7 +157,14 @@ def headings_of(system: System) -> Headings:
         except OddsmithError:
             return False
 
-    return Headings(system.columns, reversed(needed.values()), {f.name: f.headings for f in fields}, takes)
+    def lists_actions(text: str) -> bool:
+        first = re.split(r"(?i)>| on | if |,", text)[0].strip()
+        return nearest(first, [*system.actions, PASS], 0.75) is not None
+
+    # A bestiary has prose under "Actions". That is no slip unless the system's author has written some.
+    shy = {ACTIONS: lists_actions} if system.has_action_column and not system.declares_actions else {}
+    spellings = {field.name: field.headings for field in fields}
+    return Headings(system.columns, reversed(needed.values()), spellings, takes, shy)
 
 
 def _other_systems(system: System) -> Iterator[tuple[System, Headings]]:

@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.combat.battle import SIDES, Member
+from oddsmith.combat.actions import shown
+from oddsmith.combat.battle import SIDES, Member, Move
 from oddsmith.combat.encounters import Encounter, FightNode
-from oddsmith.combat.replay import Event, events
-from oddsmith.combat.system import BETWEEN_FIGHTS
+from oddsmith.combat.plans import Proviso
+from oddsmith.combat.replay import Choice, Event, events
+from oddsmith.combat.roles import BETWEEN_FIGHTS, HOOKS
+from oddsmith.combat.rosters import some_of
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.dice.composite import Measure
 from oddsmith.engine.dice.node import Node
@@ -24,7 +27,7 @@ from oddsmith.text.notes import heading, reading_notes
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHORT_NAME = 24
+_SHORT_NAME, _MOST_TARGETS_NAMED = 24, 4
 
 
 def _shown(value: Any) -> str:
@@ -75,10 +78,56 @@ def _throw(throw: Throw) -> str:
     return f"{name} → {_shown(face)}"
 
 
+def _why_closed(move: Move, lacking: Proviso | None) -> str:
+    action = term(move.action.name)
+    if lacking in move.costs and lacking:
+        return say("too little {field} for {action}", field=term(lacking.subject.lstrip("_")), action=action)
+    if lacking:
+        return say("{action} only if {condition}", action=action, condition=lacking)
+    if move.action.power == "unleash":
+        return say("{action} is held back", action=action)
+    return say("no target for {action}", action=action)
+
+
+def _why(choice: Choice | None) -> str:
+    """Why the actions before it on the list were closed, and why this one was open."""
+    if choice is None:
+        return ""
+    reasons = [_why_closed(move, lacking) for move, lacking in choice.closed]
+    if move := choice.move:
+        reasons += [say("has the {field}", field=term(name.lstrip("_"))) for name in move.action.cost]
+        reasons += map(str, move.provisos)
+        if move.action.when:
+            names = some_of((target.name for target in choice.targets), _MOST_TARGETS_NAMED)
+            reasons.append(say("open on {targets}", targets=names))
+        if not reasons and move.action.does not in HOOKS:
+            reasons.append(say("first on the list"))
+    return "; ".join(dict.fromkeys(reasons))
+
+
+def _step_of_an_action(event: Event, move: Move, who: Mapping[str, str]) -> str:
+    action, option = move.action, shown(event.hook).partition(".")[2]
+    if option == "times" or event.hook == "strikes":
+        return say("Times: {value}", value=_shown(event.returned)) if event.dice or event.changes else ""
+    if option == "power":
+        return say("Its power is {value}", value=_shown(event.returned))
+    if event.other is None:
+        return say("{actor} uses {action}", action=term(action.name), **who)
+    if action.reaches_all:
+        return say("It reaches {other}", **who)
+    if event.other is event.actor:
+        return say("{actor} uses {action} on themselves", action=term(action.name), **who)
+    return say("{actor} uses {action} on {other}", action=term(action.name), **who)
+
+
 def _deed(event: Event) -> str:
     """Empty for a hook that did nothing worth telling."""
     who = {"actor": event.actor.name, "other": event.other.name if event.other else ""}
+    if event.action and event.action.action.does not in HOOKS:
+        return _step_of_an_action(event, event.action, who)
     match event.hook:
+        case "pass":
+            return say("{actor} passes", **who)
         case "strike":
             return say("{actor} strikes {other}", **who)
         case "aid" | "tend" if event.other is event.actor:
@@ -127,6 +176,8 @@ def _blow(event: Event) -> Blow:
     deed, dice = _deed(event), "; ".join(map(_throw, event.dice))
     if deed == event.actor.name and not dice and event.changes[0][0] is event.actor:
         deed = ""  # the effect starts with that name
+    if why := _why(event.choice):
+        deed = f"{deed} ({why})"
     sentences = []
     for member, changes in itertools.groupby(event.changes, lambda change: change[0]):
         # The hidden flag of a victim who falls would only say twice that they are.
@@ -162,6 +213,7 @@ class Replay(Shown):
     seed:   tells the same fight again.
     winner: "party", "foes", or None if no one is left or the fight does not end.
     events: a dict for each step: `fight`, `round`, `hook`, `actor`, `other`, `dice`, `changes` and `text`.
+            A step of an action also has the `action`, and its first step says `why` that was open.
     """
 
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], seed: int) -> None:
@@ -180,7 +232,9 @@ class Replay(Shown):
             {
                 "fight": each.fight,
                 "round": each.round,
-                "hook": each.hook,
+                "hook": shown(each.hook),
+                "action": each.action.action.name if each.action else None,
+                "why": _why(each.choice),
                 "actor": each.actor.name,
                 "other": each.other.name if each.other else None,
                 "dice": list(map(_record, each.dice)),

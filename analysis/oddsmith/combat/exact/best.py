@@ -1,22 +1,22 @@
-"""Whom the party should strike to win most often, under any combat system.
+"""Best play: which action a side should take, and on whom, to win most often, under any combat system.
 
-Each fighter's turn is worked out once from every situation, with a choice before each of the party's
-strikes. The turns are then laid end to end for each order of initiative, which the party knows, and solved
-as any game is. Hooks that go by the round's number get a layer of turns for each round, until the chance
+Each fighter's turn is worked out once from every situation, with a choice wherever its side has one. The
+turns are then laid end to end for each order of initiative, which both sides know, and solved as any game
+is. Foes who play best keep the party's chance as low as they can.
+Hooks that go by the round's number get a layer of turns for each round, until the chance
 of lasting longer no longer matters.
 """
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.combat.battle import FOES, PARTY, Battle
-from oddsmith.combat.board import Who
-from oddsmith.combat.exact.branching import Branching, Work
+from oddsmith.combat.battle import FOES, Battle
+from oddsmith.combat.exact.branching import Branching, Work, tallies_in
 from oddsmith.combat.exact.situations import Situations, steps_of_a_round, take_step
 from oddsmith.combat.tables.library import Tables
 from oddsmith.engine.chance.best_play import Solver
@@ -28,40 +28,62 @@ _ENDINGS, _TOO_LONG, _WON, _LOST = 4, 1, 2, 3
 _FIRST_ROUNDS, _FAR, _NEAR = 24, 1000, 1e-10
 
 
+class Choice(NamedTuple):
+    """One that comes about so many `times`: the fighters' states, its options, and the chance after each."""
+
+    times: float
+    states: Array
+    options: list[list[int]]
+    wins: list[float]
+    taken: int
+
+
 class _Choosing(Branching):
-    """A strike of the party's ends its column in a choice, and each option starts a new one.
+    """A choice ends its column, and each option starts a new one.
 
     An origin is a situation or, below 0, the complement of an option's number.
     """
 
-    graph: ChoiceGraph
-    credits: list[tuple[Array, Array]]
+    record: "_Turn"
 
-    def pick(self, columns: Array, step: Hashable) -> tuple[Array, Who]:
-        if self.side != PARTY:
-            return super().pick(columns, step)
-        graph, foes = self.graph, self.battle.sides[FOES]
-        opening = [] if self.opening is None else [self.opening]
-        numbers, some = distinct_rows([each[columns] for each in (*self.states, self.todo, *opening)])
+    def choose(self, columns: Array, options: Array, is_open: Array) -> tuple[Array, Array, Array]:
+        graph, extras = (
+            self.record.graph,
+            [array for array in (self.opening, self.power) if array is not None],
+        )
+        numbers, some = distinct_rows(
+            [*(row[columns] for row in (*self.states, self.todo, *extras)), *is_open]
+        )
         cases = np.full(len(columns), graph.TO_SITUATION)
         graph.add_edges(self.origins[columns], cases, graph.situations + numbers, self.weights[columns])
         self.weights[columns] = 0
-        parents, victims = np.nonzero(self.up[foes.start : foes.stop, columns[some]].T)
+        parents, taken = np.nonzero(is_open[:, some].T)
+        self.record.states.append(self.states[:, columns[some]].T)
+        self.record.options.append(options[taken])
         columns = self.split(columns[some], parents, np.ones(len(parents)))
         self.weights[columns], self.origins[columns] = 1, ~(graph.options + np.arange(len(columns)))
-        graph.add_situations(np.bincount(parents), np.zeros(len(some), bool))
-        return columns, victims + foes.start
+        graph.add_situations(np.bincount(parents), np.full(len(some), self.side == FOES))
+        return columns, taken, some[parents]
 
-    def credit(self, columns: Array, lp: Array) -> None:
-        self.credits.append((self.origins[columns], self.weights[columns] * lp))
+    def tally(self, which: int, columns: Array, amounts: Array | int) -> None:
+        weighted = self.weights[columns] * amounts
+        self.record.tallies.append((self.origins[columns], np.full(len(columns), which), weighted))
 
 
 class _Turn:
-    """One fighter's turn, or the start of a round, from the first `known` situations."""
+    """One fighter's turn, or the start of a round, from the first `known` situations.
+
+    `states` has the fighters at each of its choices, and `options` what each option is.
+    """
 
     def __init__(self, actor: int, number: int) -> None:
         self.actor, self.round, self.known = actor, number, 0
-        self.graph, self.credits = ChoiceGraph(), [(np.zeros(0, np.intp), np.zeros(0))]
+        self.graph = ChoiceGraph()
+        self.tallies: list[tuple[Array, Array, Array]] = [
+            (np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+        ]
+        self.states: list[Array] = []
+        self.options: list[Array] = []
 
     def extend(self, situations: Situations) -> None:
         sources, self.known = np.arange(self.known, len(situations)), len(situations)
@@ -71,7 +93,7 @@ class _Turn:
         if not len(sources):
             return
         arena = situations.arena(_Choosing, sources)
-        arena.graph, arena.credits, arena.origins = self.graph, self.credits, sources.copy()
+        arena.record, arena.origins = self, sources.copy()
         take_step(arena, self.round, self.actor)
         arena.keep(np.flatnonzero(arena.weights))
         targets = situations.number(arena.states, arena.opening)
@@ -86,7 +108,7 @@ class _Block:
     first: tuple[int, int, int]
 
 
-class BestTargets:
+class BestPlay:
     """It finds all the situations, and the best pick in each. `step` then gives a turn under those picks."""
 
     def __init__(
@@ -107,6 +129,8 @@ class BestTargets:
                 values.append((start * solution.values[np.arange(len(start))[:, None] + firsts]).sum())
             if values[0] - values[-1] < _NEAR:
                 break
+        self._worth = solver.game.moves @ np.append(solution.values[: solver.game.places], [0, 0, 1, 0])
+        self._worth = self._worth[solver.game.states :]  # of each option
         self._picks = solution.picks[solver.game.states :] - solver.game.states
 
     def _explore(self, rounds: int) -> None:
@@ -147,7 +171,12 @@ class BestTargets:
         chances, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         moves = csr_array((chances, (rows, columns)), (states + first[2], places + _ENDINGS))
         counts = [np.ones(states, np.intp), *(each.turn.graph.counts for each in self._blocks.values())]
-        return Decisions(moves, np.concatenate(counts), np.zeros(places, bool), states)
+        opposed = [np.zeros(states, bool)]
+        for block in self._blocks.values():
+            opposed.append(
+                np.full(block.turn.graph.situations, self._battle.side_of(block.turn.actor) == FOES)
+            )
+        return Decisions(moves, np.concatenate(counts), np.concatenate(opposed), states)
 
     def _following(self, layer: int, at: int, actor: int) -> _Block | None:
         order: Sequence[int] = self._orders[at]
@@ -155,32 +184,61 @@ class BestTargets:
             return self._blocks[layer, at, order[order.index(actor) + 1]]
         return self._blocks.get((layer + self._tables.goes_by_round, at, order[0]))
 
+    def layer_of(self, round_: int) -> int:
+        return min(round_, len(self._layers)) - 1
+
     def step(self, number: int, at: int, actor: int) -> tuple[Any, Array]:
-        """In that round and order: the matrix [to, from] of a turn, and the LP that it deals."""
-        if (key := (min(number, len(self._layers)) - 1, at, actor)) not in self._steps:
+        """In that round and order: the matrix [to, from] of a turn, and its tallies."""
+        if (key := (self.layer_of(number), at, actor)) not in self._steps:
             self._steps[key] = self._played(self._blocks[key])
         return self._steps[key]
 
-    def _played(self, block: _Block) -> tuple[Any, Array]:
+    def _moves(self, block: _Block) -> tuple[Any, Any, int]:
+        """The rows of a turn's situations, and those of the option that is taken at each of its choices.
+
+        The columns are the situations, the tallies and, from the number that it gives last, the choices.
+        """
         from scipy.sparse import csr_array
 
         graph, size = block.turn.graph, len(self._situations)
         sources, cases, targets, chances = graph.edges()
-        earners, amounts = map(np.concatenate, zip(*block.turn.credits, strict=True))
-        # The columns are the situations, the LP dealt, and the choices.
-        sources, columns = (
-            np.append(sources, earners),
-            np.append(targets + (size + 1) * cases, earners * 0 + size),
-        )
+        earners, which, amounts = map(np.concatenate, zip(*block.turn.tallies, strict=True))
+        ends = size + tallies_in(self._battle)
+        sources, columns = np.append(sources, earners), np.append(targets + ends * cases, size + which)
         moves = csr_array(
             (np.append(chances, amounts), (np.where(sources < 0, size + ~sources, sources), columns)),
-            (size + graph.options, size + 1 + graph.situations),
+            (size + graph.options, ends + graph.situations),
         )
-        picked = moves[
-            size + self._picks[block.first[1] : block.first[1] + graph.situations] - block.first[2]
-        ]
-        found, passing = moves[:size, : size + 1], moves[:size, size + 1 :]
+        return moves[:size], moves[size + self._taken(block)], ends
+
+    def _taken(self, block: _Block) -> Array:
+        """At each of its choices, by the options' numbers in its turn."""
+        _, first_choice, first_option = block.first
+        return np.asarray(
+            self._picks[first_choice : first_choice + block.turn.graph.situations] - first_option
+        )
+
+    def _played(self, block: _Block) -> tuple[Any, Array]:
+        (moves, picked, ends), size = self._moves(block), len(self._situations)
+        found, passing = moves[:, :ends], moves[:, ends:]
         while passing.nnz:
             onwards = passing @ picked
-            found, passing = found + onwards[:, : size + 1], onwards[:, size + 1 :]
-        return found[:, :size].T, found[:, [size]].toarray()[:, 0]
+            found, passing = found + onwards[:, :ends], onwards[:, ends:]
+        return found[:, :size].T, found[:, size:].toarray()
+
+    def choices(self, key: tuple[int, int, int], starts: Array) -> Iterator[Choice]:
+        """Those that come about in the turn of a layer, an order and an actor, if it `starts` so often."""
+        block = self._blocks[key]
+        if not (turn := block.turn).graph.situations:
+            return
+        moves, picked, ends = self._moves(block)
+        times = passing = starts @ moves[:, ends:]
+        while passing.any():
+            passing = passing @ picked[:, ends:]
+            times = times + passing
+        states, options, taken = np.vstack(turn.states), np.vstack(turn.options), self._taken(block)
+        bounds, worth = np.append(0, np.cumsum(turn.graph.counts)), self._worth[block.first[2] :]
+        for choice in np.flatnonzero(times).tolist():
+            own = slice(bounds[choice], bounds[choice + 1])
+            wins, place = worth[own].tolist(), int(taken[choice] - own.start)
+            yield Choice(float(times[choice]), states[choice], options[own].tolist(), wins, place)

@@ -1,19 +1,25 @@
 """The arena for exact odds: a column splits into all the ways that its dice can fall."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from oddsmith.combat.arena import Arena, Fallen
-from oddsmith.combat.battle import Battle
+from oddsmith.combat.actions import TENDING, Action
+from oddsmith.combat.aiming import Targets
+from oddsmith.combat.arena import Arena
+from oddsmith.combat.battle import Battle, Move
 from oddsmith.combat.board import Who
+from oddsmith.combat.calling import Fallen
+from oddsmith.combat.roles import Returns
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import runs
 from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.tactics import BEST
 from oddsmith.engine.chance.budget import UTMOST, Budget
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
 
 CALL_COST = 50_000  # NumPy's overhead for one step of a round, in operations
+SET_ASIDE, NO_TARGET = -1, -1
 _NEARLY_ALL = 0.8
 _LONG_FIGHT = 2048  # rounds
 
@@ -40,13 +46,18 @@ class Work:
         self.budget.spend(kind, self._spent[kind])
 
 
+def tallies_in(battle: Battle) -> int:
+    return 1 + battle.counts_uses * len(battle.actions)
+
+
 class Branching(Arena):
     """A column's `weights` is its chance, and its `origins` the column that it came from at the start.
 
-    `dealt` has, per origin, the mean LP that the actor has taken from foes.
+    `tallies` has a row for each origin: the mean LP that the actor has taken from foes, and then, if the
+    battle counts them, the mean uses of each of its actions.
     """
 
-    per_column = (*Arena.per_column, "weights", "origins", "marks")
+    per_column = (*Arena.per_column, "weights", "origins", "marks", "waiting")
 
     def __init__(
         self, tables: Tables, battle: Battle, work: Work, states: Array, opening: Array | None = None
@@ -55,7 +66,8 @@ class Branching(Arena):
         self._work = work
         self.weights, self.origins = np.ones(self.width), np.arange(self.width)
         self.marks = np.zeros((0, self.width), np.intp)  # whatever else tells columns apart
-        self.dealt = np.zeros(self.width)
+        self.waiting = np.zeros(self.width, np.intp)  # not 0 where the actor has yet to act
+        self.tallies = np.zeros((self.width, tallies_in(battle)))
 
     def split(self, columns: Array, parents: Array, chances: Array) -> Array:
         """Each column becomes as many as `parents` names it. The first of them keeps its number."""
@@ -79,24 +91,105 @@ class Branching(Arena):
         columns = self.split(columns, parents, hook.outcomes.chances.array.take(outcomes))
         return Fallen(hook.outcomes, outcomes, columns, parents)
 
-    def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
+    def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array, Array]:
         parents, picks = runs(np.zeros_like(counts), counts)
-        return self.split(columns, parents, 1 / counts.take(parents)), picks
+        return self.split(columns, parents, 1 / counts.take(parents)), picks, parents
 
     def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
         self._work.budget.spend("states", self.width * len(chances))
         parents, picks = runs(np.zeros(self.width, np.intp), np.full(self.width, len(chances)))
         return self.split(np.arange(self.width), parents, chances[picks]), picks
 
+    def tally(self, which: int, columns: Array, amounts: Array | int) -> None:
+        weighted = self.weights.take(columns) * amounts
+        self.tallies[:, which] += np.bincount(self.origins.take(columns), weighted, len(self.tallies))
+
     def credit(self, columns: Array, lp: Array) -> None:
-        self.dealt += np.bincount(
-            self.origins.take(columns), self.weights.take(columns) * lp, len(self.dealt)
-        )
+        self.tally(0, columns, lp)
+
+    def count_use(self, action: Action, columns: Array) -> None:
+        self.tally(1 + self.battle.actions.index(action), columns, 1)
+
+    def set_aside(self, columns: Array) -> None:
+        self.waiting[columns] = SET_ASIDE
+
+    def take_back(self, mark: int = SET_ASIDE) -> Array:
+        columns = np.flatnonzero(self.waiting == mark)
+        self.waiting[columns] = 0
+        return columns
+
+    # Where a side plays best.
+
+    def choose(self, columns: Array, options: Array, is_open: Array) -> tuple[Array, Array, Array]:
+        """The columns, the option that each takes, and which it came from. Here any open one may be taken.
+
+        An option is a row: a place in `battle.actions`, and a target. `is_open` is by option and column.
+        """
+        parents, taken = np.nonzero(is_open.T)
+        return self.split(columns, parents, 1 / is_open.sum(axis=0)[parents]), taken, parents
+
+    def act(self, moves: Sequence[Move], columns: Array) -> None:
+        if self.battle.tactics[self.side] != BEST:
+            return super().act(moves, columns)
+        options, is_open = self._options(moves, columns)
+        if not len(places := np.flatnonzero(is_open.any(axis=0))):
+            return None
+        columns, taken, _ = self.choose(columns[places], options, is_open[:, places])
+        self.waiting[columns] = 1 + taken
+        for option in np.unique(taken).tolist():
+            (action, target), columns = options[option].tolist(), self.take_back(1 + option)
+            move = Move(self.battle.actions[action])
+            if target == NO_TARGET:
+                targets = self.targets_of(move, columns)
+            else:
+                targets = np.tile(np.array(self.members_for(move.action))[:, None] == target, len(columns))
+            self.perform(move, columns, targets)
+        if len(called_off := self.take_back()):
+            self.act([move for move in moves if not self._may_be_called_off(move.action)], called_off)
+        return None
+
+    def _may_be_called_off(self, action: Action) -> bool:
+        return bool(action.power and self.tables.system.roles[action.power].returns is Returns.VALUE_OR_NONE)
+
+    def _options(self, moves: Sequence[Move], columns: Array) -> tuple[Array, Array]:
+        """An action that is done several times gets its targets only when it is known how often."""
+        options, is_open = [], [np.zeros((0, len(columns)), bool)]
+        for move in moves:
+            places, targets = self.open_in(move, columns)
+            if not len(places := np.arange(len(columns)) if places is None else places):
+                continue
+            members, has_a_target = self.members_for(move.action), move.action.picks_a_target
+            choices = members if has_a_target and not move.action.times else [NO_TARGET]
+            rows = np.zeros((len(choices), len(columns)), bool)
+            if choices is not members:
+                rows[:, places] = True
+            else:
+                rows[:, places] = (
+                    self.rows_of(self.up, members, columns[places]) if targets is None else targets
+                )
+            options += [(self.battle.actions.index(move.action), target) for target in choices]
+            is_open.append(rows)
+        return np.array(options), np.vstack(is_open)
+
+    def pick(
+        self, move: Move, columns: Array, targets: Targets, step: Hashable
+    ) -> tuple[Array, Who, Array | None]:
+        is_by_policy = move.action.is_against_foes and move.policy is None
+        aims_best = is_by_policy and self.battle.policies[self.side].name == BEST
+        if not (aims_best or self.battle.tactics[self.side] == BEST) or move.action is TENDING:
+            return super().pick(move, columns, targets, step)
+        members = self.members_for(move.action)
+        targets = self.rows_of(self.up, members, columns) if targets is None else targets
+        if (targets.sum(axis=0) == 1).all():
+            return columns, targets.argmax(axis=0) + members.start, None
+        options = np.array([(self.battle.actions.index(move.action), target) for target in members])
+        columns, taken, parents = self.choose(columns, options, targets)
+        return columns, taken + members.start, parents
 
     def tidy(self, columns: Array) -> Array:
         is_named = np.zeros(self.width, np.intp)
         is_named[columns] = 1
-        extras = [each for each in (self.opening, self.power) if each is not None]
+        extras = [array for array in (self.opening, self.power, self.waiting) if array is not None]
         numbers, some = distinct_rows([self.origins, *self.states, self.todo, *self.marks, *extras, is_named])
         weights = np.bincount(numbers, self.weights)
         self.keep(some)

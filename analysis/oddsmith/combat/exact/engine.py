@@ -1,9 +1,8 @@
 """Choosing how a fight is worked out."""
 
 import math
-from dataclasses import replace
 
-from oddsmith.combat.battle import FOES, PARTY, Aftermath, Battle, Condition
+from oddsmith.combat.battle import PARTY, Aftermath, Battle, Condition
 from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.by_sides import fight_by_sides
 from oddsmith.combat.exact.initiative import count_orders
@@ -11,7 +10,6 @@ from oddsmith.combat.exact.whole import branching, fight_whole
 from oddsmith.combat.sides import Apart, apart
 from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
-from oddsmith.combat.targeting import BEST
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.errors import OddsmithError, TooLargeError
 
@@ -39,9 +37,6 @@ class ExactEngine:
         return Condition(arena.states[: len(battle.party)], arena.weights)
 
     def fight(self, battle: Battle, party: Condition) -> Aftermath:
-        if (policy := battle.policies[PARTY]).name == BEST:
-            anyone = replace(battle, policies=(replace(policy, name="random"), battle.policies[FOES]))
-            return fight_whole(self.tables, anyone, Work(self._budget), party, best=True)
         if sides := self.sides_of(battle, party):
             return fight_by_sides(self.tables, battle, Work(self._budget), sides)
         return fight_whole(self.tables, battle, Work(self._budget), party)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from oddsmith.combat.battle import Battle
-from oddsmith.combat.exact.branching import Branching, Work
+from oddsmith.combat.exact.branching import Branching, Work, tallies_in
 from oddsmith.combat.exact.initiative import all_orders, count_orders
 from oddsmith.combat.tables.indexes import Growing, Rows
 from oddsmith.combat.tables.library import Tables
@@ -23,10 +23,10 @@ _Arena = TypeVar("_Arena", bound=Branching)
 
 
 class _Step:
-    """Its edges from the situations that it `knows`, and the mean LP that it deals from each."""
+    """Its edges from the situations that it `knows`, and its `tallies` from each, as in `Branching`."""
 
-    def __init__(self) -> None:
-        self.knows, self.dealt = Growing(bool), Growing(float)
+    def __init__(self, tallies: int) -> None:
+        self.knows, self.tallies = Growing(bool), Growing(float, tallies)
         self.sources, self.targets, self.chances = Growing(np.int32), Growing(np.int32), Growing(float)
         self.matrix: Any = None
 
@@ -105,17 +105,18 @@ class Situations:
         if len(sources):
             take_step(arena := self.arena(Branching, sources), self._round, actor)
             step.add(sources.take(arena.origins), self.number(arena.states, arena.opening), arena.weights)
-            step.dealt.array[sources] = arena.dealt
+            step.tallies.array[sources] = arena.tallies
 
     def _padded(self, actor: int) -> _Step:
-        step = self._steps.setdefault(actor, _Step())
+        tallies = tallies_in(self._battle)
+        step = self._steps[actor] = self._steps.get(actor) or _Step(tallies)
         if more := len(self) - len(step.knows):
             step.knows.add(np.zeros(more, bool))
-            step.dealt.add(np.zeros(more))
+            step.tallies.add(np.zeros((more, tallies)))
         return step
 
     def step(self, actor: int, reached: Array) -> tuple[Any, Array]:
-        """The matrix [to, from] of a step, right for those that are `reached`, and the LP that it deals."""
+        """The matrix [to, from] of a step, right for those that are `reached`, and its tallies."""
         from scipy.sparse import coo_array
 
         step = self._padded(actor)
@@ -125,7 +126,7 @@ class Situations:
         if step.matrix is None or step.matrix.shape[0] < len(self):
             edges = step.targets.array, step.sources.array
             step.matrix = coo_array((step.chances.array, edges), (len(self), len(self)))
-        return step.matrix, step.dealt.array
+        return step.matrix, step.tallies.array
 
     def endless(self, states: Array, opening: Array | None) -> Array:
         """Which columns, at the start of a round, can lead to no end. If that cannot be told, none."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.battle import FOES, Aftermath, Battle, Condition
-from oddsmith.combat.exact.best import BestTargets
-from oddsmith.combat.exact.branching import CALL_COST, Branching, Work
+from oddsmith.combat.exact.best import BestPlay
+from oddsmith.combat.exact.branching import CALL_COST, Branching, Work, tallies_in
 from oddsmith.combat.exact.initiative import NO_ROLL, all_orders, chances_of, totals_of
 from oddsmith.combat.exact.situations import Situations, steps_of_a_round
 from oddsmith.combat.patience import TAIL, Patience
@@ -50,7 +50,7 @@ def order_chances(arena: Branching, orders: Array, work: Work) -> Array:
     return np.asarray(np.array(found)[numbers])
 
 
-def _opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tuple[Situations, Array, Array]:
+def opened(tables: Tables, battle: Battle, work: Work, party: Condition) -> tuple[Situations, Array, Array]:
     """The fight before its first round: the situations, the orders, and the chances by both."""
     arena, orders = branching(tables, battle, work, party), all_orders(battle)
     arena.open()
@@ -80,18 +80,17 @@ def turns_in(tables: Tables, orders: Array, one_by_one: bool) -> list[tuple[int,
     ]
 
 
-def fight_whole(
-    tables: Tables, battle: Battle, work: Work, party: Condition, best: bool = False
-) -> Aftermath:
-    """With `best`, the party's targets are worked out, and its policy only says whom it might strike."""
-    situations, orders, table = _opened(tables, battle, work, party)
+def fight_whole(tables: Tables, battle: Battle, work: Work, party: Condition) -> Aftermath:
+    best = battle.has_best_play
+    situations, orders, table = opened(tables, battle, work, party)
     steps, patience, size = (
         turns_in(tables, orders, best),
         Patience(party.weight, is_exact=True),
         len(battle.party),
     )
-    targets = BestTargets(tables, battle, work, situations, orders, table) if best else None
-    over, dealt = np.zeros(0), np.zeros(len(battle.fighters))  # `over` has ended, or is not followed further
+    best_play = BestPlay(tables, battle, work, situations, orders, table) if best else None
+    over = np.zeros(0)  # what has ended, or is not followed further
+    tallies = np.zeros((len(battle.fighters), tallies_in(battle)))
     ended, standing, cut_off, left = [], [], np.zeros(0), 0.0
     for number in itertools.count():
         chances, going = table.sum(axis=1), situations.going[: len(table)]
@@ -117,13 +116,13 @@ def fight_whole(
         for actor, its_orders in steps:
             before = table[:, its_orders]
             chances = before.sum(axis=1)
-            if targets:
-                matrix, takes = targets.step(number + 1, its_orders.start, actor)
+            if best_play:
+                matrix, takes = best_play.step(number + 1, its_orders.start, actor)
             else:
                 matrix, takes = situations.step(actor, chances > 0)
             work.budget.spend("states", len(situations) * len(orders))
             work.spend("operations", 8 * (matrix.nnz + len(table)) * before.shape[1] + CALL_COST)
-            dealt[actor] += takes[: len(chances)] @ chances
+            tallies[actor] += chances @ takes[: len(chances)]
             table = padded(table, len(situations))
             table[:, its_orders] = matrix @ padded(before, len(situations))
     states, up = situations.states[:, : len(over)], situations.up[: len(over)]
@@ -131,4 +130,6 @@ def fight_whole(
     won, lost, endless = (ours.weighted(over * fate) for fate in battle.fates(up.T))
     parties = won, lost, endless, ours.weighted(cut_off)
     foes = theirs.weighted(over), theirs.weighted(cut_off)
-    return Aftermath(*parties, *foes, np.array(ended), np.array(standing), dealt, left)
+    return Aftermath(
+        *parties, *foes, np.array(ended), np.array(standing), tallies[:, 0], left, tallies[:, 1:].T
+    )

@@ -3,17 +3,24 @@
 Each fighter is an ordinary instance of the system's class, and Python calls its hooks in order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.random import Generator
 
-from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle, Member
+from oddsmith.combat.actions import TENDING, Action
+from oddsmith.combat.battle import FOES, PARTY, SIDES, Battle, Member, Move
 from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.patience import IDLE_ROUNDS, MAX_ROUNDS
+from oddsmith.combat.plans import Proviso
 from oddsmith.combat.referee import Referee
-from oddsmith.combat.targeting import AIM, score_key
+from oddsmith.combat.roles import Returns
+from oddsmith.combat.tactics import BEST
+from oddsmith.combat.targeting import AIM, Policy, score_key
+
+Uses = Counter[tuple[Member, str]]  # how often each fighter has taken each action
 
 
 @dataclass(eq=False)
@@ -40,6 +47,7 @@ class PlainFights:
         self.foes: list[Character] = []
         self.was_up: list[list[bool]] = []  # who stood before the first round, and after each
         self.first = 0  # the place of the fighter at the head of the order
+        self.used: list[Uses] = []  # for each fight so far
         self._opening: Any = None
 
     def fights(self) -> Iterator[list[Character]]:
@@ -50,6 +58,7 @@ class PlainFights:
             if number:
                 self._recover()
             self.foes = self.enter(battle.foes)
+            self.used.append(Counter())
             self._fight(battle)
             yield self.foes
             if not self.is_won:
@@ -91,6 +100,12 @@ class PlainFights:
             if id(character.fighter) in changed:
                 character.is_out = self._is_out(character.fighter)
         return returned
+
+    def lower(self, actor: Character, amounts: Mapping[str, int]) -> None:
+        """Take a cost from its fields, or a round off its conditions."""
+        if amounts:
+            self.referee.lower(actor.fighter, amounts)
+            actor.is_out = self._is_out(actor.fighter)
 
     def _sides_of(self, actor: Character) -> tuple[list[Character], list[Character]]:
         """Its allies, and its enemies."""
@@ -148,57 +163,116 @@ class PlainFights:
 
         return sorted(everyone, key=initiative, reverse=True)
 
+    # A turn.
+
     def _turn(self, battle: Battle, actor: Character) -> None:
         if self._has("start_turn"):
             self._in_scene("start_turn", actor)
-        if not self._can_act(actor) or (self._has("acts") and not self._in_scene("acts", actor)):
-            return
-        if not self._can_act(actor) or self._helps(actor, "need", "aid"):
-            return
-        power = self._in_scene("unleash", actor) if self._has("unleash") else None
-        if power is not None and power is not False:
-            for foe in standing(self._sides_of(actor)[1]):
-                self._attack("blast", actor, foe, power)
-        elif self._can_act(actor):
-            for _ in range(int(self.do("strikes", actor)) if self._has("strikes") else 1):
-                if self._can_act(actor):
-                    self._attack("strike", actor, self._target(battle, actor))
+        if self._can_act(actor) and (not self._has("acts") or self._in_scene("acts", actor)):
+            moves = battle.lists[battle.list_of[(self.party + self.foes).index(actor)]]
+            if battle.tactics[actor.member.side] == BEST:  # plain play does not know it, so it takes any
+                moves = [moves[place] for place in self._rng.permutation(len(moves))]
+            self.act(battle, actor, moves)
+        running = (name for name in self.referee.system.countdowns if (vars(actor.fighter)[name] or 0) > 0)
+        self.lower(actor, dict.fromkeys(running, 1))
 
-    def _helps(self, actor: Character, asks: str, does: str) -> bool:
-        """Help the ally in most need, if there is any need."""
-        if not self._has(asks):
+    def act(self, battle: Battle, actor: Character, moves: Sequence[Move]) -> Move | None:
+        """Make the first of the moves that is open. With none, the actor passes."""
+        for move in moves:
+            if self._can_act(actor) and self.tries(battle, actor, move):
+                self.used[-1][actor.member, move.action.name] += 1
+                return move
+        return None
+
+    def tries(self, battle: Battle, actor: Character, move: Move) -> bool:
+        """Whether the move was open, and has been made."""
+        if self.unmet(actor, move) or not (targets := self._targets(actor, move)):
             return False
-        allies = self._sides_of(actor)[0]
-        needs = [self.referee.call(asks, actor.fighter, ally.fighter) for ally in allies]
-        if max(needs) <= 0:
-            return False
-        self.do(does, actor, allies[needs.index(max(needs))])
+        return self.performs(battle, actor, move, targets)
+
+    def unmet(self, actor: Character, move: Move) -> Proviso | None:
+        """A cost that the actor cannot pay, or a proviso that does not hold."""
+        return next((proviso for proviso in move.demands if not self._meets(proviso, actor)), None)
+
+    def _meets(self, proviso: Proviso, character: Character) -> bool:
+        allies, enemies = self._sides_of(character)
+        counts = {"allies": len(standing(allies)), "foes": len(standing(enemies)), "round": self.round}
+        fields = vars(character.fighter) if proviso.of_target else vars(character.fighter) | counts
+        value = fields[proviso.subject]
+        return value is not None and proviso.holds(value, fields["full_lp"])
+
+    def _side_for(self, action: Action, actor: Character) -> list[Character]:
+        return self._sides_of(actor)[action.is_against_foes]
+
+    def _ask(self, hook: str, actor: Character, target: Character) -> Any:
+        takes_a_target = self.referee.system.roles[hook].takes
+        return self.referee.call(hook, actor.fighter, *([target.fighter] if takes_a_target else []))
+
+    def _targets(self, actor: Character, move: Move) -> list[Character]:
+        """All who can be targets of the move, in roster order."""
+        action = move.action
+        targets = [actor] if action.on == "self" else self._side_for(action, actor)
+        if not action.fallen:
+            targets = standing(targets)
+        if action.when:
+            targets = [target for target in targets if self._ask(action.when, actor, target) > 0]
+        wanted = [target for target in targets if all(self._meets(wish, target) for wish in move.wishes)]
+        return targets if wanted and action.reaches_all else wanted
+
+    # An action.
+
+    def performs(self, battle: Battle, actor: Character, move: Move, targets: list[Character]) -> bool:
+        """Pay for it, and do it as often as is due. It is False if `unleash` calls it off."""
+        action, power = move.action, []
+        self.lower(actor, action.cost)
+        for made in range(int(self.do(action.times, actor)) if action.times else 1):
+            if action.times and not self._can_act(actor):
+                break
+            if made and not (targets := self._targets(actor, move)):
+                break
+            reached = [self._pick(battle, actor, move, targets)] if action.picks_a_target else targets
+            if action.power and not made:
+                role = self.referee.system.roles[action.power]
+                power = [self._in_scene(action.power, actor) if role.takes else self.do(action.power, actor)]
+                if role.returns is Returns.VALUE_OR_NONE and power[0] is None:
+                    return False
+            for target in reached:
+                self._do_to(action, actor, target, power)
         return True
 
-    def _target(self, battle: Battle, actor: Character) -> Character:
+    def _pick(self, battle: Battle, actor: Character, move: Move, targets: list[Character]) -> Character:
         """Of equally good targets, it is the first in the roster."""
-        (allies, enemies), policy = self._sides_of(actor), battle.policies[actor.member.side]
-        targets = standing([enemies[place] for place in policy.ranking])
-        if len(enemies) == 1 or policy.name == "focus":
+        action, side = move.action, self._side_for(move.action, actor)
+        policy: Policy | None = move.policy
+        if policy is None and action.is_against_foes:
+            policy = battle.policies[actor.member.side]
+        if len(side) == 1:
             return targets[0]
-        if policy.name == "random":
+        if policy is None and action.goes_by_need and (need := action.when):
+            return max(targets, key=lambda ally: self._ask(need, actor, ally))
+        if policy is None or policy.name == "weakest":
+            return min(targets, key=lambda target: target.fighter.lp)
+        if policy.name in ("random", BEST):
             return targets[self._rng.integers(len(targets))]
-        if policy.name == "weakest":
-            return min(targets, key=lambda foe: foe.fighter.lp)
         if policy.name == AIM:
-            return max(targets, key=lambda foe: score_key(self.referee.call(AIM, actor.fighter, foe.fighter)))
-        place = allies.index(actor)  # paired
-        return (standing(enemies[place : place + 1]) or targets)[0]
+            return max(targets, key=lambda foe: score_key(self._ask(AIM, actor, foe)))
+        places = list(policy.ranking)
+        if policy.name == "paired":
+            places.insert(0, self._sides_of(actor)[0].index(actor))
+        return next(side[place] for place in places if place < len(side) and side[place] in targets)
 
-    def _attack(self, hook: str, actor: Character, foe: Character, *power: Any) -> None:
-        before = max(foe.fighter.lp, 0)
-        self.do(hook, actor, foe, *power)
-        actor.dealt += max(before - max(foe.fighter.lp, 0), 0)
+    def _do_to(self, action: Action, actor: Character, target: Character, power: list[Any]) -> None:
+        before = max(target.fighter.lp, 0)
+        self.do(action.does, actor, None if action.on == "self" else target, *power)
+        if action.is_against_foes:
+            actor.dealt += max(before - max(target.fighter.lp, 0), 0)
 
     def _recover(self) -> None:
         """Between two fights."""
         for medic in self.party:
-            if not medic.is_out:
-                self._helps(medic, "need_care", "tend")
+            if not medic.is_out and self._has("need_care"):
+                tending = Move(TENDING)
+                if patients := self._targets(medic, tending):
+                    self.do("tend", medic, self._pick(self.battles[0], medic, tending, patients))
         for character in self.party if self._has("rest") else ():
             self.do("rest", character)

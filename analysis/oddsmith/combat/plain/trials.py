@@ -12,8 +12,9 @@ from oddsmith import progress
 from oddsmith.combat.battle import Battle
 from oddsmith.combat.logs import NOBODY
 from oddsmith.combat.measures import FIGHTS_WON, FIRST, STILL_STANDING, character_key, in_order, party_name
-from oddsmith.combat.plain.fight import Character, PlainFights
+from oddsmith.combat.plain.fight import Character, PlainFights, Uses
 from oddsmith.combat.referee import Referee
+from oddsmith.combat.uses import counted_plainly
 from oddsmith.engine.chance.outcomes import CUT_OFF, UNRESOLVED, VALUE, Array, Marginals, Outcomes, column
 
 # A trial, a fighter of the last fight, a round, and 1 if it went out then or -1 if it came back.
@@ -53,20 +54,28 @@ def _trial(game: PlainFights, trial: int, falls: _Falls) -> tuple[dict[str, Any]
 
 
 def _trials(
-    battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator, falls: _Falls
+    battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator, falls: _Falls, used: list[Uses]
 ) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
     for done in range(trials):
-        yield _trial(PlainFights(battles, referee, rng), done, falls)
+        yield _trial(game := PlainFights(battles, referee, rng), done, falls)
+        used += game.used if battles[0].counts_uses else ()
         progress.announce("Simulating", (done + 1) / trials)
 
 
 def each_trial(
-    battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator, falls: _Falls | None = None
+    battles: Sequence[Battle],
+    referee: Referee,
+    trials: int,
+    rng: Generator,
+    falls: _Falls | None = None,
+    used: list[Uses] | None = None,
 ) -> dict[str, Array]:
     """Each measure's value in each trial, those of the characters included."""
     values: dict[str, list[Any]] = defaultdict(lambda: [False] * trials)  # one that is missing is 0
     named: set[tuple[str, ...]] = set()
-    played = _trials(battles, referee, trials, rng, [] if falls is None else falls)
+    played = _trials(
+        battles, referee, trials, rng, [] if falls is None else falls, [] if used is None else used
+    )
     for trial, (whole, characters) in enumerate(played):
         for name, value in whole.items():
             values[name][trial] = value
@@ -88,10 +97,13 @@ def each_trial(
 def counts(battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator) -> Marginals:
     """How many trials had each value of each measure."""
     falls: _Falls = []
+    used: list[Uses] = []
     found = {
         name: Outcomes({VALUE: column(values)}, np.ones((trials, 1))).merged()
-        for name, values in each_trial(battles, referee, trials, rng, falls).items()
+        for name, values in each_trial(battles, referee, trials, rng, falls, used).items()
     }
+    if battles[0].counts_uses:
+        found |= counted_plainly(battles, used)
     by_fighter = defaultdict[int, Counter[int]](Counter)
     for _, fighter, round_, change in falls:
         by_fighter[fighter][round_] += change

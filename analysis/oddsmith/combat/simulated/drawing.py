@@ -5,13 +5,16 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.random import Generator
 
-from oddsmith.combat.arena import Arena, Fallen
+from oddsmith.combat.actions import Action, shown
+from oddsmith.combat.arena import Arena
 from oddsmith.combat.battle import FOES, PARTY, SIDES, Aftermath, Battle, Condition
 from oddsmith.combat.board import Who, among
+from oddsmith.combat.calling import Fallen
 from oddsmith.combat.exact.branching import Work
 from oddsmith.combat.exact.situations import SEARCH, Situations
 from oddsmith.combat.logs import FightLog
 from oddsmith.combat.patience import Patience
+from oddsmith.combat.roles import HOOKS
 from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.simulated.pace import SAMPLE, Pace
 from oddsmith.combat.tables.hooks import Hook
@@ -31,10 +34,15 @@ def _tallied(values: Array) -> tuple[Array, Array]:
     return distinct, np.bincount(ranks, minlength=len(distinct))
 
 
+def _occasion(hook: str) -> str:
+    """What dice are thrown for. All actions are one occasion, so that two plans meet the same luck."""
+    return hook if hook in HOOKS else shown(hook).partition(".")[2] or "strike"
+
+
 class Drawing(Arena):
     """The hooks that are `unlisted` have no table, and are called with dice."""
 
-    per_column = (*Arena.per_column, "dealt", "order", "trials", "is_cut_off")
+    per_column = (*Arena.per_column, "dealt", "used", "order", "trials", "is_cut_off")
 
     def __init__(
         self, tables: Tables, battle: Battle, party: Condition, rng: Generator, unlisted: set[str]
@@ -50,6 +58,8 @@ class Drawing(Arena):
         self._is_in_a_row = party.dealt is not None
         if party.dealt is not None:
             self.dealt[: len(battle.party)] = party.dealt
+        self.used = np.zeros((battle.counts_uses * len(battle.actions), *states.shape), np.int32)
+        self._set_aside: list[Array] = []
         self.is_cut_off = np.zeros(self.width, bool)
         self.order: Array | None = None  # a row for each place
 
@@ -67,10 +77,11 @@ class Drawing(Arena):
             columns, entries = at(columns, busy), at(entries, busy)
         elif outcomes.are_certain(entries):  # by these entries alone, so that a seed has one result
             return Fallen(outcomes, outcomes.first_of(entries), columns)
-        return Fallen(outcomes, outcomes.draw(entries, self.words(columns, (hook.name, step))), columns, busy)
+        words = self.words(columns, (_occasion(hook.name), step))
+        return Fallen(outcomes, outcomes.draw(entries, words), columns, busy)
 
-    def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array]:
-        return columns, counts * self.words(columns, ("target", step)) >> 32
+    def one_of(self, columns: Array, counts: Array, step: Hashable) -> tuple[Array, Array, None]:
+        return columns, counts * self.words(columns, ("target", step)) >> 32, None
 
     def by_chances(self, chances: Array, step: Hashable) -> tuple[Array, Array]:
         everyone, bounds = np.arange(self.width), bounds_of(chances, np.array([len(chances)]))
@@ -82,6 +93,16 @@ class Drawing(Arena):
             np.add.at(self.dealt[me], columns, lp)
         else:
             np.add.at(self.dealt.reshape(-1), me * self.width + columns, lp)
+
+    def count_use(self, action: Action, columns: Array) -> None:
+        self.used[self.battle.actions.index(action), among(self.actor, columns), columns] += 1
+
+    def set_aside(self, columns: Array) -> None:
+        self._set_aside.append(columns)
+
+    def take_back(self) -> Array:
+        parts, self._set_aside = self._set_aside, []
+        return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0, np.intp), *parts])
 
     def party(self) -> Condition:
         return self._party_in(self.states, self.dealt, self.trials)
@@ -167,7 +188,7 @@ class Drawing(Arena):
             if on < 0.6 * self.width:  # those that have ended do no harm, so they are cleared away in batches
                 over, kept = (
                     np.flatnonzero(~self.going),
-                    (self.states, self.dealt, self.is_cut_off, self.trials),
+                    (self.states, self.dealt, self.used, self.is_cut_off, self.trials),
                 )
                 done.append([each.take(over, axis=-1, mode="clip") for each in kept if each is not None])
                 self.keep(np.flatnonzero(self.going))
@@ -177,7 +198,9 @@ class Drawing(Arena):
             if rounds is not None and self.trials is not None:
                 rounds[self.trials[self.going]] += 1
             self.play_round()
-        states, dealt, is_cut_off, *trials = map(np.hstack, zip(*done, strict=True))
+        states, dealt, used, is_cut_off, *trials = (
+            np.concatenate(parts, -1) for parts in zip(*done, strict=True)
+        )
         if log:
             log.note_end(trials[0], dealt, is_cut_off)
         party = self._party_in(states, dealt, *trials)
@@ -190,5 +213,13 @@ class Drawing(Arena):
         theirs = settled, foes.take(np.flatnonzero(is_cut_off))
         history = np.array(ended, float), np.array(standing, float)
         return Aftermath(
-            won, lost, endless, cut_off, *theirs, *history, list(map(_tallied, dealt)), rounds=rounds
+            won,
+            lost,
+            endless,
+            cut_off,
+            *theirs,
+            *history,
+            list(map(_tallied, dealt)),
+            used=used,
+            rounds=rounds,
         )

@@ -13,7 +13,6 @@ from oddsmith.combat.tables.indexes import Rows, runs
 from oddsmith.engine.chance.outcomes import Array
 
 _LP_AHEAD = 96  # to either side of the LP that a fighter has
-_AGAINST_A_FOE = ("strike", "blast", "aim")
 
 
 def _distinct(rows: Array, places: Sequence[int]) -> Array:
@@ -84,7 +83,7 @@ class Foresight:
             meets = np.ones((len(cases), len(others)), bool)
             if self._calls.operands[operand] == FIGHTER:
                 are_foes = cases[:, [self._in_party]] != others[:, self._in_party]
-                meets = are_foes == (self._calls.name in _AGAINST_A_FOE)
+                meets = are_foes == self._calls.role.is_against_a_foe
             first, second = np.nonzero(meets)
             cases = np.hstack([cases[first], others[second]])
         return cases if len(cases) <= most else None

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.fields import MAX_FIELD
-from oddsmith.combat.referee import HANDED_ON, kept, result_of
-from oddsmith.combat.system import GIVEN, HOOKS, QUESTIONS
+from oddsmith.combat.referee import kept, result_of
+from oddsmith.combat.roles import Returns
+from oddsmith.combat.system import GIVEN
 from oddsmith.combat.tables.cast import FIGHTER, POWER, THE_SCENE, Cast
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.found import Found, joined
@@ -36,8 +37,6 @@ from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
-_WITH_A_RESULT = ("out", "acts", "strikes", "aim", "roll_initiative", "need", "need_care", *HANDED_ON)
-
 
 def _called(
     hook: Callable[..., Any], operands: tuple[Any, ...], keywords: dict[str, Any], has_result: bool
@@ -55,8 +54,10 @@ class HookCalls:
 
     def __init__(self, cast: Cast, name: str, on_self: bool = False) -> None:
         self.cast, self.name, self.function = cast, name, cast.system.hooks[name]
-        others = [kind if kind in (THE_SCENE, POWER) else FIGHTER for kind in HOOKS[name]]
-        self.operands = [FIGHTER] if on_self else [FIGHTER, *others]
+        self.role = cast.system.roles[name]
+        self._has_result = self.role.returns not in (Returns.NOTHING, Returns.MEASURES)
+        others = [kind if kind in (THE_SCENE, POWER) else FIGHTER for kind in self.role.takes]
+        self.operands = [FIGHTER, *others[on_self:]]
         self.starts = np.cumsum([0, *(len(cast.names[kind]) for kind in self.operands)]).tolist()
         self._columns = [(kind, name) for kind in self.operands for name in cast.names[kind]]
         shapes = [
@@ -65,7 +66,7 @@ class HookCalls:
             else (Kind(cast.classes[kind], (*cast.names[kind], READ)), *[None] * (len(cast.names[kind]) + 1))
             for kind in self.operands
         ]
-        self._shape = (tuple, *shapes, *[0] * on_self)
+        self._shape = (tuple, shapes[0], *[0] * on_self, *shapes[1:])
         # For each leaf of the operands: its place in a case, or None for an operand's note of what was used.
         self._places: list[int | None] = []
         for kind, start, end in zip(self.operands, self.starts, self.starts[1:], strict=False):
@@ -76,7 +77,7 @@ class HookCalls:
     def _kernel(self) -> Kernel:
         cast = self.cast
         keywords = {name: cast.settings[name] for name in cast.system.keywords[self.name]}
-        fixed = {"hook": self.function, "keywords": keywords, "has_result": self.name in _WITH_A_RESULT}
+        fixed = {"hook": self.function, "keywords": keywords, "has_result": self._has_result}
         job = Job(_called, cast.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
         references = None if cast.system.is_built_in else cast.references
         return Kernel(job, references, None, is_repeated=True, may_change_outside=False)
@@ -92,7 +93,7 @@ class HookCalls:
     def listed(self, cases: Array, budget: Budget) -> Found:
         """Each case's outcomes."""
         if budget not in self._odds:
-            has_no_dice = self.name in QUESTIONS or self.name == "prepare"
+            has_no_dice = self.role.is_question or self.name == "prepare"
             self._odds[budget] = (NoDice if has_no_dice else Odds)(self.cast.scope, budget)
         odds = self._odds[budget]
         odds.work = 0  # the budget is for each listing
@@ -150,8 +151,8 @@ class HookCalls:
         """Make a call's result regular, or refuse it."""
         result, operands, *_ = returned
         result = call.value_of(result) if isinstance(result, Roll) else result
-        if not is_immutable(result):
-            result = result_of(self.name, result)
+        if not is_immutable(result) or self.role.returns is Returns.ANY_TRUTH:
+            result = result_of(self.role, result)
         if call.fate:
             raise _never_returns()
         form, numbers = parts_of((result, operands), self._atoms)
@@ -230,7 +231,7 @@ class HookCalls:
         if operand == POWER:
             return before
         declared = self.cast.system.fields[name].type if operand == FIGHTER else None
-        is_free = declared in (int, bool) and name not in GIVEN and self.name not in QUESTIONS
+        is_free = declared in (int, bool) and name not in GIVEN and not self.role.is_question
         if is_free and kind is not object and np.abs(numbers.astype(np.int64)).max() <= MAX_FIELD:
             return numbers.astype(np.int64)
         which, some = distinct_rows([numbers, before])
@@ -246,19 +247,17 @@ class HookCalls:
 
     def _results(self, batch: Batch, leaves: int) -> Array:
         """The result is the batch's first so many leaves."""
-        if self.name not in _WITH_A_RESULT:
+        if not self._has_result:
             return np.zeros(len(batch.weights))
         form = Form(batch.form.shape[1], batch.form.types[:leaves])
         which, some = distinct_rows([*batch.leaves[:leaves], np.zeros(len(batch.weights), bool)])
         found = []
         for row in some.tolist():
             result = result_of(
-                self.name, value_of(form, [leaf.item(row) for leaf in batch.leaves[:leaves]], self._atoms)
+                self.role, value_of(form, [leaf.item(row) for leaf in batch.leaves[:leaves]], self._atoms)
             )
-            if self.name == "unleash" and result is False:
-                result = None
             found.append(
-                self.cast.codes.of(result) if self.name in HANDED_ON or isinstance(result, tuple) else result
+                self.cast.codes.of(result) if self.role.is_handed_on or isinstance(result, tuple) else result
             )
         return np.array(found, float).take(which)
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oddsmith.combat.actions import shown
 from oddsmith.combat.tables.cast import FIGHTER
 from oddsmith.combat.tables.foresight import Foresight
 from oddsmith.combat.tables.found import Found
@@ -142,7 +143,7 @@ class Hook:
                 self._enter(cases, self.calls.listed(cases, self._budget))
             except TooLargeError as error:
                 if len(cases) == 1:
-                    self._unlisted[cases[0].tobytes()] = Unlisted(f"{self.name}(): {error}", self.name)
+                    self._unlisted[cases[0].tobytes()] = Unlisted(f"{shown(self.name)}(): {error}", self.name)
                     waiting.append(cases)
                 else:
                     waiting += [*np.array_split(cases[1:], min(4, len(cases) - 1)), cases[:1]]

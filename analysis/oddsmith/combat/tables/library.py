@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.combat.actions import Action
 from oddsmith.combat.measures import in_order
 from oddsmith.combat.referee import Referee
 from oddsmith.combat.system import System
@@ -13,7 +14,7 @@ from oddsmith.combat.tables.cast import FIGHTER, POWER, THE_SCENE, Cast
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows
+from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows, at
 from oddsmith.combat.targeting import score_key
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance import randomness
@@ -41,7 +42,9 @@ class Tables:
         self._helpers = {name: PairIndex() for name in ("need", "need_care")}
         self._prepared: dict[tuple[int, ...], dict[str, Any]] = {}
         self._measures: dict[int, dict[str, Any]] = {}  # by state
-        self.is_audited = False
+        self._counted_down = Growing(np.intp)  # by state
+        self._audited: set[str] | None = None
+        self.was_asked_the_round = False  # by a list of actions
 
     def has(self, *hooks: str) -> bool:
         return not self.system.hooks.keys().isdisjoint(hooks)
@@ -55,8 +58,21 @@ class Tables:
 
     @property
     def goes_by_round(self) -> bool:
-        """Whether any hook has read `scene.round` so far."""
-        return any(THE_SCENE in each.calls.operands and each.reads(1, 0) for each in self._hooks.values())
+        """Whether any hook has read `scene.round` so far, or any list of actions the round."""
+        readers = (hook for hook in self._hooks.values() if THE_SCENE in hook.calls.operands)
+        return self.was_asked_the_round or any(hook.reads(1, 0) for hook in readers)
+
+    @property
+    def is_audited(self) -> bool:
+        """Whether there was an audit, and no action has been taken up since."""
+        return self._audited is not None and self._audited >= self._actions_in_use()
+
+    def note_audit(self) -> None:
+        self._audited = self._actions_in_use()
+
+    def _actions_in_use(self) -> set[str]:
+        called = {name for name, _ in self._hooks}
+        return {name for name, action in self.system.actions.items() if action.does in called}
 
     @property
     def is_crowded(self) -> bool:
@@ -124,6 +140,23 @@ class Tables:
             changes,
             lambda gaps: self.number(self.states.rows[states[gaps]] + self.changes.rows[changes[gaps]]),
         )
+
+    def field(self, name: str) -> Array:
+        """Its code in each state."""
+        return self.states.rows[:, self.cast.place_of[name]]
+
+    def payment(self, action: Action) -> int:
+        """The change that its cost makes."""
+        change = [-action.cost.get(name, 0) for name in self.system.fields]
+        return int(self.changes.number(np.array([change], np.int64))[0])
+
+    def counted_down(self, states: Array) -> Array:
+        """The change to each at the end of a turn, which takes a round off its conditions."""
+        if len(new := self.states.rows[len(self._counted_down) :]):
+            counts_down = np.array([field.counts_down for field in self.system.fields.values()])
+            is_running = counts_down & (new > 0) & (new != NONE)
+            self._counted_down.add(self.changes.number(-is_running.astype(np.int64)))
+        return at(self._counted_down.array, states)
 
     def standing_namesakes(self, state: int) -> Array:
         """The states so far that a fighter in this one may be in while it stands."""

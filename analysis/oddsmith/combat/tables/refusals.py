@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from types import FrameType
 from typing import Any
 
+from oddsmith.combat.actions import shown
+from oddsmith.combat.roles import Returns
 from oddsmith.combat.system import code_of
 from oddsmith.combat.tables.cast import Cast
 from oddsmith.engine.calls.blame import RuleError, at_line, is_ours
@@ -65,6 +67,11 @@ def explained(error: Exception, cast: Cast, hook: str, fighters: Sequence[str]) 
     if isinstance(error, _DiceRefused):
         frames = error.frames
         cause = say("this hook may throw no dice; throw them in another, and keep the result in a field")
+        if cast.system.roles[hook].returns is Returns.ANY_TRUTH:
+            cause = say(
+                "when= says who can be a target, and throws no dice. Throw them in the action; or in "
+                "start_turn, and keep the result in a field"
+            )
     helpers = [helper for helper in cast.references.helpers if not is_ours(helper)]
     if not helpers and not isinstance(error, _DiceRefused):  # a system of ours
         return OddsmithError(f"{fighters[-1]}: {cause}") if isinstance(error, OddsmithError) else error
@@ -73,5 +80,5 @@ def explained(error: Exception, cast: Cast, hook: str, fighters: Sequence[str]) 
     if isinstance(error, BadChange):
         places = _lines_that_set(error.name, helpers)
     file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
-    shown = ", ".join(f"{name}={fighter}" for name, fighter in zip(code.co_varnames, fighters, strict=False))
-    return RuleError(at_line(file, line, cause, f"{hook}({shown})"))
+    given = ", ".join(f"{name}={fighter}" for name, fighter in zip(code.co_varnames, fighters, strict=False))
+    return RuleError(at_line(file, line, cause, f"{shown(hook)}({given})"))

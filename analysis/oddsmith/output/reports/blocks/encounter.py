@@ -6,6 +6,7 @@ from itertools import groupby
 
 from oddsmith.combat.battle import SIDES, Member
 from oddsmith.combat.outcome import FightResult, details_of, side_label
+from oddsmith.combat.plans import ACTIONS
 from oddsmith.combat.system import System
 from oddsmith.engine.results.provenance import provenance_of
 from oddsmith.output.reports.blocks.pictures import picture
@@ -33,6 +34,8 @@ def _columns_in_use(system: System, fighters: Sequence[Member]) -> list[str]:
     found = []
     for name, field in system.columns.items():
         is_set = any(repr(each.values.get(name)) not in ("None", repr(field.default)) for each in fighters)
+        if name == ACTIONS and system.has_action_column:
+            is_set = any(fighter.plan != system.default_plan for fighter in fighters)
         if name == "lp" or (is_set and name not in ("name", "count")):
             found.append(name)
     return found
@@ -53,6 +56,7 @@ def _characters(result: FightResult) -> list[Panel]:
 
     def values(member: Member) -> list[str]:
         given = {**member.values, "lp": member.lp_dice} if member.thrown_lp else member.values
+        given = {ACTIONS: str(member.plan), **given}
         return [language.field_value(given[name]) for name in columns]
 
     ends = [

@@ -34,7 +34,9 @@ def kinds_of(fighters: Sequence[Member], told_by: Callable[[Member], Hashable]) 
 
 
 def all_values(member: Member) -> Hashable:
-    return tuple(repr(value) for name, value in member.values.items() if name not in ("name", "count"))
+    return member.plan, *(
+        repr(value) for name, value in member.values.items() if name not in ("name", "count")
+    )
 
 
 def _filled(

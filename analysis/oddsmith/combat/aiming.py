@@ -1,0 +1,172 @@
+"""For many fights at once: where an action is open, who can be its targets, and which of them is picked.
+
+*Targets* are truth values, with a row for each member of the side that the action is on and a column for
+each fight. None stands for the commonest case, which needs no array: every foe who stands, or the actor.
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from oddsmith.combat.actions import Action
+from oddsmith.combat.battle import Move
+from oddsmith.combat.board import Who, among
+from oddsmith.combat.calling import Calling
+from oddsmith.combat.plans import COUNTS, Proviso
+from oddsmith.combat.tables.codes import NONE
+from oddsmith.combat.tables.indexes import at
+from oddsmith.combat.targeting import AIM, Policy
+from oddsmith.engine.chance.outcomes import Array
+
+Targets = Array | None
+
+
+def narrowed(targets: Targets, places: Array | None) -> Targets:
+    return targets if targets is None or places is None else targets.take(places, axis=1, mode="clip")
+
+
+class Aiming(Calling):
+    def members_for(self, action: Action) -> range:
+        return self.battle.sides[1 - self.side if action.is_against_foes else self.side]
+
+    def rows_of(self, array: Array, members: range, columns: Array) -> Array:
+        return array[members.start : members.stop].take(columns, axis=1, mode="clip")
+
+    # Where an action is open.
+
+    def open_in(self, move: Move, columns: Array) -> tuple[Array | None, Targets]:
+        """The places among the columns at which the actor can make the move, or None for all; and on whom."""
+        action, places = move.action, None
+        if (
+            action.goes_by_need
+            and action.when
+            and self.foregone(self.tables.may_help, action.when, columns) == 0
+        ):
+            return columns[:0], None
+        if (is_ready := self._is_ready(move, columns)) is not None and not is_ready.all():
+            if not len(places := np.flatnonzero(is_ready)):
+                return places, None
+            columns = at(columns, places)
+        targets = self.targets_of(move, columns)
+        if targets is None or (has_any := targets.any(axis=0)).all():
+            return places, targets
+        found = np.flatnonzero(has_any)
+        return found if places is None else at(places, found), narrowed(targets, found)
+
+    def _is_ready(self, move: Move, columns: Array) -> Array | None:
+        """Whether the actor can pay, and all that does not go by the target holds. None for everywhere."""
+        action = move.action
+        if not (move.demands or action.goes_by_need):
+            return None
+        mine, is_ready = self.own_states(columns), np.ones(len(columns), bool)
+        for proviso in move.demands:
+            is_count = proviso.subject in COUNTS
+            is_ready &= self._count_meets(proviso, columns) if is_count else self._meets(proviso, mine)
+        if action.goes_by_need and action.when:
+            is_ready &= self.tables.may_help(action.when, mine)
+        return is_ready
+
+    def _meets(self, proviso: Proviso, states: Array) -> Array:
+        def values(field: str) -> Array:
+            return self.tables.field(field)[states]
+
+        own = values(proviso.subject)
+        return np.asarray(proviso.holds(own, proviso.is_percent and values("full_lp")) & (own != NONE))
+
+    def _count_meets(self, proviso: Proviso, columns: Array) -> Array:
+        if proviso.subject == "round":
+            self.tables.was_asked_the_round = True
+            return np.asarray(proviso.holds(self.round))
+        side = self.side if proviso.subject == "allies" else 1 - self.side
+        standing = len(self.battle.sides[side]) - self.count_out(at(self.fallen, columns))[side]
+        return np.asarray(proviso.holds(standing))
+
+    def targets_of(self, move: Move, columns: Array) -> Targets:
+        action, members = move.action, self.members_for(move.action)
+        if action.on in ("foe", "self") and not (action.when or action.fallen or move.wishes):
+            return None
+        if action.on == "self":
+            is_me = np.array(members)[:, None] == among(self.actor, columns)
+            targets = np.broadcast_to(is_me, (len(members), len(columns))).copy()
+        elif action.fallen:
+            targets = np.ones((len(members), len(columns)), bool)
+        else:
+            targets = self.rows_of(self.up, members, columns)
+        if action.when:
+            targets = self._answers(action.when, members, columns, targets) > 0
+        if not move.wishes:
+            return targets
+        states, wanted = self.rows_of(self.states, members, columns), targets.copy()
+        for proviso in move.wishes:
+            wanted &= self._meets(proviso, states)
+        return targets & wanted.any(axis=0) if action.reaches_all else wanted
+
+    def _answers(self, name: str, members: range, columns: Array, asked: Array) -> Array:
+        """What the actor's hook says of each of the members, where it is `asked`. Elsewhere it is -inf."""
+        hook, me, mine = self.tables.hook(name), among(self.actor, columns), self.own_states(columns)
+        if not hook.calls.role.takes:
+            return np.where(asked, hook.answers(mine), -np.inf)
+        answers = np.full(asked.shape, -np.inf)
+        if not hook.calls.role.is_against_a_foe:
+            is_me = asked & (np.array(members)[:, None] == me)
+            if len(cells := np.flatnonzero(is_me)):
+                own = self.tables.hook(name, on_self=True).answers(at(mine, cells % len(columns)))
+                answers.reshape(-1)[cells], asked = own, asked & ~is_me
+        if len(cells := np.flatnonzero(asked)):
+            theirs = at(self.rows_of(self.states, members, columns), cells)
+            answers.reshape(-1)[cells] = hook.answers(at(np.tile(mine, len(members)), cells), theirs)
+        return answers
+
+    # Which target is picked.
+
+    def pick(
+        self, move: Move, columns: Array, targets: Targets, step: Hashable
+    ) -> tuple[Array, Who, Array | None]:
+        """The columns, the actor's target in each, and which column each came from if they were split."""
+        action, members = move.action, self.members_for(move.action)
+        if len(members) == 1:
+            return columns, members.start, None
+        policy = move.policy or (self.battle.policies[self.side] if action.is_against_foes else None)
+        if targets is None and move.policy is None and policy and policy.name != AIM:
+            return self._pick_as_usual(policy, columns, step)
+        targets = self.rows_of(self.up, members, columns) if targets is None else targets
+        if policy and policy.name == "random":
+            columns, ranks, parents = self.one_of(columns, targets.sum(axis=0), step)
+            so_far = np.cumsum(targets if parents is None else targets[:, parents], axis=0)
+            return columns, (so_far <= ranks).sum(axis=0) + members.start, parents
+        return columns, self._favourite(action, policy, columns, targets) + members.start, None
+
+    def _pick_as_usual(
+        self, policy: Policy, columns: Array, step: Hashable
+    ) -> tuple[Array, Who, Array | None]:
+        """Among all foes who stand, by the side's policy. The board keeps what that needs up to date."""
+        enemy, me = 1 - self.side, among(self.actor, columns)
+        members = self.battle.sides[enemy]
+        if self.queue is not None and policy.name == "random":
+            standing = len(members) - self.count_out(at(self.fallen, columns))[enemy]
+            columns, places, parents = self.one_of(columns, standing, step)
+            return columns, self.read(self.queue, places + members.start, columns).astype(np.intp), parents
+        victims = at(self.first[enemy], columns)
+        if policy.name == "paired":
+            opposite = self.battle.opposite[me]
+            stands = self.read(self.up, int(opposite) if isinstance(me, int) else opposite, columns)
+            victims = np.where((opposite >= 0) & stands, opposite, victims)
+        return columns, victims, None
+
+    def _favourite(self, action: Action, policy: Policy | None, columns: Array, targets: Array) -> Array:
+        """Its place in its side. Of equally good targets, it is the first."""
+        members = self.members_for(action)
+        if policy is None and action.goes_by_need and action.when:
+            return np.asarray(self._answers(action.when, members, columns, targets).argmax(axis=0))
+        if policy is None or policy.name == "weakest":
+            lp = at(self.tables.lp, self.rows_of(self.states, members, columns))
+            return np.asarray(np.where(targets, lp, np.iinfo(lp.dtype).max).argmin(axis=0))
+        if policy.name == AIM:
+            ranks = self.tables.ranked(self._answers(AIM, members, columns, targets))
+            return np.asarray(((ranks == ranks.max(axis=0)) & targets).argmax(axis=0))
+        first = policy.first_choice(targets, None)
+        if policy.name != "paired":
+            return first
+        own_place = among(self.actor, columns) - self.battle.sides[self.side].start
+        is_opposite = targets & (np.arange(len(members))[:, None] == own_place)
+        return np.where(is_opposite.any(axis=0), own_place, first)

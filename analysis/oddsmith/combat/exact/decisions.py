@@ -1,0 +1,98 @@
+"""What best play does, as data: each choice that it meets, how often, and what each option is worth."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oddsmith.combat.battle import PARTY, Battle, Member
+from oddsmith.combat.encounters import FightNode
+from oddsmith.combat.exact.best import BestPlay
+from oddsmith.combat.exact.branching import NO_TARGET, Work
+from oddsmith.combat.exact.situations import NEW_ROUND, steps_of_a_round
+from oddsmith.combat.exact.whole import opened, padded
+from oddsmith.combat.patience import MAX_ROUNDS
+from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.chance.budget import UTMOST
+from oddsmith.engine.chance.outcomes import Array
+
+_NEGLIGIBLE = 1e-12  # of times a fight
+_SETTLED = 1e-13  # a round that ends less than this, after one that did too, is a fight that never ends
+
+
+@dataclass(frozen=True)
+class Option:
+    """`win` is the party's chance after it. `target` is None where none is picked, or only later."""
+
+    action: str
+    target: Member | None
+    win: float
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A choice that best play meets so many `times` a fight, on average.
+
+    `fighters` has everyone's fields, the party first, and `order` their places in the order of turns.
+    `round` is None unless something goes by it.
+    """
+
+    actor: Member
+    round: int | None
+    times: float
+    fighters: tuple[Mapping[str, Any], ...]
+    standing: tuple[bool, ...]
+    options: tuple[Option, ...]
+    taken: Option
+    order: tuple[int, ...]
+
+
+def _visits(play: BestPlay, steps: list[int], at: int, start: Array, going: Array) -> dict[Any, Array]:
+    """By layer and actor: how often that turn starts in each situation, in one order of initiative."""
+    visits: dict[Any, Array] = defaultdict(lambda: np.zeros(len(going)))
+    chances, idle = padded(start, len(going)), 0
+    for number in range(1, MAX_ROUNDS):
+        before = chances @ going
+        for actor in steps:
+            visits[play.layer_of(number), actor] += chances * going
+            chances = play.step(number, at, actor)[0] @ chances
+        idle = idle + 1 if before - chances @ going < _SETTLED else 0
+        if chances @ going < _NEGLIGIBLE or idle > len(going) or idle > 1000:
+            break
+    return visits
+
+
+def _decisions(tables: Tables, battle: Battle) -> Iterator[Decision]:
+    work = Work(UTMOST)
+    situations, orders, table = opened(tables, battle, work, battle.fresh(tables, PARTY))
+    play = BestPlay(tables, battle, work, situations, orders, table)
+    fields = [tables.cast.decoded(row) for row in tables.states.rows]
+    for at, order in enumerate(orders.tolist()):
+        visits = _visits(play, steps_of_a_round(tables, order), at, table[:, at], situations.going)
+        for (layer, actor), starts in visits.items():
+            for choice in play.choices((layer, at, actor), starts) if actor != NEW_ROUND else ():
+                if choice.times < _NEGLIGIBLE or len(choice.options) < 2:
+                    continue
+                options = tuple(
+                    Option(battle.actions[action].name, None if to == NO_TARGET else battle.fighters[to], win)
+                    for (action, to), win in zip(choice.options, choice.wins, strict=True)
+                )
+                yield Decision(
+                    battle.fighters[actor],
+                    layer + 1 if tables.goes_by_round else None,
+                    choice.times,
+                    tuple(fields[state] for state in choice.states),
+                    tuple((~tables.is_out[choice.states]).tolist()),
+                    options,
+                    options[choice.taken],
+                    tuple(order),
+                )
+
+
+def best_decisions(node: FightNode) -> list[Decision]:
+    """Those that best play reaches and that have several options, the commonest first."""
+    node.marginals(UTMOST)  # which audits the tables, and refuses a fight that is too large
+    with node.tables() as tables:
+        return sorted(_decisions(tables, node.battles[0]), key=lambda decision: -decision.times)

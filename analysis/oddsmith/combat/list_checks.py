@@ -1,0 +1,132 @@
+"""Slips in the lists of actions that show only when both sides are lined up."""
+
+import dis
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from oddsmith.combat.battle import FOES, PARTY, Battle, Member, Move
+from oddsmith.combat.plans import COUNTS, Proviso
+from oddsmith.combat.system import System
+from oddsmith.combat.tables.cast import FIGHTER
+from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.targeting import name_key
+from oddsmith.engine.calls.references import References
+from oddsmith.engine.calls.source_code import codes_in
+from oddsmith.errors import OddsmithError, quoted
+from oddsmith.text.language import phrase, say
+
+_SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
+_MOST_REASONS = 4
+
+
+def _changeable(system: System) -> set[str]:
+    """The fields that may change in a fight: all that its code assigns to, pays with or counts down."""
+    hooks = [name for name in system.hooks if name != "prepare"]
+    members, mentioned = system.members_reached(hooks)
+    if not _SETS_BY_NAME.isdisjoint(mentioned):
+        return set(system.fields)
+    helpers = References([system.hooks[name] for name in hooks], members).helpers
+    codes = (code for helper in helpers for code in codes_in(helper.__code__))
+    stored = {
+        step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"
+    }
+    return {"lp", "full_lp", *stored, *system.countdowns}
+
+
+def _never_holds(proviso: Proviso, fighter: Member, changeable: set[str]) -> bool:
+    """Paying only lowers a field, so it can make nothing hold but an upper limit."""
+    if proviso.subject in COUNTS or proviso.subject in changeable or fighter.thrown_lp:
+        return False
+    value = fighter.values[proviso.subject]
+    return value is None or (proviso.relation == ">=" and not proviso.holds(value))
+
+
+def _never_has_a_target(
+    tables: Tables, battle: Battle, fighter: Member, move: Move, changeable: set[str]
+) -> bool:
+    """Whether `when` is false for everyone at the start, by fields that stay as they are."""
+    action = move.action
+    if not action.when or action.goes_by_need or battle.throwing_lp:
+        return False
+    side = 1 - fighter.side if action.is_against_foes else fighter.side
+    own = battle.fresh(tables, fighter.side).states[(battle.party, battle.foes)[fighter.side].index(fighter)]
+    hooks, is_open = [tables.hook(action.when)], False
+    if not hooks[0].calls.role.takes or not action.is_against_foes:
+        hooks.append(tables.hook(action.when, on_self=bool(hooks[0].calls.role.takes)))
+        is_open = bool(hooks[1].answers(own).any())
+    if hooks[0].calls.role.takes and action.on != "self":
+        others = battle.fresh(tables, side).states[:, 0]
+        is_open |= bool(hooks[0].answers(own.repeat(len(others)), others).any())
+    paid = {field for other in battle.actions for field in other.cost}
+    places = [tables.cast.place_of[name] for name in (changeable | paid) & set(tables.system.fields)]
+    return not is_open and not any(
+        hook.reads(operand, place)
+        for hook in hooks
+        for operand in range(hook.calls.operands.count(FIGHTER))
+        for place in places
+    )
+
+
+def _why_never(tables: Tables, battle: Battle, fighter: Member, move: Move, changeable: set[str]) -> str:
+    """Empty if the move may be open at some time."""
+    who = {"name": fighter.row, "action": move.action.name}
+    for proviso in move.demands:
+        if _never_holds(proviso, fighter, changeable):
+            if proviso in move.costs:
+                return say("{name} never has the {field} for {action}", field=proviso.subject, **who)
+            return say("{name} takes {action} only if {condition}", condition=proviso, **who)
+    with suppress(OddsmithError):  # a hook's own error is met again if the fight gets there
+        if _never_has_a_target(tables, battle, fighter, move, changeable):
+            return say("{name} never has a target for {action}", **who)
+    return ""
+
+
+def _reasons(tables: Tables, battle: Battle, side: int) -> list[str]:
+    """Why no one of this side can ever act. It is empty if someone may."""
+    lists = [(battle.fighters[place], battle.lists[battle.list_of[place]]) for place in battle.sides[side]]
+    moves = (move for _, its_moves in lists for move in its_moves)
+    if any(move.action.goes_by_need or not (move.demands or move.action.when) for move in moves):
+        return []
+    reasons, changeable = [], _changeable(tables.system)
+    for fighter, its_moves in {
+        (id(fighter.values), fighter.plan): (fighter, m) for fighter, m in lists
+    }.values():
+        reasons += [_why_never(tables, battle, fighter, move, changeable) for move in its_moves]
+        if not its_moves:
+            reasons.append(say("{name} has no action", name=fighter.row))
+        if not all(reasons):
+            return []
+    return list(dict.fromkeys(reasons))
+
+
+def check_both_can_act(tables: Tables, battle: Battle, places: Sequence[str]) -> None:
+    """Refuse a side that is sure to pass in every turn. `places` name the two rosters."""
+    for side in (PARTY, FOES):
+        if reasons := _reasons(tables, battle, side):
+            raise OddsmithError(
+                say(
+                    "{place}: this side can never act: {reasons}. Give someone an action that it can take",
+                    place=places[side],
+                    reasons="; ".join(reasons[:_MOST_REASONS] + ["..."] * (len(reasons) > _MOST_REASONS)),
+                )
+            )
+
+
+def absent_targets(battles: Sequence[Battle], names: Sequence[Sequence[str]]) -> Iterator[str]:
+    """A caution for each name in a list that no roster has. `names` are those in the rosters, by side.
+
+    It is no error, since one roster may meet many foes.
+    """
+    known = [set(map(name_key, of_a_side)) for of_a_side in names]
+    lists = {(fighter.side, fighter.row, fighter.plan) for battle in battles for fighter in battle.fighters}
+    for side, row, plan in sorted(lists):
+        for step in plan.steps:
+            their_side = 1 - side if battles[0].system_actions[step.action].is_against_foes else side
+            for name in () if isinstance(step.targets, str) else step.targets:
+                if name_key(name) not in known[their_side]:
+                    yield phrase(
+                        "{name} is to use {action} on {target}, but that side has no one of that name.",
+                        name=row,
+                        action=step.action,
+                        target=quoted(name),
+                    )
