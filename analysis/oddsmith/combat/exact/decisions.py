@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.battle import PARTY, Battle, Member
-from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.exact.best import BestPlay
 from oddsmith.combat.exact.branching import NO_TARGET, Work
 from oddsmith.combat.exact.situations import NEW_ROUND, steps_of_a_round
@@ -91,8 +90,11 @@ def _decisions(tables: Tables, battle: Battle) -> Iterator[Decision]:
                 )
 
 
-def best_decisions(node: FightNode) -> list[Decision]:
-    """Those that best play reaches and that have several options, the commonest first."""
+def best_decisions(node: Any) -> list[Decision]:
+    """Those that best play reaches and that have several options, the commonest first.
+
+    `node` is the FightNode of one fight in which a side plays best.
+    """
     node.marginals(UTMOST)  # which audits the tables, and refuses a fight that is too large
     with node.tables() as tables:
         return sorted(_decisions(tables, node.battles[0]), key=lambda decision: -decision.times)
