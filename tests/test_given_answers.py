@@ -10,7 +10,17 @@ from matplotlib.text import Text
 from playwright.sync_api import expect
 
 from app_page import BRAWL, assert_the_command_gives_the_same, downloaded, rows, settled, visit, win
-from oddsmith import fight, plot_distribution, plot_fight, plot_heatmap, plot_lines, roll, sweep, verify
+from oddsmith import (
+    explore,
+    fight,
+    plot_distribution,
+    plot_fight,
+    plot_heatmap,
+    plot_lines,
+    roll,
+    sweep,
+    verify,
+)
 from pages import text_of
 from support import ROOT
 
@@ -103,6 +113,39 @@ def test_every_plot_names_its_condition():
     ]:
         texts = one_line(" ".join(text.get_text() for text in draw().figure.findobj(Text)))
         assert f"given {words}" in texts and f"Given: {words}. The chance of that is" in texts
+
+
+OWN = """
+from oddsmith import d, given, rule
+
+@rule(usual={"need": range(1, 9), "bonus": range(3)}, bought=["need", "bonus"])
+def lucky(need, bonus):
+    face = d(6).throw()
+    given(face >= need)
+    return {"total": face + bonus, "of_a_five": bonus if face == 5 else None}
+"""
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["review own.py --all", "solve own.py:lucky need=3 bonus=0 --best-buy", "table own.py:lucky bonus=0"],
+)
+def test_every_answer_names_a_rules_own_condition_and_bears_its_empty_cells(cli, tmp_path, line):
+    (tmp_path / "own.py").write_text(OWN, encoding="utf-8")
+    shown = one_line(cli(line).out)
+    assert "Given: face >= need. The chance of that is" in shown and "“of a five” applies in" in shown
+    assert "nan" not in shown and "infinit" not in shown and "∞" not in shown
+
+
+def test_a_purchase_after_which_no_case_counts_is_not_the_best_buy(cli, tmp_path):
+    (tmp_path / "own.py").write_text(OWN, encoding="utf-8")
+    assert cli("solve own.py:lucky need=6 bonus=0 --best-buy --format json").json["solution"] == {"bonus": 1}
+    assert "no figure to start from" in cli("solve own.py:lucky need=7 bonus=0 --best-buy").err
+
+
+def test_sliders_in_a_notebook_take_a_condition():
+    odds = explore("d6 + bonus", bonus=[0, 1], given=">= 6").children[-1].value
+    assert "given value &gt;= 6" in odds and "The chance of that is 33.33%" in odds
 
 
 def write(tmp_path, name, kind, *entries, head=""):

@@ -1,13 +1,15 @@
 """What one more point of each parameter is worth."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oddsmith.balance.ranges import only
 from oddsmith.balance.subjects import Subject
 from oddsmith.balance.surfaces import Sampled
-from oddsmith.errors import OddsmithError
+from oddsmith.errors import NeverHoldsError, OddsmithError
 from oddsmith.text.language import say
+from oddsmith.text.notes import heading
 from oddsmith.text.spelling import unknown
 
 
@@ -51,8 +53,15 @@ def raised_by(subject: Subject, bought: str) -> dict[str, Any]:
     return raised
 
 
+def no_start(subject: Subject) -> NeverHoldsError:
+    rule = heading(subject.rule.name, subject.at_centre())
+    return NeverHoldsError(say("{rule}: no case counts, so there is no figure to start from", rule=rule))
+
+
 def purchases(subject: Subject, names: Sequence[str], measure: str | None = None) -> Purchases:
     now = subject.surface({}).measures
+    if not now:
+        raise no_start(subject)
     measure = measure or next((name for name in subject.rule.declared.gains if name in now), next(iter(now)))
     if measure not in now:
         raise unknown("measure", measure, now, subject.rule.name)
@@ -61,5 +70,6 @@ def purchases(subject: Subject, names: Sequence[str], measure: str | None = None
         raised = raised_by(subject, name)
         after = subject.surface(only(raised)).measure(measure, now[measure].event)
         bought = name if name in subject.rule.declared.feeds else next(iter(raised))
-        options.append(Purchase(bought, after, abs(after.values.item() - now[measure].values.item())))
+        gain = abs(after.values.item() - now[measure].values.item())
+        options.append(Purchase(bought, after, 0.0 if math.isnan(gain) else gain))  # NaN: no case counts
     return Purchases(measure, now[measure], sorted(options, key=lambda each: -each.gain))

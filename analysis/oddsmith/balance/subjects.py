@@ -22,7 +22,14 @@ from oddsmith.inputs.names import rules_of
 from oddsmith.sweeps.grid import Grid, as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.notes import reading_notes
+from oddsmith.text.notes import (
+    applies_note,
+    condition_note,
+    never_held_note,
+    rare_percent,
+    reading_notes,
+    span,
+)
 from oddsmith.text.spelling import unknown
 
 MAX_CELLS = 200_000
@@ -239,6 +246,25 @@ def _with_guesses(rule: Definition, given: Mapping[str, Any], effort: Effort) ->
     return subject
 
 
+def condition_notes(subjects: Sequence[Subject]) -> list[str]:
+    """What the rules' figures are conditional on, and how likely that was in the cells looked at."""
+    notes = []
+    for subject in subjects:
+        seen, own = subject.surfaces, []
+        if seen.chances and min(seen.chances) < 1:
+            own.append(
+                condition_note(seen.condition, span(min(seen.chances), max(seen.chances), rare_percent))
+            )
+        elif seen.condition and not seen.chances:
+            own.append(never_held_note(seen.condition, bool(subject.trials)))
+        for name, shares in seen.applies.items():
+            own.append(applies_note(name, span(min(shares), max(shares), rare_percent)))
+        notes += [
+            f"({language.title(subject.rule.name)}) {note}" if len(subjects) > 1 else note for note in own
+        ]
+    return notes
+
+
 def account(subjects: Sequence[Subject]) -> list[str]:
     """How all their numbers were obtained."""
     method = method_note(trials_of(subjects), subjects[0].effort.seed)
@@ -253,7 +279,12 @@ def account(subjects: Sequence[Subject]) -> list[str]:
         for each in subjects
         for name in each.guessed
     )
-    return [method, *guesses, *reading_notes(readings_of(subjects), assumptions_of(subjects))]
+    return [
+        method,
+        *condition_notes(subjects),
+        *guesses,
+        *reading_notes(readings_of(subjects), assumptions_of(subjects)),
+    ]
 
 
 def trials_of(subjects: Sequence[Subject]) -> set[int]:

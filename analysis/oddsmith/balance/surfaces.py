@@ -77,6 +77,7 @@ class Surface:
     axes: dict[str, list[Any]]
     measures: dict[str, Sampled]
     unresolved: Array
+    is_empty: Array | bool = False  # where the rule's own condition never holds
 
     def at(self, place: Sequence[Any]) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self.axes.items(), place, strict=True)}
@@ -84,7 +85,7 @@ class Surface:
     def measure(self, name: str, event: bool) -> Sampled:
         """One that the rule never reports here is 0, as in a sweep."""
         zeros = np.zeros(self.unresolved.shape)
-        return self.measures.get(name) or Sampled(zeros, zeros, zeros, event)
+        return self.measures.get(name) or Sampled(np.where(self.is_empty, np.nan, zeros), zeros, zeros, event)
 
 
 class _Scattered(Grid):
@@ -118,6 +119,9 @@ class _Sweep:
     unresolved: Array
     trials: Array
     usage: Usage
+    counted: Array
+    condition: str
+    applies: dict[str, Array]
 
     @classmethod
     def of(cls, found: Evaluation) -> "_Sweep":
@@ -125,19 +129,28 @@ class _Sweep:
             name: np.array([values, *(np.where(np.isfinite(values), end, 0) for end in found.bounds(name))])
             for name, values in found.values.items()
         }
-        return cls(measures, found.is_event, found.unresolved, found.trials, found.usage)
+        account = found.counted, found.condition if found.is_conditional else "", found.applies
+        return cls(measures, found.is_event, found.unresolved, found.trials, found.usage, *account)
 
     def is_lasting(self) -> bool:
         """The next call may have another seed, and must give the same warnings."""
         return not self.trials.any() and not self.usage.cautions
 
 
+def _ends_of(shares: Array) -> set[float]:
+    return {float(shares.min()), float(shares.max())} if len(shares) else set()
+
+
 class Surfaces:
-    """`usage` and `trials` are those of all the cells so far."""
+    """`usage` and `trials` are those of all the cells so far.
+
+    So are the least and the most `chances` of the rule's own `condition`, and how often a measure `applies`.
+    """
 
     def __init__(self, rule: Definition, effort: Effort) -> None:
         self.rule, self.effort = rule, effort
         self.usage, self.trials = Usage(), set[int]()
+        self.condition, self.chances, self.applies = "", set[float](), dict[str, set[float]]()
         self.identity = memory.identity_of(rule)
         self.scope = Scope()  # the rules that it calls keep their odds from one sweep to the next
         # To give one of these its default is the same as to leave it out.
@@ -190,6 +203,10 @@ class Surfaces:
         found = self._swept(axes, rows)
         self.usage.add(found.usage)
         self.trials.update(found.trials.tolist())
+        self.condition = self.condition or found.condition
+        self.chances |= _ends_of(found.counted[found.counted > 0])
+        for name, shares in found.applies.items():
+            self.applies.setdefault(name, set()).update(_ends_of(shares))
         known.update((cell, (found, place)) for place, cell in enumerate(new))
 
     def _swept(self, axes: list[Axis], rows: Array) -> _Sweep:
@@ -220,14 +237,17 @@ class Surfaces:
         for place, (sweep, there) in enumerate(map(self._known[names].__getitem__, cells)):
             parts.setdefault(sweep, []).append((place, there))
         numbers: dict[str, Array] = {}
+        is_empty = np.zeros(len(cells), bool)
         unresolved, shape = np.zeros(len(cells)), tuple(map(len, shown.values()))
         for sweep, pairs in parts.items():
             here, there = np.array(pairs).T
-            unresolved[here] = sweep.unresolved[there]
+            unresolved[here], is_empty[here] = sweep.unresolved[there], sweep.counted[there] == 0
             for name, found in sweep.measures.items():  # a measure that a cell lacks is 0 there
                 numbers.setdefault(name, np.zeros((3, len(cells))))[:, here] = found[:, there]
         measures = {}
         for name, found in numbers.items():
+            found[0, is_empty] = np.nan
             values, low, high = (each.reshape(shape) for each in found)
             measures[name] = Sampled(values, low, high, all(each.is_event.get(name, True) for each in parts))
-        return Surface({name: list(v) for name, v in shown.items()}, measures, unresolved.reshape(shape))
+        axes = {name: list(values) for name, values in shown.items()}
+        return Surface(axes, measures, unresolved.reshape(shape), is_empty.reshape(shape))

@@ -13,6 +13,7 @@ from oddsmith.engine.running.obtaining import obtain
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.output.stops import is_number, python_values
+from oddsmith.sweeps import condition_or_parameter
 from oddsmith.sweeps.grid import as_rule, listed
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -36,10 +37,13 @@ def _stops(parameter: Parameter) -> list[Any]:
     return default
 
 
-def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, **ranges: Any) -> Any:
+def explore(
+    rule: Any, /, *, given: str | None = None, lang: str | None = None, seed: int | None = None, **ranges: Any
+) -> Any:
     """A widget with a control for each parameter and reading, and the odds under it.
 
-    `ranges` gives a control its values, or fixes a parameter. It needs the extra `oddsmith[notebooks]`.
+    `ranges` gives a control its values, or fixes a parameter. `given` is a condition, as in `sweep`.
+    It needs the extra `oddsmith[notebooks]`.
     """
     try:
         import ipywidgets
@@ -50,14 +54,15 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
             say('explore needs ipywidgets; install it with pip install ".[notebooks]"')
         ) from None
     found, preset = as_rule(rule)
-    given = {found.parameter(name).name: listed(name, values) for name, values in (preset | ranges).items()}
-    effort, fixed, controls = Effort.checked(seed=seed), {}, {}
+    condition, ranges = condition_or_parameter(given, ranges, found)
+    stops = {found.parameter(name).name: listed(name, values) for name, values in (preset | ranges).items()}
+    effort, fixed, controls = Effort.checked(seed=seed, given=condition), {}, {}
     with language.speaking(lang):
         lang = language.current()
         for name, each in found.parameters.items():
-            if name not in given and (isinstance(each.default, Roll | None) or each.is_constant):
+            if name not in stops and (isinstance(each.default, Roll | None) or each.is_constant):
                 continue
-            if len(given.get(name, ())) > MOST_STOPS:
+            if len(stops.get(name, ())) > MOST_STOPS:
                 raise OddsmithError(
                     say(
                         "a slider is limited to {limit} values, and {name} has more",
@@ -65,7 +70,7 @@ def explore(rule: Any, /, *, lang: str | None = None, seed: int | None = None, *
                         name=name,
                     )
                 )
-            values = python_values(given[name]) if name in given else _stops(each)
+            values = python_values(stops[name]) if name in stops else _stops(each)
             if len(values) == 1:
                 fixed[name] = values[0]
                 continue

@@ -115,7 +115,9 @@ def evaluate(
     measure: str | Sequence[str] | None = None,
 ) -> Evaluation:
     wanted = [measure] if isinstance(measure, str) else measure
-    return Evaluation(Grid(rule, parameters), effort, wanted or None)
+    found = Evaluation(Grid(rule, parameters), effort, wanted or None)
+    found.require_measures()
+    return found
 
 
 def run_sweep(

@@ -119,10 +119,9 @@ class Evaluation:
                 self._fill()
         if effort.given and self._askable:
             effort.given.check(self._askable, rule.name)
-        if not self.values:  # the rule's own condition never held, so it has returned nothing
-            raise never_holds(grid.node(0), effort.given, int(self.trials[0]))
         for name in wanted or ():
             if name not in self.values:
+                self.require_measures()
                 raise unknown("measure", name, self.values, grid.rule.name)
         self.measures = list(dict.fromkeys(wanted or self.values))
         self.readings = grid.readings(self.usage)
@@ -170,6 +169,11 @@ class Evaluation:
     @property
     def cells_that_count(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.counted)))
+
+    def require_measures(self) -> None:
+        """A rule whose own condition never held has returned nothing, so there is not even an empty table."""
+        if not self.values:
+            self.require_a_case()
 
     def require_a_case(self, cell: int | None = None) -> None:
         """It is an error if no case counts in that cell, or else in any."""

@@ -10,7 +10,15 @@ from oddsmith import progress
 from oddsmith.balance.comparing.rule_change import Change, Pair
 from oddsmith.balance.differences import Difference, check_fits, differences, own_rules, read_in_fights, under
 from oddsmith.balance.ranges import NoRangeError
-from oddsmith.balance.subjects import Subject, assumptions_of, check_size, method_of, shared_out, trials_of
+from oddsmith.balance.subjects import (
+    Subject,
+    assumptions_of,
+    check_size,
+    condition_notes,
+    method_of,
+    shared_out,
+    trials_of,
+)
 from oddsmith.balance.wording import method_note, spelt
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
@@ -65,6 +73,7 @@ class Changes:
     def notes(self) -> list[str]:
         """How the figures were obtained."""
         notes = [method_note(trials_of(self._subjects), method_of(self._subjects)["seed"])]
+        notes += dict.fromkeys(condition_notes(self._subjects))
         simulated = [language.title(name) for name, pair in self.pairs.items() if pair.simulated]
         if 0 < len(simulated) < len(self.pairs):
             notes.insert(0, say("Exact, but for {rules}.", rules=language.listed(simulated)))

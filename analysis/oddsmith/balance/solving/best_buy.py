@@ -1,10 +1,11 @@
 """Which attribute is the best buy."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from oddsmith.balance.purchases import on_offer, purchases, raised_by
+from oddsmith.balance.purchases import no_start, on_offer, purchases, raised_by
 from oddsmith.balance.solving.solution import Solution
 from oddsmith.balance.solving.solve import CLEAR, FIRST_TRIALS, STAGES
 from oddsmith.balance.subjects import account, assumptions_of, method_of, subjects_of
@@ -50,6 +51,8 @@ def find_best_buy(
         if subject.swept:
             raise OddsmithError(say("{name} takes one value here", name=next(iter(subject.swept))))
         name, start, options = purchases(subject, names, measure)
+        if math.isnan(start.values.item()):
+            raise no_start(subject)
         best, second = options[:2]
         lead = best.gain - second.gain
         clear = lead >= (best.after.noise.item() + second.after.noise.item()) * CLEAR / SURE

@@ -43,7 +43,7 @@ def _shortfalls(
     """Per combination of `axes`, how far the worst cell is off, or 0; whether that is clear; and the work."""
     grid = Grid(rule, goal.target.parameters | axes)
     found, (least, most) = Evaluation(grid, effort.under(goal.target.given), None), goal.target.limits
-    values = found.values.get(verdict.measure, np.zeros(grid.size))
+    values = found.values.get(verdict.measure, np.where(found.counted > 0, 0.0, np.nan))
     low, high = found.bounds(verdict.measure) if verdict.measure in found.values else (values, values)
     low, high = widened(values, low, high, widen)
     with np.errstate(invalid="ignore"):

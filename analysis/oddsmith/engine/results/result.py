@@ -64,9 +64,10 @@ class Result(Obtained, Mapping[str, Distribution]):
     def __init__(self, marginals: Marginals, provenance: Provenance) -> None:
         unresolved, cut_off = unresolved_in(marginals)[0], cut_off_in(marginals)
         infinite = () if unresolved > ROUNDING else _with_an_infinite_mean(marginals)
-        self._marginals = marginals
-        self._provenance = replace(provenance, unresolved=unresolved, cut_off=cut_off, infinite=infinite)
-        warn_of_unresolved(provenance.rule, unresolved, cut_off)
+        self._marginals, self._provenance = marginals, provenance
+        if unresolved or infinite:
+            self._provenance = replace(provenance, unresolved=unresolved, cut_off=cut_off, infinite=infinite)
+            warn_of_unresolved(provenance.rule, unresolved, cut_off)
 
     def __getitem__(self, measure: str) -> Distribution:
         if measure not in list(self):

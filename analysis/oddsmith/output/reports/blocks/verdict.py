@@ -8,7 +8,7 @@ from oddsmith.balance.differences import rule_title
 from oddsmith.balance.reviewing.fixes import is_searched
 from oddsmith.balance.reviewing.review import Reviewed, reviewed
 from oddsmith.balance.reviewing.unchecked import not_checked
-from oddsmith.balance.subjects import Subject, account, assumptions_of, readings_of
+from oddsmith.balance.subjects import Subject, account, assumptions_of, condition_notes, readings_of
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.document import Block
 from oddsmith.output.reports.typesetting.paper import Page
@@ -24,7 +24,7 @@ def judged_block(block: Block, subjects: Sequence[Subject]) -> Block:
     simulated = any(subject.trials for subject in subjects)
     return replace(
         block,
-        notes=[*block.notes, *account(subjects)[:1]] if simulated else block.notes,
+        notes=[*block.notes, *(account(subjects)[:1] if simulated else ()), *condition_notes(subjects)],
         readings=readings_of(subjects),
         assumptions=assumptions_of(subjects),
         simulated=simulated,
