@@ -24,6 +24,8 @@ with pypdfium2.PdfDocument(HERE / "entaria.pdf") as document:
     document[0].render(scale=1.5).to_pil().quantize(64).save(IMAGES / "sheet.png", optimize=True)
 duels = oddsmith.sweep(action_scenes.duel, lp=range(1, 13), reflex=range(1, 6))
 oddsmith.plot_lines(duels).figure.savefig(IMAGES / "duel.png", dpi=130)
+ranking = oddsmith.builds(HERE.parent / "examples/hero.csv", points=9, buy="body,dexterity,constitution=1..5")
+oddsmith.plot_builds(ranking).figure.savefig(IMAGES / "builds.png", dpi=130)
 
 command = [sys.executable, "-m", "oddsmith", "app", "--port", "0", "--no-browser", "--lang", "en"]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app, sync_playwright() as playwright:

@@ -28,6 +28,8 @@ JSON_OF = {
     "fight": [*DUEL],
     "fight --advise": [*DUEL, "order=party"],
     "fight --replay": [*DUEL, "--seed", 1],
+    "builds": [SAVED / "party.csv", "--points", 7, "--buy", "attack,reflex=3..4", "lp=2,3"],
+    "encounters": [*DUEL, "order=party", "--win", "90%"],
     "review": ["entaria.check"],
     "compare": ["entaria.check", "entaria.joker", "attribute=7"],
     "compare, of an edition": [

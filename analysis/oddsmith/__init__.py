@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from oddsmith.balance.advising.advise import advise
+    from oddsmith.balance.builds.builds import builds
     from oddsmith.balance.comparing.compare import compare
     from oddsmith.balance.comparing.readings import rank_readings
+    from oddsmith.balance.encounters.encounters import encounters
     from oddsmith.balance.reviewing.review import review
     from oddsmith.balance.solving.best_buy import best_buy
     from oddsmith.balance.solving.solve import solve
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     from oddsmith.fights import encounter, fight
     from oddsmith.inputs.editions import edition
     from oddsmith.output.exports.export import export
+    from oddsmith.output.plots.builds import plot_builds
     from oddsmith.output.plots.distributions import plot_distribution, plot_fight
     from oddsmith.output.plots.strategies import plot_strategy
     from oddsmith.output.plots.sweeps import plot_heatmap, plot_lines
@@ -51,17 +54,20 @@ if TYPE_CHECKING:
 __version__ = "2.0.0"
 __all__ = [
     "Choice", "Column", "Deck", "Dice", "Distribution", "Done", "Fighter", "Number", "OddsmithError",
-    "Reading", "Result", "Roll", "Rounds", "Rule", "RuleWarning", "Scene", "UnresolvedWarning",
-    "action", "advise", "assume",
-    "best_buy", "choose", "compare", "constant", "d", "deck", "edition", "encounter", "explore", "export",
-    "fight", "given", "plot_distribution", "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy",
-    "pool", "process", "rank_readings", "repeated_if", "replay", "report", "review", "roll", "rule", "score",
-    "set_language", "solve", "strategy", "sweep", "table", "tune", "verify",
+    "Reading", "Result", "Roll", "Rounds", "Rule", "RuleWarning", "Scene", "UnresolvedWarning", "action",
+    "advise", "assume", "best_buy", "builds", "choose", "compare", "constant", "d", "deck", "edition",
+    "encounter", "encounters", "explore", "export", "fight", "given", "plot_builds", "plot_distribution",
+    "plot_fight", "plot_heatmap", "plot_lines", "plot_strategy", "pool", "process", "rank_readings",
+    "repeated_if", "replay", "report", "review", "roll", "rule", "score", "set_language", "solve", "strategy",
+    "sweep", "table", "tune", "verify",
 ]  # fmt: skip
 
 # Names load on first use, so that `oddsmith --help` does not wait for NumPy, pandas or Matplotlib.
 _HOMES = {
     "balance.advising.advise": ["advise"],
+    "balance.builds.builds": ["builds"],
+    "balance.encounters.encounters": ["encounters"],
+    "output.plots.builds": ["plot_builds"],
     "balance.comparing.compare": ["compare"],
     "balance.comparing.readings": ["rank_readings"],
     "balance.reviewing.review": ["review"],

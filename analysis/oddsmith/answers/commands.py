@@ -12,6 +12,7 @@ _MODULES = {
     "judging": ["review", "solve", "strategy", "verify"],
     "comparing": ["compare"],
     "tuning": ["tune"],
+    "builds": ["builds", "encounters"],
     "documents": ["report", "recipe", "edition"],
 }
 

@@ -35,6 +35,11 @@ class Request:
     best_buy: bool = False
     where: Sequence[str] = ()
     vary: Sequence[str] = ()
+    points: int | None = None
+    buy: Sequence[str] = ()
+    against: str | None = None
+    keep_prices: bool = False
+    win: str | None = None
     sheet: bool = False
     party: str | None = None
     name: str | None = None

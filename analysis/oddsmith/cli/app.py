@@ -192,6 +192,51 @@ def fight(
 
 
 @app.command()
+@asking("dialect", rosters=True)
+def builds(
+    words: Annotated[list[str], Argument(metavar="ROSTER|RULE [NAME=VALUE]...", hidden=True)],
+    points: Annotated[int | None, Option(metavar="N", help="What each build spends.")] = None,
+    buy: Annotated[
+        list[str] | None, Option(metavar="COLUMNS=VALUES[@PRICE]", help="What points can buy; give several.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="ROSTER", help="Foes that each build meets, in place of duels.")
+    ] = None,
+    keep_prices: Annotated[bool, Option("--keep-prices", help="Do not look for better prices.")] = False,
+    measure: Measure = None,
+    sheet: Sheet = False,
+    paper: Paper = None,
+) -> None:
+    """Rank builds: which beats all, which are traps, and what prices would mend it.
+
+    Each row of the roster is a build, or with --buy a template for all the ways to spend the points.
+
+    \b
+    oddsmith builds classes.csv --rules mygame.py level=1..10 -o curves.png
+    oddsmith builds hero.csv --points 9 --buy body,dexterity,constitution=1..5
+    oddsmith builds hero.csv --points 9 --buy attack=1..5@2 --buy reflex=1..5 --against ghouls.csv
+    oddsmith builds mygame.py:damage --points 8 --buy aim,might=0..6 --buy weapon=sword,axe@2
+    """
+
+
+@app.command()
+@asking("dialect", rosters=True)
+def encounters(
+    words: Annotated[list[str], Argument(metavar="PARTY BESTIARY [NAME=VALUE]...", hidden=True)],
+    win: Annotated[
+        str | None, Option(metavar="CHANCES", help="How often the party should win; 95%,75%,50% unless told.")
+    ] = None,
+    paper: Paper = None,
+) -> None:
+    """Find how many of each monster a party can face; exit 1 if a row is left out.
+
+    \b
+    oddsmith encounters party.csv bestiary.csv
+    oddsmith encounters party.csv bestiary.csv --rules mygame.py party.level=1..10 -o table.pdf
+    """
+
+
+@app.command()
 @asking(rosters=True)
 def review(
     words: Words,

@@ -9,7 +9,8 @@ import itertools
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -211,30 +212,63 @@ def _how_to_pick(sheet: Sheet, rows: int) -> list[str]:
     return [say('To take only some rows, name them, and how many of each: "{example}"', example=example)]
 
 
-def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
-    """From a CSV, TSV or xlsx file, or a DataFrame. All bad cells are reported together."""
-    headings = headings_of(system)
+@dataclass(frozen=True)
+class ReadRows:
+    """A table's rows by their lines, with all that is wrong in them. `names` has those of all its rows."""
+
+    sheet: Sheet
+    header: Header
+    names: dict[int, str]
+    entries: dict[int, Entry]
+    faults: list[Fault]
+    remarks: Callable[[], list[str]]
+
+    def errors_in(self, line: int) -> str:
+        faults = [fault for fault in self.faults if fault.line == line]
+        return str(refusal(self.sheet, self.header.positions, faults))
+
+    def roster(self, entries: Sequence[Entry]) -> Roster:
+        if len(entries) > MAX_FIGHTERS:
+            raise _too_long(self.sheet)
+        check_size(entries, self.sheet.place)
+        return Roster(self.sheet.place, tuple(entries), tuple(self.remarks()))
+
+    def whole(self) -> Roster:
+        """All bad cells are reported together."""
+        if self.faults:
+            hints = _hints(self.sheet, self.header, self.faults, len(self.names))
+            raise refusal(self.sheet, self.header.positions, self.faults, hints)
+        return self.roster(list(self.entries.values()))
+
+
+def read_rows(
+    source: Any, system: System, headings: Headings, label: str, ignored: Sequence[str] = ()
+) -> ReadRows:
+    """The cells of the `ignored` columns are not read."""
     sheet = read_picked(source, headings, label)
     header = _locate(sheet, system, headings)
     rows = at_most_a_side(rows_of(sheet, header.positions, headings), sheet)
     judge(rows, sheet, header, system)
-    entries, faults = [], row_faults(rows, sheet)
+    entries, faults = {}, row_faults(rows, sheet)
     reworded: list[tuple[str, str]] = []
     for row in rows:
         if row.kind is Kind.FIGHTER:
-            values, wrong, changed = read_row(row.cells, system, headings)
-            entries.append(Entry(values.pop("name", ""), values.pop("count", 1), values))
+            cells = {column: cell for column, cell in row.cells.items() if column not in ignored}
+            values, wrong, changed = read_row(cells, system, headings)
+            entries[row.line] = Entry(values.pop("name", ""), values.pop("count", 1), values)
             faults += [Fault(row.line, column, reason) for column, reason in wrong.items()]
             reworded += changed.values()
-    if faults:
-        raise refusal(sheet, header.positions, faults, _hints(sheet, header, faults, len(rows)))
-    if len(entries) > MAX_FIGHTERS:
-        raise _too_long(sheet)
-    check_size(entries, sheet.place)
-    remarks = [*_remarks_on_columns(header, system), *passed_over(rows, sheet)]
-    if reworded:
-        remarks.append(Worded(partial(_remark_on_cells, reworded)))
-    return Roster(sheet.place, tuple(entries), tuple(remarks))
+
+    def remarks() -> list[str]:
+        on_cells = [Worded(partial(_remark_on_cells, reworded))] if reworded else []
+        return [*_remarks_on_columns(header, system), *passed_over(rows, sheet), *on_cells]
+
+    return ReadRows(sheet, header, {row.line: row.name for row in rows}, entries, faults, remarks)
+
+
+def read_roster(source: Any, system: System, label: str = "roster") -> Roster:
+    """From a CSV, TSV or xlsx file, or a DataFrame. All bad cells are reported together."""
+    return read_rows(source, system, headings_of(system), label).whole()
 
 
 def at_most_a_side(rows: Iterator[TableRow], sheet: Sheet) -> list[TableRow]:

@@ -1,0 +1,128 @@
+"""The prices that leave the most builds worth playing.
+
+Each list of prices is tried by spending the points anew and playing those builds. The search goes on from
+the best list so far, one step in one price at a time, and first raises what the best builds buy most of.
+It ends when it has tried all lists, or has used up its work.
+"""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from oddsmith import progress
+from oddsmith.balance.builds.contests import ACTIVITY, Build, Contest
+from oddsmith.balance.builds.shop import MAX_BUILDS, Shop
+from oddsmith.balance.builds.standings import Standings, standings_of
+
+MAX_PRICE_LISTS, MAX_WORK = 300, 2000
+_MOST_LOOKED_AT = 3000  # lists, with those at which the points cannot be spent
+_HIGHEST_PRICE = 6  # or twice today's
+_LEAST_ROOM, _MOST_GROWTH = 200, 4  # other prices may bring so many builds, or so many times as many
+Prices = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How the builds stand at one list of prices, under each combination of the settings."""
+
+    shop: Shop
+    standings: Sequence[Standings]
+
+    @property
+    def builds(self) -> int:
+        return len(self.standings[0].builds)
+
+    @property
+    def worth_playing(self) -> int:
+        """Under the settings that leave the fewest."""
+        return min(int(cell.worth_playing.sum()) for cell in self.standings)
+
+    @property
+    def beats_all(self) -> str | None:
+        """The name of a build that does so under all settings."""
+        names = {None if (at := cell.beats_all) is None else cell.builds[at].name for cell in self.standings}
+        return names.pop() if len(names) == 1 else None
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """`best` is `today` if no other prices do better. It `is_complete` if no list was left untried."""
+
+    today: Trial
+    best: Trial
+    tried: int
+    is_complete: bool
+
+
+def _demand(trial: Trial) -> list[float]:
+    """For each price: how much more of it the mix buys than the builds do on average, from -1 to 1."""
+    demand = np.zeros(len(trial.shop.prices))
+    for found in trial.standings:
+        amounts = []
+        for offer in trial.shop.offers:
+            bought = [build.bought[offer.column] for build in found.builds]
+            if offer.by_the_point:
+                amounts.append(np.array(bought) / (np.ptp(offer.values) or 1))
+            else:
+                amounts += [np.array([value == other for other in bought]) for value in offer.values]
+        demand += np.array(amounts, float) @ (found.shares - 1 / len(found.builds))
+    return [round(amount / len(trial.standings), 6) for amount in demand.tolist()]
+
+
+def _steps(prices: Prices, demand: Sequence[float], today: Shop) -> Iterator[tuple[float, Prices]]:
+    """The lists with one price a step up or down, each after how far that goes against the demand.
+
+    A point costs at least 1, and a word at least nothing, unless it is cheaper than that today.
+    """
+    floors = [int(offer.by_the_point) for offer in today.offers for _ in offer.prices]
+    for place, (price, now, floor) in enumerate(zip(prices, today.prices, floors, strict=True)):
+        for step in (1, -1):
+            if min(floor, now) <= price + step <= max(_HIGHEST_PRICE, 2 * now):
+                yield -step * demand[place], (*prices[:place], price + step, *prices[place + 1 :])
+
+
+def _rank(trial: Trial, today: Shop) -> tuple[int, int, int]:
+    """Lower is better: the most builds worth playing, then none that beats all, then the least change."""
+    change = sum(abs(new - old) for new, old in zip(trial.shop.prices, today.prices, strict=True))
+    return -trial.worth_playing, sum(cell.beats_all is not None for cell in trial.standings), change
+
+
+def best_prices(
+    today: Trial, contests: Sequence[Contest], builds_in: Callable[[Shop], list[Build]]
+) -> Pricing:
+    def work() -> float:
+        return sum(contest.work for contest in contests)
+
+    start, room = work(), min(MAX_BUILDS, max(_LEAST_ROOM, _MOST_GROWTH * today.builds))
+    templates, allowed = today.builds // today.shop.size, max(MAX_WORK, start)
+    best, seen, tried = today, {today.shop.prices}, 0
+    # Lists to try, each after the rank of the list that it is a step from, and with the demand there.
+    waiting: list[tuple[tuple[int, ...], float, Prices, list[float]]] = []
+
+    def go_on_from(prices: Prices, rank: tuple[int, ...], demand: list[float]) -> None:
+        for against_demand, step in _steps(prices, demand, today.shop):
+            heapq.heappush(waiting, (rank, against_demand, step, demand))
+
+    go_on_from(today.shop.prices, _rank(today, today.shop), _demand(today))
+    while waiting:
+        rank, _, prices, demand = heapq.heappop(waiting)
+        if prices in seen:
+            continue
+        spent = max((work() - start) / allowed, tried / MAX_PRICE_LISTS, len(seen) / _MOST_LOOKED_AT)
+        if spent >= 1:
+            return Pricing(today, best, tried, is_complete=False)
+        seen.add(prices)
+        if not 2 <= (shop := today.shop.at(prices)).size * templates <= room:
+            # These prices are of no use, but may lie on the way to some that are.
+            go_on_from(prices, (rank[0] + 1, *rank[1:]), demand)
+            continue
+        builds, tried = builds_in(shop), tried + 1
+        plays = (partial(standings_of, contest, builds, in_full=False) for contest in contests)
+        trial = Trial(shop, [progress.as_part(play, spent, 0) for play in plays])
+        progress.announce(ACTIVITY, spent)
+        go_on_from(prices, _rank(trial, today.shop), _demand(trial))
+        best = min(best, trial, key=lambda found: _rank(found, today.shop))
+    return Pricing(today, best, tried, is_complete=True)

@@ -1,0 +1,1 @@
+"""Tables of encounters: how many of each monster a party can face."""

@@ -1,0 +1,194 @@
+"""What `builds` and `encounters` share: many fights between changing rosters, on one encounter's tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from oddsmith.balance.wording import method_note, plain
+from oddsmith.combat.encounters import Encounter, FightNode
+from oddsmith.combat.rosters import Roster
+from oddsmith.combat.system import System
+from oddsmith.engine.chance.intervals import chance_ranges
+from oddsmith.engine.chance.means import Means
+from oddsmith.engine.chance.outcomes import Marginals
+from oddsmith.engine.dice.usage import Usage
+from oddsmith.engine.running.simulation import Effort, simulate
+from oddsmith.errors import OddsmithError, TooLargeError
+from oddsmith.inputs.editions import Edition, applied_to_its_own, book_of
+from oddsmith.inputs.rosters import headings_of
+from oddsmith.inputs.systems import find_system, systems_in
+from oddsmith.sweeps.grid import Grid
+from oddsmith.text.language import count, say
+from oddsmith.text.notes import caution_notes, reading_notes, unresolved_notes
+
+MAX_SETTINGS = 100
+# A simulated claim must hold over this many times the 95% interval, which is over three standard errors.
+CLEAR = 1.7
+
+
+class Estimate(NamedTuple):
+    """A chance or a mean, with its 95% interval. An exact one has no trials."""
+
+    value: float
+    low: float
+    high: float
+    trials: int = 0
+
+
+@dataclass
+class Account:
+    """How the figures so far were obtained. `unresolved` is the most that any of them left open."""
+
+    usage: Usage = field(default_factory=Usage)
+    trials: set[int] = field(default_factory=set)
+    unresolved: float = 0.0
+    cut_off: float = 0.0
+
+    def add(self, other: "Account") -> None:
+        self.usage.add(other.usage)
+        self.trials |= other.trials
+        self.unresolved = max(self.unresolved, other.unresolved)
+        self.cut_off = max(self.cut_off, other.cut_off)
+
+    def notes(self, seed: int) -> list[str]:
+        at_worst = [
+            say("In the worst case:") + f" {note}" for note in unresolved_notes(self.unresolved, self.cut_off)
+        ]
+        return [
+            method_note(self.trials, seed),
+            *reading_notes(self.usage.named(), list(self.usage.assumptions)),
+            *at_worst,
+            *caution_notes(self.usage.cautions),
+        ]
+
+    def record(self, seed: int) -> dict[str, Any]:
+        """The same for JSON."""
+        return {
+            "method": "simulate" if self.trials else "exact",
+            "trials": max(self.trials, default=0),
+            "seed": seed if self.trials else None,
+            "readings": self.usage.named(),
+            "assumptions": list(self.usage.assumptions),
+            "unresolved": self.unresolved,
+        }
+
+
+def _chance_to_win(node: FightNode, marginals: Marginals, trials: int, account: Account) -> Estimate:
+    means = Means.of_marginals(marginals)
+    win, cut_off = float(means.measures["win"][1][0]), float(means.cut_off)
+    # What a fight assumes of its rosters is said once for all their rows, by `Stage.enter`.
+    usage = replace(node.usage(), assumptions={})
+    account.add(Account(usage, {trials} - {0}, float(means.unresolved), cut_off))
+    low, high = chance_ranges(cast(Any, win), cast(Any, win + cut_off), trials or None)
+    return Estimate(win, float(low), float(high), trials)
+
+
+def worked_out(node: FightNode, effort: Effort, account: Account) -> Estimate | None:
+    """The party's exact chance to win. None if the fight is to be simulated."""
+    if effort.method == "simulate":
+        return None
+    try:
+        return _chance_to_win(node, node.marginals(effort.budget), 0, account)
+    except TooLargeError:
+        if effort.method == "exact":
+            raise
+        return None
+
+
+def simulated(node: FightNode, effort: Effort, account: Account) -> Estimate:
+    (simulation,) = simulate([node], 1, effort, ["win"])
+    return _chance_to_win(node, simulation.counts, simulation.trials, account)
+
+
+def in_one_process(effort: Effort) -> Effort:
+    """For a task, which may itself be in a worker."""
+    return replace(effort, jobs=1, executor=None)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """An encounter under one value of each setting. `settings` has them as a table shows them.
+
+    It can be sent to a worker, whose tables then serve all the tasks that it gets.
+    """
+
+    rule: Encounter
+    given: Mapping[str, Any]
+    settings: Mapping[str, Any]
+
+    def node(self) -> FightNode:
+        return cast(FightNode, self.rule.bind(self.given))
+
+    def enter(self, rosters: Sequence[Roster], account: Account) -> None:
+        """Check the settings against these rosters, and note what is assumed of them."""
+        node = self.node().with_rosters(rosters)
+        node.entered()
+        account.usage.add(node.usage())
+
+    def audit(self, fights: Iterable[Sequence[Roster]]) -> None:
+        """Hold the tables to plain play in these fights, before anything rests on them."""
+        self.rule.audit(self.node().with_rosters(rosters) for rosters in fights)
+
+
+def system_under(rules: Any, folder: Path = Path()) -> tuple[System, Edition | None]:
+    """An edition stands for its game's system, and comes back with it."""
+    if not isinstance(rules, Edition):
+        return find_system(rules, folder), None
+    return find_system(book_of(rules) if systems_in(book_of(rules)) else None), rules
+
+
+def column_named(system: System, word: str) -> str | None:
+    """The column that a plain word such as `level` or `HP` stands for, if any."""
+    column = headings_of(system).column_of(word) if "." not in word else None
+    return None if column == "name" or word in system.parameters() else column
+
+
+def columns_set(system: System, settings: Iterable[str], side: str) -> list[str]:
+    """Those that the settings give to every row of that side, so that its roster may lack them."""
+    words = (name.removeprefix(f"{side}.").removeprefix(f"{side}_") for name in settings)
+    return [column for word in words if (column := column_named(system, word))]
+
+
+def encounter_between(system: System, party: Roster, foes: Roster, edition: Edition | None) -> Encounter:
+    book = Encounter(system, party, [foes], headings_of(system).column_of)
+    return cast(Encounter, applied_to_its_own(edition, book))
+
+
+def cells_of(grid: Grid) -> range:
+    if grid.size > MAX_SETTINGS:
+        raise OddsmithError(
+            say(
+                "the settings have {number} combinations, more than the limit of {limit}; narrow a range",
+                number=count(grid.size),
+                limit=MAX_SETTINGS,
+            )
+        )
+    return range(grid.size)
+
+
+def settings_in(grid: Grid, cell: int) -> dict[str, Any]:
+    """A cell's value of every parameter, swept or not, as a table shows it."""
+    places = zip(grid.axes, grid.places(cell), strict=True)
+    return {axis.parameter.name: plain(axis.labels[at : at + 1].tolist()[0]) for axis, at in places}
+
+
+def stages_of(rule: Encounter, settings: Mapping[str, Any]) -> list[Stage]:
+    """One for each combination of the settings. A plain column's name sets it on both sides."""
+    on_both = {name: column for name in settings if (column := column_named(rule.system, name))}
+    named = {f"party.{on_both[name]}" if name in on_both else name: v for name, v in settings.items()}
+    if len({rule.parameter(name).name for name in named}) < len(settings):
+        raise OddsmithError(say("two settings give the party the same column; leave one out"))
+    grid, plain_names = Grid(rule, named), {f"party.{column}": column for column in on_both.values()}
+    stages = []
+    for cell in cells_of(grid):
+        given = dict(grid.node(cell).given)
+        of_the_foes = {f"foes.{column}": given[name] for name, column in plain_names.items()}
+        shown = {plain_names.get(name, name): value for name, value in settings_in(grid, cell).items()}
+        stages.append(Stage(rule, of_the_foes | given, shown))
+    return stages
+
+
+def swept_in(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The names of those that differ between these combinations."""
+    return [name for name in settings[0] if len({repr(cell[name]) for cell in settings}) > 1]
