@@ -243,6 +243,15 @@ def test_lp_that_are_thrown_and_squads_are_fought_one_by_one():
     assert found.to_numpy() == pytest.approx(expected.loc[found.index, found.columns].to_numpy(), abs=1e-10)
 
 
+def test_an_action_can_be_bought():
+    delver = rows("name lp skill blow stamina", ("Delver", 3, 2, "1d2", 1))
+    options = {"rules": EXAMPLES.parent / "tests/data/examples/tactics.py", "order": "party"}
+    found = builds(delver, buy={"actions": ["slash", "whirl > slash"]}, **options)
+    both = pd.concat([delver.assign(name=f"Delver {plan}", actions=plan) for plan in found["actions"]])
+    assert found.matrix.to_numpy() == pytest.approx(pair_by_pair(both, **options).to_numpy())
+    assert found.beats_all == "Delver whirl > slash"
+
+
 def test_builds_that_cannot_harm_each_other_draw():
     roster = rows("name guard", ("Wall", 30), ("Tower", 40), ("Peasant", 0))
     assert builds(roster, rules=Soldier).matrix.loc["Wall", ["Tower", "Peasant"]].tolist() == pytest.approx(

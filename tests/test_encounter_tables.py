@@ -42,7 +42,7 @@ def test_simulated_counts_are_the_exact_ones_unless_marked_as_close(files):
     exact, simulated = encounters(*files, **options), encounters(*files, method="simulate", seed=1, **options)
     off = (exact["count"] - simulated["count"]).abs()
     assert (off <= ~simulated["is_clear"]).all() and simulated["is_clear"].mean() > 0.8
-    assert simulated.query("count > 0")["trials"].min() >= 2000
+    assert simulated.query("count > 0")["trials"].min() >= 5000
     with ThreadPoolExecutor(2) as executor:
         shared = encounters(*files, method="simulate", seed=1, executor=executor, **options)
     assert pd.DataFrame(shared).equals(pd.DataFrame(simulated))

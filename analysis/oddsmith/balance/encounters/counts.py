@@ -19,8 +19,8 @@ from oddsmith.text.language import phrase
 
 ACTIVITY = phrase("Sizing encounters")
 MAX_COUNT = 100
-_FIRST_TRIALS, _GROWTH = 400, 5
-_LEAST_TRIALS_SHOWN = 2000
+# With fewer trials, a fight is not taken apart into its sides, and so takes longer.
+_FIRST_TRIALS, _GROWTH = 5000, 5
 _ROUNDING = 1e-10
 
 
@@ -53,7 +53,7 @@ class Diligence:
 
     @property
     def least_trials_shown(self) -> int:
-        return self.effort.trials if self.asked_for else _LEAST_TRIALS_SHOWN
+        return self.effort.trials if self.asked_for else 0
 
 
 class _Fights:
