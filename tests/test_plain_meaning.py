@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from oddsmith import Done, OddsmithError, choose, d, deck, pool, process, roll, rule, strategy, sweep
@@ -443,3 +444,28 @@ def test_a_strategy_says_what_the_player_saw(either_way):
         return choose([1, 2, 3]) == pea
 
     assert mean(shell_game()) == 1 and "The player sees pea" in str(strategy(shell_game))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda bonus, die=d(6): np.sum([die, die]) + bonus,
+        lambda bonus, die=d(6): bonus + (2 * die if np.any(die == 6) else die),
+        lambda bonus, die=d(6): bonus + np.cumsum(die, axis=0),
+    ],
+)
+def test_a_vectorised_rule_that_mixes_throws_is_refused(function):
+    with pytest.raises(OddsmithError, match=r"line \d+: .* takes all throws .* np\.where"):
+        sweep(rule(vectorized=True)(function), bonus=[1, 2])
+
+
+@pytest.mark.parametrize(
+    ("function", "means"),
+    [
+        (lambda level, die=d(6): die + np.max(level), [4.5, 5.5]),
+        (lambda level: (d(4).throw() if np.any(level > 1) else 0) + d(6).throw(), [3.5, 6]),
+        (lambda level: (d(8) if np.any(level > 1) else d(6)).throw(), [3.5, 4.5]),
+    ],
+)
+def test_a_vectorised_rule_that_mixes_cells_gets_each_cell_alone(function, means):
+    assert list(sweep(rule(vectorized=True)(function), level=[1, 2])["value"]) == pytest.approx(means)

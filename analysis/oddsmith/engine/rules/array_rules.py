@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.blame import blamed, is_ours
+from oddsmith.engine.calls.blame import RuleError, at_line, blamed, is_ours
 from oddsmith.engine.calls.call import Call, Unscored
 from oddsmith.engine.calls.cases import Cells
 from oddsmith.engine.calls.job import misplaced
@@ -27,6 +27,7 @@ from oddsmith.engine.dice.composite import Composite, Measure
 from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.dice.node import HANDS, WORDS, Node
 from oddsmith.engine.rolls import Roll, node_of, running
+from oddsmith.engine.rules.array_audit import at, mixes_throws
 from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.guarded import guarded
 from oddsmith.engine.rules.linear import Linear, NotLinear, plain
@@ -107,12 +108,14 @@ class _ArrayCall(Call):
             row[name] = Linear(columns[name])
         return row
 
-    def run(self) -> dict[str, Any]:
+    def run(self, cell: int | None = None) -> dict[str, Any]:
+        """For all the node's cells, or for one."""
         node, function = self._node, self._node.rule.function
         settings = {
-            name: guarded(v) if isinstance(v, np.generic | Cells) else v
+            name: at(v, (cell,)) if cell is not None and isinstance(v, Cells) else v
             for name, v in node.numpy_settings.items()
         }
+        settings |= {name: guarded(v) for name, v in settings.items() if isinstance(v, np.generic | Cells)}
         arguments = settings | node.faces(self.face)
         token = running.set(self)
         try:
@@ -152,6 +155,11 @@ def _depends_on_faces(node: Node) -> bool:
         has_faces = any(getattr(each, "ndim", 0) > 1 for each in values)
         return has_faces or any(map(_depends_on_faces, node.all_dice))
     return bool(node.rules) and any(map(_depends_on_faces, node.parts))
+
+
+def _dice_among(nodes: Sequence[Node]) -> list[Any]:
+    """Of a rule only its name counts, since its numbers may be those of many cells."""
+    return [node.rules or node.key for node in nodes]
 
 
 def _columns_of(name: str, rule: str, values: Any, holds: Any) -> Columns:
@@ -199,7 +207,7 @@ class _FaceByFace(PlainNode):
 
 class ArrayNode(RuleNode, Composite):
     takes_arrays = True
-    _goes_face_by_face = False
+    _goes_face_by_face = _is_audited = False
 
     @cached_property
     def numpy_settings(self) -> dict[str, Any]:
@@ -230,8 +238,34 @@ class ArrayNode(RuleNode, Composite):
     def apply(self, parts: list[Columns]) -> Columns:
         if self._goes_face_by_face:
             return {AGAIN if name == REPEATS else name: values for name, values in parts[0].items()}
+        found = self._columns(parts)
+        if not self._is_audited and not is_ours(self.rule.function):
+            self._audit(found, parts)
+        return found
+
+    def _audit(self, found: Columns, parts: list[Columns]) -> None:
+        def alone(throw: list[Columns], cell: int) -> Columns:
+            asked: list[Node] = []
+            _ArrayCall(self, None, asked).run(cell)
+            if self.cells > 1 and _dice_among(asked) != _dice_among(self.parts):
+                raise SplitGrid.singly(self.cells)
+            return self._columns(throw, cell)
+
+        if mixes_throws(found, parts, self.cells, alone):
+            if self.cells > 1:  # it may mix only the cells, and then be right for each alone
+                raise SplitGrid.singly(self.cells)
+            code = self.rule.function.__code__
+            cause = say(
+                "{rule} takes all throws together, as np.sum([a, b]) and np.any(...) "
+                "do. Leave out vectorized=True; or write a + b, np.maximum(a, b) and np.where(...)",
+                rule=self.rule.name,
+            )
+            raise RuleError(at_line(code.co_filename, code.co_firstlineno, cause))
+        self._is_audited = True
+
+    def _columns(self, parts: list[Columns], cell: int | None = None) -> Columns:
         call, columns = _ArrayCall(self, iter(parts), []), dict[str, Any]()
-        for name, values in call.run().items():
+        for name, values in call.run(cell).items():
             columns |= _columns_of(AGAIN if name == REPEATS else name, self.rule.name, values, call.holds)
         return columns if call.holds is None else columns | {EXCLUDED: ~call.holds}
 
