@@ -470,7 +470,8 @@ def test_none_is_never_reckoned_with_as_zero(made):
         return made().throw()["harm"] + 1
 
     harm = made().only("harm")
-    for wrong in (lambda: harm + 1, lambda: harm > d(4), outer):
+    in_pools = lambda: pool(2, harm).sum(), lambda: pool(3, harm).highest(), lambda: pool([harm, d(4)]).sum()
+    for wrong in (lambda: harm + 1, lambda: harm > d(4), outer, *in_pools):
         for method in ("exact", "simulate"):
             with pytest.raises(OddsmithError, match="may be None"):
                 sweep(wrong(), method=method, trials=500, seed=1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from dataclasses import replace
 from itertools import combinations
 from unittest import mock
 
@@ -20,11 +21,14 @@ from oddsmith import (
     given,
     pool,
     process,
+    roll,
     rule,
     score,
     strategy,
     sweep,
 )
+from oddsmith.engine.chance.budget import AFFORDABLE
+from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules import processes
 from oddsmith.engine.worlds import calling, entry
 from support import assert_same_odds, assert_simulation_fits, odds
@@ -201,6 +205,19 @@ def test_means_need_no_distribution_and_a_distribution_that_is_too_large_is_simu
     assert means_of(hoard) == pytest.approx({"gold": mean, "steps": 30})
     frame = sweep(hoard, given="gold > 0", trials=2000, seed=1, measure="gold")
     assert frame["method"][0] == "simulate" and frame["value"][0] == pytest.approx(mean, rel=0.02)
+
+
+def test_scores_with_too_many_totals_together_are_exact_each_by_itself():
+    @process(start=0)
+    def haul(turn):
+        score(gold=d(20).throw(), gems=d(12).throw(), food=d(10).throw())
+        return turn + 1 if turn < 9 else Done(gems=100)
+
+    found = node_of(haul()).marginals(replace(AFFORDABLE, combinations=20_000))
+    assert list(found) == ["gems", "gold", "food", "steps"]
+    for name, notation in {"gold": "10d20", "gems": "10d12+100", "food": "10d10"}.items():
+        ours = zip(found[name].columns["value"][:, 0].tolist(), found[name].probabilities[:, 0], strict=True)
+        assert_same_odds(dict(ours), odds(roll(notation).exact()))
 
 
 def test_cells_that_share_their_states_have_their_own_means():

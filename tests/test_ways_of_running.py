@@ -1,6 +1,5 @@
 """However a plain function is run, it gives what Python gives when it is called with real faces."""
 
-import contextlib
 import itertools
 import linecache
 import math
@@ -13,7 +12,6 @@ from enum import Enum
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -23,10 +21,11 @@ from hypothesis import strategies as st
 from generated_rules import STATEMENTS, source_of, sources
 from naive import enumerated
 from oddsmith import Done, OddsmithError, RuleWarning, choose, d, pool, process, roll, rule, sweep
-from oddsmith.engine.rules import kernel, processes
-from oddsmith.engine.worlds import calling, entry, machine, operations
+from oddsmith.engine.rules import processes
+from oddsmith.engine.worlds import entry, operations
 from oddsmith.games import entaria
 from support import assert_same_odds, assert_simulation_fits, odds
+from ways import over_worlds, plain, stepping_into_all
 
 
 def compiled(source):
@@ -34,25 +33,6 @@ def compiled(source):
     linecache.cache["generated"] = len(source), None, source.splitlines(keepends=True), "generated"
     exec(compile(source, "generated", "exec"), namespace)
     return namespace["made"]
-
-
-def over_worlds():
-    """Even the smallest job is run over a table. An audit that fails then warns, which fails the test."""
-    return mock.patch.multiple(kernel, FEW_CALLS=0, FEW_CALLS_EACH=0, _SHARE_FOR_A_TABLE=1000)
-
-
-@contextlib.contextmanager
-def stepping_into_all():
-    with (
-        over_worlds(),
-        mock.patch.multiple(calling, _FEW_CASES=0, _FEW_CASES_WITH_LOOPS=0),
-        mock.patch.object(machine, "_FEW_CASES", 0),
-    ):
-        yield
-
-
-def plain():
-    return mock.patch.object(kernel, "program_for", lambda *_: None)
 
 
 def expected(source, a, b):

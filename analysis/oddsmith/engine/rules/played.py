@@ -159,9 +159,12 @@ class PlayedProcess(PlayedNode, ProcessNode):
                 return together
             raise SplitGrid.singly(self.cells)
         best = self.solved(budget)
-        if means_only and best.is_sure is None and (averaged := _averaged(best, 1)):
+        by_ending = self.is_inner or bool(best.graph.scored)  # a score may be None in some endings
+        if means_only and best.is_sure is None and (averaged := _averaged(best, 1, by_ending)):
             return averaged
-        found = endings_of(self._played(best), np.ones((1, 1)), budget, means_only, best.measures)
+        found = endings_of(
+            self._played(best), np.ones((1, 1)), budget, means_only, best.measures, self.only_score
+        )
         assert found is not None
         return replace(found, lost=found.lost + best.lost)
 
@@ -178,8 +181,11 @@ class PlayedProcess(PlayedNode, ProcessNode):
         return self._either(partial(super().tally, trials, rng), walked)
 
 
-def _averaged(best: Solved, cells: int) -> Outcomes | None:
-    """Each ending's chance, and the mean steps and scores up to it. None unless play is sure to end."""
+def _averaged(best: Solved, cells: int, by_ending: bool = True) -> Outcomes | None:
+    """Each ending's chance, and the mean steps and scores up to it. None unless play is sure to end.
+
+    Those are the same for all endings unless they are wanted `by_ending`, which takes a pass for each.
+    """
     graph, game, picks = best.graph, best.game, best.solution.picks
     visits = best.solver.visits(picks, cells)
     chances = visits[game.places :]
@@ -189,6 +195,8 @@ def _averaged(best: Solved, cells: int) -> Outcomes | None:
 
     def mean(gains: Array) -> Array:
         """From what is gained, in all, on coming to each place and ending."""
+        if not by_ending:
+            return np.full((len(rows), 1), gains.sum())
         return column(mean_of(best.solver.carried(picks, gains)[game.places + rows], chances[rows]))
 
     numbers, scores = np.arange(len(visits)), {}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -33,6 +34,7 @@ from oddsmith.engine.chance.outcomes import (
     STEPS,
     UNRESOLVED,
     Array,
+    Marginals,
     Outcomes,
     column,
     stacked,
@@ -63,8 +65,26 @@ _LOOK_OPERATIONS, _LOOK_EDGES = 5 * 10**8, 10**6
 _ENDING = "<ending>"
 
 
+class _TooManyTotals(TooLargeError):
+    """Of several scores together."""
+
+
 class ProcessNode(FunctionNode):
     has_steps = True
+    only_score: str | None = None  # if it is set, the distribution of the other scores is not followed
+
+    def marginals(self, budget: Budget) -> Marginals:
+        """Where several scores have too many totals together, each may yet have few enough by itself."""
+        with suppress(_TooManyTotals):
+            return super().marginals(budget)
+        found: Marginals = {}
+        for name in self.scored:
+            twin = copy(self)
+            twin.only_score = name
+            marginals = twin.cases(budget).marginals()
+            # In the others' tables, a measure that `Done` adds to has only that part.
+            found |= {key: table for key, table in marginals.items() if key == name or key not in found}
+        return {name: found[name] for name in sorted(found, key=lambda name: name == STEPS)}
 
     def work_out(self, budget: Budget) -> Outcomes:
         return self._followed(budget, means_only=False)
@@ -105,7 +125,7 @@ class ProcessNode(FunctionNode):
             budget.spend("combinations", graph.size * chances.shape[1] if cases else 0)
             is_small = graph.size < budget.transitions and most_edges < _LOOK_EDGES
             if graph.complete or ((is_small or not refusal) and (graph.can_end or graph.trapped().any())):
-                found = endings_of(graph, chances, budget, means_only, explorer.measures)
+                found = endings_of(graph, chances, budget, means_only, explorer.measures, self.only_score)
                 if found is not None:
                     return replace(found, lost=found.lost + explorer.lost + sum(die.lost for die in dice))
             if refusal:
@@ -254,10 +274,19 @@ def _require_one_structure(die: Outcomes) -> None:
 
 
 def endings_of(
-    graph: Graph, chances: Array, budget: Budget, means_only: bool, measures: Iterable[str]
+    graph: Graph,
+    chances: Array,
+    budget: Budget,
+    means_only: bool,
+    measures: Iterable[str],
+    only_score: str | None,
 ) -> Outcomes | None:
     """The process's outcomes, or None if too much probability reaches unexplored states."""
     chain = graph.chain(chances)
+    if only_score:
+        chain = replace(
+            chain, scores={name: amounts for name, amounts in chain.scores.items() if name == only_score}
+        )
 
     def outcomes(ends: Ends, is_averaged: bool, lost: float = 0.0) -> Outcomes:
         columns = ending_columns(graph.endings, ends.endings, ends.steps, measures, ends.scores)
@@ -272,7 +301,12 @@ def endings_of(
             raise SplitGrid.singly(chances.shape[1])
         push_forward = partial(pushed_with_totals, chain)
     if graph.complete:
-        ends = push_forward(budget)
+        try:
+            ends = push_forward(budget)
+        except TooLargeError as error:
+            raise (
+                _TooManyTotals(*error.args) if len(chain.scores) > 1 and not means_only else error
+            ) from None
     else:  # this may well be for nothing, so it must be quick
         try:
             ends = push_forward(replace(budget, operations=_LOOK_OPERATIONS), ABANDONED)
