@@ -384,3 +384,19 @@ def test_two_throws_of_one_die_stay_apart_where_ways_meet():
         found = odds(rule(exchange)().exact())
     ways = Counter(11 * a + b + 10 * c for a, b, c in itertools.product((1, 2, 3, 4), (1, 2, 3), (1, 2, 3)))
     assert_same_odds(found, {value: count / 36 for value, count in ways.items()})
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "y = divmod(x := x + 1, 2)[0]",
+        "y = divmod(x, x := d(3).throw())[0]",
+        "y = round(x := y + 1) + x",
+        "y = d(x := 2).throw()",
+        "y = f'{(x := 3)}'.count('3')",
+        "y = pow(y > 1 and (x := 5), 2)",
+    ],
+)
+def test_an_assignment_within_a_part_that_is_left_to_python_holds(statement):
+    source = source_of(["x, y = d(4).throw(), d(2).throw()", statement, "return {'x': x, 'y': y}"])
+    assert_exact_as_naively(source, (1, 2), [stepping_into_all])

@@ -20,6 +20,7 @@ from oddsmith.engine.worlds.steps import (
     Compute,
     Constant,
     Cut,
+    GiveUp,
     Jump,
     Label,
     Native,
@@ -52,6 +53,10 @@ _IN_ORDER = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.Tuple, as
 def operation_of(symbol: ast.operator, prefix: str = "") -> Any:
     """With the prefix "i", the operation in place."""
     return getattr(operator, f"__{prefix}{OPERATORS[type(symbol)]}__")
+
+
+def _set_within(node: ast.expr) -> set[str]:
+    return {part.target.id for part in ast.walk(node) if isinstance(part, ast.NamedExpr)}
 
 
 class Expressions(Emitter):
@@ -238,6 +243,9 @@ class Expressions(Emitter):
     ) -> tuple[Native, list[Operand], Uses]:
         """The expression for Python to run, and to hand to `then`. The steps for its parts come first."""
         rest = _Hoisting(self, keeps_calls).inside(node)
+        # A variable that the rest set would be lost, and one that it read might have been set too early.
+        if _set_within(node).intersection(part.id for part in ast.walk(rest) if isinstance(part, ast.Name)):
+            raise GiveUp
         helpers = {"<then>": then} if then else {}
         if then:
             rest = ast.copy_location(ast.Call(native.name("<then>"), [rest], []), node)
@@ -298,4 +306,5 @@ class _Hoisting:
             has_variables = any(name.id in expressions.variables for name in free_in(node))
             return throws or (has_variables and not isinstance(node, Comprehension))
         chooses = any(called(call) == "choose" for call in calls)
-        return not self._has_read and (throws or chooses or not self._keeps_calls)
+        is_needed = throws or chooses or isinstance(node, ast.NamedExpr)
+        return not self._has_read and (is_needed or not self._keeps_calls)
