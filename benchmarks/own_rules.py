@@ -74,14 +74,14 @@ def workloads(tiny):
         return np.allclose(ours[leads >= 0], np.array(theirs)[leads >= 0])
 
     rival = partial(opposed_by_icepool, ews, wms)
-    yield f"`contest`, {len(ews) ** 2 * 13:,} cells", contest, "icepool", rival, 1, 30, contests_agree
+    yield f"`contest`, {len(ews) ** 2 * 13:,} cells", contest, "icepool", rival, 1, 60, contests_agree
     chase = lambda: OWN.chase(goal).exact()["caught"].mean  # noqa: E731
-    yield "`chase`, exact", chase, "a plain loop", partial(chase_by_hand, goal), 1, 5, math.isclose
+    yield "`chase`, exact", chase, "a plain loop", partial(chase_by_hand, goal), 1, 8, math.isclose
 
     def gunfight(size, lp):
         return OWN.gunfight(size, lp).simulate(trials, seed=1)["win"].mean
 
-    for size, lp, target in [(2, 3, 3)] if tiny else [(3, 10, 3), (4, 60, None)]:
+    for size, lp, target in [(2, 3, 3)] if tiny else [(3, 10, 20), (4, 60, None)]:
         yield (
             f"`gunfight`, {size} a side with {lp} LP, {trials:,} trials",
             partial(gunfight, size, lp),

@@ -17,9 +17,11 @@ import numpy as np
 import pandas as pd
 
 import app_rows
+import bare_loops
 import baselines
 import fight_rows
 import hand_rows
+import many_rows
 import oddsmith
 import own_rules
 import peers
@@ -297,10 +299,12 @@ def growth_rows(options):
 
 
 SECTIONS = {
+    "played": (bare_loops.HEADER, bare_loops.rows),
     "own": (own_rules.HEADER, own_rules.rows),
     "hands": (hand_rows.HEADER, hand_rows.rows),
     "play": (play_rows.HEADER, play_rows.rows),
     "fights": (fight_rows.HEADER, fight_rows.rows),
+    "many": (many_rows.HEADER, many_rows.rows),
     "solve": (solve_rows.HEADER, solve_rows.rows),
     "simulation": (
         [
