@@ -279,6 +279,11 @@ def test_a_name_that_the_fight_lacks_is_refused(settings, message):
         fight(PARTY, BOSS, **settings)
 
 
+def test_a_very_long_row_is_refused_before_it_fills_the_memory():
+    with pytest.raises(OddsmithError, match=r"403 characters.*limit of 29,776"):
+        fight(PARTY, FOES, fights=100, given="win", method="simulate")
+
+
 def test_best_targets_take_no_condition():
     with pytest.raises(OddsmithError, match="best play cannot be put under a condition"):
         fight(roster(Ann=2), roster(Orc=1, Imp=1), rules=Brawler, given="win", party_targeting="best")

@@ -31,6 +31,10 @@ from oddsmith.engine.chance.outcomes import (
 )
 from oddsmith.engine.results.conditions import Given
 from oddsmith.engine.running.conditioning import excluded_by
+from oddsmith.errors import OddsmithError
+from oddsmith.text.language import count, say
+
+MAX_CHARACTER_TRIALS = 12_000_000  # in one block
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class FightTrials:
     columns: Columns
     falls: Array
 
-    def _count(self, given: Given | None) -> Array:
+    def _counted(self, given: Given | None) -> Array:
         """Which trials count."""
         everyone = np.ones(len(self.columns["win"]), bool)
         if given is None:
@@ -50,7 +54,7 @@ class FightTrials:
         return np.asarray(everyone & ~excluded_by(given, columns))
 
     def counts(self, given: Given | None) -> Marginals:
-        counted = self._count(given)
+        counted = self._counted(given)
         columns = {name: column(values) for name, values in self.columns.items()}
         if given:
             columns[EXCLUDED] = column(~counted)
@@ -72,7 +76,7 @@ class FightTrials:
         found |= {
             name: self.columns[key] for name, key in names.keys(character_measures(self.columns)).items()
         }
-        return rows_of({name: column(values) for name, values in found.items()}, self._count(given))
+        return rows_of({name: column(values) for name, values in found.items()}, self._counted(given))
 
 
 class _Logging(SimulatedEngine):
@@ -89,6 +93,20 @@ class _Logging(SimulatedEngine):
         return super().fight(battle, party, self.logs[-1])
 
 
+def _check_size(battles: Sequence[Battle], trials: int) -> None:
+    """A block has as many trials as suit one fight, but a long row has many more characters."""
+    characters = len(Names(battles).characters)
+    if characters * trials > MAX_CHARACTER_TRIALS:
+        raise OddsmithError(
+            say(
+                "fight: with {characters} characters, single trials are followed up to the limit of {limit}; "
+                "use fewer trials or fewer fights",
+                characters=count(characters),
+                limit=count(MAX_CHARACTER_TRIALS // characters),
+            )
+        )
+
+
 def _as_they_start(tables: Tables, battles: Sequence[Battle], trials: int, rng: Generator) -> Array:
     """Each character's state in each trial. It stays so for a foe that the party never gets to."""
     rows = list(battles[0].fresh(tables, PARTY).states.repeat(trials, axis=1))
@@ -101,6 +119,7 @@ def _as_they_start(tables: Tables, battles: Sequence[Battle], trials: int, rng: 
 def by_tables(
     battles: Sequence[Battle], trials: int, rng: Generator, tables: Tables, unlisted: set[str]
 ) -> FightTrials:
+    _check_size(battles, trials)
     engine, names, party = _Logging(tables, trials, rng, unlisted), Names(battles), len(battles[0].party)
     list(fights_of(battles, engine))
     states = _as_they_start(tables, battles, trials, rng)
@@ -137,6 +156,7 @@ def by_tables(
 
 
 def plainly(battles: Sequence[Battle], referee: Referee, trials: int, rng: Generator) -> FightTrials:
+    _check_size(battles, trials)
     falls: list[tuple[int, int, int, int]] = []
     columns = plain_play.each_trial(battles, referee, trials, rng, falls)
     events = np.array(falls, np.int64).T
