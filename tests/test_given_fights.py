@@ -11,8 +11,9 @@ from brawlers import Brawler, pair
 from oddsmith import Fighter, OddsmithError, RuleWarning, UnresolvedWarning, d, encounter, fight, sweep
 from oddsmith.combat.audit import Audits
 from oddsmith.combat.conditional import exact as conditional
-from support import ROOT
+from support import DATA, ROOT
 
+EXAMPLES = DATA / "examples"
 PARTY, BOSS, FOES = (ROOT / "examples" / f"{name}.csv" for name in ("party", "boss", "foes"))
 
 
@@ -116,6 +117,10 @@ FIGHTS = {
     "in a fixed order": ((PARTY, BOSS), {"Ogre_lp": 24, "order": "foes", "targeting": "random"}),
     "with help": ((roster(Ann=2, Bo=2), roster(Orc=4)), {"rules": Medic}),
     "with thrown LP": ((roster(Ann="1d3"), roster(Orc="1d2+1")), {"rules": Medic}),
+    "with actions": (
+        (EXAMPLES / "delvers.csv", EXAMPLES / "lurkers.csv"),
+        {"rules": f"{EXAMPLES / 'tactics.py'}:Delver", "order": "foes"},
+    ),
     "in a row": ((roster(Ann=2, Bo=1), roster(Orc=2), roster(Orc=2), roster(Imp=1)), {"rules": Medic}),
     "in a row by sides": ((roster(Ann=4), roster(Orc=2), roster(Imp=2)), {"rules": Duellist}),
 }
