@@ -411,6 +411,26 @@ def test_what_is_no_truth_value_is_refused(condition, way):
         slip().exact()
 
 
+@every_way
+def test_a_handler_that_catches_everything_does_not_undo_a_condition(way):
+    @rule
+    def careless():
+        face = d(6).throw()
+        try:
+            given(face > 4)
+        except:  # noqa: E722
+            face = 0
+        return face
+
+    @rule
+    def outer():
+        return careless().throw()
+
+    with way():
+        assert_odds(careless(), {"value": evenly([5, 6])}, 1 / 3)
+        assert_odds(outer(), {"value": evenly([5, 6])})
+
+
 def test_given_outside_a_rule_is_refused():
     with pytest.raises(OddsmithError, match="only while a rule runs"):
         given(True)

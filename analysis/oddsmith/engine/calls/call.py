@@ -129,6 +129,8 @@ class Call:
     def begin(self) -> None:
         self.fate = 0  # not 0 once it has thrown something that never came to an end
         self.scores: dict[str, float] | None = None  # those of this step, if it is a process's
+        # What has broken the call off, in case a bare `except:` of the user's lets it go on all the same.
+        self.broken_off: BaseException | None = None
         self.token = object()  # marks the rolls that this call makes, which remember their own use
         self._uses: dict[int, tuple[Roll, Any]] = {}  # of the rolls from outside it, by their ids
 
@@ -146,7 +148,13 @@ class Call:
 
     def given(self, condition: Any) -> None:
         if not condition:
-            raise Excluded
+            self.broken_off = Excluded()
+            raise self.broken_off
+
+    def unless_broken_off(self, returned: Any) -> Any:
+        if self.broken_off:
+            raise self.broken_off
+        return returned
 
     def face(self, node: Node) -> Any:
         """What a throw gives. To throw a rule is to call it."""
@@ -185,10 +193,12 @@ class Call:
 
     def _called_once(self, node: Node) -> Any:
         outer = self.scope, self.play, self.vectorised, self.token, self._uses, self.scores
+        broken_off, self.broken_off = self.broken_off, None
         try:
             self.play, self.vectorised, self.token, self._uses, self.scores = None, False, object(), {}, None
-            return node.called(self)
+            return self.unless_broken_off(node.called(self))
         finally:
+            self.broken_off = broken_off
             self.scope, self.play, self.vectorised, self.token, self._uses, self.scores = outer
 
     def throw(self, roll: Roll) -> Any:

@@ -63,7 +63,7 @@ class Job:
                 call.upwards = False
             if self.has_scores:
                 call.scores = {}
-            return self.finish(call, self.function(**given))
+            return self.finish(call, call.unless_broken_off(self.function(**given)))
         except Interrupt as interrupt:
             raise interrupt.error from None
         except (Exception, Excluded, Unscored) as error:

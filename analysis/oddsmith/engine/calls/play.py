@@ -49,7 +49,7 @@ class PlainPlay(Call):
         self.begin()
         token = running.set(self)
         try:
-            returned = function(*values, **named)
+            returned = self.unless_broken_off(function(*values, **named))
             return self.value_of(returned) if isinstance(returned, Roll) else returned
         except Interrupt as interrupt:
             raise interrupt.error from None

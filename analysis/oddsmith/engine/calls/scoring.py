@@ -37,7 +37,8 @@ def score(*unnamed: Any, **amounts: float) -> None:
     if call is None:
         raise no_score_here()
     if call.scores is None:
-        raise Unscored
+        call.broken_off = Unscored()
+        raise call.broken_off
     call.scores = added(call.scores, **amounts)
 
 

@@ -13,6 +13,7 @@ from oddsmith.engine.calls.call import Excluded, Unscored
 from oddsmith.engine.calls.conditions import checked_condition
 from oddsmith.engine.calls.freezing import Kind, Shape
 from oddsmith.engine.calls.scoring import added
+from oddsmith.engine.rolls import running
 from oddsmith.engine.worlds.arithmetic import type_in_table
 from oddsmith.engine.worlds.branches import Taken
 from oddsmith.engine.worlds.evaluation import Evaluator, Run, Throws
@@ -29,8 +30,12 @@ class WaryEvaluator(Evaluator):
     def taken(
         self, table: Table, flat: Flat, shape: Shape, run: Run, step: Hashable, may_throw: bool
     ) -> list[Taken]:
+        def wary(shape: Shape, leaves: Sequence[Any]) -> Any:
+            call: Any = running.get()
+            return call.unless_broken_off(run(shape, leaves))
+
         try:
-            return super().taken(table, flat, shape, run, step, may_throw)
+            return super().taken(table, flat, shape, wary, step, may_throw)
         except (Excluded, Unscored):
             raise (GiveUp if may_throw else Throws) from None
 
