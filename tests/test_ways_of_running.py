@@ -18,6 +18,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fine_points import FINE_POINTS
 from generated_rules import STATEMENTS, source_of, sources
 from naive import enumerated
 from oddsmith import Done, OddsmithError, RuleWarning, choose, d, pool, process, roll, rule, sweep
@@ -386,17 +387,7 @@ def test_two_throws_of_one_die_stay_apart_where_ways_meet():
     assert_same_odds(found, {value: count / 36 for value, count in ways.items()})
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "y = divmod(x := x + 1, 2)[0]",
-        "y = divmod(x, x := d(3).throw())[0]",
-        "y = round(x := y + 1) + x",
-        "y = d(x := 2).throw()",
-        "y = f'{(x := 3)}'.count('3')",
-        "y = pow(y > 1 and (x := 5), 2)",
-    ],
-)
-def test_an_assignment_within_a_part_that_is_left_to_python_holds(statement):
-    source = source_of(["x, y = d(4).throw(), d(2).throw()", statement, "return {'x': x, 'y': y}"])
-    assert_exact_as_naively(source, (1, 2), [stepping_into_all])
+@pytest.mark.parametrize("statement", FINE_POINTS, ids=lambda statement: statement[-40:])
+def test_the_table_keeps_to_the_fine_points_of_python(statement):
+    source = source_of([statement, "return {'x': x, 'y': y}"])
+    assert_exact_as_naively(source, (1, 2), [over_worlds, stepping_into_all])

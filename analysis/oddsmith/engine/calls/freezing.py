@@ -119,7 +119,8 @@ class Freezer:
         if type(value) is Deck and not all(map(self._is_lasting, value._cards.kinds)):
             raise Unfreezable  # its cards would not be the same objects as their copies
         if type(value) is FunctionType:
-            return "<locals>" not in value.__qualname__ or is_immutable(value)
+            defaults = (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values())
+            return "<locals>" not in value.__qualname__ or is_immutable((value, *defaults))
         if is_dataclass(value) and not isinstance(value, type | Enum):
             return False  # though it be frozen: its numbers are better off in columns
         return isinstance(value, Node) or is_immutable(value)

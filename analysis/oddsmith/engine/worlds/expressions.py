@@ -190,7 +190,12 @@ class Expressions(Emitter):
         names = ["*" if isinstance(part, ast.Starred) else "" for part in values]
         names += [keyword.arg or "**" for keyword in keywords]
         parts = [part.value if isinstance(part, ast.Starred) else part for part in values]
-        arguments = [self.value(part) for part in (*parts, *(keyword.value for keyword in keywords))]
+        parts += [keyword.value for keyword in keywords]
+        arguments = []
+        for place, (name, part) in enumerate(zip(names, parts, strict=True), 1):
+            arguments.append(self.value(part))
+            if name in ("*", "**") and not all(map(self.reader.is_pure, parts[place:])):
+                arguments[-1] = self.compute(tuple if name == "*" else dict, arguments[-1])  # as it is now
         reads = reads_of(None, [callee, *arguments])
         if isinstance(callee, str) and callee not in arguments:
             if method in ("append", "count") and names == [""]:
@@ -280,6 +285,7 @@ class _Hoisting:
                     setattr(rest, field, [self._part(part) for part in child])
                 elif field != "format_spec":
                     setattr(rest, field, self._part(child))
+            self._has_read |= isinstance(node, ast.Starred | ast.FormattedValue)
         else:
             self._has_read |= not isinstance(node, ast.Name | ast.Constant)
             self._may_have_changed |= not self._reader.is_pure(node)
@@ -288,6 +294,7 @@ class _Hoisting:
 
     def _part(self, node: Any) -> Any:
         if not isinstance(node, ast.expr) or isinstance(node, ast.Name | ast.Constant):
+            self._has_read |= getattr(node, "id", None) in self._expressions.cells  # a call may set it
             return node
         if not self._is_worth_a_step(node):
             return self.inside(node)
