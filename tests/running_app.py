@@ -86,7 +86,8 @@ def burns(oil):
     wind = int(Path(__file__).with_name("wind.txt").read_text())
     return {"lit": d(100).throw() <= oil + WICK + GLASS + wind}
 """
-FILES = {"house.py": HOUSE, "bad.py": BAD, "lantern.py": LANTERN}
+DELVING = (Path(__file__).parent / "data/examples/tactics.py").read_text(encoding="utf-8")
+FILES = {"house.py": HOUSE, "bad.py": BAD, "lantern.py": LANTERN, "delving.py": DELVING}
 READ_BY_THEM = {"parts/wick.py": "WICK = 10", "elsewhere/glass.py": "GLASS = 0", "wind.txt": "0"}
 
 

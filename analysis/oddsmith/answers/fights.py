@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.answers.answer import PICTURES, TABLES, TABLES_OR_PAGE, Answer, answer_of
@@ -9,9 +10,11 @@ from oddsmith.answers.odds import measures_of, sweep_answer
 from oddsmith.answers.run import Run
 from oddsmith.answers.subjects import encounter_of
 from oddsmith.balance.advising.advise import ADVICE_TRIALS, Advice, tables_beside_a_fight
+from oddsmith.combat.battle import SIDES
 from oddsmith.combat.encounters import Encounter
 from oddsmith.combat.measures import FIGHTS_WON
 from oddsmith.combat.outcome import details_of
+from oddsmith.combat.tactics import GOOD, LISTED
 from oddsmith.errors import OddsmithError
 from oddsmith.fights import fought
 from oddsmith.output.replays import Replay
@@ -52,6 +55,21 @@ def _replay(run: Run) -> Answer:
     return answer_of(told, told.to_frame)
 
 
+def _plan(run: Run, side: str) -> Answer:
+    """The plan alone. As a table, it is the side's roster."""
+    if side not in SIDES:
+        raise unknown("side", side, SIDES, "--plan")
+    if run.request.advise or run.request.replay or run.request.measure:
+        raise OddsmithError(say("--plan goes without --advise, --replay and --measure"))
+    run.expect(TABLES_OR_PAGE)
+    rule, settings = _encounter(run)
+    settings = {f"{side}.tactics": GOOD} | _one_value_each(rule, settings, "--plan")
+    if settings[f"{side}.tactics"] == LISTED:
+        raise OddsmithError(say("--plan searches for a plan, so leave out {side}.tactics=listed", side=side))
+    plan = rule.converted_and_bound(settings).plan
+    return answer_of(plan, partial(plan.roster, side), needs_seed=False)
+
+
 def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
     """A CSV holds one table, so that is the advice."""
     alone = answer_of(advice, advice.to_frame)
@@ -72,6 +90,8 @@ def _advised(answer: Answer, advice: Advice, as_csv: bool) -> Answer:
 
 
 def fight(run: Run) -> Answer | bytes:
+    if run.request.plan is not None:
+        return _plan(run, run.request.plan)
     if run.request.replay:
         return _replay(run)
     advise, paper = run.request.advise, run.request.paper
@@ -126,7 +146,11 @@ def fight(run: Run) -> Answer | bytes:
                 per_character,
             ]
         (table,) = sweep_listings(frame, measures)
-        return [replace(table, title=last.summary, notes=()), replace(per_character, notes=table.notes)]
+        return [
+            replace(table, title=last.summary, notes=()),
+            *between,
+            replace(per_character, notes=table.notes),
+        ]
 
     def figure(size: "Size | None" = None) -> "Figure":
         from oddsmith.output.plots.figures import fight_figure
@@ -136,7 +160,9 @@ def fight(run: Run) -> Answer | bytes:
     if single:
         answer = replace(answer, listings=listings, figure=figure)
     document = answer.document
-    extras = {"summary": last.summary} if single else {}
+    extras: dict[str, Any] = {"summary": last.summary} if single else {}
+    if single and last.plan:
+        extras["plan"] = document_of(last.plan)
     answer = replace(
         answer,
         document=lambda: {**document(), **extras, "characters": characters()},

@@ -28,6 +28,7 @@ class Request:
     x: str | None = None
     advise: bool = False
     replay: bool = False
+    plan: str | None = None
     with_minor: bool = False
     versus: Sequence[str] = ()
     solve_for: str | None = None

@@ -62,6 +62,7 @@ class Subject:
         self.guessed: list[str] = []  # what needs a value, and has no usual ones
         self.left_out: list[str] = []  # rules that were to be looked at with it, and could not be
         self.is_too_large = False  # for a review
+        self.actions: Any = None  # what a review found of a fight's actions
         self.uncrossed: list[str] = []  # what a review stepped through at the centre alone
         # For values far from the usual ones, which must cost little and leave no trace in the account.
         self.remote = Surfaces(rule, Effort("auto", 1))

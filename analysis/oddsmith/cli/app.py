@@ -170,6 +170,12 @@ def fight(
         bool, Option("--advise", help="Say who matters, whom to strike first, and what a point is worth.")
     ] = False,
     replay: Annotated[bool, Option("--replay", help="Tell one fight blow by blow, with its dice.")] = False,
+    plan: Annotated[
+        str | None,
+        Option(
+            metavar="party|foes", help="Give that side's plan alone; with -o, its roster with the plan in it."
+        ),
+    ] = None,
 ) -> None:
     """See how a fight between rosters goes.
 
@@ -180,6 +186,7 @@ def fight(
     \b
     --rules action_scenes.options|entaria|storypath|FILE.py:Class
     order=roll|party|foes   targeting=focus|weakest|random|paired   "party.targeting=Oger>Wolf"
+    party.tactics=listed|good|best   foes.tactics=...   fights=8
     foes.count=1..8   party.lp=8   Oger.lp=6..30   and the system's readings and constants
 
     \b

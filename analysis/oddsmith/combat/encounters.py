@@ -25,6 +25,9 @@ from oddsmith.combat.list_checks import absent_targets, check_both_can_act
 from oddsmith.combat.measures import FIGHTS_WON, party_name
 from oddsmith.combat.outcome import FightResult
 from oddsmith.combat.plain import trials as plain_play
+from oddsmith.combat.planning.fight_plan import FightPlan, plan_of_a_fight
+from oddsmith.combat.planning.kinds import with_plans
+from oddsmith.combat.planning.search import Found, good_plans
 from oddsmith.combat.referee import Referee
 from oddsmith.combat.roles import BETWEEN_FIGHTS, HOOKS
 from oddsmith.combat.rosters import Entry, Roster
@@ -33,7 +36,7 @@ from oddsmith.combat.system import System, system_of
 from oddsmith.combat.tables.hooks import Unlisted
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tables.shelf import Shelf
-from oddsmith.combat.tactics import BEST, LISTED, TACTICS
+from oddsmith.combat.tactics import BEST, GOOD, LISTED, TACTICS, sides_playing
 from oddsmith.combat.targeting import (
     MEANING,
     POLICIES,
@@ -100,6 +103,7 @@ class Encounter(Definition):
         self.system: System = system_of(system)
         self.party, self.foes, self._column_of = party, foes, column_of
         self.shelf, self.audits, self._token = Shelf(self.system), Audits(), secrets.token_hex(16)
+        self.good_plans: dict[Any, Found] = {}  # by the settings
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters()
         self.between_fights = between_fights(self.system)
@@ -256,7 +260,39 @@ class FightNode(RuleNode):
     @cached_property
     def planned_rosters(self) -> list[Roster]:
         """With the lists of actions that the sides go by."""
-        return self.rosters
+        if GOOD not in self.tactics:
+            return self.rosters
+        return with_plans(self.rule.system, self.rosters, self._good_plans.plans)
+
+    @cached_property
+    def _good_plans(self) -> Found:
+        """Each block of trials has a node of its own, so the encounter keeps what was found."""
+        known = {} if self._is_a_variant else self.rule.good_plans
+        if (key := self.key[1:]) not in known:
+            known[key] = good_plans(self.as_listed(), sides_playing(GOOD, self.tactics))
+        return known[key]
+
+    @cached_property
+    def plan(self) -> FightPlan | None:
+        """What to say of the plan, unless both sides go by their lists."""
+        if self.tactics == (LISTED, LISTED):
+            return None
+        good = self._good_plans if GOOD in self.tactics else None
+        return plan_of_a_fight(self.as_listed(), self.tactics, good)
+
+    def as_listed(self) -> "FightNode":
+        """The same fight, with both sides going by the lists in their rosters."""
+        aims_best = self.arguments["party.targeting"] == BEST
+        twin: FightNode = self.rule.bind({**self.given, "party.targeting": None} if aims_best else self.given)
+        twin.rosters, twin.tactics, twin._is_a_variant = self.rosters, (LISTED, LISTED), self._is_a_variant
+        return twin
+
+    def as_planned(self) -> "FightNode":
+        """The same fight, with the plans that were found as its lists. Its variants keep those."""
+        if GOOD not in self.tactics:
+            return self
+        party, foes = (LISTED if tactics == GOOD else tactics for tactics in self.tactics)
+        return self.with_rosters(self.planned_rosters, (party, foes))
 
     def with_rosters(self, rosters: Sequence[Roster], tactics: tuple[str, str] | None = None) -> "FightNode":
         """The same fight among others, on the same tables. It is for use here, and not by a worker."""
@@ -323,6 +359,11 @@ class FightNode(RuleNode):
         self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(actions))
         if self.is_in_a_row:
             self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(HOOKS))
+        for side, tactics in zip(SIDES, self.tactics, strict=True):
+            if tactics != LISTED:
+                self.usage().read(f"{side}.tactics", tactics)
+        if self.arguments["party.targeting"] == BEST:
+            self.usage().read("party.targeting", BEST)
         if self.rule.audits.misfit:
             self.usage().cautions[self.rule.audits.note] = None
         lineups = [self.battles[0].party, *(battle.foes for battle in self.battles)]
@@ -380,11 +421,6 @@ class FightNode(RuleNode):
 
     def _worked_out(self, budget: Budget, given: Given | None = None) -> Marginals:
         self.entered()
-        if self.arguments["party.targeting"] == BEST:
-            self.usage().read("party.targeting", BEST)
-        for side, tactics in zip(SIDES, self.tactics, strict=True):
-            if tactics == BEST:
-                self.usage().read(f"{side}.tactics", BEST)
         try:
             return self._by_tables(budget, given, utmost=False)
         except Unlisted:

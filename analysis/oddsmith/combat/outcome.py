@@ -9,13 +9,14 @@ import numpy as np
 
 from oddsmith.combat.battle import SIDES, Battle, Member
 from oddsmith.combat.measures import FIGHTS_WON, STILL_STANDING, character_key, of_a_character
+from oddsmith.combat.planning.fight_plan import FightPlan
 from oddsmith.combat.uses import Use, use_key, uses_in
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.outcomes import ROUNDING, VALUE, Array, Marginals, Outcomes
 from oddsmith.engine.results.provenance import Provenance, provenance_of
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.text.listings import Bar, Cell, Listing
+from oddsmith.text.listings import Bar, Cell, Listing, listings_of
 from oddsmith.text.notes import worded
 
 if TYPE_CHECKING:
@@ -189,6 +190,12 @@ class FightResult(Result):
         return pd.DataFrame(self._details.rows())
 
     @property
+    def plan(self) -> FightPlan | None:
+        """Under the tactics `good` or `best`: the plan in words, and as lists for a roster."""
+        plan: FightPlan | None = self._details.node.plan
+        return plan
+
+    @property
     def standing(self) -> "pd.DataFrame":
         """Each character's chance of not being out, after each round. Columns are (side, name)."""
         import pandas as pd
@@ -201,6 +208,7 @@ class FightResult(Result):
         measures = self._listing()
         return [
             replace(measures, title=self.summary, notes=()),
+            *(listings_of(self.plan) if self.plan else []),
             *([self._details.lasting()] if self._details.is_a_day else []),
             replace(self._details.listing(), notes=measures.notes),
         ]

@@ -10,7 +10,9 @@ from oddsmith.balance.ranges import ranges_of, spread
 from oddsmith.combat.battle import SIDES
 from oddsmith.combat.encounters import MAX_FIGHTS, ORDER, TARGETING, between_fights
 from oddsmith.combat.fields import Field
+from oddsmith.combat.plans import ActionList
 from oddsmith.combat.system import System, system_of
+from oddsmith.combat.tactics import LISTED, TACTICS
 from oddsmith.combat.targeting import policies_for
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.engine.chance.outcomes import VALUE
@@ -206,6 +208,20 @@ def _column(field: Field) -> Data:
     }
 
 
+def _of_actions(system: System, field: Field) -> Data:
+    """What the column `actions` has besides. It is shown from the start if a user has written actions."""
+    if not isinstance(field.kind, ActionList):
+        return {}
+    actions = [
+        {"value": name, "label": term(name), "on": action.on} for name, action in system.actions.items()
+    ]
+    return {
+        "actions": actions,
+        "usual_actions": str(system.default_plan),
+        "is_offered": system.declares_actions,
+    }
+
+
 def _example(field: Field) -> str:
     if not field.required:
         return ""
@@ -221,6 +237,11 @@ def fight_parameters(system: System) -> dict[str, Parameter]:
         Parameter("order", ORDER, ORDER.usual[0]),
         Parameter("targeting", replace(TARGETING, usual=policies), policies[0], policies),
         *(Parameter(f"{side}.targeting", Choice(policies), None) for side in SIDES),
+        *(
+            Parameter(f"{side}.tactics", Choice(TACTICS), LISTED)
+            for side in SIDES
+            if "tactics" not in system.columns and system.has_action_column
+        ),
         Parameter("fights", Number(range(1, 13), low=1, high=MAX_FIGHTS), 1),
     ]
     return {parameter.name: parameter for parameter in of_every_fight} | dict(system.parameters())
@@ -246,7 +267,7 @@ def system_form(sources: Sources, named: Named) -> Data:
     every_column = [name for fighter in built_in_systems().values() for name in system_of(fighter).columns]
     every_column += [name for other in kin for name in other["columns"]]
     return {
-        "columns": [_column(column) for column in system.columns.values()],
+        "columns": [_column(column) | _of_actions(system, column) for column in system.columns.values()],
         "fields": [
             _field(parameter) | ({"group": groups[name]} if name in groups else {})
             for name, parameter in fight_parameters(system).items()

@@ -13,6 +13,8 @@ from oddsmith.answers.answer import Answer
 from oddsmith.answers.request import Request
 from oddsmith.answers.run import Limits, Run
 from oddsmith.balance.differences import book_edition, differences
+from oddsmith.combat.battle import SIDES
+from oddsmith.combat.tactics import BEST, GOOD
 from oddsmith.errors import OddsmithError, UnresolvedWarning
 from oddsmith.inputs.files import given_files
 from oddsmith.output.plots.figures import on_screen, rendered
@@ -31,7 +33,11 @@ _LIMITS = Limits(questions.MAX_CELLS, questions.MAX_TRIALS)
 _TRIALS_OF_AN_ESTIMATE = 2_000
 _WIDEST_INTERVAL_OF_AN_ESTIMATE = 0.05
 # What the page can act on, of a command's JSON.
-_ACTED_ON = {"review": ("findings",), "solve": ("solution", "reached"), "advice": ("targets",)}
+_ACTED_ON: dict[str, tuple[str, ...]] = {
+    "review": ("findings",),
+    "solve": ("solution", "reached"),
+    "advice": ("targets",),
+}
 
 
 def encoded(content: bytes) -> str:
@@ -82,9 +88,13 @@ def _has_only_chances(found: Answer) -> bool:
     return IS_EVENT in frame and bool(frame[IS_EVENT].all())
 
 
+def _has_a_plan(request: Request) -> bool:
+    return any(f"{side}.tactics={tactics}" in request.settings for side in SIDES for tactics in (GOOD, BEST))
+
+
 def _estimate(request: Request) -> Iterator[Data]:
     """A short simulation of a fight, to look at and use while the answer is worked out."""
-    if request.replay:
+    if request.replay or _has_a_plan(request):  # which takes as long to find for an estimate
         return
     how: Data = {"trials": str(_TRIALS_OF_AN_ESTIMATE)}
     if request.command == "solve":  # which, given trials, would add more until one value is the nearest
@@ -115,6 +125,8 @@ def _edition_line(run: Run) -> str:
 
 def _for_the_screen(found: Answer, run: Run) -> Data:
     acted_on = _ACTED_ON.get("advice" if run.request.advise else run.request.command, ())
+    if run.request.command == "fight" and _has_a_plan(run.request) and not (acted_on or run.request.replay):
+        acted_on = ("plan",)
     document = found.document() if acted_on else {}
     return {
         "listings": [_listing(listing) for listing in found.listings()],

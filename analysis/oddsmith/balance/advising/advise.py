@@ -2,23 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith import progress
+from oddsmith.balance.advising.actions import actions_document, actions_listing, weighed_actions
 from oddsmith.balance.advising.variations import (
     AS_IT_STANDS,
     WEIGHING_UP,
-    Estimate,
     Variation,
     Variations,
     one_more,
     rows_of,
 )
+from oddsmith.balance.advising.wording import filled_listing, points, span
 from oddsmith.balance.wording import method_note, too_close
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.encounters import Encounter, FightNode
+from oddsmith.combat.tactics import GOOD, LISTED
 from oddsmith.engine import Roll
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError
@@ -60,31 +62,21 @@ def _orders(node: FightNode, tried: Variations) -> tuple[list[Variation], bool]:
     return ranked([each.targets for each in known.values()]), False
 
 
-def _points(change: float, digits: int = 1) -> str:
-    sign = "+" if round(change * 100, digits) > 0 else ""
-    return sign + language.number(change * 100, digits)
-
-
-def _span(found: Estimate, shown: Callable[[float], str]) -> str:
-    """Its interval, unless it is exact."""
-    return (
-        say("{low} to {high}", low=shown(found.low), high=shown(found.high)) if found.low < found.high else ""
-    )
-
-
 class Advice(Shown):
     """Its chances are those of winning, and `to_frame()` has each with its interval.
 
     win:     the chance as things stand.
     without: by character, the chance without them.
-    targets: the kinds of foe, in the best order in which to strike them.
+    targets: the kinds of foe, in the best order in which to strike them. It is empty if the party's
+             tactics pick the targets.
     weights: by column, what one more point for the whole party adds to the chance.
+    actions: if the party has several, by name: the times it is `used` a fight, and the chance `without` it.
     """
 
     @progress.leading(WEIGHING_UP)
     def __init__(self, rule: Encounter, settings: Mapping[str, Any], effort: Effort) -> None:
         node = one_fight(rule, settings)
-        party, *foes = rows_of(node)
+        party, *foes = rows_of(listed := node.as_listed())
         kinds_of_foe = len({entry.name for rows in foes for entry, _ in rows})
         if max(len(party), kinds_of_foe) > MAX_KINDS:
             raise OddsmithError(say("advice is limited to {most} kinds of fighter on a side", most=MAX_KINDS))
@@ -93,12 +85,15 @@ class Advice(Shown):
             Variation(side=side, column=name)
             for side in (PARTY, FOES)
             for name, field in rule.system.columns.items()
-            if field.type in (int, Roll) and name != "count" and one_more(node, side, name)
+            if field.type in (int, Roll) and name != "count" and one_more(listed, side, name)
         ]
         named = {rule.parameter(name).name: value for name, value in settings.items()}
         self._tried = tried = Variations(rule, named, effort)
         tried.fight([*self._absent, *self._points], to_come=min(math.factorial(kinds_of_foe), _MOST_ORDERS))
-        self._orders, self._all_orders = _orders(node, tried)
+        self._actions, self._keeps_plans = weighed_actions(node, tried), GOOD in node.tactics
+        self._orders, self._all_orders = (
+            _orders(node, tried) if node.tactics[PARTY] == LISTED else ([], False)
+        )
         self._points.sort(key=lambda each: (each.side, -round(abs(tried.change(each).value), 12)))
         node.entered()
         self._usage, self._lang = node.usage(), language.current()
@@ -106,7 +101,8 @@ class Advice(Shown):
         self.without = {
             m.name: tried.win(each).value for each, members in self._absent.items() for m in members
         }
-        self.targets = list(self._orders[0].targets)
+        self.targets = list(self._orders[0].targets) if self._orders else []
+        self.actions = actions_document(self._actions)
         self.weights = {each.column: tried.change(each).value for each in self._points if each.side == PARTY}
 
     def _rows(self) -> list[dict[str, Any]]:
@@ -114,10 +110,16 @@ class Advice(Shown):
         asked += [("without", m.name, each) for each, members in self._absent.items() for m in members]
         asked += [("targets", ">".join(each.targets), each) for each in self._orders]
         asked += [("weights", f"{SIDES[each.side]}.{each.column}", each) for each in self._points]
-        return [
+        rows = [
             {"question": question, "answer": answer, **self._tried.record(each)}
             for question, answer, each in asked
         ]
+        for name, worth in self._actions.items():
+            used = dict(zip(("used", "used_low", "used_high"), worth.used, strict=True))
+            rows.append(
+                {"question": "actions", "answer": name, **self._tried.record(Variation(lacking=name)), **used}
+            )
+        return rows
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each fight that was tried: its `win`, and its `change` from now, with their intervals."""
@@ -128,7 +130,7 @@ class Advice(Shown):
         return frame
 
     def _document(self) -> dict[str, Any]:
-        answers = {name: getattr(self, name) for name in ("win", "without", "targets", "weights")}
+        answers = {name: getattr(self, name) for name in ("win", "without", "targets", "weights", "actions")}
         return answers | {
             "all_orders_tried": self._all_orders,
             "seed": self._tried.seed,
@@ -140,13 +142,12 @@ class Advice(Shown):
         def cells(each: Variation) -> list[str]:
             win, change = self._tried.win(each), self._tried.change(each)
             digits = 2 if change.high - change.low < 0.002 else 1
-            spans = _span(win, language.percent), _span(change, partial(_points, digits=digits))
-            return [language.estimate(*win, True), spans[0], _points(change.value), spans[1]]
+            spans = span(win, language.percent), span(change, partial(points, digits=digits))
+            return [language.estimate(*win, True), spans[0], points(change.value), spans[1]]
 
         lines = [[label, *cells(each)] for label, each in rows]
         header = [corner, term("win"), say("95% interval"), say("change in points"), say("95% interval")]
-        filled = [at for at in range(len(header)) if any(line[at] for line in lines)]
-        return Listing(title, [header[at] for at in filled], [[line[at] for at in filled] for line in lines])
+        return filled_listing(title, header, lines)
 
     def _targets_listing(self) -> list[Listing]:
         if len(self._orders) < 2:
@@ -164,11 +165,15 @@ class Advice(Shown):
         return [self._table(title, term("targeting"), rows)]
 
     def _method(self) -> list[str]:
-        cut_off = unresolved_notes(self._tried.cut_off, self._tried.cut_off)
+        remarks = unresolved_notes(self._tried.cut_off, self._tried.cut_off)
+        if self._keeps_plans:
+            remarks.append(
+                say("Without an action, the plan is searched for again. All else is played by the same plan.")
+            )
         if self._tried.seed is None:
-            return [say("Exact."), *cut_off]
+            return [say("Exact."), *remarks]
         same_dice = say("Each change is measured on the same dice. A figure without an interval is exact.")
-        return [method_note([self._tried.effort.trials], self._tried.seed), same_dice, *cut_off]
+        return [method_note([self._tried.effort.trials], self._tried.seed), same_dice, *remarks]
 
     def _notes(self) -> list[str]:
         readings = reading_notes(self._usage.named(), tuple(self._usage.assumptions))
@@ -183,15 +188,17 @@ class Advice(Shown):
             (say("one {name}", name=members[0].row) if len(members) > 1 else members[0].name, each)
             for each, members in self._absent.items()
         ]
-        points = [(term(f"{SIDES[each.side]}.{each.column}"), each) for each in self._points]
+        raised = [(term(f"{SIDES[each.side]}.{each.column}"), each) for each in self._points]
         title = say(
             "As things stand, the party wins {win} of the time. Without one of its characters:",
             win=language.estimate(*win, True),
         )
         tables = [self._table(title, say("without"), absent), *self._targets_listing()]
-        if points:
+        if self._actions:
+            tables.append(actions_listing(say("What the party's actions are worth:"), self._actions))
+        if raised:
             title = say("What one more point is worth, for everyone on that side:")
-            tables.append(self._table(title, "", points))
+            tables.append(self._table(title, "", raised))
         return tables
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,9 +13,14 @@ from oddsmith import progress
 from oddsmith.combat.battle import PARTY, Member
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.combat.pairing import each_trial
+from oddsmith.combat.planning.kinds import kinds_in, with_plans
+from oddsmith.combat.planning.neighbours import steps_in_use
 from oddsmith.combat.rosters import Entry, Roster
+from oddsmith.combat.tactics import GOOD
 from oddsmith.combat.thrift import for_one_of_many
+from oddsmith.combat.uses import use_key, uses_in
 from oddsmith.engine import Number, Roll
+from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.intervals import Z, chance_ranges, mean_interval
 from oddsmith.engine.chance.means import cut_off_in
@@ -29,12 +35,13 @@ WEIGHING_UP = phrase("Weighing up")
 
 @dataclass(frozen=True)
 class Variation:
-    """One fewer in the party's row `without`; its `targets`; or one more point in a side's `column`."""
+    """One fewer in the row `without`; other `targets`; a point in a `column`; or `lacking` an action."""
 
     without: int | None = None
     targets: tuple[str, ...] = ()
     side: int = PARTY
     column: str = ""
+    lacking: str = ""
 
 
 AS_IT_STANDS = Variation()
@@ -91,11 +98,27 @@ def one_more(node: FightNode, side: int, column: str) -> FightNode | None:
     return _with_values(node, column, values) if any(v is not None for row in values for v in row) else None
 
 
+def _lacking(node: FightNode, action: str) -> FightNode:
+    """Under `good`, the search goes on from the plan that was found, unless that did without the action."""
+    system, rosters = node.rule.system, node.planned_rosters
+    kinds = [kind for kind in kinds_in(system, rosters) if kind.side == PARTY]
+    if node.tactics[PARTY] == GOOD and not any(
+        step.action == action for kind in kinds for step in steps_in_use(system, kind.listed)
+    ):
+        return node.as_planned()
+    return node.with_rosters(
+        with_plans(system, rosters, {kind: kind.listed.without(action) for kind in kinds})
+    )
+
+
 def _varied(rule: Encounter, settings: Mapping[str, Any], variation: Variation) -> FightNode | None:
     """None if no one is left to fight."""
     if variation.targets:
         settings = {**settings, "party.targeting": list(variation.targets)}
     node: FightNode = rule.converted_and_bound(settings)
+    if variation.lacking:
+        return _lacking(node, variation.lacking)
+    node = node.as_planned()
     if variation.column:
         return one_more(node, variation.side, variation.column)
     if variation.without is None:
@@ -161,6 +184,23 @@ class Variations:
             for variation, wins in workers.run(tasks):
                 self._found[variation] = wins
                 progress.announce(WEIGHING_UP, len(self._found) / total)
+
+    def uses(self, node: FightNode) -> dict[str, Estimate]:
+        """How often the party uses each action in a fight. It is exact where the chance to win is."""
+        counting, marginals, trials = node.counting_uses(), None, None
+        if self._budget is not None:
+            with suppress(TooLargeError):
+                marginals = counting.marginals(self._budget)
+        if marginals is None:
+            trials = min(self.effort.trials, counting.block)
+            marginals = counting.counts(trials, randomness.generator(self.effort.seed, "uses", 0))
+        found = {}
+        for side, row, action in uses_in(counting.battles):
+            if side == PARTY and row is None:
+                times = marginals[use_key((side, row, action))]
+                mean = float(times.mean(times.columns[VALUE])[0])
+                found[action] = Estimate(*mean_interval(times)) if trials else Estimate(mean, mean, mean)
+        return found
 
     def trials(self, variation: Variation) -> int:
         return 0 if isinstance(self._found[variation].won, float) else self.effort.trials

@@ -51,9 +51,16 @@ class Finding:
 class Findings(Shown, list[Finding]):
     """A list of findings, those that matter most first. It prints without the minor ones."""
 
-    def __init__(self, findings: Iterable[Finding], notes: Sequence[str], how: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        findings: Iterable[Finding],
+        notes: Sequence[str],
+        how: Mapping[str, Any],
+        tables: Sequence[Listing] = (),
+    ) -> None:
         list.__init__(self, findings)
         self._account, self._how, self._lang = notes, how, language.current()
+        self._tables = tables
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -80,4 +87,10 @@ def findings_listings(findings: Findings, with_minor: bool, how: str) -> list[Li
         )
     if rest := len(findings) - len(shown):
         lines.append(say("Minor findings, which {how} lists: {count}.", how=how, count=rest))
+    if findings._tables:
+        return [
+            Listing("", [], [], paragraphs=lines),
+            *findings._tables,
+            Listing("", [], [], findings._notes()),
+        ]
     return [Listing("", [], [], paragraphs=lines, notes=findings._notes())]

@@ -7,6 +7,7 @@ from typing import Any
 from oddsmith import progress
 from oddsmith.balance.reviewing.findings import MOST_SHOWN, Finding, Findings
 from oddsmith.balance.reviewing.fixes import cure_for, fix_of
+from oddsmith.balance.reviewing.flaws.actions import review_of_actions
 from oddsmith.balance.reviewing.flaws.flaw import Chart, Flaw
 from oddsmith.balance.reviewing.unchecked import not_checked
 from oddsmith.balance.reviewing.weighing import flaws_of
@@ -54,7 +55,9 @@ def review_subjects(subjects: Sequence[Subject]) -> Findings:
     found, unchecked = reviewed(subjects), not_checked(subjects)
     notes = [*account(subjects), *unchecked]
     how = {"readings": readings_of(subjects), **method_of(subjects), "not_checked": unchecked}
-    return Findings([each.finding for each in found], notes, how)
+    actions = [subject.actions for subject in subjects if subject.actions]
+    how |= actions[0].document() if len(actions) == 1 else {}
+    return Findings([each.finding for each in found], notes, how, [table.listing() for table in actions])
 
 
 @progress.leading(_REVIEWING)
@@ -64,7 +67,8 @@ def reviewed(subjects: Sequence[Subject]) -> list[Reviewed]:
     for subject in sorted(subjects, key=lambda each: len(each.rule.builds_on)):
         progress.announce(_REVIEWING, _FINDING * len(found) / len(subjects))
         try:
-            found[subject] = flaws_of(subject)
+            subject.actions = review_of_actions(subject)
+            found[subject] = flaws_of(subject) + (subject.actions.flaws if subject.actions else [])
         except (TooLargeError, NoBestPlayError):
             if len(subjects) == 1:
                 raise

@@ -204,7 +204,7 @@ class Drawing(Arena):
         if log:
             log.note_end(trials[0], dealt, is_cut_off)
         party = self._party_in(states, dealt, *trials)
-        foes = Condition(states[len(self.battle.party) :], party.weights)
+        foes = Condition(states[len(self.battle.party) :], party.weights, party.trials)
         has_won, has_lost, is_on = self.battle.fates(at(~self.tables.is_out, states))
         won, lost, endless, cut_off = (
             party.take(np.flatnonzero(fate)) for fate in (has_won, has_lost, is_on & ~is_cut_off, is_cut_off)

@@ -8,7 +8,7 @@ import { aimOf, goalForm, settleGoal } from "./goal.js";
 import { grid } from "./grid.js";
 import { Panel } from "./panel.js";
 import { keepingPlace } from "./place.js";
-import { columnsShown, keyed, nameOf, SIDES } from "./rows.js";
+import { columnsShown, isBlank, keyed, namedRows, nameOf, SIDES } from "./rows.js";
 import { keyOf, optionsOf, picker } from "./sources.js";
 import { save, state } from "./state.js";
 import { orderOf, settingOf, withTargetControls, withTargets } from "./targets.js";
@@ -91,6 +91,23 @@ export function fightScreen(signal) {
     );
   }
 
+  // The plan has a row for each that is filled in, on the sides that do not go by their lists.
+  function takePlan({ plan }, action) {
+    const take = () => {
+      for (const side of SIDES) {
+        const planned = plan.rows.filter((row) => row.side === side);
+        if (!planned.length) continue;
+        const rows = rosters[side].filter((row) => !isBlank(row));
+        rows.forEach((row, place) => (row.actions = planned[place].actions));
+        own[side] = rosters[side];
+        delete own.settings[`${side}.tactics`];
+      }
+      edited(plan.rows[0].side, true);
+      toast(t("The plan is now in the column “Actions”."));
+    };
+    return plan && el("div.row", {}, action(t("Put this plan into the roster"), take, { className: "primary" }));
+  }
+
   function anotherFight(_, action) {
     const next = () => {
       state.effort.seed = String((Number(state.effort.seed) || 0) + 1);
@@ -125,8 +142,8 @@ export function fightScreen(signal) {
           given,
           view === "replay" && state.effort.seed,
         ],
-        actions: { balance: takeSolution, advice: takeTargets, replay: anotherFight }[view],
-        actionsUnder: view === "advice" ? 1 : 0,
+        actions: { odds: takePlan, balance: takeSolution, advice: takeTargets, replay: anotherFight }[view],
+        actionsUnder: ["odds", "advice"].includes(view) ? 1 : 0,
         arranged: view === "replay" ? asStory : undefined,
         hear: ({ marks }) => marks && grids.forEach(({ mark }) => mark(marks)),
         unanswered: t("Mend what is marked in the rosters, and the odds follow."),
@@ -211,6 +228,7 @@ export function fightScreen(signal) {
       const roster = { side, title: titleOf(side), rows: rosters[side], system: { source, name }, columns };
       const functions = {
         shown: () => shownIn(side),
+        names: (on) => namedRows(rosters[SIDES.find((one) => (one === side) === (on === "ally"))]).map(nameOf),
         isExample: () => own[side] === null,
         typed: () => edited(side, false),
         reshaped: () => edited(side, true),

@@ -1,5 +1,6 @@
 // A roster to edit like a small spreadsheet.
 
+import { actionsCell } from "./actions.js";
 import { button, checkbox, el, fill, iconButton, select, textBox } from "./dom.js";
 import { intake } from "./intake.js";
 import { keepingPlace } from "./place.js";
@@ -15,7 +16,7 @@ const classOf = ({ name, isUnused }) => (isUnused ? "unused" : ["name", "count"]
 
 // `roster` has its `side`, `title` and `rows`, its `system` and that one's `columns`, and the functions
 // `shown()` for the columns in view, `isExample()`, `typed()` after a change to a cell and `reshaped()` after
-// any other.
+// any other. `names(on)` gives those of the "foe" or "ally" side.
 export function grid(roster, signal) {
   const { side, title, rows } = roster;
   const [table, mistakes] = [el("table"), el("div.stack.mistakes")];
@@ -90,6 +91,11 @@ export function grid(roster, signal) {
       roster.typed();
     };
     const named = { "aria-label": `${rowCalled(place)}: ${column.label}` };
+    if (column.actions) {
+      const text = () => row[column.name] ?? "";
+      const title = () => t("What {name} does", { name: nameOf(row) || rowCalled(place) });
+      return actionsCell(column, { text, set, title, names: roster.names }, named, signal);
+    }
     if (column.options.length) {
       const isOffered = ["", ...column.options.map((option) => option.value)].includes(value);
       const unset = { value: "", label: column.default ? `(${column.default})` : "" };

@@ -30,7 +30,8 @@ export function columnsShown(side, rosters, { columns, labels }, example, showsA
   const isOwn = (name) => !OF_EVERY_SYSTEM.includes(name) && columns.some((column) => column.name === name);
   if (![...filled].some(isOwn))
     for (const name of SIDES.flatMap((one) => example[one].flatMap(columnsOf))) filled.add(name);
-  const matters = ({ name, required, instead }) =>
+  const matters = ({ name, required, instead, is_offered: isOffered }) =>
+    isOffered ||
     OF_EVERY_SYSTEM.includes(name) ||
     filled.has(name) ||
     (required && !instead.some((other) => filled.has(other)));

@@ -57,10 +57,18 @@ function controlsFor(enemies) {
   };
 }
 
-// The fields of a system, with controls of their own for those of each side's targets.
+// The fields of a system, with controls of their own for each side's targets and tactics.
 export function withTargetControls(fields, rosters) {
   const labels = { party: t("Whom the party strikes"), foes: t("Whom the foes strike") };
+  const ofTactics = { "party.tactics": t("How the party plays"), "foes.tactics": t("How the foes play") };
+  const tactics = [
+    { value: "listed", label: t("by its lists of actions") },
+    { value: "good", label: t("by a good plan, found by a search") },
+    { value: "best", label: t("as well as can be (small fights)") },
+  ];
   return fields.map((field) => {
+    if (Object.hasOwn(ofTactics, field.name))
+      return { ...field, label: ofTactics[field.name], options: tactics };
     const side = Object.keys(ENEMIES).find((name) => settingOf(name) === field.name);
     return side ? { ...field, label: labels[side], controls: controlsFor(rosters[ENEMIES[side]]) } : field;
   });

@@ -9,12 +9,14 @@ from oddsmith.combat.outcome import FightResult, details_of, side_label
 from oddsmith.combat.plans import ACTIONS
 from oddsmith.combat.system import System
 from oddsmith.engine.results.provenance import provenance_of
+from oddsmith.output.reports.blocks.listings import listing_block
 from oddsmith.output.reports.blocks.pictures import picture
 from oddsmith.output.reports.blocks.strikes import all_values, kinds_of, strikes_block
 from oddsmith.output.reports.document import Block, Panel, rounded
 from oddsmith.output.reports.typesetting.paper import Page
 from oddsmith.text import language
 from oddsmith.text.language import capitalised, say, term
+from oddsmith.text.listings import listings_of
 from oddsmith.text.notes import unresolved_notes
 
 # With more columns than this, the values get a table of their own.
@@ -120,9 +122,11 @@ def fight_blocks(results: Sequence[FightResult], page: Page) -> list[Block]:
     """`results` are those after each fight of a row."""
     from oddsmith.output.plots.figures import fight_figure
 
+    plan = results[-1].plan
     return [
         _outcome(results),
         Block(say("Who fights"), panels=_characters(results[-1])),
+        *map(listing_block, listings_of(plan) if plan else ()),
         picture(partial(fight_figure, results[-1]), page, height=2.8),
         strikes_block(details_of(results[-1]).node),
     ]

@@ -1,0 +1,64 @@
+"""How often the party uses each of its actions, and what it loses without it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from oddsmith.balance.advising.variations import Estimate, Variation, Variations
+from oddsmith.balance.advising.wording import filled_listing, points, span
+from oddsmith.combat.encounters import FightNode
+from oddsmith.text import language
+from oddsmith.text.language import say, term
+from oddsmith.text.listings import Listing
+
+
+class Worth(NamedTuple):
+    """Times `used` in a fight; the chance to win `without` it; and by how much that differs from now."""
+
+    used: Estimate
+    without: Estimate
+    change: Estimate
+
+
+def actions_to_weigh(node: FightNode) -> list[str]:
+    """Those on the party's lists, in the order of the system. A single one is no choice, and is left out."""
+    listed = {name for member in node.as_listed().battles[0].party for name in member.plan.actions}
+    return [name for name in node.rule.system.actions if name in listed] if len(listed) > 1 else []
+
+
+def weighed_actions(node: FightNode, tried: Variations) -> dict[str, Worth]:
+    if not (lacking := {name: Variation(lacking=name) for name in actions_to_weigh(node)}):
+        return {}
+    tried.fight(list(lacking.values()))
+    used = tried.uses(node)
+    return {
+        name: Worth(used.get(name, Estimate(0, 0, 0)), tried.win(variation), tried.change(variation))
+        for name, variation in lacking.items()
+    }
+
+
+def actions_document(actions: Mapping[str, Worth]) -> dict[str, dict[str, float]]:
+    return {
+        name: {"used": worth.used.value, "without": worth.without.value} for name, worth in actions.items()
+    }
+
+
+def actions_listing(title: str, actions: Mapping[str, Worth]) -> Listing:
+    header = [
+        term("action"),
+        say("times a fight"),
+        say("win without"),
+        say("change in points"),
+        say("95% interval"),
+    ]
+    lines = [
+        [
+            term(name),
+            language.number(used.value),
+            language.estimate(*without, True),
+            points(change.value),
+            span(change, partial(points, digits=1)),
+        ]
+        for name, (used, without, change) in actions.items()
+    ]
+    return filled_listing(title, header, lines)

@@ -1,0 +1,1 @@
+"""Searching for a good plan of actions, and saying it in words."""
