@@ -37,7 +37,7 @@ from oddsmith.text.spelling import unknown
 
 # Enough to repay a batch's set-up, and few enough for its arrays to stay small.
 # A plain function's calls for one batch must also fit the budget.
-_BATCH, _ARRAY_BATCH = 2048, 8192
+_BATCH = 8192
 
 
 @runtime_checkable
@@ -211,7 +211,7 @@ class Evaluation:
         with effort.workers() as workers:
             # Array rules finish a million cells before a worker has started.
             workers.parallel &= not takes_arrays and grid.size > 1
-            size = _ARRAY_BATCH if takes_arrays else _BATCH
+            size = _BATCH
             if self._keep:
                 size = 1
             elif workers.parallel:

@@ -26,7 +26,7 @@ _FRAMES_PER_LEVEL = 40
 # How often a rule is called for a throw in which its condition holds: before one is drawn from its odds,
 # and where it has none, since it may change its arguments.
 _ATTEMPTS, _MOST_ATTEMPTS = 200, 100_000
-_THROWN, _LOOKED_INTO = "thrown", "looked into"
+THROWN, _LOOKED_INTO = "thrown", "looked into"
 # The rules that are being played or worked out, the outermost first.
 active: ContextVar[tuple[Any, ...]] = ContextVar("active", default=())
 
@@ -205,17 +205,17 @@ class Call:
         if roll._use or roll._operands or self._uses:
             self.note_throw(roll)
         elif roll._owner is self.token:
-            roll._use = _THROWN
+            roll._use = THROWN
         node = roll._node
         return self.face(node) if node.rules or self.vectorised else self.draw(node)
 
     def note_throw(self, roll: Roll) -> None:
         """A roll may be thrown again and again, unless it has been looked at."""
         for member in family_of(roll):
-            if self._use_of(member) not in (None, _THROWN):
+            if self._use_of(member) not in (None, THROWN):
                 raise _used_again()
             if member._owner is self.token:
-                member._use = _THROWN
+                member._use = THROWN
 
     def look(self, roll: Roll, measure: str) -> Any:
         """`roll[measure]`, of the one throw that this roll has in this call."""

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from oddsmith.engine.calls.blame import blamed
 from oddsmith.engine.calls.call import (
     MOST_THROWS,
+    THROWN,
     Call,
     Excluded,
     Interrupt,
@@ -24,6 +25,7 @@ from oddsmith.engine.calls.job import misplaced
 from oddsmith.engine.calls.sources import Source, Unfinished
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.outcomes import Array, Outcomes, Sample, stacked
+from oddsmith.engine.dice.die import Die
 from oddsmith.engine.dice.node import Node, portions
 from oddsmith.engine.rolls import Roll, running
 
@@ -38,6 +40,7 @@ class PlainPlay(Call):
         # NumPy throws a thousand dice as quickly as one, so each node's faces are thrown ahead.
         self._streams: dict[Hashable, list[Any]] = {}
         self._drawn: dict[Hashable, int] = {}
+        self._dice: dict[Node, list[Any]] = {}  # the same streams, for dice whose throws nobody looks on at
         super().__init__(scope)
 
     def begin(self) -> None:
@@ -58,6 +61,17 @@ class PlainPlay(Call):
             raise blamed(function, misplaced(error), arguments | named) from None
         finally:
             running.reset(token)
+
+    def throw(self, roll: Roll) -> Any:
+        """Nearly all throws are of a plain die that was made for the purpose, so those go the short way."""
+        stream = self._dice.get(roll._node)
+        if not stream or roll._owner is not self.token or roll._use or roll._operands or self.vectorised:
+            return super().throw(roll)
+        roll._use = THROWN
+        self.throws += 1
+        if self.throws > MOST_THROWS:
+            raise too_many_throws()
+        return stream.pop()
 
     def draw(self, node: Node) -> Any:
         self.throws += 1
@@ -81,7 +95,7 @@ class PlainPlay(Call):
 
     def _new_stream(self, node: Node) -> list[Any]:
         if len(self._streams) > _MOST_STREAMS:
-            self._streams, self._drawn = {}, {}
+            self._streams, self._drawn, self._dice = {}, {}, {}
         drawn = self._drawn.get(node.key, 0)
         # A rule that calls itself must be thrown barely more often than is needed, or it would never end.
         is_sparing = node.holds_objects or any(rule in active.get() for rule in node.rules)
@@ -92,6 +106,8 @@ class PlainPlay(Call):
             raise Interrupt(error) from None
         stream = self._streams[node.key] = source.faces(picks)
         self._drawn[node.key] = drawn + size
+        if type(node) is Die and type(self).draw is PlainPlay.draw:
+            self._dice[node] = stream
         return stream
 
     def sample(self, node: Node, trials: int) -> tuple[Source, Array]:

@@ -41,7 +41,7 @@ _CALLS_TO_BLAME, _CASES_FOR_THE_ORDER = 20_000, 400
 # What a plain trial costs, in the calls that budgets count: for itself, and for each throw.
 _CALLS_PER_TRIAL, _CALLS_PER_THROW = 0.7, 0.15
 # As shares of what plain trials would cost: the most for exact odds by default, and for a table of trials.
-_SHARE_FOR_EXACT, _SHARE_FOR_A_TABLE = 0.3, 0.3
+_SHARE_FOR_EXACT, _SHARE_FOR_A_TABLE = 0.3, 0.2
 _LEAST_FOR_EXACT, _MOST_FOR_EXACT, _CALLS_FOR_ANY_TABLE = 80_000, 2_000_000, 1000
 _PASSED_ON = (TooLargeError, SplitGrid, Opposed, RuleError, NoBestPlayError)
 
