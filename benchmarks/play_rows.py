@@ -12,7 +12,8 @@ from pathlib import Path
 from oddsmith import sweep
 from timing import best_of, duration, require, verdict
 
-EXAMPLES = runpy.run_path(str(Path(__file__).parents[1] / "tests/data/examples/choices.py"))
+FOLDER = Path(__file__).parents[1] / "tests/data/examples"
+EXAMPLES, QUESTIONS = (runpy.run_path(str(FOLDER / name)) for name in ("choices.py", "questions.py"))
 HEADER = ["Workload", "oddsmith", "Peak memory", "Against", "Target", ""]
 TWO_DICE = Counter(a + b for a, b in product(range(1, 7), repeat=2))
 MOST_MEGABYTES = 2000
@@ -73,7 +74,23 @@ def gamebook_row(stamina):
     return [*row, against, "1×", verdict(ratio >= 1)]
 
 
+def score_card_row(boxes):
+    found = best_of(partial(sweep, QUESTIONS["score_card"], boxes=boxes, measure="points"), 0)
+    value, right = found.answer["value"][0], {1: 70 / 3, 3: 47.23764725}[boxes]
+    require(found.answer["method"][0] == "exact" and abs(value - right) < 1e-7, "score_card")
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return [
+        f"score_card, boxes={boxes}, exact by default",
+        duration(found.seconds),
+        f"{megabytes:,.0f} MB",
+        "",
+        "",
+        "",
+    ]
+
+
 def rows(options):
+    yield score_card_row(1 if options.tiny else 3)
     yield gamebook_row(12 if options.tiny else 200)
     published = [("gamebook", {}, "0.8609717"), ("threes", {}, "6.25398"), ("pig", {"goal": 100}, "0.5306")]
     for name, settings, figure in published[: 2 if options.tiny else None]:
