@@ -6,7 +6,8 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from oddsmith.engine.calls.freezing import Kind
-from oddsmith.engine.worlds.operations import items_of, outside
+from oddsmith.engine.worlds.objects import outside
+from oddsmith.engine.worlds.operations import items_of
 from oddsmith.engine.worlds.table import Items, Ref, Table, Value
 
 

@@ -34,7 +34,8 @@ from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.machine import Machine, Results
 from oddsmith.engine.worlds.meeting import met
-from oddsmith.engine.worlds.operations import MISSING, class_of, items_of, member_of
+from oddsmith.engine.worlds.objects import MISSING, class_of, member_of
+from oddsmith.engine.worlds.operations import items_of
 from oddsmith.engine.worlds.steps import Call, Compute, GiveUp, Key, Native, Program, Step
 from oddsmith.engine.worlds.table import Column, Flat, Items, Ref, Table, Value, built
 from oddsmith.engine.worlds.throwing import Thrower

@@ -23,7 +23,7 @@ from oddsmith.engine.worlds.branches import Outcome
 from oddsmith.engine.worlds.calling import Caller
 from oddsmith.engine.worlds.columns import Meter, distinct, vector_of_numbers
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
-from oddsmith.engine.worlds.operations import outside
+from oddsmith.engine.worlds.objects import outside
 from oddsmith.engine.worlds.table import Column, Factor, Flat, Items, Table, Value, built
 
 

@@ -17,7 +17,8 @@ from oddsmith.engine.worlds.arithmetic import NOT_BY_COLUMNS, common_type
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.liveness import is_unordered
 from oddsmith.engine.worlds.meeting import met, without_negligible
-from oddsmith.engine.worlds.operations import BY_COLUMNS, SplitBy, StepInto, items_of, outside
+from oddsmith.engine.worlds.objects import StepInto, outside
+from oddsmith.engine.worlds.operations import BY_COLUMNS, SplitBy, items_of
 from oddsmith.engine.worlds.steps import (
     APPEND,
     RESULT,

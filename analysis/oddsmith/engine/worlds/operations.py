@@ -1,19 +1,17 @@
-"""The operations that the table does itself, on columns and on the tuples, lists and objects that hold them.
+"""The operations that the table does itself, on columns and on the tuples, lists and dicts that hold them.
 
 Each is known to give just what Python gives, or else it returns NOT_BY_COLUMNS and Python is asked.
 """
 
 import operator
 from collections.abc import Callable, Sequence
-from types import CellType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.calls.freezing import MAPPINGS, MOST_PARTS, Kind
-from oddsmith.engine.calls.keys import SIMPLE, is_plain_class
-from oddsmith.engine.calls.watching import READ, bits_of, unwatched
-from oddsmith.engine.worlds import arithmetic, primitives
+from oddsmith.engine.calls.keys import SIMPLE
+from oddsmith.engine.worlds import arithmetic, objects, primitives
 from oddsmith.engine.worlds.arithmetic import (
     NOT_BY_COLUMNS,
     Operation,
@@ -24,36 +22,15 @@ from oddsmith.engine.worlds.arithmetic import (
     common_type,
     type_in_table,
 )
+from oddsmith.engine.worlds.objects import class_of
 from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import Box, Column, Items, Ref, Table, Value
 
-_LIST, _DICT, _CELL = Kind(list), Kind(dict), Kind(CellType)
-MISSING: Any = object()
+_LIST, _DICT = Kind(list), Kind(dict)
 
 
 class SplitBy(Exception):
     """The operation can be done once the table is split by this column's values."""
-
-
-class StepInto(Exception):
-    """The operation is a call of this function, as that of a property is."""
-
-
-def class_of(table: Table, value: Value) -> type | None:
-    """None for a column of codes, whose atoms may be of any class."""
-    if type(value) is Ref:
-        return table.heap[value].kind.cls
-    if type(value) is Column:
-        return None if value.type is object else value.type
-    return value.cls if type(value) is Items else type(value)
-
-
-def member_of(cls: type, name: str) -> Any:
-    """As it stands in the class or its bases."""
-    for base in cls.__mro__:
-        if name in base.__dict__:
-            return base.__dict__[name]
-    return MISSING
 
 
 def items_of(table: Table, value: Value) -> tuple[Value, ...] | None:
@@ -69,11 +46,6 @@ def items_of(table: Table, value: Value) -> tuple[Value, ...] | None:
 
 
 _SEQUENCE_METHODS = ("__getitem__", "__len__", "__iter__", "__contains__", "count")
-
-
-def _put(table: Table, ref: Ref, place: int, value: Value) -> None:
-    kind, parts = table.heap[ref]
-    table.heap[ref] = Box(kind, (*parts[:place], value, *parts[place + 1 :]))
 
 
 def _like(table: Table, model: Value, parts: Sequence[Value]) -> Value:
@@ -124,7 +96,7 @@ def _get_item(table: Table, items: Value, index: Value) -> Value:
 
 def _set_item(table: Table, items: Value, index: Value, value: Value) -> Value:
     if type(items) is not Ref:
-        return _never_outside(items)
+        return objects.never_outside(items)
     box = table.heap[items]
     if box.kind.cls is not list:
         if (place := _place_of_key(box, index)) is None:
@@ -132,9 +104,9 @@ def _set_item(table: Table, items: Value, index: Value, value: Value) -> Value:
         if place == len(box.parts):
             table.heap[items] = Box(box.kind, (*box.parts, index, value))
         else:
-            _put(table, items, place, value)
+            objects.put(table, items, place, value)
     elif type(index) is int and -len(box.parts) <= index < len(box.parts):
-        _put(table, items, index % len(box.parts), value)
+        objects.put(table, items, index % len(box.parts), value)
     elif type(index) is Column and box.parts:
         factor, places, (*arrays, new) = _positions(table, box.parts, index, value)
         size, kind = max(map(bound, (*box.parts, value))), type_in_table(value)
@@ -144,13 +116,6 @@ def _set_item(table: Table, items: Value, index: Value, value: Value) -> Value:
     else:
         return NOT_BY_COLUMNS
     return None
-
-
-def _never_outside(changed: Value) -> Value:
-    """An object from outside the function is one for all worlds, so no step may change it."""
-    if type(changed) is Items or type_in_table(changed) is not object:
-        return NOT_BY_COLUMNS  # which is an error
-    raise GiveUp
 
 
 def _dict_of(table: Table, *parts: Value) -> Value:
@@ -283,93 +248,6 @@ def _is(table: Table, left: Value, right: Value) -> Value:
     return False if (left is None or right is None) and types != {object} else NOT_BY_COLUMNS
 
 
-# Objects.
-
-
-def _note_use(table: Table, owner: Ref, name: str) -> None:
-    """For an object whose class notes which of its fields are used."""
-    kind, parts = table.heap[owner]
-    if (bit := bits_of(kind.cls).get(name)) and READ in kind.names:
-        place = kind.names.index(READ)
-        _put(table, owner, place, arithmetic.either(table, parts[place], bit))
-
-
-def _get_attribute(table: Table, owner: Value, name: str) -> Value:
-    if isinstance(owner, ModuleType) or (isinstance(owner, type) and member_of(owner, name) is not MISSING):
-        return outside(table, getattr(owner, name))
-    if type(owner) not in (Ref, Items):
-        return NOT_BY_COLUMNS
-    cls: Any = class_of(table, owner)
-    member = member_of(cls, name)
-    if type(member_of(unwatched(cls), "__getattribute__")) is FunctionType:
-        return NOT_BY_COLUMNS
-    if type(member) is property and type(member.fget) is FunctionType:
-        raise StepInto(member.fget)
-    if type(owner) is Items:
-        is_field = type(member).__name__ == "_tuplegetter" and name in cls._fields
-        return owner.parts[cls._fields.index(name)] if is_field else NOT_BY_COLUMNS
-    kind, parts = table.heap[owner]
-    if type(member) is not MemberDescriptorType and hasattr(type(member), "__get__"):
-        return NOT_BY_COLUMNS
-    if name in kind.names:
-        _note_use(table, owner, name)
-        return parts[kind.names.index(name)]
-    return (
-        NOT_BY_COLUMNS
-        if member is MISSING or type(member) is MemberDescriptorType
-        else outside(table, member)
-    )
-
-
-def _set_attribute(table: Table, owner: Value, name: str, value: Value) -> Value:
-    if type(owner) is not Ref:
-        return _never_outside(owner)
-    kind, parts = table.heap[owner]
-    member = member_of(kind.cls, name)
-    is_slot = type(member) is MemberDescriptorType
-    if member_of(unwatched(kind.cls), "__setattr__") is not object.__setattr__ or (
-        hasattr(type(member), "__set__") and not is_slot
-    ):
-        return NOT_BY_COLUMNS
-    if name in kind.names:
-        _put(table, owner, kind.names.index(name), value)
-    elif is_plain_class(kind.cls) and (is_slot or kind.cls.__dictoffset__):
-        table.heap[owner] = Box(Kind(kind.cls, (*kind.names, name)), (*parts, value))
-    else:
-        return NOT_BY_COLUMNS
-    _note_use(table, owner, name)
-    return None
-
-
-def outside(table: Table, value: Any) -> Any:
-    """A global, or a member of a module or a class. It is itself in every world, and never a copy."""
-    if type(value) not in SIMPLE:
-        table.atoms.outside[id(value)] = value
-    return value
-
-
-def _type(table: Table, *values: Value) -> Value:
-    cls = class_of(table, values[0]) if len(values) == 1 else None
-    return NOT_BY_COLUMNS if cls is None else unwatched(cls)
-
-
-def _is_instance(table: Table, value: Value, classes: Value) -> Value:
-    cls = class_of(table, value)
-    return issubclass(cls, classes) if cls and type(classes) is type else NOT_BY_COLUMNS
-
-
-def _read_cell(table: Table, cell: Value) -> Value:
-    if type(cell) is CellType:
-        return outside(table, cell.cell_contents)
-    return parts[0] if (parts := table.heap[cell].parts) else NOT_BY_COLUMNS
-
-
-def _write_cell(table: Table, cell: Value, value: Value) -> Value:
-    if type(cell) is not Ref:
-        raise GiveUp
-    table.heap[cell] = Box(_CELL, (value,))
-
-
 def _unary(operation: Operation) -> Operation:
     return lambda table, *values: operation(table, *values) if len(values) == 1 else NOT_BY_COLUMNS
 
@@ -399,13 +277,13 @@ BY_COLUMNS: dict[Any, Operation] = {
     operator.is_: _is,
     operator.getitem: _get_item,
     operator.setitem: _set_item,
-    getattr: _get_attribute,
-    setattr: _set_attribute,
+    getattr: objects.get_attribute,
+    setattr: objects.set_attribute,
     abs: _unary(arithmetic.absolute),
     int: _unary(arithmetic.whole_number),
     bool: _unary(truth),
-    type: _type,
-    isinstance: _is_instance,
+    type: objects.type_of,
+    isinstance: objects.is_instance,
     slice: lambda _, *ends: slice(*ends) if SIMPLE.issuperset(map(type, ends)) else NOT_BY_COLUMNS,
     len: _of_items(lambda _, __, parts: len(parts)),
     list: _of_items(lambda table, _, parts: table.new(_LIST, parts)),
@@ -424,9 +302,9 @@ BY_COLUMNS: dict[Any, Operation] = {
     primitives.append: _append,
     primitives.sequence: _of_items(lambda _, items, __: items),
     primitives.reversible: _of_items(lambda _, items, __: items),
-    primitives.new_cell: lambda table, *value: table.new(_CELL, value),
-    primitives.read_cell: _read_cell,
-    primitives.write_cell: _write_cell,
+    primitives.new_cell: lambda table, *value: table.new(objects.CELL, value),
+    primitives.read_cell: objects.read_cell,
+    primitives.write_cell: objects.write_cell,
     primitives.summed: arithmetic.add,
     primitives.sum_so_far: _if_a_number,
     primitives.best_so_far: _if_a_number,
