@@ -159,7 +159,7 @@ def test_a_replay_tells_area_spells_lost_turns_and_fights_in_a_row():
         return replay(party, *[foes] * times, rules=rules, seed=1, **settings).events
 
     events = hooks("d20", ROOT / "examples" / "d20.py", 2, party_lp=200)
-    assert [each["hook"] for each in events].count("unleash") == 1
+    assert [each["hook"] for each in events].count("fireball.power") == 1
     assert [fight for fight, _ in itertools.groupby(each["fight"] for each in events)] == [1, 2]
     lost = [
         each

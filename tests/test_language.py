@@ -80,7 +80,7 @@ def phrases_in_use():
         text for _, kind in KINDS for part in ("meaning", "assumed") if (text := getattr(kind, part, ""))
     ]
     phrases += [v for each in (encounters, fighter) for k, v in vars(each).items() if k.endswith("_ASSUMED")]
-    phrases += [text for each in SYSTEMS for text in each.assumptions()]
+    phrases += [text for each in SYSTEMS for text in each.assumptions([*each.hooks, *each.actions])]
     for path in built_in_recipes().values():
         phrases += recipe_texts(tomllib.loads(path.read_text(encoding="utf-8")))
     return dict.fromkeys(phrases)

@@ -14,6 +14,7 @@ from oddsmith.combat.board import Who, among
 from oddsmith.combat.calling import Calling
 from oddsmith.combat.plans import COUNTS, Proviso
 from oddsmith.combat.tables.codes import NONE
+from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
@@ -105,17 +106,25 @@ class Aiming(Calling):
         """What the actor's hook says of each of the members, where it is `asked`. Elsewhere it is -inf."""
         hook, me, mine = self.tables.hook(name), among(self.actor, columns), self.own_states(columns)
         if not hook.calls.role.takes:
-            return np.where(asked, hook.answers(mine), -np.inf)
+            return np.where(asked, self._asked(hook, columns, [me], [mine]), -np.inf)
         answers = np.full(asked.shape, -np.inf)
-        if not hook.calls.role.is_against_a_foe:
-            is_me = asked & (np.array(members)[:, None] == me)
-            if len(cells := np.flatnonzero(is_me)):
-                own = self.tables.hook(name, on_self=True).answers(at(mine, cells % len(columns)))
-                answers.reshape(-1)[cells], asked = own, asked & ~is_me
-        if len(cells := np.flatnonzero(asked)):
-            theirs = at(self.rows_of(self.states, members, columns), cells)
-            answers.reshape(-1)[cells] = hook.answers(at(np.tile(mine, len(members)), cells), theirs)
+        for place, member in enumerate(members):
+            places = np.flatnonzero(asked[place])
+            if not hook.calls.role.is_against_a_foe:
+                is_me = np.broadcast_to(among(me, places) == member, places.shape)
+                if len(own := places[is_me]):
+                    on_self = self.tables.hook(name, on_self=True)
+                    answers[place, own] = self._asked(on_self, at(columns, own), [member], [at(mine, own)])
+                    places = places[~is_me]
+            if len(places):
+                where = at(columns, places)
+                states = [at(mine, places), at(self.states[member], where)]
+                answers[place, places] = self._asked(hook, where, [among(me, places), member], states)
         return answers
+
+    def _asked(self, hook: Hook, columns: Array, fighters: list[Who], states: list[Array]) -> Array:
+        held = [self.read(self.states, who, columns) for who in self.held_by(hook, fighters, states)]
+        return hook.answers(*states, *held)
 
     # Which target is picked.
 

@@ -50,6 +50,9 @@ class Arena(Aiming):
     def recover(self) -> None:
         """Between two fights."""
         party, tending = self.battle.sides[PARTY], Move(TENDING)
+        for fighter in party if self.tables.system.links else ():  # the foes of the last fight are gone
+            self.side, self.actor = PARTY, fighter
+            self.change_actor(np.arange(self.width), self.tables.letting_go(self.states[fighter], len(party)))
         for columns in self._each_who_stands(party, "need_care", while_going=False):
             places, targets = self.open_in(tending, columns)
             if len(columns := among(columns, places)):

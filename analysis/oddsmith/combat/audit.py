@@ -61,7 +61,7 @@ class _Recorder(Referee):
     def __init__(self, tables: Tables, play: PlainPlay, calls_with_dice: int) -> None:
         super().__init__(tables.system, tables.cast.settings, play)
         self.steps: list[_Step] = []
-        self._cast = tables.cast
+        self._tables, self._cast = tables, tables.cast
         self._throws_left, self._most_calls = calls_with_dice, _CALLS_PER_THROW * calls_with_dice
         self._rows: dict[int, _Row] = {}  # each fighter's present codes, by its id
 
@@ -70,8 +70,8 @@ class _Recorder(Referee):
         self._rows[id(fighter)] = tuple(self._cast.coded(values))
         return fighter
 
-    def lower(self, fighter: Fighter, amounts: Mapping[str, int]) -> None:
-        super().lower(fighter, amounts)
+    def assign(self, fighter: Fighter, values: Mapping[str, Any]) -> None:
+        super().assign(fighter, values)
         self._rows[id(fighter)] = tuple(self._cast.coded(vars(fighter)))
 
     def _coded(self, operand: Any) -> _Row:
@@ -91,12 +91,18 @@ class _Recorder(Referee):
             raise _Enough
         on_self = len(given) > 1 and given[1] is given[0]
         operands = (given[0], *given[2:]) if on_self else given
+        if self.system.links:
+            calls = self._tables.hook(hook, on_self).calls
+            held = [vars(own)[link.name] or own for own in operands[: calls.own] for link in calls.links]
+            operands = (*operands[: calls.own], *held, *operands[calls.own :])
         before = tuple(map(self._coded, operands))
         self.steps.append(_Step(hook, on_self, before))
         returned = super().call(hook, *given)
         for fighter in self.changed:
             self._rows[id(fighter)] = tuple(self._cast.coded(vars(fighter)))
-        after = tuple(self._rows[id(operand)] for operand in operands if isinstance(operand, Fighter))
+        # A fighter who is among the operands twice is changed where it comes first.
+        ids = [id(operand) for operand in operands if isinstance(operand, Fighter)]
+        after = tuple(self._rows[one] if ids.index(one) == at else before[at] for at, one in enumerate(ids))
         self.steps[-1] = _Step(hook, on_self, before, after, self._coded_result(hook, returned))
         self._throws_left -= self.play.throws > 0
         return returned

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.actions import Action
+from oddsmith.combat.fields import PLACE
 from oddsmith.combat.plans import Plan, Proviso, Step
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.tactics import BEST, LISTED
@@ -165,6 +166,11 @@ class Battle:
         """The last action against foes on its list, which is what it falls back on."""
         actions = (move.action for move in reversed(self.lists[self.list_of[fighter]]))
         return next((a for a in actions if a.is_against_foes and a.power != "unleash"), None)
+
+    @property
+    def has_links(self) -> bool:
+        """Whether a fighter may come to hold another in a field."""
+        return bool(self.foes[0].values.get(PLACE))
 
     @cached_property
     def has_best_play(self) -> bool:

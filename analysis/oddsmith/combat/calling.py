@@ -12,6 +12,7 @@ import numpy as np
 
 from oddsmith.combat.battle import PARTY, Battle
 from oddsmith.combat.board import Board, Who, among
+from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
 from oddsmith.combat.tables.library import Tables
@@ -81,6 +82,9 @@ class Calling(Board):
         hook, me = self.tables.hook(name, on_self), among(self.actor, columns)
         role, fighters = hook.calls.role, [me] if other is None else [me, other]
         states = [self.read(self.states, who, columns) for who in fighters]
+        for held in self.held_by(hook, fighters, states):
+            fighters.append(held)
+            states.append(self.read(self.states, held, columns))
         if "scene" in role.takes:
             states.append(self.scene(self.side, columns))
         elif "power" in role.takes and self.power is not None:
@@ -94,6 +98,9 @@ class Calling(Board):
                 continue
             sources = places if fell.parents is None else at(fell.parents, places)
             changed, before = at(fell.columns, places), at(states[operand], sources)
+            if operand >= hook.calls.own:
+                self._change_any(among(who, sources), changed, before, at(changes, places))
+                continue
             is_foe = operand == 1 and role.is_against_a_foe
             side = 1 - self.side if is_foe else self.side
             stood = is_foe and not self.tables.system.reaches_the_fallen
@@ -101,6 +108,20 @@ class Calling(Board):
             if is_foe:
                 self.credit(changed, at(fell.entries.dealt.array, at(fell.outcomes, places)))
         return fell
+
+    def held_by(self, hook: Hook, fighters: list[Who], states: list[Array]) -> list[Array]:
+        """For each link of these fighters that the hook may follow: whom it holds, or else its owner."""
+        places = (
+            (who, self.tables.field(link.name)[own])
+            for who, own in zip(fighters, states, strict=True)
+            for link in hook.calls.links
+        )
+        return [np.where(held == NONE, who, held) for who, held in places]
+
+    def _change_any(self, who: Array, columns: Array, before: Array, changes: Array) -> None:
+        for side, members in enumerate(self.battle.sides):
+            if len(places := np.flatnonzero((who >= members.start) & (who < members.stop))):
+                self.change(side, who[places], columns[places], before[places], changes[places], False)
 
     def change_actor(self, columns: Array, changes: Array) -> None:
         """By the rules of every fight, and no hook: `changes` are numbers of `tables.changes`."""

@@ -106,6 +106,7 @@ class Encounter(Definition):
         self.good_plans: dict[Any, Found] = {}  # by the settings
         self.policies = policies_for(self.system.hooks)
         self.of_the_system = self.system.parameters()
+        self._unread: dict[frozenset[str], set[str]] = {}
         self.between_fights = between_fights(self.system)
         self.columns = ColumnSettings(self.system, party, foes, column_of)
         own = self._own()
@@ -151,6 +152,14 @@ class Encounter(Definition):
         if name not in self.parameters:
             name = self.columns.spelt_out(name, self.own)
         return super().parameter(name)
+
+    def read_by_other_actions(self, actions: frozenset[str]) -> set[str]:
+        """The readings and constants that do not count where the fighters have only these actions."""
+        if actions not in self._unread:
+            is_all = len(actions) == len(self.system.actions)
+            read = self.of_the_system if is_all else self.system.parameters(self.system.hooks_for(actions))
+            self._unread[actions] = self.of_the_system.keys() - read
+        return self._unread[actions]
 
     def entries_changed_by(self, setting: str) -> list[Entry]:
         """The rosters' rows that a setting such as `foes.lp` reaches. One that is no column reaches none."""
@@ -227,7 +236,8 @@ class FightNode(RuleNode):
         ruleset = Ruleset(
             (each for each in ruleset if each.name not in ("order", "targeting")), ruleset.edition
         )
-        settings = {name: self.arguments[name] for name in self.rule.of_the_system}
+        parameters = self.rule.of_the_system.items()
+        settings = {name: parameter.kind.argument(self.arguments[name]) for name, parameter in parameters}
         with self.rule.shelf.tables(ruleset, settings, utmost) as tables:
             yield tables
             self.usage().add(tables.cast.scope.run.usage)
@@ -357,6 +367,8 @@ class FightNode(RuleNode):
         self.usage().cautions |= dict.fromkeys(absent_targets(self.battles, self.rule.columns.names))
         actions = {action.name for battle in self.battles for action in battle.actions}
         self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(actions))
+        for name in self.rule.read_by_other_actions(frozenset(actions)):
+            self._ruled.pop(name, None)  # so that the result does not name it
         if self.is_in_a_row:
             self.usage().assumptions |= dict.fromkeys(self.rule.system.assumptions(HOOKS))
         for side, tactics in zip(SIDES, self.tactics, strict=True):

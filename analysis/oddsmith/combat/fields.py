@@ -7,10 +7,12 @@ import types
 import typing
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from enum import Enum
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
+from oddsmith.combat.fighter import Fighter
 from oddsmith.engine.notation import closed
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.formulas import roll
@@ -22,6 +24,8 @@ MAX_FIGHTERS = 1000
 MAX_LP = 10_000
 MAX_TEXT = 1000
 MAX_FIELD = 10**12
+MAX_ITEMS = 32  # of a tuple
+PLACE = "_place_in_fight"  # the field that tells fighters apart, in a system whose fields hold fighters
 COUNT = Number(range(1, 9), low=0, high=MAX_FIGHTERS)
 _TRUTHS = dict.fromkeys(("yes", "ja", "x", "1", "true"), True) | dict.fromkeys(
     ("no", "nein", "0", "false"), False
@@ -102,6 +106,33 @@ class LifePoints(Number):
         return super().convert(name, value)
 
 
+@dataclass(frozen=True, eq=False)
+class Several(Text):
+    """A tuple, as a roster has it: numbers or words, with / or commas between them."""
+
+    def convert(self, name: str, value: Any) -> Any:
+        text = " / ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+        return " / ".join(map(str, _items_in(super().convert(name, text))))
+
+    def described(self) -> str:
+        return say("numbers or words, as in 4 / 2 / 1")
+
+
+def _items_in(text: str) -> tuple[Any, ...]:
+    words = filter(None, (word.strip(" '\"") for word in re.split("[/,;]", text.strip("()[] "))))
+    items: list[Any] = []
+    for word in words:
+        is_whole, is_number = re.fullmatch(r"[-+]?[0-9]{1,12}", word), re.fullmatch(r"-?[0-9]*\.[0-9]+", word)
+        items.append(int(word) if is_whole else float(word) if is_number else word)
+    return tuple(items)
+
+
+def _is_small(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return len(value) <= MAX_ITEMS and all(map(_is_small, value))
+    return value is None or isinstance(value, int | float | str | Enum)
+
+
 LP = LifePoints(range(1, 31), low=1, high=MAX_LP)
 
 
@@ -117,7 +148,10 @@ def unbounded(field: str) -> OddsmithError:
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """`type` is int, bool, float, str or Roll. `kind.convert` checks a value, and gives it that type."""
+    """`type` is int, bool, float, str, Roll, tuple, an enum or Fighter. `kind.convert` checks a value.
+
+    That gives it the field's type; but a tuple or an enum's member stays text until `from_column`.
+    """
 
     name: str
     type: type
@@ -133,12 +167,30 @@ class Field:
         """Whether a roster must give it, or one of `instead`."""
         return self.default is REQUIRED
 
+    @property
+    def is_a_link(self) -> bool:
+        """Whether it holds another fighter."""
+        return self.type is Fighter
+
+    def from_column(self, value: Any) -> Any:
+        if type(value) is str and issubclass(self.type, Enum):
+            return self.type[value]
+        return self.kept(_items_in(value)) if type(value) is str and self.type is tuple else value
+
     def kept(self, value: Any) -> Any:
         """What a hook has set the field to, in the field's type. What does not fit that is refused."""
         value = value.item() if isinstance(value, np.generic) else value
-        if (value is None and self.may_be_none) or (
-            self.type in (str, Roll) and isinstance(value, self.type)
-        ):
+        if self.type is tuple and isinstance(value, tuple) and not _is_small(value):
+            raise OddsmithError(
+                say(
+                    "the field '{name}' holds up to {limit} numbers, words or enum members, not {value}",
+                    name=self.name,
+                    limit=MAX_ITEMS,
+                    value=quoted(value),
+                )
+            )
+        is_a_number = self.type in (int, bool, float)
+        if (value is None and self.may_be_none) or (not is_a_number and isinstance(value, self.type)):
             return value
         if self.type is Roll and isinstance(value, int | str):
             return roll(value) if isinstance(value, int) else self.kind.convert(self.name, value)
@@ -172,6 +224,8 @@ _KINDS: dict[Any, Kind] = {
     bool: Truth(),
     str: Text(),
     Roll: Notation(),
+    tuple: Several(),
+    Fighter: Kind(),
 }
 
 
@@ -186,17 +240,23 @@ def taken_apart(annotation: Any) -> tuple[list[Any], list[Any]]:
     if origin is Literal:
         options = typing.get_args(annotation)
         return [type(options[0])], [Choice(options)]
-    return [annotation], []
+    if annotation is Self or (isinstance(annotation, type) and issubclass(annotation, Fighter)):
+        return [Fighter], []
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return [annotation], [Choice(tuple(annotation.__members__))]
+    return [tuple if origin is tuple else annotation], []
 
 
 def field_from(name: str, annotation: Any, default: Any) -> Field:
     allowed, extras = taken_apart(annotation)
     wanted = [each for each in allowed if each is not types.NoneType]
-    if len(wanted) != 1 or wanted[0] not in _KINDS:
+    is_an_enum = len(wanted) == 1 and isinstance(wanted[0], type) and issubclass(wanted[0], Enum)
+    if len(wanted) != 1 or not (is_an_enum or wanted[0] in _KINDS):
         shown = annotation.__name__ if type(annotation) is type else annotation
         raise OddsmithError(
             say(
-                "the field '{name}' must be an int, bool, float, str or Roll, not {type}",
+                "the field '{name}' must be an int, bool, float, str, Roll, tuple, enum or Fighter, "
+                "and not {type}",
                 name=name,
                 type=shown,
             )
@@ -204,7 +264,11 @@ def field_from(name: str, annotation: Any, default: Any) -> Field:
     kind = next((each for each in reversed(extras) if isinstance(each, Kind)), None)
     kind = kind or {"count": COUNT, "lp": LP}.get(name) or _KINDS[wanted[0]]
     column = next((each for each in extras if isinstance(each, Column)), Column())
+    default = None if wanted[0] is Fighter and default is REQUIRED else default
     may_be_none = len(allowed) > 1 or default is None or bool(column.instead)
     counts_down = any(isinstance(extra, Countdown) for extra in extras)
     field = Field(name, wanted[0], kind, default, may_be_none, column.headings, column.instead, counts_down)
-    return field if field.required or default is None else replace(field, default=kind.convert(name, default))
+    if field.required or default is None:
+        return field
+    is_as_written = is_an_enum or field.type in (tuple, Fighter)
+    return replace(field, default=field.kept(default) if is_as_written else kind.convert(name, default))

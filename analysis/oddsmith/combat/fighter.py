@@ -59,7 +59,7 @@ class Fighter:
     name:     what results call the system.
     ties:     who is first on equal initiative: "random", "party" or "foes".
     assumes:  sentences on what the rulebook does not back. Every result repeats them. In a dict by the
-              name of a hook or an action, only results for which that may be called.
+              name of a hook or an action, only results for which that may be called. A list may have both.
     readings: open points, each with its options, the default first. A hook reads them as `self.<name>`.
     actions:  the list of a row that has none, as in "mend > slash". Without it, that is all actions.
     """
@@ -77,7 +77,7 @@ class Fighter:
         *,
         name: str | None = None,
         ties: str | None = None,
-        assumes: str | Sequence[str] | Mapping[str, str] = (),
+        assumes: str | Mapping[str, str] | Sequence[str | Mapping[str, str]] = (),
         readings: Mapping[str, Sequence[Any]] | None = None,
         actions: str | None = None,
         **others: Any,
@@ -87,8 +87,9 @@ class Fighter:
         if ties not in (None, "random", "party", "foes"):
             raise unknown("value", ties, ("random", "party", "foes"), f"{cls.__name__}, ties")
         inherited = cls._declared
-        sentences = [assumes] if isinstance(assumes, str) else assumes
-        by_hook = assumes.items() if isinstance(assumes, Mapping) else ((None, text) for text in sentences)
+        by_hook: list[tuple[str | None, str]] = []
+        for part in [assumes] if isinstance(assumes, str | Mapping) else assumes:
+            by_hook += part.items() if isinstance(part, Mapping) else [(None, part)]
         cls._declared = {
             "name": name or cls.__name__,
             "ties": ties or inherited.get("ties", "random"),

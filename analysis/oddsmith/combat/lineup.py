@@ -8,7 +8,7 @@ from typing import Any
 
 from oddsmith.combat.battle import FOES, PARTY, Member, ThrownLP
 from oddsmith.combat.changes import Change
-from oddsmith.combat.fields import MAX_LP
+from oddsmith.combat.fields import MAX_LP, PLACE
 from oddsmith.combat.fighter import TwinName
 from oddsmith.combat.plans import ACTIONS, Plan
 from oddsmith.combat.rosters import Entry, Roster, check_size
@@ -22,7 +22,9 @@ from oddsmith.text.language import count, say
 def _before_prepare(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
     fields = tables.system.fields
     values = {name: None if field.required else field.default for name, field in fields.items()}
-    values |= {name: value for name, value in entry.values.items() if name in fields}
+    values |= {
+        name: fields[name].from_column(value) for name, value in entry.values.items() if name in fields
+    }
     values |= {"name": entry.name, "count": entry.count, "in_party": side == PARTY}
     return values | {"full_lp": values["lp"]}
 
@@ -94,7 +96,30 @@ def lined_up(tables: Tables, rosters: Sequence[Roster]) -> list[list[Member]]:
                     members.append(Member(label, name, number, side, *start, plan))
                 seen[name] += entry.count
         lineups.append(members)
-    return lineups
+    return _told_apart(tables.system, lineups)
+
+
+def _at_place(member: Member, place: int) -> Member:
+    thrown = member.thrown_lp
+    if thrown:
+        thrown = replace(
+            thrown, starts={lp: {**values, PLACE: place} for lp, values in thrown.starts.items()}
+        )
+    return replace(member, values={**member.values, PLACE: place}, thrown_lp=thrown)
+
+
+def _told_apart(system: System, lineups: list[list[Member]]) -> list[list[Member]]:
+    """Each with its place in the fight, if anyone may come to hold another in a field."""
+    if not system.links:
+        return lineups
+    actions = {action for members in lineups for member in members for action in member.plan.actions}
+    if system.assigned_by(system.hooks_for(actions)).isdisjoint(link.name for link in system.links):
+        return lineups
+    firsts = [0, *[len(lineups[PARTY])] * (len(lineups) - 1)]
+    return [
+        [_at_place(member, place) for place, member in enumerate(members, first)]
+        for first, members in zip(firsts, lineups, strict=True)
+    ]
 
 
 def _is_overwritten(tables: Tables, entry: Entry, side: int, column: str) -> bool:
@@ -108,7 +133,7 @@ def _is_overwritten(tables: Tables, entry: Entry, side: int, column: str) -> boo
         return tables.cast.coded(values if system.mentions("full_lp") else values | {"full_lp": 0})
 
     field = system.columns[column]
-    others = list(field.kind.usual) or _OTHER_VALUES[field.type]
+    others = list(field.kind.usual) or _OTHER_VALUES.get(field.type, [0, 99])
     with suppress(OddsmithError):  # a value that `prepare` fails on has made a difference
         tried = (field.kind.convert(column, other) for other in (others[0], others[-1]))
         return all(start(other) == start(given) for other in tried)
@@ -116,7 +141,7 @@ def _is_overwritten(tables: Tables, entry: Entry, side: int, column: str) -> boo
 
 
 # Two values to try for a column that has no usual ones, by its type.
-_OTHER_VALUES: dict[type, list[Any]] = {int: [0, 99], float: [0.0, 99.0], str: ["", "x"], Roll: [0, 99]}
+_OTHER_VALUES: dict[type, list[Any]] = {float: [0.0, 99.0], str: ["", "x"]}
 
 
 def check_settings(tables: Tables, rosters: Sequence[Roster], settings: Iterable[tuple[str, Change]]) -> None:

@@ -1,6 +1,5 @@
 """Slips in the lists of actions that show only when both sides are lined up."""
 
-import dis
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -10,27 +9,16 @@ from oddsmith.combat.system import System
 from oddsmith.combat.tables.cast import FIGHTER
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.targeting import name_key
-from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.source_code import codes_in
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import phrase, say
 
-_SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
 _MOST_REASONS = 4
 
 
 def _changeable(system: System) -> set[str]:
-    """The fields that may change in a fight: all that its code assigns to, pays with or counts down."""
-    hooks = [name for name in system.hooks if name != "prepare"]
-    members, mentioned = system.members_reached(hooks)
-    if not _SETS_BY_NAME.isdisjoint(mentioned):
-        return set(system.fields)
-    helpers = References([system.hooks[name] for name in hooks], members).helpers
-    codes = (code for helper in helpers for code in codes_in(helper.__code__))
-    stored = {
-        step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"
-    }
-    return {"lp", "full_lp", *stored, *system.countdowns}
+    """The fields that may change in a fight: all that its code assigns to, or that counts down."""
+    assigned = system.assigned_by(hook for hook in system.hooks if hook != "prepare")
+    return {"lp", "full_lp", *assigned, *system.countdowns}
 
 
 def _never_holds(proviso: Proviso, fighter: Member, changeable: set[str]) -> bool:
@@ -46,7 +34,12 @@ def _never_has_a_target(
 ) -> bool:
     """Whether `when` is false for everyone at the start, by fields that stay as they are."""
     action = move.action
-    if not action.when or action.goes_by_need or battle.throwing_lp:
+    if (
+        not action.when
+        or action.goes_by_need
+        or battle.throwing_lp
+        or tables.system.names_a_link(action.when)
+    ):
         return False
     side = 1 - fighter.side if action.is_against_foes else fighter.side
     own = battle.fresh(tables, fighter.side).states[(battle.party, battle.foes)[fighter.side].index(fighter)]

@@ -93,6 +93,10 @@ def kept(system: System, hook: str, name: str, value: Any) -> Any:
         raise OddsmithError(
             say("this hook is only asked, and may change nothing, but it changes '{name}'", name=name)
         )
+    if hook == "prepare" and system.fields[name].is_a_link:
+        raise OddsmithError(
+            say("no fighter can be held before the fight; set '{name}' in start_fight", name=name)
+        )
     return system.fields[name].kept(value)
 
 
@@ -135,10 +139,9 @@ class Referee:
         attributes = vars(fighter)
         return {name: attributes[name] for name in self.system.fields}
 
-    def lower(self, fighter: Fighter, amounts: Mapping[str, int]) -> None:
-        """Take these from its fields, as a cost is taken, or a round off a condition."""
-        for name, amount in amounts.items():
-            vars(fighter)[name] = self.system.fields[name].kept(vars(fighter)[name] - amount)
+    def assign(self, fighter: Fighter, values: Mapping[str, Any]) -> None:
+        """Change fields by the rules of every fight, as when a cost is paid."""
+        vars(fighter).update({name: self.system.fields[name].kept(value) for name, value in values.items()})
 
     def throw(self, roll: Roll) -> Any:
         return self.play.call(_itself, roll)
@@ -146,6 +149,12 @@ class Referee:
     def call(self, hook: str, *given: Any) -> Any:
         """The hook's result. It is `given` its own fighter, and then what the hook takes."""
         fighters = [operand for operand in given if isinstance(operand, Fighter)]
+        own = len(fighters)
+        for fighter in fighters if self.system.links else ():  # which grows, until it has all who are held
+            held = (vars(fighter)[link.name] for link in self.system.links)
+            fighters += [
+                other for other in held if isinstance(other, Fighter) and id(other) not in map(id, fighters)
+            ]
         before = [vars(fighter).copy() for fighter in fighters]
         returned = self.play.call(self.system.hooks[hook], *given, **self._keywords[hook])
         try:
@@ -155,7 +164,7 @@ class Referee:
                 self._check_twins(fighters, before)
             return result_of(self.system.roles[hook], returned)
         except OddsmithError as error:
-            call = f"{shown(hook)}({', '.join(str(old['name']) for old in before)})"
+            call = f"{shown(hook)}({', '.join(str(old['name']) for old in before[:own])})"
             raise RuleError(blamed_on(self.system, hook, str(error), call)) from None
 
     def _check_twins(self, fighters: Sequence[Fighter], before: Sequence[Mapping[str, Any]]) -> None:

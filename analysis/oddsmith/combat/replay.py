@@ -140,7 +140,11 @@ class _Told(PlainFights):
         return self._watched(hook, actor, other, partial(super().do, hook, actor, other, *more))
 
     def _watched(self, hook: str, actor: Character, other: Character | None, call: Callable[[], Any]) -> Any:
-        involved = [character for character in self.party + self.foes if character in (actor, other)]
+        involved = [
+            character
+            for character in self.party + self.foes
+            if character in (actor, other) or self.referee.system.links
+        ]
         before = [(self.referee.fields_of(character.fighter), character.is_out) for character in involved]
         returned = call()
         event = self._note(hook, actor.member, other.member if other else None, returned)

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsmith.combat.battle import FOES, PARTY, Battle, Condition
+from oddsmith.combat.tables.cast import SCENE
+from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.library import Tables
 from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
-_ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn", "acts")
+_ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn")
 _FEW_LP, _GUESSES = 16, 256
 
 
@@ -146,10 +148,21 @@ def _one_entry(tables: Tables, name: str, states: Array) -> int:
     return int(entries[0])
 
 
+def _always_acts(tables: Tables, states: Array) -> bool:
+    """Whether `acts` says yes in all these states, with no dice, no change and no look at the scene."""
+    hook, scene = tables.hook("acts"), tables.scenes.number(np.array([[1, 1, 0, 1, 0, NONE]]))
+    entries, outcomes = hook.entries(states, scene.repeat(len(states))), hook.outcomes
+    is_sure = (outcomes.lengths.array[entries] == 1) & ~outcomes.is_busy.array[entries]
+    sees_the_scene = any(hook.reads(len(hook.calls.operands) - 1, place) for place in range(len(SCENE)))
+    return not sees_the_scene and bool((is_sure & (outcomes.answers.array[entries] != 0)).all())
+
+
 def _strikes(tables: Tables, states: Array, victims: Array) -> int:
     """How many a fighter makes in a turn. They must be the same, and do the same, in all of its `states`."""
     if not len(states):
         return 0
+    if tables.has("acts") and not _always_acts(tables, states):
+        raise Entangled
     hook = tables.hook("strike")
     first, *others = dict(zip(hook.classes[0].of(states).tolist(), states, strict=True)).values()
     for other in others:
@@ -173,6 +186,8 @@ class Apart:
 
     def __init__(self, tables: Tables, battle: Battle, party: Condition, most: int, deepest: int) -> None:
         starts = [party, battle.fresh(tables, FOES)]
+        if tables.has("acts") and not _always_acts(tables, _distinct(starts[FOES].states.ravel())):
+            raise Entangled  # which spares listing the sides
         self.sides = [_side(tables, battle, side, starts, most, deepest) for side in (PARTY, FOES)]
         self.strikes: list[int] = []
         self.initiative: list[int] = []
@@ -203,7 +218,7 @@ class Apart:
 
 def _has_strikes_alone(battle: Battle) -> bool:
     """Whether everyone's list is the hook `strike`, aimed by a policy that goes by the victims alone."""
-    if battle.throwing_lp or battle.counts_uses or battle.has_best_play:
+    if battle.throwing_lp or battle.counts_uses or battle.has_best_play or battle.has_links:
         return False
     is_plain = all(fighter.plan == "strike" for fighter in battle.fighters)
     is_aimed = any(policy.name == AIM for policy in battle.policies)

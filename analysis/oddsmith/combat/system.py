@@ -1,5 +1,6 @@
 """System: a subclass of Fighter, read and checked."""
 
+import dis
 import inspect
 import re
 import sys
@@ -12,7 +13,7 @@ from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
 from oddsmith.combat.actions import Action, Options, actions_from_hooks, declared_action, options_of, shown
-from oddsmith.combat.fields import MAX_FIELD, Field, field_from, taken_apart
+from oddsmith.combat.fields import MAX_FIELD, PLACE, Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
 from oddsmith.combat.plans import ACTIONS, ActionList, Plan, Step
 from oddsmith.combat.roles import HOOKS, Role
@@ -27,7 +28,8 @@ from oddsmith.text.language import phrase, say
 from oddsmith.text.spelling import nearest, unknown
 
 # The engine sets these, and no hook changes them.
-GIVEN = ("name", "count", "in_party")
+GIVEN = ("name", "count", "in_party", PLACE)
+_SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
 _OUR_GAMES = "oddsmith.games."
 _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
@@ -106,10 +108,13 @@ class System:
                 )
             self.fields.pop(name, None)
             self.settings[name] = Parameter(name, Reading(tuple(options)), options[0], tuple(options))
+        self.links = [field for field in self.fields.values() if field.is_a_link]
+        if self.links:
+            self.fields[PLACE] = field_from(PLACE, int, 0)
         self.columns = {
             name: each
             for name, each in self.fields.items()
-            if name not in ("full_lp", "in_party") and not name.startswith("_")
+            if name not in ("full_lp", "in_party") and not name.startswith("_") and not each.is_a_link
         }
         self._marked = self._marked_as_actions()
         self.hooks: dict[str, FunctionType] = {
@@ -120,6 +125,7 @@ class System:
         self.roles = {name: HOOKS[name] for name in self.hooks}
         self.actions = self._read_actions()
         self._reached: dict[frozenset[str], tuple[dict[str, Any], set[str]]] = {}
+        self._assigned: dict[frozenset[str], set[str]] = {}
         # Per hook, the readings and constants that it takes as a rule does.
         self.keywords: dict[str, dict[str, Parameter]] = {}
         self._check_hooks()
@@ -137,6 +143,7 @@ class System:
         for member in self._members.values():
             if isinstance(member, FunctionType):
                 names |= member.__globals__ | getattr(inspect.unwrap(member), "__globals__", {})
+        names |= {base.__name__: base for base in self.fighter.__mro__ if issubclass(base, Fighter)}
         try:
             return typing.get_type_hints(self.fighter, localns=names, include_extras=True)
         except NameError as error:
@@ -166,9 +173,9 @@ class System:
                 raise OddsmithError(
                     say("a field cannot be called '{name}', as that is a hook; rename it", name=name)
                 )
-            if name.startswith("_") and default is REQUIRED:
-                raise OddsmithError(say("the field '{name}' is no column, so it needs a default", name=name))
             self.fields[name] = field_from(name, hint, default)
+            if name.startswith("_") and self.fields[name].required:
+                raise OddsmithError(say("the field '{name}' is no column, so it needs a default", name=name))
         if self.fields["lp"].type is not int:
             raise OddsmithError(say("the field 'lp' must be an int"))
 
@@ -389,6 +396,28 @@ class System:
             names |= more
         members = {name: self._members[name] for name in sorted(names)}
         return members | {f"<{place}>": each for place, each in enumerate(methods)}, mentioned
+
+    def hooks_for(self, actions: Container[str]) -> list[str]:
+        """Those that may be called where the fighters have only these actions."""
+        unused = {
+            hook for name, action in self.actions.items() if name not in actions for hook in action.hooks
+        }
+        return [hook for hook in self.hooks if hook not in unused]
+
+    def assigned_by(self, hooks: Iterable[str]) -> set[str]:
+        """The fields that the code of these hooks, or of what they reach, assigns to."""
+        if (key := frozenset(hooks)) not in self._assigned:
+            members, mentioned = self.members_reached(key)
+            helpers = References([Fighter.rest], members).helpers
+            codes = [code for helper in helpers for code in source_code.codes_in(helper.__code__)]
+            steps = (step for code in codes for step in dis.get_instructions(code))
+            stored = {step.argval for step in steps if step.opname == "STORE_ATTR"}
+            self._assigned[key] = stored if _SETS_BY_NAME.isdisjoint(mentioned) else set(self.fields)
+        return self._assigned[key]
+
+    def names_a_link(self, hook: str) -> bool:
+        """Whether its code has a field in it that holds a fighter."""
+        return any(link.name in self.members_reached([hook])[1] for link in self.links)
 
     def mentions(self, name: str) -> bool:
         """Whether the code of any hook, or of a helper or rule that it reaches, has that name in it."""

@@ -103,7 +103,8 @@ def _value(cell: Any, field: Field) -> Any:
         return one_of(cell, kind.usual)
     if field.name == "lp" and re.match(r"(?i)[\d\s(]*[dw][\d{]", text_in(cell)):
         return Notation().convert(field.name, notation(cell))
-    value = {int: whole_number, float: number, str: name_in, Roll: notation}[field.type](cell)
+    readers: dict[type, Callable[[Any], Any]] = {int: whole_number, float: number, Roll: notation}
+    value = readers.get(field.type, name_in)(cell)
     if isinstance(kind, Number) and not kind.allows(value):
         raise OddsmithError(
             say(

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.combat.actions import shown
@@ -34,7 +35,7 @@ def _shown(value: Any) -> str:
     if isinstance(value, Mapping):
         return language.listed(f"{term(name)} {_shown(each)}" for name, each in value.items())
     if isinstance(value, tuple):
-        return " / ".join(map(_shown, value))
+        return " / ".join(map(_shown, value)) or "–"
     return language.field_value(value)
 
 
@@ -199,6 +200,8 @@ def _plain(value: Any) -> Any:
         return {name: _plain(each) for name, each in value.items()}
     if isinstance(value, tuple):
         return list(map(_plain, value))
+    if isinstance(value, Enum):
+        return value.name
     return value if isinstance(value, int | float | str | None) else str(value)
 
 

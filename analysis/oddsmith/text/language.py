@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import Enum
 from functools import cache, partial
 from pathlib import Path
 
@@ -139,6 +140,10 @@ def field_value(value: object) -> str:
     """What a fighter has in a column: a number, a word, dice, yes or no, or nothing."""
     if value is None:
         return "–"
+    if isinstance(value, tuple):
+        return " / ".join(map(field_value, value)) or "–"
+    if isinstance(value, Enum):
+        return value.name or str(value)
     return word(value if isinstance(value, int | float | str) else str(value))
 
 

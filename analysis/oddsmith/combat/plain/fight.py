@@ -96,7 +96,7 @@ class PlainFights:
         involved = [actor] if other is None else [actor, other]
         returned = self.referee.call(hook, *(character.fighter for character in involved), *more)
         changed = set(map(id, self.referee.changed))
-        for character in involved:
+        for character in self.party + self.foes if self.referee.system.links else involved:
             if id(character.fighter) in changed:
                 character.is_out = self._is_out(character.fighter)
         return returned
@@ -104,7 +104,8 @@ class PlainFights:
     def lower(self, actor: Character, amounts: Mapping[str, int]) -> None:
         """Take a cost from its fields, or a round off its conditions."""
         if amounts:
-            self.referee.lower(actor.fighter, amounts)
+            fields = vars(actor.fighter)
+            self.referee.assign(actor.fighter, {name: fields[name] - amounts[name] for name in amounts})
             actor.is_out = self._is_out(actor.fighter)
 
     def _sides_of(self, actor: Character) -> tuple[list[Character], list[Character]]:
@@ -268,7 +269,13 @@ class PlainFights:
             actor.dealt += max(before - max(target.fighter.lp, 0), 0)
 
     def _recover(self) -> None:
-        """Between two fights."""
+        """Between two fights. The foes of the last are gone, so no field holds one any more."""
+        for character in self.party:
+            fields = vars(character.fighter)
+            links = (link.name for link in self.referee.system.links if fields[link.name] is not None)
+            if gone := [name for name in links if not fields[name].in_party]:
+                self.referee.assign(character.fighter, dict.fromkeys(gone))
+                character.is_out = self._is_out(character.fighter)
         for medic in self.party:
             if not medic.is_out and self._has("need_care"):
                 tending = Move(TENDING)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from oddsmith.combat.fighter import Scene
+from oddsmith.combat.fields import MAX_FIELD, PLACE
+from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.codes import Codes
 from oddsmith.engine.calls.references import References
@@ -40,6 +41,10 @@ class Cast:
         return [self.code_in_a_field(values[name]) for name in self.system.fields]
 
     def code_in_a_field(self, value: Any) -> int:
+        if type(value) is int and abs(value) <= MAX_FIELD:  # most are
+            return value
+        if isinstance(value, Fighter):
+            return int(vars(value)[PLACE])
         return int(value) if type(value) is bool else self.codes.of(value)
 
     def decoded(self, row: Array) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class Codes:
     def of(self, value: Any) -> int:
         if value is None:
             return NONE
-        if type(value) is not bool and isinstance(value, numbers.Integral):
+        if type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool | Enum)):
             if abs(int(value)) > MAX_FIELD:
                 raise OddsmithError(
                     say("a number grows without bound, past the limit of {limit}", limit=count(MAX_FIELD))

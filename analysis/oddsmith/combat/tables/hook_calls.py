@@ -5,19 +5,20 @@ is given instances that note which fields are used, so that its table can go by 
 """
 
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from oddsmith.combat.fields import MAX_FIELD
+from oddsmith.combat.fields import MAX_FIELD, Field
 from oddsmith.combat.referee import kept, result_of
 from oddsmith.combat.roles import Returns
 from oddsmith.combat.system import GIVEN
 from oddsmith.combat.tables.cast import FIGHTER, POWER, THE_SCENE, Cast
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.found import Found, joined
+from oddsmith.combat.tables.links import join, part
 from oddsmith.combat.tables.refusals import BadChange, NoDice, explained
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Form, Rows, parts_of, value_of
@@ -37,6 +38,9 @@ from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
+# These are asked of a state, where the rest of the fight is not at hand.
+_BY_STATE_ALONE = ("prepare", "out", "roll_initiative", "measures")
+
 
 def _called(
     hook: Callable[..., Any], operands: tuple[Any, ...], keywords: dict[str, Any], has_result: bool
@@ -49,15 +53,39 @@ def _called(
     return returned, operands
 
 
+def _called_with_links(
+    hook: Callable[..., Any],
+    operands: tuple[Any, ...],
+    keywords: dict[str, Any],
+    has_result: bool,
+    links: Sequence[Field],
+    own: int,
+    held: int,
+) -> Any:
+    """The first `own` operands are the hook's fighters, and the next `held` are in those fighters' fields."""
+    is_on_self = own == 2 and operands[0] is operands[1]
+    fighters = join(operands[is_on_self : own + held], own - is_on_self, links)
+    returned = _called(hook, operands[:own] + operands[own + held :], keywords, has_result)
+    part(fighters, links)
+    return returned[:1] + (operands,) + returned[2:]  # noqa: RUF005
+
+
 class HookCalls:
-    """With `on_self`, the ally is the fighter itself."""
+    """With `on_self`, the ally is the fighter itself.
+
+    The operands are the hook's `own` fighters, then one for each of their `links`, and then any other.
+    """
 
     def __init__(self, cast: Cast, name: str, on_self: bool = False) -> None:
         self.cast, self.name, self.function = cast, name, cast.system.hooks[name]
         self.role = cast.system.roles[name]
         self._has_result = self.role.returns not in (Returns.NOTHING, Returns.MEASURES)
         others = [kind if kind in (THE_SCENE, POWER) else FIGHTER for kind in self.role.takes]
-        self.operands = [FIGHTER, *others[on_self:]]
+        self.own, self._on_self = 1 + others[on_self:].count(FIGHTER), on_self
+        self._names_a_link = cast.system.names_a_link(name)
+        self.links = cast.system.links if self._names_a_link and name not in _BY_STATE_ALONE else []
+        fighters = [FIGHTER] * self.own * (1 + len(self.links))
+        self.operands = [*fighters, *(kind for kind in others if kind != FIGHTER)]
         self.starts = np.cumsum([0, *(len(cast.names[kind]) for kind in self.operands)]).tolist()
         self._columns = [(kind, name) for kind in self.operands for name in cast.names[kind]]
         shapes = [
@@ -77,8 +105,12 @@ class HookCalls:
     def _kernel(self) -> Kernel:
         cast = self.cast
         keywords = {name: cast.settings[name] for name in cast.system.keywords[self.name]}
-        fixed = {"hook": self.function, "keywords": keywords, "has_result": self._has_result}
-        job = Job(_called, cast.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
+        fixed: dict[str, Any] = {"hook": self.function, "keywords": keywords, "has_result": self._has_result}
+        function: Callable[..., Any] = _called
+        if self._names_a_link:
+            function, held = _called_with_links, self.own * len(self.links)
+            fixed |= {"links": tuple(cast.system.links), "own": self.own + self._on_self, "held": held}
+        job = Job(function, cast.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
         references = None if cast.system.is_built_in else cast.references
         return Kernel(job, references, None, is_repeated=True, may_change_outside=False)
 
@@ -135,9 +167,14 @@ class HookCalls:
 
     def _atom(self, code: int, declared: type | None) -> int:
         value = self.cast.codes.value(code, declared)
-        if isinstance(value, tuple):  # it stays one leaf
+        return self._atoms.code(self._as_one_leaf(value))
+
+    def _as_one_leaf(self, value: Any) -> Any:
+        """A tuple is not to be taken apart."""
+        if isinstance(value, tuple):
+            value = self.cast.codes.value(self.cast.codes.of(value))
             self._atoms.outside[id(value)] = value
-        return self._atoms.code(value)
+        return value
 
     # From values to codes.
 
@@ -157,7 +194,7 @@ class HookCalls:
             raise _never_returns()
         form, numbers = parts_of((result, operands), self._atoms)
         if form.shape[2] != self._shape:
-            for kind, operand in zip(self.operands, operands, strict=False):
+            for kind, operand in zip(self.operands, operands[self._on_self :], strict=True):
                 if kind != POWER:
                     self._make_regular(kind, operand)
             form, numbers = parts_of((result, operands), self._atoms)
@@ -169,13 +206,14 @@ class HookCalls:
     def _make_regular(self, kind: str, operand: Any) -> None:
         for name, value in attributes_of(operand).items():
             is_atom = type(value) is not Roll and not isinstance(value, tuple) and is_immutable(value)
+            is_atom |= isinstance(value, tuple) and id(value) in self._atoms.outside
             if name != READ and not (is_atom and name in self.cast.names[kind]):
                 value = (
                     unowned(value)
                     if type(value) is Roll and name in self.cast.names[kind]
                     else self._kept(kind, name, value)
                 )
-                object.__setattr__(operand, name, value)
+                object.__setattr__(operand, name, self._as_one_leaf(value))
 
     def _kept(self, kind: str, name: str, value: Any) -> Any:
         try:
@@ -183,6 +221,10 @@ class HookCalls:
                 raise OddsmithError(
                     say("the scene cannot be changed, so keep '{name}' in a field of the fighter", name=name)
                 )
+            field = self.cast.system.fields.get(name)
+            if field and field.is_a_link and type(value) is int:  # a place; the fighter itself was checked
+                kept(self.cast.system, self.name, name, None)
+                return value
             return unowned(kept(self.cast.system, self.name, name, value))
         except OddsmithError as error:
             refusal = BadChange(str(error))
@@ -266,7 +308,7 @@ class HookCalls:
         places = [
             place for place, (kind, name) in enumerate(self._columns) if (kind, name) == (FIGHTER, "name")
         ]
-        names = [str(self.cast.codes.value(int(case[place]))) for place in places]
+        names = [str(self.cast.codes.value(int(case[place]))) for place in places[: self.own]]
         for frame, _ in traceback.walk_tb(error.__traceback__):
             if frame.f_code is _called.__code__:
                 return [str(fighter.name) for fighter in frame.f_locals["operands"][: len(names)]]

@@ -60,7 +60,7 @@ class Hook:
         self._read: set[int] = set()
         self._filled: list[tuple[Array, Array]] = []  # to put in again under new classes
         self._cases = 0
-        self._foresight: Foresight | None = Foresight(calls, states, changes)
+        self._foresight = None if calls.links else Foresight(calls, states, changes)
         self._outcomes_listed = 0
         self._unlisted: dict[bytes, Unlisted] = {}
         self._by_states = PairIndex()
@@ -83,11 +83,13 @@ class Hook:
             _Classes(states, [place - start for place in sorted(self._read) if start <= place < end])
             for states, start, end in zip(self._states, starts, starts[1:], strict=False)
         ]
-        self._index, self._rest = PairIndex(), Rows(2)
+        self._index, self._rest = PairIndex(), Rows(max(len(self.classes) - 1, 2))
 
     def _key(self, classes: Sequence[Array]) -> tuple[Array, Array | int]:
         first, second, width = classes[0], classes[1] if len(classes) > 1 else 0, len(self.classes[-1])
-        if len(classes) > 2:  # the last is a power, and has few values
+        if len(classes) > 3:
+            second, width = self._rest.number(np.stack(classes[1:], axis=1)), len(self._rest)
+        elif len(classes) > 2:  # the last has few values
             pairs, which = np.unique(classes[1] << 32 | classes[2], return_inverse=True)
             second = self._rest.number(np.stack(np.divmod(pairs, 1 << 32), axis=1)).take(which)
             width = len(self._rest)
@@ -102,7 +104,10 @@ class Hook:
         return np.hstack([rows.rows[each[places]] for rows, each in zip(self._states, states, strict=True)])
 
     def entries(self, *states: Array) -> Array:
-        """For one state of each operand in each place."""
+        """For one state of each operand in each place. Where no one is held, the links' may be left out."""
+        if len(states) < len(self._states):
+            own = states[: self.calls.own]
+            states = (*own, *(fighter for fighter in own for _ in self.calls.links), *states[len(own) :])
         sizes = len(self._states[0]), len(self._states[-1]) if len(states) > 1 else 1
         if len(states) > 2 or len(states[0]) < _MANY or 4 * sizes[0] * sizes[1] > MOST_CELLS:
             return self._entries(*states)

@@ -15,6 +15,7 @@ from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows, at
+from oddsmith.combat.tables.links import join
 from oddsmith.combat.targeting import score_key
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance import randomness
@@ -60,7 +61,9 @@ class Tables:
     def goes_by_round(self) -> bool:
         """Whether any hook has read `scene.round` so far, or any list of actions the round."""
         readers = (hook for hook in self._hooks.values() if THE_SCENE in hook.calls.operands)
-        return self.was_asked_the_round or any(hook.reads(1, 0) for hook in readers)
+        return self.was_asked_the_round or any(
+            hook.reads(len(hook.calls.operands) - 1, 0) for hook in readers
+        )
 
     @property
     def is_audited(self) -> bool:
@@ -158,6 +161,11 @@ class Tables:
             self._counted_down.add(self.changes.number(-is_running.astype(np.int64)))
         return at(self._counted_down.array, states)
 
+    def letting_go(self, states: Array, first: int) -> Array:
+        """The change to each after which it holds no fighter from that place on."""
+        rows, is_link = self.states.rows[states], [field.is_a_link for field in self.system.fields.values()]
+        return self.changes.number(np.where(np.array(is_link) & (rows >= first), NONE - rows, 0))
+
     def standing_namesakes(self, state: int) -> Array:
         """The states so far that a fighter in this one may be in while it stands."""
         names = self.states.rows[:, self.cast.place_of["name"]]
@@ -165,6 +173,8 @@ class Tables:
 
     def sure_answers(self, name: str, states: Array) -> Array:
         """What a hook returns, or NaN where it throws dice or changes something."""
+        if self.hook(name).calls.links:
+            return np.full(len(states), np.nan)
         entries, outcomes = self.hook(name).entries(states), self.hook(name).outcomes
         is_sure = (outcomes.lengths.array[entries] == 1) & ~outcomes.is_busy.array[entries]
         return np.where(is_sure, outcomes.answers.array[entries], np.nan)
@@ -177,6 +187,8 @@ class Tables:
             entries, own = hook.entries(new, new), self.hook(name, on_self=True).answers(new)
             return np.asarray((own > 0) | ~hook.outcomes.blind.array[entries] | (hook.answers(new, new) > 0))
 
+        if self.hook(name).calls.links:
+            return np.ones(len(states), bool)
         self._helpers[name].fit(len(self.states), 1)
         return np.asarray(self._helpers[name].lookup(states, 0, find) != 0)
 
@@ -205,6 +217,8 @@ class Tables:
             self.hook("measures").entries(np.array(new))
         for state in new:
             fighter = self._referee.fighter(self.cast.decoded(self.states.rows[state]))
+            if self.system.links:
+                join([fighter], 1, self.system.links)
             self._measures[state] = self._referee.call("measures", fighter)
         returned, found = [self._measures[state] for state in states.tolist()], {}
         for name in in_order(set(map(tuple, returned))):

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Self
 
-from oddsmith import Column, Fighter, Number, Roll, rule
+from oddsmith import Column, Fighter, Number, OddsmithError, Roll, Scene, action, rule
 from oddsmith.games.entaria.constants import GameDice
 from oddsmith.games.entaria.contests import opposed, two_opposed
 from oddsmith.games.entaria.terms import DefenderRolls, JokerRerolls
+from oddsmith.text.language import say
 
 EW = Annotated[int, Number(range(1, 13), low=-100, high=100)]
 _ASSUMED = (
@@ -13,6 +14,10 @@ _ASSUMED = (
     "Armour is taken off the damage, and an aimed hit ignores it.",
     "A Joker repeats a lost defence.",
 )
+_OF_THE_ACTIONS = {
+    "stun": "Whoever is stunned is out for the rest of the fight.",
+    "grapple": "Both in a grapple lose their turns, and are hit without a roll.",
+}
 
 
 @rule
@@ -33,7 +38,7 @@ def aimed_again(
     )
 
 
-class Adventurer(Fighter, name="entaria", assumes=_ASSUMED):
+class Adventurer(Fighter, name="entaria", assumes=[*_ASSUMED, _OF_THE_ACTIONS], actions="strike"):
     """An opposed roll of ranged or melee against dodge, with aimed attacks, armour and Jokers."""
 
     melee: Annotated[EW, Column("NK", instead=["ranged"])]
@@ -44,6 +49,14 @@ class Adventurer(Fighter, name="entaria", assumes=_ASSUMED):
     initiative: Annotated[int, Number(range(7), low=-100, high=100)] = 0
     aimed: Annotated[bool, Column("gezielter Angriff", "zielt")] = False
     jokers: Annotated[int, Number(range(4), low=0, high=20)] = 0
+    strength: EW | None = None
+    constitution: EW | None = None
+    battle_suit: bool = False
+
+    _stunned: bool = False
+    _holds: bool = False
+    _held: bool = False
+    _grappling: Self | None = None  # the other one, while it holds or is held
 
     dice: GameDice
     joker_rerolls: JokerRerolls
@@ -51,21 +64,81 @@ class Adventurer(Fighter, name="entaria", assumes=_ASSUMED):
     def roll_initiative(self) -> Any:
         return self.dice.throw() + self.initiative
 
+    def out(self) -> bool:
+        return self.lp <= 0 or self._stunned
+
+    def acts(self, scene: Scene) -> bool:
+        """In a grapple, no weapon can be used. The victim repeats its roll of strength in each round."""
+        other = self._grappling
+        if other is None or not self._is_defenceless():
+            return True
+        if other.out():
+            self._let_go()
+            return True
+        if self._held and not opposed(other.strength, self.strength).only("success").throw():
+            self._let_go()
+            other._let_go()
+        return False
+
     def strike(self, foe: Self) -> None:
-        attack = self._attack_on(foe)
+        self._wound(foe, self.aimed)
+
+    @action(on="foe")
+    def aimed_attack(self, foe: Self) -> None:
+        self._wound(foe, aimed=True)
+
+    @action(on="foe", when=lambda self, foe: self.melee is not None and not foe.battle_suit)
+    def stun(self, foe: Self) -> None:
+        """A hit does no damage, but strength against constitution knocks the victim out."""
+        contest = opposed(self._needed("strength"), foe._needed("constitution")).only("success")
+        if self._hits(foe, self.melee) and contest.throw():
+            foe._stunned = True
+
+    @action(on="foe", when=lambda self, foe: self.melee is not None and not foe._is_defenceless())
+    def grapple(self, foe: Self) -> None:
+        """A hit does no damage, but strength against strength holds the victim."""
+        contest = opposed(self._needed("strength"), foe._needed("strength")).only("success")
+        if self._hits(foe, self.melee) and contest.throw():
+            self._holds, self._grappling = True, foe
+            foe._held, foe._grappling = True, self
+
+    def rest(self) -> None:
+        self._stunned = False
+        self._let_go()
+
+    def _is_defenceless(self) -> bool:
+        return self._holds or self._held
+
+    def _let_go(self) -> None:
+        self._holds = self._held = False
+
+    def _needed(self, column: str) -> Any:
+        if (value := getattr(self, column)) is None:
+            raise OddsmithError(
+                say("to stun or grapple, both rosters need the column '{column}'", column=column)
+            )
+        return value
+
+    def _wound(self, foe: Self, aimed: bool) -> None:
+        """It attacks with the better of its two EWs."""
+        if self._hits(foe, max(ew for ew in (self.melee, self.ranged) if ew is not None), aimed):
+            damage = self.damage.throw() - (0 if aimed else foe.armour)
+            foe.lp = max(0, foe.lp - max(0, damage))
+
+    def _hits(self, foe: Self, ew: int, aimed: bool = False) -> Any:
+        if foe._is_defenceless():
+            return True
+        attack = self._attack_on(foe, ew, aimed)
         hit = attack.throw()
         while hit and foe.jokers > 0:
             foe.jokers -= 1
             hit = attack.throw()
-        if hit:
-            damage = self.damage.throw() - (0 if self.aimed else foe.armour)
-            foe.lp = max(0, foe.lp - max(0, damage))
+        return hit
 
-    def _attack_on(self, foe: Self) -> Roll:
-        """Whether it hits, with the better of its two EWs. Throwing this anew is what a Joker repeats."""
-        attack = max(each for each in (self.melee, self.ranged) if each is not None)
+    def _attack_on(self, foe: Self, ew: int, aimed: bool) -> Roll:
+        """Whether it hits. Throwing this anew is what a Joker repeats."""
         if foe.jokers == 0 or self.joker_rerolls == "both":
-            return (two_opposed if self.aimed else opposed)(attack, foe.dodge).only("success")
-        if self.aimed:
-            return aimed_again(attack, foe.dodge, self.dice.throw(), self.dice.throw())
-        return opposed(attack, foe.dodge, attacker_die=self.dice.throw()).only("success")
+            return (two_opposed if aimed else opposed)(ew, foe.dodge).only("success")
+        if aimed:
+            return aimed_again(ew, foe.dodge, self.dice.throw(), self.dice.throw())
+        return opposed(ew, foe.dodge, attacker_die=self.dice.throw()).only("success")

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from oddsmith import Column, Fighter, Number, Reading, Scene, constant
-from oddsmith.games.storypath.actions import ambush, attack, pool
+from oddsmith import Column, Fighter, Number, Reading, Scene, action, constant
+from oddsmith.games.storypath.actions import ambush, attack, block, pool, stand_up
 
 Pool = Annotated[int, Number(range(1, 13), low=0, high=100)]
 Small = Annotated[int, Number(range(4), low=0, high=100)]
@@ -28,9 +28,14 @@ HardArmour = Annotated[int, Number(range(3), low=0, high=2)]
 HERO_LP = 4
 MOOK_LP = 1
 BRUISED, INJURED, MAIMED = 1, 2, 4
+_ASSUMED = {
+    "block": "A block takes the turn, and its Complication holds for the foe's next attack.",
+    "go_prone": "Going prone takes the turn.",
+    "stand_up": "An enemy is near if it or the one who stands up fights at close range.",
+}
 
 
-class Scion(Fighter, name="storypath", ties="party"):
+class Scion(Fighter, name="storypath", ties="party", assumes=_ASSUMED, actions="strike"):
     """Pools against Defense, with Health boxes, armour and ambushes. A row with a name alone is a mook."""
 
     pool: Annotated[Pool, Column("dice", "Würfel", "Würfelpool", "attack", "Angriff", "Angriffspool")] = 5
@@ -46,8 +51,11 @@ class Scion(Fighter, name="storypath", ties="party"):
     range: Literal["close", "far"] = "close"
     prone: bool = False
     hero: Annotated[bool, Column("Held", "Heldin")] | None = None
+    athletics: Pool | None = None
 
     _rolled_defense: int = 0
+    _blocked: int = 0  # the Complication on its next attack
+    _starts_prone: bool = False
     _first_initiative: int | None = None
     _surprised: bool = False
 
@@ -66,6 +74,7 @@ class Scion(Fighter, name="storypath", ties="party"):
         self.lp = self.full_lp = self.lp + self.hard_armour
         if self.defense is None and self.resilience is None:
             self.defense = 1
+        self._starts_prone = self.prone
 
     def open_fight(self, scene: Scene) -> Any:
         """The Complication on the initiative of those who are ambushed."""
@@ -99,8 +108,35 @@ class Scion(Fighter, name="storypath", ties="party"):
             dice = max(0, dice - self._penalty())
         elif self.penalties == "difficulty":
             defense += self._penalty()
-        blow = attack(dice, defense, foe.prone, self.range, foe.armour, self.enhancement, **self._tier())
+        # Like armour, a Complication takes its successes before any can injure.
+        armour, self._blocked = foe.armour + self._blocked, 0
+        blow = attack(dice, defense, foe.prone, self.range, armour, self.enhancement, **self._tier())
         foe.lp = max(0, foe.lp - blow.only("injuries").throw())
+
+    @action(on="foe", when=lambda self, foe: not foe._blocked)
+    def block(self, foe: Self) -> None:
+        foe._blocked = block(0, self._athletics(), **self._tier()).only("complication").throw()
+
+    @action(on="self", when=lambda self: not self.prone)
+    def go_prone(self) -> None:
+        self.prone = True
+
+    @action(on="foe", when=lambda self: self.prone)
+    def stand_up(self, foe: Self) -> None:
+        """With no enemy near it is reflexive, and leaves the turn for an attack."""
+        if "close" not in (self.range, foe.range):
+            self.prone = False
+            self.strike(foe)
+            return
+        attempt = stand_up(self._athletics(), **self._tier()).throw()
+        self.prone = not attempt["stands"]
+        self.lp -= attempt["injured"]
+
+    def rest(self) -> None:
+        self.prone, self._blocked = self._starts_prone, 0
+
+    def _athletics(self) -> int:
+        return self.pool if self.athletics is None else self.athletics
 
     def _defend(self) -> int:
         """Resilience is rolled at the first attack of a round, and holds for the others."""
