@@ -82,12 +82,12 @@ def test_a_replay_names_the_action_and_why_it_was_open():
     events = replay(*SIDES, rules=Delver, order="party", seed=3).events
     assert events[0]["action"] == "bless"
     assert events[0]["text"] == (
-        "Priest uses bless (no target for mend; has the stamina; open on Priest, Knight). "
+        "Priest uses bless (no target for mend; can pay for it; open on Priest, Knight). "
         "Priest: stamina 1 → 0."
     )
     assert [event["other"] for event in events[1:3]] == ["Priest", "Knight"]
     assert events[3]["text"] == "Priest: blessed 2 → 1."
-    assert events[4]["text"].startswith("Knight uses bash on Rat (has the stamina; open on Rat, Troll): d6 →")
+    assert events[4]["text"].startswith("Knight uses bash on Rat (can pay for it; open on Rat, Troll): d6 →")
 
 
 # The list.

@@ -108,7 +108,7 @@ def test_a_field_holds_a_member_of_an_enum(base):
     assert by_all_means(calm, wild, Monk, order="party") == pytest.approx(1 / 4)
     found = sweep(encounter(calm, wild, rules=Monk), order="party", foes_stance=["calm", "wild"])
     assert found.query("measure == 'win'")["value"].tolist() == pytest.approx([3 / 4, 1 / 4])
-    assert "stance CALM → WILD" in str(replay(calm, wild, rules=Monk, seed=1))
+    assert "stance CALM → WILD" in str(replay(calm, wild, rules=Monk, order="party", seed=1))
     with pytest.raises(OddsmithError, match="CALM, WILD"):
         fight(calm, roster(("B", 2, {"stance": "wlid"})), rules=Monk)
 

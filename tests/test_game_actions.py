@@ -1,4 +1,4 @@
-"""The rulebooks' options as actions, each held to the rule that the book gives for it; and examples/d20.py."""
+"""The rulebooks' options as actions, each held to its rule in the book; and examples/d20.py."""
 
 import pandas as pd
 import pytest
@@ -95,7 +95,9 @@ def test_standing_up_far_from_the_enemy_is_free():
 
 def test_the_d20_example_heals_blesses_breathes_again_and_shakes_off_poison():
     sides = [EXAMPLES / "rosters" / f"d20-{name}.csv" for name in ("heroes", "dragon")]
-    fights = [replay(*sides, rules=str(EXAMPLES / "d20.py"), seed=seed).events for seed in range(4)]
+    fights = [
+        replay(*sides, rules=str(EXAMPLES / "d20.py"), seed=seed, Snake_lp=60).events for seed in range(4)
+    ]
     events = [event for told in fights for event in told]
     assert {event["action"] for event in events} == {None, "heal", "bless", "breathe", "fireball", "attack"}
     changes = {(change["field"], change["after"]) for event in events for change in event["changes"]}

@@ -119,12 +119,12 @@ class _Told(PlainFights):
         if is_one_step and len(steps) == 2:  # the payment and the deed
             steps[1].changes[:0], steps[1].fell[:0] = steps[0].changes, steps[0].fell
             del self.events[first], steps[0]
-        elif action.does not in HOOKS and not is_one_step and not action.cost:
+        elif action.does not in HOOKS and (action.power or action.reaches_all) and not action.cost:
             steps.insert(0, Event(self.number + 1, self.round, TAKE, actor.member, None, [], None))
             self.events.insert(first, steps[0])
         for step in steps:
             step.action = move
-        told_first = next((step for step in steps if step.hook != "strikes"), None)
+        told_first = next((step for step in steps if step.hook != action.times), None)
         if self._choice and told_first:
             self._choice.move, self._choice.targets = move, [target.member for target in targets]
             told_first.choice = self._choice

@@ -104,7 +104,7 @@ def _value(cell: Any, field: Field) -> Any:
     if field.name == "lp" and re.match(r"(?i)[\d\s(]*[dw][\d{]", text_in(cell)):
         return Notation().convert(field.name, notation(cell))
     readers: dict[type, Callable[[Any], Any]] = {int: whole_number, float: number, Roll: notation}
-    value = readers.get(field.type, name_in)(cell)
+    value = readers[field.type](cell) if field.type in readers else name_in(cell)
     if isinstance(kind, Number) and not kind.allows(value):
         raise OddsmithError(
             say(

@@ -81,8 +81,6 @@ def _throw(throw: Throw) -> str:
 
 def _why_closed(move: Move, lacking: Proviso | None) -> str:
     action = term(move.action.name)
-    if lacking in move.costs and lacking:
-        return say("too little {field} for {action}", field=term(lacking.subject.lstrip("_")), action=action)
     if lacking:
         return say("{action} only if {condition}", action=action, condition=lacking)
     if move.action.power == "unleash":
@@ -94,9 +92,11 @@ def _why(choice: Choice | None) -> str:
     """Why the actions before it on the list were closed, and why this one was open."""
     if choice is None:
         return ""
-    reasons = [_why_closed(move, lacking) for move, lacking in choice.closed]
+    too_dear = dict.fromkeys(term(move.action.name) for move, lack in choice.closed if lack in move.costs)
+    reasons = [say("cannot pay for {actions}", actions=language.listed(too_dear))] if too_dear else []
+    reasons += [_why_closed(move, lacking) for move, lacking in choice.closed if lacking not in move.costs]
     if move := choice.move:
-        reasons += [say("has the {field}", field=term(name.lstrip("_"))) for name in move.action.cost]
+        reasons += [say("can pay for it")] if move.action.cost else []
         reasons += map(str, move.provisos)
         if move.action.when:
             names = some_of((target.name for target in choice.targets), _MOST_TARGETS_NAMED)
