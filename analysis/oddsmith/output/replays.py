@@ -92,9 +92,13 @@ def _why(choice: Choice | None) -> str:
     """Why the actions before it on the list were closed, and why this one was open."""
     if choice is None:
         return ""
-    too_dear = dict.fromkeys(term(move.action.name) for move, lack in choice.closed if lack in move.costs)
+    # That those written as hooks were passed over, turn after turn, is nothing to tell.
+    closed = [
+        pair for pair in choice.closed if pair[0].action.does not in HOOKS or pair[1] or not choice.move
+    ]
+    too_dear = dict.fromkeys(term(move.action.name) for move, lack in closed if lack in move.costs)
     reasons = [say("cannot pay for {actions}", actions=language.listed(too_dear))] if too_dear else []
-    reasons += [_why_closed(move, lacking) for move, lacking in choice.closed if lacking not in move.costs]
+    reasons += [_why_closed(move, lacking) for move, lacking in closed if lacking not in move.costs]
     if move := choice.move:
         reasons += [say("can pay for it")] if move.action.cost else []
         reasons += map(str, move.provisos)
