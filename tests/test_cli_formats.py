@@ -49,8 +49,8 @@ def test_every_table_comes_in_every_format(cli, line, monkeypatch):
         assert ran.status == 0 and 0 < max(map(len, ran.out.splitlines())) <= 80
     made = answers[-1].content
     saved = pd.read_csv(io.BytesIO(b"".join(made("csv"))))
-    assert openpyxl.load_workbook(io.BytesIO(made("xlsx"))).worksheets[0].max_row == len(saved) + 1
-    assert json.loads(b"".join(made("json"))) and made("markdown")
+    assert openpyxl.load_workbook(io.BytesIO(made("xlsx")))["oddsmith"].max_row == len(saved) + 1
+    assert json.loads(b"".join(made("json"))) and made("markdown") and made("docx")
 
 
 def test_a_files_ending_sets_its_format(cli, tmp_path):

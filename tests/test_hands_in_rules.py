@@ -98,7 +98,7 @@ def test_words_stay_text_in_a_notebook_a_plot_and_a_workbook(tmp_path):
     assert [each.get_text() for each in ax.get_yticklabels()] == ["$x$, <b>", "$x$, =1", "<b>, =1"]
     assert [each.get_width() for each in ax.patches] == pytest.approx([1 / 3] * 3)
     export(result["value"].to_frame(), tmp_path / "hands.xlsx")
-    assert "<b>" in pd.read_excel(tmp_path / "hands.xlsx")["outcome"][0]
+    assert "<b>" in pd.read_excel(tmp_path / "hands.xlsx", "oddsmith")["outcome"][0]
 
 
 def test_a_plot_of_symbols_has_a_line_for_each():

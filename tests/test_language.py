@@ -61,7 +61,7 @@ def recipe_texts(table):
         if key == "text" and isinstance(value, list):
             for each in value:
                 yield from recipe_texts(each if isinstance(each, dict) else {"text": each})
-        elif key in ("title", "subtitle", "text", "label", "across"):
+        elif key in ("title", "subtitle", "text", "label", "across", "assumed"):
             yield from paragraphs_of(value)
         elif key in ("section", "row", "column", "point"):
             for each in value:

@@ -79,7 +79,7 @@ def test_a_report_has_findings_and_readings_and_a_copied_recipe_gives_the_same_b
     assert (tmp_path / "mine.pdf").read_bytes() == (tmp_path / "entaria.pdf").read_bytes()
     head, first, *rest = (tmp_path / "mine.toml").read_text(encoding="utf-8").split("[[section]]")
     fewer = "[[section]]".join([head, first, *(each for each in rest if "sheet = true" not in each)])
-    fewer = fewer.replace('"entaria"', '"entaria.check"')  # judging every rule takes long
+    fewer = fewer.replace('rule = "entaria"', 'rule = "entaria.check"')  # judging every rule takes long
     (tmp_path / "mine.toml").write_text(fewer, encoding="utf-8")
     assert cli("report mine.toml").status == 0
     behind = " ".join(text_of(tmp_path / "mine.pdf")[1:])

@@ -167,7 +167,7 @@ def test_the_command_shows_exports_and_plots(cli, tmp_path):
     assert (found["aim"], found["value"]) == ("score", pytest.approx(6.0546875))
     assert all(each["options"][each["best"]] == max(each["options"].values()) for each in found["choices"])
     assert cli("strategy -o plan.xlsx", f"{FILE}:evening").status == 0
-    assert len(pd.read_excel(tmp_path / "plan.xlsx")) == len(found["choices"])
+    assert len(pd.read_excel(tmp_path / "plan.xlsx", "oddsmith")) == len(found["choices"])
     assert cli("strategy storypath.go_prone shooters=0..2 brawlers=0..1 -o plan.png").status == 0
     assert (tmp_path / "plan.png").read_bytes().startswith(b"\x89PNG")
     assert "Einsetzen, wenn Gewicht ≥ 2; sonst behalten" in cli("strategy entaria.evening --lang de").out

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.errors import OddsmithError
 from oddsmith.output.exports.csv_text import csv_pieces
-from oddsmith.output.exports.export import json_pieces
-from oddsmith.output.exports.workbooks import as_xlsx
+from oddsmith.output.exports.export import json_pieces, word_document_of, workbook_of
+from oddsmith.output.exports.workbooks import ROWS_SHEET
 from oddsmith.text import language
 from oddsmith.text.listings import Listing, Shown, document_of, listings_of, notes_for
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TEXTS = ("text", "csv", "json", "markdown")
-TABLES = (*TEXTS, "xlsx")
+TABLES = (*TEXTS, "xlsx", "docx")
 TABLES_OR_PAGE = (*TABLES, "pdf")
 PICTURES = ("png", "svg", "pdf")
 _LONGEST_TITLE = 70
@@ -40,7 +40,7 @@ class Answer:
     met: bool = True  # of balance targets
     own_page: Callable[[str | None, str], bytes] | None = None  # in place of its tables, as `page` is called
 
-    def content(self, form: str) -> Content:
+    def content(self, form: str, paper: str | None = None) -> Content:
         if form in PICTURES:
             from oddsmith.output.plots.figures import rendered
 
@@ -53,7 +53,9 @@ class Answer:
         if form == "csv":
             return csv_pieces(self.pieces() if self.pieces else [self.frame()], language.current() == "de")
         if form == "xlsx":
-            return as_xlsx({"oddsmith": self.frame(), **self.more_sheets()}, self.notes())
+            return workbook_of({ROWS_SHEET: self.frame(), **self.more_sheets()}, self.notes(), self.listings)
+        if form == "docx":
+            return word_document_of(self.listings, paper)
         return "\n\n".join(each.text() if form == "text" else each.markdown() for each in self.listings())
 
     def page(self, paper: str | None, edition: str = "") -> bytes:

@@ -1,5 +1,6 @@
 """The commands builds and encounters."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from oddsmith.balance.encounters.table import read_survey, surveyed
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.files import is_roster
 from oddsmith.text.language import say
+from oddsmith.text.listings import Listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +52,9 @@ def builds(run: Run) -> Answer:
         fits = frame is not None and len(frame.columns) <= _LARGEST_SHEET
         return {say("Duels"): frame.reset_index(allow_duplicates=True)} if frame is not None and fits else {}
 
-    return answer_of(summary, partial(summary.to_frame, flat=True), figure=figure, more_sheets=matrix)
+    answer = answer_of(summary, partial(summary.to_frame, flat=True), figure=figure, more_sheets=matrix)
+    headed = replace(answer, listings=lambda: [Listing(say("Builds"), [], []), *answer.listings()])
+    return replace(answer, own_page=headed.page)
 
 
 def encounters(run: Run) -> Answer:

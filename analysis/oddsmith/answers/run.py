@@ -178,4 +178,4 @@ class Run:
         if not isinstance(found, Answer):
             return found
         is_a_page = self.format == "pdf" and self._is_a_page
-        return found.page(self.request.paper) if is_a_page else found.content(self.format)
+        return found.page(self.request.paper) if is_a_page else found.content(self.format, self.request.paper)

@@ -62,6 +62,11 @@ class Account:
             *caution_notes(self.usage.cautions),
         ]
 
+    def caveats(self, seed: int) -> list[str]:
+        """Those of the notes that a report's footer does not have."""
+        bare = replace(self, usage=Usage(cautions=self.usage.cautions))
+        return bare.notes(seed)[0 if self.trials else 1 :]
+
     def record(self, seed: int) -> dict[str, Any]:
         """The same for JSON."""
         return {

@@ -102,6 +102,31 @@ class FightOdds(Calculation):
     targets: dict[Side, Annotated[list[Text], Field(max_length=MAX_ROWS)]] = Field(default_factory=dict)
 
 
+class Sweep(Strict):
+    """A roster's column, and the values to try for it."""
+
+    column: Text
+    values: Text = ""
+
+
+class Offer(Sweep):
+    price: Text = ""
+
+
+class BuildsOdds(Calculation):
+    """The `party` are the builds or their templates, unless the `view` is a table of encounters."""
+
+    ask: Literal["builds"]
+    system: Named
+    view: Literal["duels", "against", "encounters"]
+    party: Rows
+    foes: Rows
+    points: Text = ""
+    offers: list[Offer] = Field(default_factory=list, max_length=100)
+    sweep: Sweep | None = None
+    win: Text = ""
+
+
 class Contents(Strict):
     """The rules and combat systems of a file, or of all built-in games."""
 
@@ -154,10 +179,10 @@ class Table(Strict):
 
 class SaveTables(Strict):
     ask: Literal["save_tables"]
-    format: Literal["csv", "xlsx"]
+    format: Literal["csv", "xlsx", "docx"]
     tables: list[Table]
 
 
-Odds = DiceOdds | RuleOdds | EditionOdds | FightOdds
+Odds = DiceOdds | RuleOdds | EditionOdds | FightOdds | BuildsOdds
 Question = Odds | Contents | Form | OpenRoster | SaveRoster | OpenEdition | SaveEdition | SaveTables
 QUESTION: TypeAdapter[Question] = TypeAdapter(Annotated[Question, Field(discriminator="ask")])

@@ -18,9 +18,9 @@ from oddsmith.inputs.names import find_rule
 from oddsmith.inputs.systems import DEFAULT_SYSTEM
 from oddsmith.text import language
 from oddsmith.text.language import say
-from oddsmith.web import checks, editions, forms, grids
+from oddsmith.web import checks, comparisons, editions, forms, grids
 from oddsmith.web.checks import Mark
-from oddsmith.web.questions import ALL, DiceOdds, EditionOdds, FightOdds, Odds, RuleOdds
+from oddsmith.web.questions import ALL, BuildsOdds, DiceOdds, EditionOdds, FightOdds, Odds, RuleOdds
 from oddsmith.web.sources import Sources
 
 EDITION_FILE = "edition.toml"
@@ -178,6 +178,22 @@ def _fight(question: FightOdds, sources: Sources) -> Translated:
     return Translated(request, files=files)
 
 
+def _builds(question: BuildsOdds, sources: Sources) -> Translated:
+    name, system = sources.system_name(question.system), sources.system(question.system)
+    marks, are_in_the_way = comparisons.marks_in(question, system)
+    if are_in_the_way:
+        return Translated(None, marks)
+    rosters = {"party": question.party} | ({} if question.view == "duels" else {"foes": question.foes})
+    files = {
+        ROSTER_FILES[side]: grids.as_csv(rows, system, unused_as=forms.label_of)
+        for side, rows in rosters.items()
+    }
+    rules = None if name == DEFAULT_SYSTEM and not question.edition else name
+    return Translated(
+        comparisons.request_for(question, list(files), _words(question.settings), rules), marks, files
+    )
+
+
 def translated(question: Odds, sources: Sources) -> Translated:
     match question:
         case DiceOdds():
@@ -188,6 +204,8 @@ def translated(question: Odds, sources: Sources) -> Translated:
             found = _edition(question, sources)
         case FightOdds():
             found = _fight(question, sources)
+        case BuildsOdds():
+            found = _builds(question, sources)
     marks = [*checks.effort_marks(question), *checks.condition_marks(question.given)]
     if question.edition:
         try:

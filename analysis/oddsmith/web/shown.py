@@ -34,6 +34,7 @@ _TRIALS_OF_AN_ESTIMATE = 2_000
 _WIDEST_INTERVAL_OF_AN_ESTIMATE = 0.05
 # What the page can act on, of a command's JSON.
 _ACTED_ON: dict[str, tuple[str, ...]] = {
+    "builds": ("prices", "at_these_prices"),
     "review": ("findings",),
     "solve": ("solution", "reached"),
     "advice": ("targets",),

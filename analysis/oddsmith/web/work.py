@@ -63,7 +63,9 @@ def _parts(question: questions.Question, sources: Sources) -> Iterator[Data]:
         case questions.SaveEdition(edition=edition):
             yield {"file": shown.encoded(editions.as_toml(edition, sources))}
         case questions.SaveTables(format=ending, tables=tables):
-            write = spreadsheets.as_csv if ending == "csv" else spreadsheets.as_xlsx
+            write = {"csv": spreadsheets.as_csv, "xlsx": spreadsheets.as_xlsx, "docx": spreadsheets.as_docx}[
+                ending
+            ]
             yield {"file": shown.encoded(write(tables))}
         case _:
             yield from shown.odds(question, sources)

@@ -26,7 +26,7 @@ from oddsmith.balance.matchups import (
 from oddsmith.balance.wording import plain
 from oddsmith.combat.battle import FOES
 from oddsmith.combat.encounters import Encounter
-from oddsmith.combat.rosters import Roster
+from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.system import System
 from oddsmith.combat.thrift import for_one_of_many
 from oddsmith.engine.rules.definition import Definition
@@ -47,34 +47,39 @@ BUILD_TRIALS = 4000
 
 @dataclass(frozen=True)
 class Played:
-    """All that was found, with one of the `settings` and one of the `standings` for each combination."""
+    """All that was found, with one of the `settings` and one of the `standings` for each combination.
+
+    The settings that have one value are `fixed`.
+    """
 
     question: "Question"
     settings: Sequence[Mapping[str, Any]]
+    fixed: Mapping[str, Any]
     standings: Sequence[Standings]
     pricing: Pricing | None
     measure: str
     is_chance: bool
     account: Account
     seed: int
+    work: float
 
 
 @dataclass(frozen=True)
 class Question:
     """`rule` is the rule that scores the builds; or an encounter, whose party are their templates.
 
-    `against` names the foes that each build meets, if the builds do not duel.
+    If each build `meets_foes`, the builds do not duel.
     """
 
     rule: Definition
     shop: Shop
     settings: Mapping[str, Any]
-    against: str | None = None
+    meets_foes: bool = False
     measure: str | None = None
 
     @property
     def is_duel(self) -> bool:
-        return isinstance(self.rule, Encounter) and self.against is None
+        return isinstance(self.rule, Encounter) and not self.meets_foes
 
     def builds_in(self, shop: Shop) -> list[Build]:
         """A build goes by its row's name and what it has bought, as in "Hero 1/5/3"."""
@@ -148,8 +153,12 @@ class Question:
         for contest in contests:
             account.add(contest.account)
         settings = [{name: contest.settings[name] for name in swept} for contest in contests]
+        work = sum(contest.work for contest in contests)
+        fixed = {name: value for name, value in contests[0].settings.items() if name not in swept}
         measure, is_chance = contests[0].measure, all(contest.is_chance for contest in contests)
-        return Played(self, settings, standings, pricing, measure, is_chance, account, effort.seed)
+        return Played(
+            self, settings, fixed, standings, pricing, measure, is_chance, account, effort.seed, work
+        )
 
 
 def _shop(offers: Sequence[Offer], points: Any, kind_of: Callable[[str], tuple[str, Any]]) -> Shop:
@@ -235,7 +244,7 @@ def read_question(
         rule, given = (find_rule(source, folder), {}) if isinstance(source, str) else as_rule(source)
         rule = applied_to_its_own(edition or rules, rule)
         return _of_a_rule(
-            Question(rule, Shop((), None), given | dict(settings), None, measure), offers, points
+            Question(rule, Shop((), None), given | dict(settings), False, measure), offers, points
         )
     if measure not in (None, "win"):
         raise OddsmithError(say("builds that fight are ranked by “win”; --measure is for a rule"))
@@ -243,9 +252,10 @@ def read_question(
     with located("buy"):
         shop = _shop(offers, points, partial(_column_kind, system))
     supplied = [*(offer.column for offer in shop.offers), *columns_set(system, settings, "party")]
-    templates, foes = read_templates(source, system, supplied, "builds"), Roster("", ())
+    templates = read_templates(source, system, supplied, "builds")
+    foes = Roster("", (Entry("opponent"),))  # in duels, each build takes this place in turn
     if against is not None:
         foes = read_templates(against, system, columns_set(system, settings, "foes"), "foes")
     rule = encounter_between(system, templates, foes, edition or of_the_rules)
     _check_sides(rule, settings, shop, against is None)
-    return Question(rule, shop, settings, None if against is None else Path(foes.place).name)
+    return Question(rule, shop, settings, against is not None)

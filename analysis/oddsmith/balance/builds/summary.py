@@ -1,6 +1,7 @@
 """The answer on builds, as tables, as a DataFrame and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -134,9 +135,11 @@ class BuildSummary(Shown):
             "circle": self.circle,
             "search": "best responses" if any(found.is_a_search for found in played.standings) else None,
             "prices": self.prices,
+            "at_these_prices": None,
         }
         if pricing := played.pricing:
             document["at_these_prices"] = {
+                "changed": pricing.best is not pricing.today,
                 "buy": [offer.typed() for offer in pricing.best.shop.offers],
                 "builds": pricing.best.builds,
                 "worth_playing": pricing.best.worth_playing,
@@ -161,15 +164,15 @@ class BuildSummary(Shown):
     # Tables.
 
     def _notes(self) -> list[str]:
-        return wording.notes_on(self.played)
+        return [*wording.notes_on(self.played), *self.played.account.notes(self.played.seed)]
 
     @property
     def what(self) -> str:
         """What the figures are."""
         if self.played.question.is_duel:
             return say("chance against the field")
-        if foes := self.played.question.against:
-            return say("chance against {foes}", foes=foes)
+        if self.played.question.meets_foes:
+            return say("chance against the foes")
         return language.term(self.played.measure)
 
     def _figure(self, figures: Sequence[float], sign: bool = True) -> str:
@@ -229,16 +232,33 @@ class BuildSummary(Shown):
         )
         return Listing(title, ["/".join(map(language.term, settings[0])), *header], rows, notes)
 
-    def _listings(self) -> list[Listing]:
+    @property
+    def caption(self) -> str:
+        """That of its picture."""
+        if self.matrix and len(self._cells) == 1:
+            return say("The row's chance against the column, in %")
+        return say("Builds by {what}", what=self.what)
+
+    def lead(self) -> list[str]:
         played, (found, *others) = self.played, self.played.standings
         if others:
-            lead, tables = wording.across_settings(played), [self._over_settings()]
-        else:
-            lead = [wording.verdict(found, played), wording.worth_and_traps(found, played)]
-            tables = [self._ranking(found), *self._duels()]
-        prices = wording.on_prices(played.pricing, played.question.is_duel) if played.pricing else []
+            return wording.across_settings(played)
+        return [wording.verdict(found, played), wording.worth_and_traps(found, played)]
+
+    def tables(self) -> list[Listing]:
+        found, *others = self.played.standings
+        return [self._over_settings()] if others else [self._ranking(found), *self._duels()]
+
+    def on_prices(self) -> list[str]:
+        played = self.played
+        return wording.on_prices(played.pricing, played.question.is_duel) if played.pricing else []
+
+    def _listings(self) -> list[Listing]:
+        (verdict, *more), (*tables, last) = self.lead(), self.tables()
+        prices = [Listing("", [], [], paragraphs=text)] if (text := self.on_prices()) else []
         return [
-            Listing(say("Builds"), [], [], paragraphs=lead),
+            Listing(verdict, [], [], paragraphs=more),
+            *prices,
             *tables,
-            Listing("", [], [], self._notes(), paragraphs=prices),
+            replace(last, notes=[*last.notes, *self._notes()]),
         ]

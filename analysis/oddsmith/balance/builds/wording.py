@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.builds.matrix_game import ROUNDING
+from oddsmith.balance.builds.matrix_game import EVEN, ROUNDING
 from oddsmith.balance.builds.pricing import Pricing
 from oddsmith.balance.builds.question import Played
 from oddsmith.balance.builds.standings import MARGIN, Standings
@@ -25,9 +25,22 @@ def _in_full(found: Standings, place: int) -> str:
     return f"{build.name} ({bought})" if bought else build.name
 
 
+def _is_level(chance: float) -> bool:
+    return percent(chance) == percent(EVEN)
+
+
 def _of_duels(found: Standings) -> Iterator[str]:
     if (best := found.beats_all) is not None:
         rival, chance = found.closest_rival(best)
+        if _is_level(chance):
+            yield say(
+                "{build} loses to no other build. It wins {win} against the field, and is level "
+                "with {rival}.",
+                build=_in_full(found, best),
+                win=percent(found.win.values[best, 0]),
+                rival=found.builds[rival].name,
+            )
+            return
         yield say(
             "{build} beats every other build. It wins {win} against the field, and at worst {chance}, "
             "against {rival}.",
@@ -45,7 +58,7 @@ def _of_duels(found: Standings) -> Iterator[str]:
             rival=found.builds[found.closest_rival(leader)[0]].name,
         )
         return
-    if (found.scores.low <= 0.5 + ROUNDING).all():
+    if (found.scores.low <= EVEN + ROUNDING).all():
         yield say("No build is clearly better than any other.")
         return
     if not found.is_unbeaten:
@@ -64,8 +77,8 @@ def _of_duels(found: Standings) -> Iterator[str]:
 def _of_scores(found: Standings, played: Played) -> Iterator[str]:
     best, worst = (language.figure(found.win.values[end, 0], played.is_chance) for end in (0, -1))
     words = {"build": _in_full(found, 0), "best": best, "last": found.builds[-1].name, "worst": worst}
-    if foes := played.question.against:
-        yield say("{build} does best against {foes}, and wins {best}.", foes=foes, **words)
+    if played.question.meets_foes:
+        yield say("{build} does best against the foes, and wins {best}.", **words)
     else:
         measure = language.term(played.measure)
         yield say("{build} does best, with “{measure}” at {best}.", measure=measure, **words)
@@ -84,7 +97,7 @@ def worth_and_traps(found: Standings, played: Played) -> str:
     if found.opponents:
         text = say(
             "Worth playing, with at least {chance} against the best choice: {number} of {builds}.",
-            chance=percent(0.5 - MARGIN, 0),
+            chance=percent(EVEN - MARGIN, 0),
             **numbers,
         )
     else:
@@ -130,6 +143,12 @@ def across_settings(played: Played) -> list[str]:
     return [" ".join(sentences), widest_gap]
 
 
+def leaders(played: Played) -> str:
+    """Who beats all, or that none does."""
+    found, *others = played.standings
+    return across_settings(played)[0] if others else verdict(found, played)
+
+
 def _where(cells: Sequence[Mapping[str, Any]]) -> str:
     if len(cells[0]) > 1:
         return some_of((f"({language.settings(cell)})" for cell in cells), _MOST_NAMED)
@@ -171,12 +190,12 @@ def on_prices(pricing: Pricing, is_duel: bool) -> list[str]:
         ),
     ]
     if is_duel and best.beats_all:
-        found = best.standings[0]
+        chance = percent(max(found.closest_rival(found.beats_all or 0)[1] for found in best.standings))
         sentences.append(
             say(
-                "{build} then beats all, but wins only {chance} against its closest rival.",
+                "The best is then {build}, with {chance} against its closest rival.",
                 build=best.beats_all,
-                chance=percent(found.closest_rival(found.beats_all or 0)[1]),
+                chance=chance,
             )
         )
     elif is_duel and all(found.beats_all is None and found.may_beat_all is None for found in best.standings):
@@ -190,6 +209,8 @@ def notes_on(played: Played) -> list[str]:
     if offers := question.shop.offers:
         columns = "/".join(language.term(offer.column) for offer in offers)
         notes.append(say("A build's name gives its {columns}.", columns=columns))
+    if played.fixed:
+        notes.append(say("With {settings}.", settings=language.settings(played.fixed)))
     if question.is_duel:
         notes.append(say("Each duel is fought from both sides, and a draw counts half."))
     if searches := [found for found in played.standings if found.is_a_search]:
@@ -206,4 +227,4 @@ def notes_on(played: Played) -> list[str]:
         notes.append(say("The search stopped at its limit, so some build may still beat the mix."))
     if played.account.trials:
         notes.append(say("A build is said to beat another only where that stands clear of the noise."))
-    return [*notes, *played.account.notes(played.seed)]
+    return notes

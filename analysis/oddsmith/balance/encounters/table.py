@@ -29,7 +29,6 @@ from oddsmith.inputs.bestiaries import Skipped, labels_of, read_bestiary, read_t
 from oddsmith.inputs.editions import Edition
 from oddsmith.inputs.words import share_of
 from oddsmith.text import language
-from oddsmith.text.counts import joined
 from oddsmith.text.language import count, say
 from oddsmith.text.listings import Listing, Shown
 
@@ -188,7 +187,7 @@ class EncounterTable(Shown):
         lang: str | None = None,
     ) -> None:
         self.counts, self.settings, self.chances, self.skipped = counts, settings, chances, skipped
-        self._account, self._seed, self._lang = account, seed, lang
+        self.account, self._seed, self._lang = account, seed, lang
         self.swept = swept_in(settings)
 
     def column_for(self, setting: str) -> str:
@@ -211,7 +210,7 @@ class EncounterTable(Shown):
 
     def _document(self) -> dict[str, Any]:
         skipped = [{"foe": name, "error": error} for name, error in self.skipped]
-        return {"rows": self.to_frame(), "skipped": skipped, **self._account.record(self._seed)}
+        return {"rows": self.to_frame(), "skipped": skipped, **self.account.record(self._seed)}
 
     def errors(self) -> list[str]:
         """On the rows that were left out."""
@@ -221,6 +220,13 @@ class EncounterTable(Shown):
         return errors
 
     def _notes(self) -> list[str]:
+        return [*self._remarks(), *self.account.notes(self._seed)]
+
+    def _listings(self) -> list[Listing]:
+        listing = self.listing()
+        return [replace(listing, notes=[*listing.notes, *self.account.notes(self._seed)])]
+
+    def _remarks(self) -> list[str]:
         entries = [entry for by_settings in self.counts.values() for cell in by_settings for entry in cell]
         notes = []
         if fixed := {name: value for name, value in self.settings[0].items() if name not in self.swept}:
@@ -232,9 +238,10 @@ class EncounterTable(Shown):
         if any(entry.number == MAX_COUNT for entry in entries):
             notes.append(say("Counts are tried up to {limit}.", limit=MAX_COUNT))
         notes.append(say("It is assumed that more of the same foe never make a fight easier."))
-        return [*notes, *self.errors(), *self._account.notes(self._seed)]
+        return [*notes, *self.errors()]
 
-    def _listings(self) -> list[Listing]:
+    def listing(self) -> Listing:
+        """Without the notes on method and readings."""
         chances = list(map(_in_percent, self.chances))
         if not self.swept:
             header = [say("foe"), *chances]
@@ -244,14 +251,12 @@ class EncounterTable(Shown):
             columns = [
                 "/".join(language.word(cell[name], name) for name in self.swept) for cell in self.settings
             ]
-            header = [say("foe"), *columns]
+            header = [f"{say('foe')} \\ {'/'.join(map(language.term, self.swept))}", *columns]
             rows = [
                 [foe, *("/".join(map(_shown, cell)) for cell in cells)] for foe, cells in self.counts.items()
             ]
             key = say(
-                "The most foes against which the party wins at least {chances} of the time. "
-                "Columns: {settings}.",
+                "The most foes against which the party wins at least {chances} of the time.",
                 chances=" / ".join(chances),
-                settings=joined(map(language.term, self.swept)),
             )
-        return [Listing(say("How many foes the party can face"), header, rows, [key, *self._notes()])]
+        return Listing(say("How many foes the party can face"), header, rows, [key, *self._remarks()])

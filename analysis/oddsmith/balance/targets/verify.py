@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from oddsmith.balance.builds.question import Question
 from oddsmith.balance.differences import under
+from oddsmith.balance.targets.comparisons import BEATS_ALL, BuildsEntry, figures_of, is_about_builds, play
 from oddsmith.balance.targets.entries import Entry, Seeded, check_ahead
 from oddsmith.engine.results.provenance import GIVEN_CHANCE, GIVEN_THAT
 from oddsmith.engine.rules.definition import Definition
@@ -60,6 +62,10 @@ class _Target(Entry):
         return least, most
 
 
+class _Comparison(_Target, BuildsEntry):
+    """A target on builds. It must hold for each of them."""
+
+
 def _edge(bound: float | None, inwards: int, strict: bool) -> float:
     if bound is None:
         return -inwards * math.inf
@@ -75,12 +81,13 @@ class _File(Seeded):
 
 @dataclass(frozen=True)
 class Goal:
-    """A target with its place in the file, and the rule that it is about."""
+    """A target with its place in the file, and the rule that it is about. It may compare `builds`."""
 
     place: str
     target: _Target
     rule: Definition
     folder: Path
+    builds: Question | None = None
 
     @property
     def house_file(self) -> str:
@@ -187,15 +194,17 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
             chosen = load_edition(folder / file.edition)
     for number, table in enumerate(file.target, 1):
         place = entry_place(path, say("target"), number, table)
-        target = validated(_Target, table, place)
+        target = validated(_Comparison if is_about_builds(table) else _Target, table, place)
         with located(place):
             if target.limits == (-math.inf, math.inf):
                 raise OddsmithError(say("needs a bound: min, max, above or below"))
             if target.limits[0] > target.limits[1]:
                 raise OddsmithError(say("its bounds leave nothing between them"))
             rule = target.under(chosen, folder)
-            check_ahead(rule, target.parameters, [target.measure])
-        goals.append(Goal(place, target, rule, folder))
+            builds = target.question(folder, target.parameters) if isinstance(target, _Comparison) else None
+            if builds is None:
+                check_ahead(rule, target.parameters, [target.measure])
+        goals.append(Goal(place, target, rule, folder, builds))
     if chosen and not any(fits(chosen, goal.rule) for goal in goals):
         raise OddsmithError(
             say(
@@ -210,6 +219,8 @@ def load_targets(path: str | os.PathLike[str], edition: Any, *effort: Any, **by_
 def judged(goal: Goal, rule: Definition, effort: Effort) -> Verdict:
     with located(goal.place):
         target = goal.target
+        if goal.builds:
+            return _judged(target, figures_of(play(goal.builds, rule, effort), target.measure))
         found = evaluate(rule, target.parameters, effort.under(target.given), target.measure)
         found.require_a_case()
         return _judged(target, tidy(found))
@@ -250,6 +261,8 @@ def _judged(target: _Target, frame: "pd.DataFrame") -> Verdict:
         measured = say("“{measure}” is {value} at its worst, with {where}; wanted: {wanted}.", **words)
     else:
         measured = say("“{measure}” is {value}; wanted: {wanted}.", **words)
+    if measure == BEATS_ALL and "verdict" in frame.attrs:
+        measured = frame.attrs["verdict"]
     if target.given:
         measured = say(
             "Given {condition}: {summary}", condition=worded(frame.attrs["given"]), summary=measured

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.balance.matchups import column_named
 from oddsmith.balance.targets.verify import Goal
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Roll, roll
@@ -145,7 +146,16 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
 
 
 def _sets_itself(goal: Goal, parameter: Parameter) -> bool:
-    return any(goal.rule.parameter(name).name == parameter.name for name in goal.target.parameters)
+    names = list(goal.target.parameters)
+    if goal.builds and isinstance(goal.rule, Encounter):  # a plain column is set on both sides
+        columns = [column_named(goal.rule.system, name) for name in names]
+        names = [name for name, column in zip(names, columns, strict=True) if not column]
+        if parameter.name.rpartition(".")[2] in columns:
+            return True
+    bought = [offer.column for offer in goal.builds.shop.offers] if goal.builds else []
+    if parameter.name.rpartition(".")[2] in bought and not parameter.name.startswith("foes."):
+        return True
+    return any(goal.rule.parameter(name).name == parameter.name for name in names)
 
 
 def knobs_for(vary: Mapping[str, Any], goals: Sequence[Goal]) -> list[Knob]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.balance.surfaces import widened
+from oddsmith.balance.targets.comparisons import figures_of, play
 from oddsmith.balance.targets.verify import Goal, Verdict
 from oddsmith.balance.tuning.knobs import Knob, changed
 from oddsmith.engine import Number
@@ -61,12 +62,24 @@ def _shortfalls(
     return np.where(has_no_figure, _HOPELESS, off.reshape(shape).max(axis=0)), is_clear, work
 
 
+def _compared(rule: Definition, goal: Goal, effort: Effort) -> tuple[Array, float]:
+    """How far the worst of a target's builds is off, or 0; and the work."""
+    assert goal.builds
+    played, (least, most) = play(goal.builds, rule, effort), goal.target.limits
+    figures = figures_of(played, goal.target.measure)
+    is_met = ((figures["low"] >= least) & (figures["high"] <= most)).all()
+    off = max(least - figures["value"].min(), figures["value"].max() - most, _BARELY)
+    return np.array(0 if is_met else off), 1 + _PER_SLOW_CELL * played.work
+
+
 def _tried(
     rule: Definition, axes: dict[str, Any], goal: Goal, verdict: Verdict, effort: Effort
 ) -> tuple[Array, float]:
     """A simulation starts with few trials, and goes on only while the answer is unclear."""
     work, trials = 0.0, _FIRST_TRIALS
     with located(goal.place):
+        if goal.builds:
+            return _compared(rule, goal, effort)
         while verdict.trials and 2 * trials < verdict.trials:
             rough = replace(effort, method="simulate", trials=trials, precision=None)
             off, is_clear, spent = _shortfalls(rule, axes, goal, verdict, rough, _CLEAR)
@@ -127,7 +140,7 @@ class Tester:
     def _swept_at_once(self, goal: int, read: Sequence[int]) -> list[int]:
         """Those of the knobs that the goal's own function takes as plain numbers, all values in one sweep."""
         rule, found = self._goals[goal].rule, list[int]()
-        if self._today[goal].trials or not _is_quick(rule) or rule.aim:
+        if self._today[goal].trials or not _is_quick(rule) or rule.aim or self._goals[goal].builds:
             return []
         cells = Grid(rule, self._goals[goal].target.parameters).size
         for at, knob in enumerate(self._knobs[each] for each in read):

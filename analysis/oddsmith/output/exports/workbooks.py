@@ -1,9 +1,10 @@
-"""DataFrames as an xlsx workbook."""
+"""An xlsx workbook: the tables as they are shown, and after them DataFrames with every figure."""
 
 import datetime
+import errno
 import io
 import numbers
-import re
+import os
 import tempfile
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -14,9 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith import progress
 from oddsmith.errors import OddsmithError, quoted
-from oddsmith.output.exports.cells import flat, pieces_of
+from oddsmith.output.exports.cells import NOT_IN_XML, flat, pieces_of
+from oddsmith.output.exports.grids import Figure, Heading, Row, rows_as_shown
 from oddsmith.output.files import cause_of
 from oddsmith.text.language import count, say
+from oddsmith.text.listings import Listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,16 +27,22 @@ if TYPE_CHECKING:
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
 _ROWS_AT_ONCE = 1000
 _SHARE_OF_FILLING = 0.95  # of the time; the rest goes into packing the sheets
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+_WIDEST_COLUMN = 40  # characters, in a table as it is shown
+ROWS_SHEET = "oddsmith"
 
 
-def as_xlsx(sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str]) -> bytes:
+def as_xlsx(
+    sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str], shown: Sequence[Listing] = ()
+) -> bytes:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
 
     for frame in sheets.values():
         _check_size(*frame.shape)
     book: Any = Workbook(write_only=True)
     try:
+        if shown or not sheets:
+            _fill_as_shown(book.create_sheet(say("Table")), rows_as_shown(shown))
         cells, done = sum(frame.size for frame in sheets.values()) or 1, 0.0
         for title, frame in sheets.items():
             share = _SHARE_OF_FILLING * frame.size / cells
@@ -45,12 +54,15 @@ def as_xlsx(sheets: Mapping[str, "pd.DataFrame"], notes: Sequence[str]) -> bytes
                 about.append([_text(about, line)])
             about.close()
         book.save(buffer := io.BytesIO())
-    except OSError as error:
+    except (OSError, SerialisationError) as error:
+        # lxml, with which openpyxl writes, gives the system's error by its name, as in "IO_ENOSPC".
+        number = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+        fault = error if isinstance(error, OSError) else OSError(number, os.strerror(number))
         raise OddsmithError(
             say(
                 "the workbook's temporary files in {folder} cannot be written: {cause}",
                 folder=tempfile.tempdir or "TMPDIR",
-                cause=cause_of(error),
+                cause=cause_of(fault),
             )
         ) from None
     finally:
@@ -86,6 +98,41 @@ def _abandon(sheet: Any) -> None:
                 stream.close()
         with suppress(OSError):
             writer.cleanup()
+
+
+def _fill_as_shown(sheet: Any, rows: Sequence[Row]) -> None:
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    if max(map(len, rows), default=0) > _MOST_COLUMNS or len(rows) > _MOST_ROWS:
+        rows = [[too_large_to_show()]]
+    widths: dict[int, int] = {}
+    for row in rows:
+        for place, content in enumerate(row if len(row) > 1 else (), 1):  # a sentence runs on beside its cell
+            widths[place] = max(widths.get(place, 0), len(str(content)) + 2)
+    for place, width in widths.items():
+        sheet.column_dimensions[get_column_letter(place)].width = min(max(width, 8), _WIDEST_COLUMN)
+
+    def cell_for(content: str | Figure) -> Any:
+        if isinstance(content, Figure):
+            content.put_into(cell := WriteOnlyCell(sheet))
+            return cell
+        if not content:
+            return None
+        longest = _MOST_CHARACTERS // 2  # Excel counts in UTF-16, where an emoji is two
+        cell = _text(sheet, content if len(content) < longest else f"{content[: longest - 1]}…")
+        if isinstance(content, Heading):
+            cell.font = Font(bold=True)
+        return cell
+
+    for row in rows:
+        sheet.append(list(map(cell_for, row)))
+    sheet.close()
+
+
+def too_large_to_show() -> str:
+    return say("This is too large to be shown as a table. The next sheet has a row for each figure.")
 
 
 def _fill(sheet: Any, frame: "pd.DataFrame") -> None:
@@ -142,6 +189,6 @@ def _native(value: Any) -> Any:
 def _text(sheet: Any, text: str) -> Any:
     from openpyxl.cell import WriteOnlyCell
 
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", text))
+    cell = WriteOnlyCell(sheet, NOT_IN_XML.sub(" ", text))
     cell.data_type = "s"  # or openpyxl takes a leading "=" for a formula
     return cell

@@ -39,14 +39,14 @@ def _draw_matrix(ax: Axes, summary: BuildSummary, notes: list[str], title: str) 
     if ax.bbox.width / ax.figure.dpi / len(opponents) >= _INCHES_PER_FIGURE and len(names) <= _MOST_NAMED:
         for (row, column), chance in np.ndenumerate(chances):
             if names[row] != opponents[column]:
-                colour = palette().paper if abs(chance - 0.5) > 0.33 else palette().ink
+                colour = palette().paper if abs(chance - 0.5) > 0.3 else palette().ink
                 text, size = language.percent(float(chance), 0, sign=False), 8.5 if len(names) > 10 else 10
                 ax.add_artist(style.CellText(column, row, text, color=colour, size=size, in_layout=False))
     else:
         style.colour_bar(ax, image, percent=True)
     x = say("opponent") if len(opponents) <= _MOST_NAMED else say("opponent, by rank")
     y = "" if len(names) <= _MOST_NAMED else say("build, by rank")
-    style.finish(ax, title and say("The row's chance against the column, in %"), x, y, notes, grid=False)
+    style.finish(ax, title, x if title else summary.caption, y, notes, grid=False)
 
 
 def _draw_curves(ax: Axes, summary: BuildSummary, notes: list[str], title: str) -> None:
@@ -95,7 +95,7 @@ def _draw_bars(ax: Axes, summary: BuildSummary, notes: list[str], title: str) ->
 def _draw(ax: Axes, summary: BuildSummary, is_bare: bool) -> Axes:
     is_over_settings = len(summary.played.standings) > 1
     draw = _draw_curves if is_over_settings else _draw_matrix if summary.matrix else _draw_bars
-    title = capitalised(say("Builds by {what}", what=summary.what))
+    title = capitalised(summary.caption)
     draw(ax, summary, [] if is_bare else list(notes_for(summary)), "" if is_bare else title)
     return ax
 

@@ -1,6 +1,7 @@
 // The page around the screens: tabs, Undo, language and theme, and watching the server.
 
 import { addressOf, isChanged, startingState } from "./bookmarks.js";
+import { buildsScreen } from "./builds.js";
 import { diceScreen } from "./dice.js";
 import { el, failure, fill, iconButton, switcher } from "./dom.js";
 import { editionScreen } from "./edition.js";
@@ -12,7 +13,13 @@ import { canRedo, canUndo, load, redo, save, state, steps, undo } from "./state.
 import { hideToast } from "./toast.js";
 import { lang, speak, t } from "./words.js";
 
-const SCREENS = { dice: diceScreen, rules: rulesScreen, edition: editionScreen, fight: fightScreen };
+const SCREENS = {
+  dice: diceScreen,
+  rules: rulesScreen,
+  edition: editionScreen,
+  fight: fightScreen,
+  builds: buildsScreen,
+};
 const BETWEEN_LOOKS = 700; // milliseconds
 const [top, main] = ["top", "screen"].map((id) => document.getElementById(id));
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -41,7 +48,13 @@ function undoByKey(event) {
 
 function drawTop() {
   drawStepper();
-  const titles = { dice: t("Dice"), rules: t("Rules"), edition: t("Edition"), fight: t("Fight") };
+  const titles = {
+    dice: t("Dice"),
+    rules: t("Rules"),
+    edition: t("Edition"),
+    fight: t("Fight"),
+    builds: t("Builds"),
+  };
   const link = ([tab, title]) => {
     const renew = (event) => (event.target.href = addressOf(state, tab)); // for opening it in a new tab
     const onclick = (event) => {
@@ -125,6 +138,7 @@ async function offerOwnGame(source) {
     rules: rule && { source, name: rule.name, settings: null, suggested: null },
     fight: system && { source, name: system.name },
     edition: (rule || system) && { game: source },
+    builds: system && { source, name: system.name },
   };
   const taken = Object.keys(offers).filter((part) => offers[part] && !isChanged(state, part));
   for (const part of taken) Object.assign(state[part], offers[part]);

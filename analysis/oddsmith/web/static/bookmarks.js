@@ -31,10 +31,24 @@ const START = {
     goal: { who: "", column: "lp", values: "", percent: "70" }, // `who` is a side, or the key of a row
     withEdition: false,
   },
+  builds: {
+    source: "action_scenes",
+    name: "action_scenes",
+    party: null,
+    foes: null,
+    settings: {},
+    others: {},
+    view: "duels",
+    offers: [], // each has a column, its values and a price
+    points: "9",
+    sweep: { column: "", values: "1..5" },
+    win: "95 75 50",
+    withEdition: false,
+  },
   effort: { method: "auto", trials: "", seed: "1", paper: "a4" },
 };
 
-export const SCREEN_NAMES = ["dice", "rules", "edition", "fight"];
+export const SCREEN_NAMES = ["dice", "rules", "edition", "fight", "builds"];
 export const startingState = () => ({ tab: SCREEN_NAMES[0], ...structuredClone(START) });
 export const isChanged = (state, part) => JSON.stringify(state[part]) !== JSON.stringify(START[part]);
 

@@ -36,7 +36,7 @@ export class Downloads {
 
   // `kinds` are the pages and plots, as {kind: label}. Every answer has its tables.
   offer(kinds) {
-    const buttons = Object.entries({ ...kinds, csv: "CSV", xlsx: "Excel" }).map(([kind, label]) =>
+    const buttons = Object.entries({ ...kinds, csv: "CSV", xlsx: "Excel", docx: "Word" }).map(([kind, label]) =>
       button(label, () => this.#fetch(kind, label), { "data-kind": kind }),
     );
     fill(this.#buttons, el("span.help", {}, t("Download")), buttons);
@@ -52,7 +52,7 @@ export class Downloads {
     fill(this.#fault);
     const asked = await this.#inView();
     if (!asked) return;
-    const isTable = ["csv", "xlsx"].includes(kind);
+    const isTable = ["csv", "xlsx", "docx"].includes(kind);
     const isPage = !isTable && !["png", "svg"].includes(kind);
     const question = isTable
       ? { ask: "save_tables", format: kind, tables: tablesOf(asked.answer) }

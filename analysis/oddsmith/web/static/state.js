@@ -15,9 +15,9 @@ let wasAStep = false;
 let lastChange = { at: -Infinity, by: null };
 
 // Going to another screen or view is nothing to undo.
-function enteredIn({ tab, dice, rules, fight, ...rest }) {
+function enteredIn({ tab, dice, rules, fight, builds, ...rest }) {
   const views = { view: null, at: null, chance: null };
-  return JSON.stringify([rest, ...[dice, rules, fight].map((part) => ({ ...part, ...views }))]);
+  return JSON.stringify([rest, ...[dice, rules, fight, builds].map((part) => ({ ...part, ...views }))]);
 }
 
 function remember(isAStep) {

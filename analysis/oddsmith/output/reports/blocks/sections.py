@@ -9,8 +9,10 @@ from oddsmith.engine.rules.definition import Definition
 from oddsmith.fights import fought
 from oddsmith.inputs.characters import party_of_any_game, party_of_fighters
 from oddsmith.output.pivots import MEASURE, pivots
+from oddsmith.output.reports.blocks.comparisons import builds_blocks, encounters_block
 from oddsmith.output.reports.blocks.context import Context, held_note, swept_block
 from oddsmith.output.reports.blocks.encounter import fight_blocks
+from oddsmith.output.reports.blocks.listings import listing_block
 from oddsmith.output.reports.blocks.open_points import point_blocks
 from oddsmith.output.reports.blocks.panels import panel_of
 from oddsmith.output.reports.blocks.pictures import PLOT_HEIGHT, picture
@@ -18,7 +20,7 @@ from oddsmith.output.reports.blocks.strategies import strategy_blocks
 from oddsmith.output.reports.blocks.tables import table_block
 from oddsmith.output.reports.blocks.verdict import finding_blocks
 from oddsmith.output.reports.document import Block, Panel
-from oddsmith.output.reports.recipes import kinds
+from oddsmith.output.reports.recipes import book_kinds, kinds
 from oddsmith.sweeps import reading
 from oddsmith.sweeps.evaluation import Evaluation
 from oddsmith.sweeps.frames import tidy
@@ -134,6 +136,12 @@ def _contents(section: kinds.Section, rules: list[Definition], context: Context)
             return strategy_blocks(plan, section.style, context.page, section.width)
         case kinds.FightSection():
             return fight_blocks(fought(rules[0], section.parameters, context.effort)[1], context.page)
+        case book_kinds.BuildsSection():
+            return builds_blocks(section, rules[0], context)
+        case book_kinds.EncountersSection():
+            return [encounters_block(section, rules[0], context)]
+        case book_kinds.FileSection():
+            return [listing_block(section.listing(context.source.folder))]
     return [Block()]
 
 

@@ -11,11 +11,13 @@ from oddsmith.errors import OddsmithError, located
 from oddsmith.inputs.editions import Edition, edition
 from oddsmith.inputs.toml_files import entry_place, folder_of, read_toml, validated
 from oddsmith.output.reports.recipes.blanks import BLANK, LONGEST_FORMULA, InForce
+from oddsmith.output.reports.recipes.book_kinds import BuildsSection, EncountersSection, FileSection
 from oddsmith.output.reports.recipes.kinds import KINDS, Head, JudgingSection, Point, Section
 from oddsmith.text.language import say
 from oddsmith.text.spelling import unknown
 
 MAX_SECTIONS, MAX_FORMULAS = 500, 50
+_ALL_KINDS: dict[str, type[Section]] = KINDS | {"builds": BuildsSection, "encounters": EncountersSection}
 
 
 class Placed(NamedTuple):
@@ -114,11 +116,12 @@ def _check_size(head: Head) -> None:
 def _section(table: Any, place: str) -> Section:
     if not isinstance(table, dict) or "kind" not in table:
         raise OddsmithError(
-            say("{place}: needs the key 'kind', one of {kinds}", place=place, kinds=", ".join(KINDS))
+            say("{place}: needs the key 'kind', one of {kinds}", place=place, kinds=", ".join(_ALL_KINDS))
         )
-    if str(table["kind"]) not in KINDS:
-        raise unknown("kind", table["kind"], KINDS, place)
-    return validated(KINDS[table["kind"]], table, place)
+    if str(table["kind"]) not in _ALL_KINDS:
+        raise unknown("kind", table["kind"], _ALL_KINDS, place)
+    is_from_a_file = table["kind"] == "table" and "file" in table
+    return validated(FileSection if is_from_a_file else _ALL_KINDS[table["kind"]], table, place)
 
 
 def _blanks(value: Any) -> list[str]:
