@@ -5,12 +5,26 @@ import random
 import re
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
 
-from oddsmith import Done, OddsmithError, choose, d, deck, pool, process, roll, rule, strategy, sweep
+from oddsmith import (
+    Dice,
+    Done,
+    OddsmithError,
+    Roll,
+    choose,
+    d,
+    deck,
+    pool,
+    process,
+    roll,
+    rule,
+    strategy,
+    sweep,
+)
 from oddsmith.games import entaria
 from test_ways_of_running import plain, stepping_into_all
 
@@ -469,3 +483,11 @@ def test_a_vectorised_rule_that_mixes_throws_is_refused(function):
 )
 def test_a_vectorised_rule_that_mixes_cells_gets_each_cell_alone(function, means):
     assert list(sweep(rule(vectorized=True)(function), level=[1, 2])["value"]) == pytest.approx(means)
+
+
+def test_a_default_in_notation_is_dice_where_the_parameter_says_so():
+    @rule
+    def damage(first: Annotated[int, Dice()] = "d4", second: Annotated[Roll, Dice(thrown=False)] = "2d6"):
+        return first + second.throw()
+
+    assert mean(damage()) == pytest.approx(9.5)

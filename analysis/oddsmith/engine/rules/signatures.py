@@ -98,6 +98,8 @@ def parameters_of(
             default = kind.book
         if isinstance(kind, Dice) and isinstance(default, list):
             default = tuple(default)
+        if isinstance(kind, Dice) and isinstance(default, str):
+            default = kind.convert(name, default)
         positional = each.kind == each.POSITIONAL_OR_KEYWORD
         found[name] = Parameter(name, kind, default, tuple(usual.get(name, kind.usual)), positional)
     for parameter in list(found.values()):
