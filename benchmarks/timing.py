@@ -31,9 +31,9 @@ def _repeat(call, seconds, pipe):
     best, end = float("inf"), time.perf_counter() + seconds
     while best == float("inf") or time.perf_counter() < end:
         clear_caches()
-        start = time.perf_counter()
+        start = time.process_time()  # which other work on the machine changes least
         answer = call()
-        best = min(best, time.perf_counter() - start)
+        best = min(best, time.process_time() - start)
     pipe.send(Timing(best, answer))
 
 
@@ -52,7 +52,9 @@ def best_of(call, seconds, limit=600.0):
 
 def in_turns(calls, seconds):
     """The best timing of each call. They take turns, so that a busy spell of the machine hits them alike."""
-    turns = [[best_of(call, seconds / 4) for call in calls] for _ in range(6 if seconds else 1)]
+    turns = []
+    while not turns or (len(turns) < 6 and sum(t.seconds for turn in turns for t in turn) < 2 * seconds):
+        turns.append([best_of(call, seconds / 4) for call in calls])
     return [min(timings, key=lambda timing: timing.seconds) for timings in zip(*turns, strict=True)]
 
 
