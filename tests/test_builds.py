@@ -210,6 +210,30 @@ def test_a_search_by_best_responses_finds_the_mix_of_all_pairs(hundreds, monkeyp
     assert found.beats_all == hundreds.beats_all
 
 
+class Vampire(Champion):
+    """No race, since a blow heals the one who strikes it."""
+
+    lp: int = 6
+
+    def strike(self, foe):
+        if d(10).throw() + self.skill >= 5 + foe.guard // 2:
+            foe.lp = max(0, foe.lp - 2 - self.might // 2)
+            self.lp = min(self.full_lp, self.lp + (self.vigour > 2))
+
+
+def test_duels_that_are_no_races_get_a_glance_and_the_close_ones_are_fought_in_full(monkeypatch):
+    # Speed is free and does nothing, so the best build has an equal, which no simulation could show.
+    options = {"rules": Vampire, "points": 1, "buy": ["might,skill,guard=0..1", "speed=0,1@0"], "vigour": 3}
+    exact = builds(HERO, prices=False, **options).matrix
+    monkeypatch.setattr(standings, "ALL_FIGHTS", 5)
+    monkeypatch.setattr(standings, "_SAMPLE", 3)
+    found = builds(HERO, prices=False, seed=1, **options)
+    assert found.beats_all.startswith("Hero 0/1/0") and found["trials"].min() == 200
+    errors = (found.matrix - exact.loc[found.matrix.index, found.matrix.columns]).abs()
+    assert 0.005 < errors.max().max() < 0.1
+    assert errors.loc[["Hero 0/1/0/0", "Hero 0/1/0/1"], found.beats_all].max() < 1e-10
+
+
 SQUAD = rows(
     "name might skill speed blows", ("A", 0, 2, 0, 1), ("B", 3, 0, 1, 2), ("C", 1, 0, 3, 1), ("D", 0, 0, 3, 1)
 )
@@ -337,6 +361,12 @@ def test_workers_give_the_same_result():
     with ThreadPoolExecutor(2) as executor:
         shared = builds(HERO, seed=3, prices=False, executor=executor, **options)
     assert alone.matrix.equals(shared.matrix)
+
+
+def test_worker_processes_take_a_house_rule_file(cli):
+    roster, rules = EXAMPLES / "rosters/classes.csv", EXAMPLES / "classes.py"
+    line = f"builds {roster} --rules {rules} lp=3 --buy to_hit=0,9 --method simulate --trials 20 --seed 1"
+    assert cli(f"{line} --jobs 2 --format json").json == cli(f"{line} --format json").json
 
 
 def test_progress_only_goes_forward_and_a_watcher_can_stop_it():

@@ -10,7 +10,7 @@ where q is the chance that it has the initiative. Duellists who strike alike, or
 these curves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,9 @@ from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.sides import Entangled, apart
 from oddsmith.combat.tables.indexes import Rows
 from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.tactics import LISTED
 from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.rolls import Roll
 from oddsmith.errors import OddsmithError
 
 _MOST_EDGES, _MOST_STATES_OF_ONE, _DEEPEST, _MOST_ROUNDS = 6_000_000, 10_000, 2000, 20_000
@@ -193,11 +195,14 @@ def _in_parts(tables: Tables, battle: Battle, party: Array, foes: Array) -> Arra
     return np.hstack([_in_parts(tables, battle, party, half) for half in np.array_split(foes, 2)])
 
 
-def _starts(tables: Tables, members: Sequence[Member]) -> Array:
-    states = tables.number(np.array([tables.cast.coded(member.values) for member in members], np.int64))
-    if any(member.thrown_lp for member in members) or tables.is_out.take(states).any():
-        raise Entangled
-    return states
+def start_states(tables: Tables, members: Sequence[Member]) -> Array:
+    return tables.number(np.array([tables.cast.coded(member.values) for member in members], np.int64))
+
+
+def are_plain_duels(node: FightNode, rows: Iterable[Entry]) -> bool:
+    """Whether each row is one fighter, with one state to start in, who does what its list says."""
+    are_single = all(row.count == 1 and not isinstance(row.values.get("lp"), Roll) for row in rows)
+    return are_single and node.rule.is_trusted and set(node.tactics) == {LISTED}
 
 
 def race_wins(node: FightNode, party: Roster, foes: Roster) -> Array | None:
@@ -205,8 +210,8 @@ def race_wins(node: FightNode, party: Roster, foes: Roster) -> Array | None:
 
     It is None if the duels are no races, and each has to be fought for itself.
     """
-    rows: list[Entry] = [*party.entries, *foes.entries]
-    if not node.rule.is_trusted or any(row.count != 1 or "actions" in row.values for row in rows):
+    rows = [*party.entries, *foes.entries]
+    if not are_plain_duels(node, rows) or len({row.values.get("actions") for row in rows}) > 1:
         return None
     first_pair = node.with_rosters([replace(side, entries=side.entries[:1]) for side in (party, foes)])
     try:
@@ -214,8 +219,10 @@ def race_wins(node: FightNode, party: Roster, foes: Roster) -> Array | None:
         with node.tables() as tables:
             if not apart(tables, battle, battle.fresh(tables, PARTY), _MOST_STATES_OF_ONE, _DEEPEST):
                 return None
+            ours, theirs = (start_states(tables, side) for side in lined_up(tables, [party, foes]))
+            if tables.is_out[ours].any() or tables.is_out[theirs].any():
+                return None
             try:
-                ours, theirs = (_starts(tables, side) for side in lined_up(tables, [party, foes]))
                 return _in_parts(tables, battle, ours, theirs)
             except Entangled:
                 return None

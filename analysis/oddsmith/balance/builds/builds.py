@@ -91,7 +91,7 @@ def builds(
     low, high:     the ends of the 95% interval of that.
     share:         its share in the mix that no build beats.
     worth_playing: whether it is within 5 points of even against that mix.
-    dominated_by:  the builds that do at least as well against every opponent, the best first.
+    dominated_by:  the builds that do at least as well against every opponent: the best 100 of them.
 
     Its attributes are `summary`, `matrix`, `curves`, `beats_all`, `circle`, `prices` and `better_buy`.
 

@@ -4,6 +4,7 @@ A contest has one value of each setting. It remembers its fights, since other pr
 same builds again.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,9 +14,11 @@ import numpy as np
 
 from oddsmith import progress
 from oddsmith.balance.matchups import Account, Estimate, Stage, in_one_process, simulated, worked_out
+from oddsmith.combat.crowds import crowd_wins
 from oddsmith.combat.races import race_wins
 from oddsmith.combat.rosters import Entry, Roster
-from oddsmith.engine.chance.intervals import difference_margins
+from oddsmith.engine.chance import randomness
+from oddsmith.engine.chance.intervals import chance_ranges, difference_margins
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.running.simulation import Effort
@@ -27,7 +30,8 @@ from oddsmith.text.language import phrase, say
 
 ACTIVITY = phrase("Comparing builds")
 _FIGHTS_PER_TASK, _RACES_PER_TASK, _MOST_RACERS = 16, 400 * 400, 1000
-_BUILDS_PER_UNIT_OF_WORK = 100
+_BUILDS_PER_UNIT_OF_WORK, _GLANCES_PER_UNIT_OF_WORK = 100, 20
+GLANCE_TRIALS, _GLANCES_PER_TASK = 200, 500
 _Result = TypeVar("_Result")
 _Job = TypeVar("_Job")
 
@@ -39,6 +43,9 @@ class Build:
     name: str
     row: int = field(compare=False)
     bought: Mapping[str, Any] = field(compare=False)
+
+
+Pair = tuple[Build, Build]
 
 
 class Scores(NamedTuple):
@@ -119,6 +126,19 @@ def _race(stage: Stage, party: Roster, foes: Roster) -> tuple[Array | None, Acco
     return race_wins(node, party, foes), Account(node.usage())
 
 
+def _glance(stage: Stage, seed: int, duels: list[tuple[str, Entry, Entry]]) -> tuple[list[Estimate], Account]:
+    """A few trials of each duel, all at once. It has no result if that cannot be done."""
+    node, (names, *sides) = stage.node(), zip(*duels, strict=True)
+    party, foes = (Roster("", entries) for entries in sides)
+    shares = crowd_wins(node, party, foes, GLANCE_TRIALS, randomness.generator(seed, "\n".join(names), 0))
+    if shares is None:
+        return [], Account()
+    wins, cut_off = shares
+    figures = np.column_stack([wins, *chance_ranges(wins, wins + cut_off, GLANCE_TRIALS)]).tolist()
+    account = Account(replace(node.usage(), assumptions={}), {GLANCE_TRIALS}, cut_off.max(), cut_off.max())
+    return [Estimate(value, low, high, GLANCE_TRIALS) for value, low, high in figures], account
+
+
 class Fights(Contest):
     """Each build meets the stage's foes."""
 
@@ -170,6 +190,11 @@ class Duels(Fights):
     is_duel = True
     is_quick = False
 
+    def __init__(self, stage: Stage, settings: Mapping[str, Any], effort: Effort, workers: Workers) -> None:
+        super().__init__(stage, settings, effort, workers)
+        self._glimpsed: dict[Pair, Estimate] = {}
+        self._can_glance = effort.method != "exact"
+
     def _opponents(self, build: Build) -> Roster:
         return self.roster([build])
 
@@ -198,7 +223,7 @@ class Duels(Fights):
             self.work += 1 + sum(found.shape) / _BUILDS_PER_UNIT_OF_WORK
         return wins
 
-    def fight(self, pairs: Sequence[tuple[Build, Build]], effort: Effort) -> None:
+    def fight(self, pairs: Sequence[Pair], effort: Effort) -> None:
         """Each pair from both sides, in place of what was known of it."""
         fights = {
             (ours, theirs): (f"{ours.name} – {theirs.name}", self.roster([ours]), self.roster([theirs]))
@@ -206,6 +231,28 @@ class Duels(Fights):
             for ours, theirs in (pair, pair[::-1])
         }
         self._learn(fights, partial(_fight, self.stage, effort))
+
+    def _glance_at(self, pairs: Sequence[Pair]) -> None:
+        """Each from both sides."""
+        new = [pair for pair in pairs if pair not in self._known and pair not in self._glimpsed]
+        both = list(dict.fromkeys([*new, *((theirs, ours) for ours, theirs in new)]))
+        groups = [both[start : start + _GLANCES_PER_TASK] for start in range(0, len(both), _GLANCES_PER_TASK)]
+        duels = (
+            [(f"{a.name} – {b.name}", self._entry(a), self._entry(b)) for a, b in group] for group in groups
+        )
+        found: dict[Pair, Estimate] = {}
+        results = self._run([partial(_glance, self.stage, self.effort.seed, group) for group in duels])
+        for group, estimates in zip(groups, results, strict=True):
+            if not estimates:
+                self._can_glance = False
+                return
+            found.update(zip(group, estimates, strict=True))
+        self._glimpsed |= found
+        self.work += len(both) / _GLANCES_PER_UNIT_OF_WORK
+
+    def is_a_glimpse(self, pair: Pair) -> bool:
+        """Whether the duel has had no more than a glance."""
+        return pair in self._glimpsed and pair not in self._known
 
     def raced(self, builds: Sequence[Build], opponents: Sequence[Build]) -> Scores | None:
         """As `between`, if the contest is quick."""
@@ -215,14 +262,21 @@ class Duels(Fights):
             return None
         return Scores(*[0.5 + (at_home - away.T) / 2] * 3)
 
-    def between(self, builds: Sequence[Build], opponents: Sequence[Build]) -> Scores:
+    def between(
+        self, builds: Sequence[Build], opponents: Sequence[Build], at_a_glance: bool = False
+    ) -> Scores:
+        """`at_a_glance`, a few trials will do for a duel that has not been fought yet."""
         if (scores := self.raced(builds, opponents)) is not None:
             return scores
         pairs = [(ours, theirs) for ours in builds for theirs in opponents]
-        self.fight([pair for pair in pairs if pair not in self._known and pair[0] != pair[1]], self.effort)
+        duels = [(ours, theirs) for ours, theirs in pairs if ours != theirs]
+        if at_a_glance and self._can_glance:
+            self._glance_at(duels)
+        known = ChainMap[Any, Estimate](self._known, self._glimpsed if at_a_glance else {})
+        self.fight([pair for pair in duels if pair not in known], self.effort)
         even = Estimate(0.5, 0.5, 0.5)  # a build against itself
-        won = np.array([self._known.get(pair, even)[:3] for pair in pairs]).T
-        lost = np.array([self._known.get(pair[::-1], even)[:3] for pair in pairs]).T
+        won = np.array([known.get(pair, even)[:3] for pair in pairs]).T
+        lost = np.array([known.get(pair[::-1], even)[:3] for pair in pairs]).T
         values, (down, up) = 0.5 + (won[0] - lost[0]) / 2, difference_margins(list(lost), list(won))
         tables = values, values - down / 2, values + up / 2
         return Scores(*(table.clip(0, 1).reshape(len(builds), -1) for table in tables))

@@ -18,6 +18,7 @@ from oddsmith.engine.chance.outcomes import Array
 
 EVEN = 0.5
 ROUNDING = 1e-9
+MAX_DOMINATORS = 100
 _COLUMNS_FIRST = 100  # most rivals fail in so many of the columns
 
 
@@ -75,7 +76,7 @@ def best_responses(
 
 
 def dominators(scores: Scores) -> list[Array]:
-    """For each row, the rows that do at least as well in every column, and better in some.
+    """For each row, the first hundred rows that do at least as well in every column, and better in some.
 
     Where the scores are simulated, their intervals must lie apart.
     """
@@ -91,7 +92,7 @@ def dominators(scores: Scores) -> list[Array]:
             if (lead := scores.low[rival] - high).min() >= 0 and lead.max() > 2 * ROUNDING:
                 known |= outdone[rival]
                 known[rival] = True
-    return [np.flatnonzero(row) for row in outdone]
+    return [np.flatnonzero(row)[:MAX_DOMINATORS].copy() for row in outdone]
 
 
 def circle_from(start: int, beats: Array) -> list[int]:

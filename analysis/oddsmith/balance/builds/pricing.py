@@ -18,6 +18,7 @@ from oddsmith.balance.builds.shop import MAX_BUILDS, Shop
 from oddsmith.balance.builds.standings import Standings, standings_of
 
 MAX_PRICE_LISTS, MAX_WORK = 300, 2000
+_LEAST_PRICE_LISTS = 6  # whatever work they take
 _MOST_LOOKED_AT = 3000  # lists, with those at which the points cannot be spent
 _HIGHEST_PRICE = 6  # or twice today's
 _LEAST_ROOM, _MOST_GROWTH = 200, 4  # other prices may bring so many builds, or so many times as many
@@ -111,7 +112,8 @@ def best_prices(
         rank, _, prices, demand = heapq.heappop(waiting)
         if prices in seen:
             continue
-        spent = max((work() - start) / allowed, tried / MAX_PRICE_LISTS, len(seen) / _MOST_LOOKED_AT)
+        worked = min((work() - start) / allowed, tried / _LEAST_PRICE_LISTS)
+        spent = max(worked, tried / MAX_PRICE_LISTS, len(seen) / _MOST_LOOKED_AT)
         if spent >= 1:
             return Pricing(today, best, tried, is_complete=False)
         seen.add(prices)

@@ -1,5 +1,6 @@
 """What a contest says of its builds: their ranking, the one that beats all, the traps, and the mix."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -7,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.balance.builds.contests import Build, Contest, Duels, Scores
+from oddsmith.balance.builds.contests import Build, Contest, Duels, Pair, Scores
 from oddsmith.balance.builds.matrix_game import (
     EVEN,
     ROUNDING,
@@ -23,7 +24,8 @@ from oddsmith.engine.running.simulation import DEFAULT_TRIALS
 
 # All pairs are played up to so many builds: where duels are races, and where each is fought for itself.
 ALL_RACES, ALL_FIGHTS = 2000, 50
-MAX_OPPONENTS = 40
+MAX_OPPONENTS, MAX_FOUGHT_IN_FULL = 40, 400
+_CLOSE_CALLS_AT_ONCE = 40
 # A build is worth playing if it is at most so far behind: in chance, or as a share of the best mean.
 MARGIN = 0.05
 _SAMPLE = 6
@@ -136,18 +138,32 @@ def _spread_over(number: int, size: int) -> list[int]:
     return list(dict.fromkeys(places.tolist()))
 
 
-def _search(duels: Duels, builds: Sequence[Build], first: Sequence[int]) -> Mix:
+def _close_calls(duels: Duels, builds: Sequence[Build], mix: Mix) -> list[Pair]:
+    """The duels between the mix and those who might beat it that have had only a glance, the best first."""
+    might_beat = widened(*mix.scores, CLEAR)[1] @ mix.shares > EVEN - ROUNDING
+    rivals = [builds[at] for at in _best_first(mix.against_it) if might_beat[at]]
+    in_the_mix = [builds[at] for at, share in zip(mix.opponents, mix.shares, strict=True) if share]
+    return list(filter(duels.is_a_glimpse, itertools.product(rivals, in_the_mix)))
+
+
+def _search(duels: Duels, builds: Sequence[Build], first: Sequence[int], room: int) -> Mix:
+    """`room` is for so many duels that are fought in full after a glance."""
     played = 0
 
     def play(opponents: list[int]) -> Scores:
         # There is no telling how many it takes, so each gets a share of what is left.
         nonlocal played
-        before, played = 1 - 0.9**played, played + len(opponents)
-        task = partial(duels.between, builds, [builds[at] for at in opponents])
+        before, played = 1 - 0.9**played, played + min(len(opponents), _SAMPLE)
+        task = partial(duels.between, builds, [builds[at] for at in opponents], at_a_glance=True)
         return progress.as_part(task, before, 1 - 0.9**played - before)
 
     at_once = _RACED_AT_ONCE if duels.is_quick else 1
-    return best_responses(play, first, MAX_OPPONENTS * at_once, at_once)
+    mix = best_responses(play, first, MAX_OPPONENTS * at_once, at_once)
+    # What decides the mix is then fought in full, which may change the mix and bring up further rivals.
+    while room > 0 and (close := _close_calls(duels, builds, mix)[: min(room, _CLOSE_CALLS_AT_ONCE)]):
+        progress.as_part(partial(duels.fight, close, duels.effort), 1 - 0.9**played, 0)
+        mix, room = best_responses(play, mix.opponents, MAX_OPPONENTS), room - len(close)
+    return mix
 
 
 def _mean_against(scores: Scores, columns: Sequence[int], field: Sequence[int]) -> Scores:
@@ -177,7 +193,7 @@ def _all_pairs(duels: Duels, builds: Sequence[Build], in_full: bool) -> Scores |
 def _of_duels(duels: Duels, builds: Sequence[Build], in_full: bool) -> Standings:
     if (scores := _all_pairs(duels, builds, in_full)) is None:
         field = _spread_over(_SAMPLE if in_full else 1, len(builds))
-        mix = _search(duels, builds, field)
+        mix = _search(duels, builds, field, MAX_FOUGHT_IN_FULL if in_full else 0)
         return _ranked(builds, mix.scores, mix.opponents, field, mix)
     # A few small linear programs are much quicker than one for the whole matrix.
     as_if_exact, best = Scores(*[scores.values] * 3), int(scores.values.sum(axis=1).argmax())
