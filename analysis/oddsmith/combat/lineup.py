@@ -29,6 +29,18 @@ def _before_prepare(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
     return values | {"full_lp": values["lp"]}
 
 
+def _with_twice_the_lp(before: dict[str, Any]) -> dict[str, Any]:
+    return before | dict.fromkeys(("lp", "full_lp"), 2 * before["lp"])
+
+
+def _check_prepare(tables: Tables, roster: Roster, side: int) -> None:
+    """For all of a long roster's rows in one go. A slip is met again in the row that has it."""
+    entries = [entry for entry in roster.entries if not isinstance(entry.values.get("lp"), Roll)]
+    rows = [_before_prepare(tables, entry, side) for entry in entries]
+    with suppress(OddsmithError):
+        tables.check_prepare([*rows, *(_with_twice_the_lp(row) for row in rows if row["lp"] is not None)])
+
+
 def _prepared(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
     """`full_lp` is the roster's LP, unless `prepare` sets it, or the LP come from `prepare` alone."""
     before = _before_prepare(tables, entry, side)
@@ -36,7 +48,7 @@ def _prepared(tables: Tables, entry: Entry, side: int) -> dict[str, Any]:
     if "lp" in entry.values or values["lp"] == before["lp"] or values["full_lp"] != before["full_lp"]:
         return values
     if before["lp"] is not None:  # a default, which `prepare` may build on or overwrite
-        other = tables.prepared(before | dict.fromkeys(("lp", "full_lp"), 2 * before["lp"]))
+        other = tables.prepared(_with_twice_the_lp(before))
         if other["lp"] != values["lp"]:
             return values
     return values | {"full_lp": values["lp"]}
@@ -85,6 +97,8 @@ def lined_up(tables: Tables, rosters: Sequence[Roster]) -> list[list[Member]]:
     lineups: list[list[Member]] = []
     for place, (roster, size) in enumerate(zip(rosters, sizes, strict=True)):
         side, seen, members = min(place, FOES), Counter[str](), []
+        if len(roster.entries) > 8 and tables.has("prepare"):
+            _check_prepare(tables, roster, side)
         with located(roster.place):
             for entry in roster.entries:
                 start, name, plan = None, entry.name, plan_of(tables.system, entry)

@@ -1,6 +1,6 @@
 """All that is known of a system under one ruleset. It serves every fight, whatever the rosters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,7 @@ class Tables:
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
         self._helpers = {name: PairIndex() for name in ("need", "need_care")}
         self._prepared: dict[tuple[int, ...], dict[str, Any]] = {}
+        self._checked: set[tuple[int, ...]] = set()
         self._measures: dict[int, dict[str, Any]] = {}  # by state
         self._counted_down = Growing(np.intp)  # by state
         self._audited: set[str] | None = None
@@ -125,13 +126,20 @@ class Tables:
         play = PlainPlay(self.cast.scope, randomness.generator(0, "no dice", 0))
         return Referee(self.system, self.cast.settings, play)
 
+    def check_prepare(self, fighters: Iterable[Mapping[str, Any]]) -> None:
+        """Listing the hook refuses its slips, such as dice. Many rows take little longer than one."""
+        if self.has("prepare") and not self.system.is_built_in:
+            rows = dict.fromkeys(tuple(self.cast.coded(values)) for values in fighters)
+            if new := [row for row in rows if row not in self._checked]:
+                self.hook("prepare").calls.listed(np.array(new, np.int64), self._budget)
+                self._checked.update(new)
+
     def prepared(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The fields that a fighter with a roster's values starts with."""
         if not self.has("prepare"):
             return dict(values)
         if (row := tuple(self.cast.coded(values))) not in self._prepared:
-            if not self.system.is_built_in:  # listing a hook refuses its slips, such as dice
-                self.hook("prepare").calls.listed(np.array([row], np.int64), self._budget)
+            self.check_prepare([values])
             self._referee.call("prepare", fighter := self._referee.fighter(values))
             self._prepared[row] = self._referee.fields_of(fighter)
         return self._prepared[row]
