@@ -274,6 +274,9 @@ def test_an_action_can_be_bought():
     both = pd.concat([delver.assign(name=f"Delver {plan}", actions=plan) for plan in found["actions"]])
     assert found.matrix.to_numpy() == pytest.approx(pair_by_pair(both, **options).to_numpy())
     assert found.beats_all == "Delver whirl > slash"
+    best = builds(both.iloc[::-1], tactics="best", **options).matrix
+    expected = pair_by_pair(both, party_tactics="best", foes_tactics="best", **options)
+    assert best.to_numpy() == pytest.approx(expected.loc[best.index, best.columns].to_numpy())
 
 
 def test_builds_that_cannot_harm_each_other_draw():
@@ -394,6 +397,8 @@ def test_progress_only_goes_forward_and_a_watcher_can_stop_it():
         ({"points": 9, "buy": [ATTRIBUTES, "body=1..2"]}, "bought twice"),
         ({"points": 9, "buy": ATTRIBUTES, "body": 2}, "both bought and set"),
         ({"points": 9, "buy": ATTRIBUTES, "foes_lp": 2}, "every build fights on both sides"),
+        ({"points": 9, "buy": ATTRIBUTES, "party_tactics": "good"}, "write tactics="),
+        ({"points": 9, "buy": ATTRIBUTES, "fights": 2}, "a duel is one fight"),
         ({"points": 3, "buy": ATTRIBUTES}, "only one build"),
         ({"points": 9, "buy": "body,dexterity=1..5"}, "'constitution' is missing"),
         (

@@ -87,6 +87,11 @@ def test_a_plain_column_is_set_on_both_sides_and_a_sides_on_that_alone():
     assert encounters(coins(1), coins(10), foes_level=[0, 1], **options)["count"].tolist() == [6, 3]
 
 
+def test_fights_in_a_row_must_all_be_won():
+    found = encounters(coins(1), coins(10), rules=Coin, order="foes", win=0.5, fights=[1, 2, 3])
+    assert found["count"].tolist() == [6, 3, 2] and found["win"].tolist() == pytest.approx([0.9**6] * 3)
+
+
 def test_a_monster_that_cannot_fight_loses_no_other():
     with pytest.warns(UserWarning, match="Imp -1.*negative odds"):
         found = encounters(coins(1), coins(-1, 10, 10), rules=Coin, order="foes", win=0.5)

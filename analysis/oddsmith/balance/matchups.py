@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple, cast
 
 from oddsmith.balance.wording import method_note, plain
 from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.combat.rosters import Roster
 from oddsmith.combat.system import System
+from oddsmith.combat.tactics import LISTED
 from oddsmith.engine.chance.intervals import chance_ranges
 from oddsmith.engine.chance.means import Means
 from oddsmith.engine.chance.outcomes import Marginals
@@ -23,6 +24,7 @@ from oddsmith.text.language import count, say
 from oddsmith.text.notes import caution_notes, reading_notes, unresolved_notes
 
 MAX_SETTINGS = 100
+TACTICS = "tactics"  # no column, but a setting of each side all the same
 # A simulated claim must hold over this many times the 95% interval, which is over three standard errors.
 CLEAR = 1.7
 
@@ -83,7 +85,9 @@ def _chance_to_win(node: FightNode, marginals: Marginals, trials: int, account: 
     means = Means.of_marginals(marginals)
     win, cut_off = float(means.measures["win"][1][0]), float(means.cut_off)
     # What a fight assumes of its rosters is said once for all their rows, by `Stage.enter`.
-    usage = replace(node.usage(), assumptions={})
+    of_rosters = tuple(f"{PurePath(roster.place).name}: " for roster in node.rosters)
+    others = {text: None for text in node.usage().assumptions if not text.startswith(of_rosters)}
+    usage = replace(node.usage(), assumptions=others)
     account.add(Account(usage, {trials} - {0}, float(means.unresolved), cut_off))
     low, high = chance_ranges(cast(Any, win), cast(Any, win + cut_off), trials or None)
     return Estimate(win, float(low), float(high), trials)
@@ -106,6 +110,11 @@ def simulated(node: FightNode, effort: Effort, account: Account) -> Estimate:
     return _chance_to_win(node, simulation.counts, simulation.trials, account)
 
 
+def fight_between(node: FightNode, party: Roster, foes: Roster, as_listed: bool = False) -> FightNode:
+    """Under the node's settings, which may have the party meet these foes several times in a row."""
+    return node.with_rosters([party, *[foes] * node.fights], (LISTED, LISTED) if as_listed else None)
+
+
 def in_one_process(effort: Effort) -> Effort:
     """For a task, which may itself be in a worker."""
     return replace(effort, jobs=1, executor=None)
@@ -125,15 +134,15 @@ class Stage:
     def node(self) -> FightNode:
         return cast(FightNode, self.rule.bind(self.given))
 
-    def enter(self, rosters: Sequence[Roster], account: Account) -> None:
+    def enter(self, party: Roster, foes: Roster, account: Account) -> None:
         """Check the settings against these rosters, and note what is assumed of them."""
-        node = self.node().with_rosters(rosters)
+        node = fight_between(self.node(), party, foes, as_listed=True)
         node.entered()
         account.usage.add(node.usage())
 
-    def audit(self, fights: Iterable[Sequence[Roster]]) -> None:
+    def audit(self, fights: Iterable[tuple[Roster, Roster]]) -> None:
         """Hold the tables to plain play in these fights, before anything rests on them."""
-        self.rule.audit(self.node().with_rosters(rosters) for rosters in fights)
+        self.rule.audit(fight_between(self.node(), *sides, as_listed=True) for sides in fights)
 
 
 def system_under(rules: Any, folder: Path = Path()) -> tuple[System, Edition | None]:
@@ -181,6 +190,7 @@ def settings_in(grid: Grid, cell: int) -> dict[str, Any]:
 def stages_of(rule: Encounter, settings: Mapping[str, Any]) -> list[Stage]:
     """One for each combination of the settings. A plain column's name sets it on both sides."""
     on_both = {name: column for name in settings if (column := column_named(rule.system, name))}
+    on_both |= {TACTICS: TACTICS} if TACTICS in settings else {}
     named = {f"party.{on_both[name]}" if name in on_both else name: v for name, v in settings.items()}
     if len({rule.parameter(name).name for name in named}) < len(settings):
         raise OddsmithError(say("two settings give the party the same column; leave one out"))

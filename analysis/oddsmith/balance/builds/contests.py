@@ -13,7 +13,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.balance.matchups import Account, Estimate, Stage, in_one_process, simulated, worked_out
+from oddsmith.balance.matchups import (
+    Account,
+    Estimate,
+    Stage,
+    fight_between,
+    in_one_process,
+    simulated,
+    worked_out,
+)
 from oddsmith.combat.crowds import crowd_wins
 from oddsmith.combat.races import race_wins
 from oddsmith.combat.rosters import Entry, Roster
@@ -114,9 +122,9 @@ def _fight(
 ) -> tuple[list[Estimate], Account]:
     """Each fight has a name for its errors, and its two sides."""
     account, node, chances = Account(), stage.node(), []
-    for name, *sides in fights:
+    for name, party, foes in fights:
         with located(name):
-            fight = node.with_rosters(sides)
+            fight = fight_between(node, party, foes)
             chances.append(worked_out(fight, effort, account) or simulated(fight, effort, account))
     return chances, account
 
@@ -135,7 +143,7 @@ def _glance(stage: Stage, seed: int, duels: list[tuple[str, Entry, Entry]]) -> t
         return [], Account()
     wins, cut_off = shares
     figures = np.column_stack([wins, *chance_ranges(wins, wins + cut_off, GLANCE_TRIALS)]).tolist()
-    account = Account(replace(node.usage(), assumptions={}), {GLANCE_TRIALS}, cut_off.max(), cut_off.max())
+    account = Account(node.usage(), {GLANCE_TRIALS}, cut_off.max(), cut_off.max())
     return [Estimate(value, low, high, GLANCE_TRIALS) for value, low, high in figures], account
 
 
@@ -145,7 +153,7 @@ class Fights(Contest):
     def __init__(self, stage: Stage, settings: Mapping[str, Any], effort: Effort, workers: Workers) -> None:
         super().__init__(settings, effort, workers)
         self.stage = stage
-        self._templates, self._foes = stage.node().rosters
+        self._templates, self._foes, *_ = stage.node().rosters
         self._entries: dict[Build, Entry] = {}
 
     def _entry(self, build: Build) -> Entry:
@@ -168,10 +176,10 @@ class Fights(Contest):
         # A bought column is checked as a setting is: it must not be overwritten by `prepare`.
         bought = {f"party.{name}": self._entry(models[0]).values.get(name) for name in models[0].bought}
         checked = replace(self.stage, given={**self.stage.given, **bought})
-        checked.enter([self.roster(models), self._opponents(models[0])], self.account)
+        checked.enter(self.roster(models), self._opponents(models[0]), self.account)
         some = builds[0], builds[len(builds) // 2], builds[-1]
         pairs = zip(some, (*some[1:], some[0]), strict=True)
-        self.stage.audit([self.roster([ours]), self._opponents(theirs)] for ours, theirs in pairs)
+        self.stage.audit((self.roster([ours]), self._opponents(theirs)) for ours, theirs in pairs)
 
     def scores(self, builds: Sequence[Build]) -> Scores:
         new = [build for build in builds if build not in self._known]

@@ -13,6 +13,7 @@ from oddsmith.balance.builds.pricing import Pricing, Trial, best_prices
 from oddsmith.balance.builds.shop import MAX_BUILDS, Offer, Shop, offers_of
 from oddsmith.balance.builds.standings import Standings, standings_of, with_close_calls_settled
 from oddsmith.balance.matchups import (
+    TACTICS,
     Account,
     cells_of,
     column_named,
@@ -200,19 +201,23 @@ def _column_kind(system: System, word: str) -> tuple[str, Any]:
 
 
 def _check_sides(rule: Encounter, settings: Mapping[str, Any], shop: Shop, is_duel: bool) -> None:
-    names = (name for name in settings if not column_named(rule.system, name))
-    changes = [change for name in names if (change := rule.columns.changes.get(rule.parameter(name).name))]
+    on_both = [name for name in settings if name == TACTICS or column_named(rule.system, name)]
+    named = [rule.parameter(name).name for name in settings if name not in on_both]
+    changes = [change for name in named if (change := rule.columns.changes.get(name))]
     on_the_party = [change.column for change in changes if change.side != FOES]
     bought = [offer.column for offer in shop.offers]
     _refuse_both(bought, [*on_the_party, *columns_set(rule.system, settings, "party")])
-    for change in changes:
-        if is_duel and change.side == FOES:
+    for name in named if is_duel else ():
+        if name == "fights":
+            raise OddsmithError(say("a duel is one fight; for fights in a row, name the foes with --against"))
+        change = rule.columns.changes.get(name)
+        if change.side == FOES if change else name.startswith(("party.", "foes.")):
             raise OddsmithError(
                 say(
                     "{setting}: in duels every build fights on both sides, so write {column}=... for all, "
                     "or name the foes with --against",
-                    setting=change.in_full,
-                    column=change.column,
+                    setting=name,
+                    column=name.rpartition(".")[2],
                 )
             )
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from oddsmith import progress
-from oddsmith.balance.matchups import CLEAR, Account, Estimate, Stage, simulated, worked_out
+from oddsmith.balance.matchups import CLEAR, Account, Estimate, Stage, fight_between, simulated, worked_out
 from oddsmith.combat.encounters import FightNode
 from oddsmith.combat.rosters import Roster
 from oddsmith.engine.running.simulation import Effort
@@ -73,7 +73,7 @@ class _Fights:
         effort = self._diligence.effort
         if number not in self._fights:
             foes = replace(self._foe, entries=(replace(self._foe.entries[0], count=number),))
-            fight = self._fights[number] = self._node.with_rosters([self._node.rosters[0], foes])
+            fight = self._fights[number] = fight_between(self._node, self._node.rosters[0], foes)
             if number < self.too_large and (exact := worked_out(fight, effort, self._account)):
                 self.known[number] = exact
                 self._is_final.add(number)

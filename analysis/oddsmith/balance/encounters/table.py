@@ -115,10 +115,10 @@ def read_survey(
 
 def _audit(stage: Stage) -> None:
     """On a few monsters. One that cannot fight is reported in its turn."""
-    party, foes = stage.node().rosters
+    party, foes, *_ = stage.node().rosters
     for row in dict.fromkeys([0, len(foes.entries) // 2, len(foes.entries) - 1]):
         with suppress(OddsmithError):
-            stage.audit([[party, replace(foes, entries=(replace(foes.entries[row], count=2),))]])
+            stage.audit([(party, replace(foes, entries=(replace(foes.entries[row], count=2),)))])
 
 
 def surveyed(survey: Survey, effort: Effort, has_trials: bool, lang: str | None = None) -> "EncounterTable":
@@ -143,8 +143,8 @@ def surveyed(survey: Survey, effort: Effort, has_trials: bool, lang: str | None 
             progress.announce(ACTIVITY, (row + 1) / len(names))
     if not found:
         raise errors[0]
-    party, foes = stages[0].node().rosters
-    stages[0].enter([party, replace(foes, entries=tuple(foes.entries[row] for row in found))], account)
+    party, foes, *_ = stages[0].node().rosters
+    stages[0].enter(party, replace(foes, entries=tuple(foes.entries[row] for row in found)), account)
     failed = [Skipped(names[row], f"{names[row]}: {error}") for row, error in errors.items()]
     in_order = sorted(found, key=lambda row: _danger(found[row]))
     by_name = {names[row]: found[row] for row in in_order}
@@ -259,4 +259,6 @@ class EncounterTable(Shown):
                 "The most foes against which the party wins at least {chances} of the time.",
                 chances=" / ".join(chances),
             )
-        return Listing(say("How many foes the party can face"), header, rows, [key, *self._remarks()])
+        return Listing(
+            say("How many foes the party can face"), header, rows, self._remarks(), paragraphs=[key]
+        )

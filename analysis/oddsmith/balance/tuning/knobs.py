@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.balance.matchups import column_named
+from oddsmith.balance.matchups import TACTICS, column_named
 from oddsmith.balance.targets.verify import Goal
 from oddsmith.combat.encounters import Encounter
 from oddsmith.engine import Roll, roll
@@ -148,7 +148,7 @@ def _knob(name: str, given: Any, goals: Sequence[Goal]) -> Knob:
 def _sets_itself(goal: Goal, parameter: Parameter) -> bool:
     names = list(goal.target.parameters)
     if goal.builds and isinstance(goal.rule, Encounter):  # a plain column is set on both sides
-        columns = [column_named(goal.rule.system, name) for name in names]
+        columns = [name if name == TACTICS else column_named(goal.rule.system, name) for name in names]
         names = [name for name, column in zip(names, columns, strict=True) if not column]
         if parameter.name.rpartition(".")[2] in columns:
             return True

@@ -57,5 +57,7 @@ def encounters_block(section: EncountersSection, rule: Definition, context: Cont
     for error in table.errors():
         warn(error, UserWarning)
     listing = table.listing()
-    block = replace(listing_block(replace(listing, title="")), title=listing.title)
+    # The section's own text takes the place of paragraphs, so the key to the table is a note.
+    bare = replace(listing, title="", paragraphs=(), notes=[*listing.paragraphs, *listing.notes])
+    block = replace(listing_block(bare), title=listing.title)
     return _accounted(block, table.account, effort.seed)
