@@ -8,12 +8,31 @@ from pathlib import Path
 
 import pandas as pd
 
+import plain_loops
 from oddsmith import fight
 from oddsmith.inputs.house_rules import load_house_file
 from timing import duration, in_turns, peak_megabytes, require, verdict
 
 EXAMPLES = Path(__file__).parents[1] / "tests" / "data" / "examples"
 SKIRMISHER = load_house_file(EXAMPLES / "skirmish.py").Skirmisher
+HERO = load_house_file(EXAMPLES / "giants.py").Hero
+DELVER = load_house_file(EXAMPLES / "tactics.py").Delver
+DELVERS = [
+    pd.DataFrame(rows, columns=["name", "count", "skill", "blow", "stamina", "actions"]).assign(lp=30)
+    for rows in (
+        [
+            ["Priest", 1, 1, "1d6", 3, "mend > bless > slash"],
+            ["Knight", 1, 2, "1d8", 3, "bash > whirl > slash"],
+            ["Ranger", 1, 3, "1d8", 2, "whirl > slash"],
+            ["Monk", 1, 2, "1d6", 3, "mend > bash > slash"],
+        ],
+        [
+            ["Rat", 2, 2, "1d6", 0, "slash"],
+            ["Troll", 1, 2, "1d10", 3, "bash > slash"],
+            ["Shaman", 1, 2, "1d8", 3, "mend > bless > slash"],
+        ],
+    )
+]
 HEADER = ["Workload", "Trials", "oddsmith", "A plain loop", "Ratio", "Target", "", "Peak MB"]
 MOST_MEGABYTES = 500
 
@@ -90,23 +109,31 @@ def by_hand(party, foes, order, trials):
 
 
 def workloads(tiny):
-    """Name, rosters, order, trials, the plain loop's trials, and the target."""
+    """Name, our call, the plain loop, trials, the plain loop's trials, and the target."""
     rosters = [pd.read_csv(EXAMPLES / name) for name in ("heroes.csv", "monsters.csv")]
     armies = [
         each.assign(count=5 * each.get("count", pd.Series(1, each.index)).fillna(1)) for each in rosters
     ]
-    yield "`Skirmisher`", rosters, "party", 1000, 1000, 1
-    yield "`Skirmisher`", rosters, "party", 100_000, 3000, 15
+
+    def skirmish(sides, order):
+        return partial(ours, SKIRMISHER, sides, order), partial(by_hand, *map(plain_values, sides), order)
+
+    yield "`Skirmisher`", *skirmish(rosters, "party"), 1000, 1000, 1
+    yield "`Skirmisher`", *skirmish(rosters, "party"), 100_000, 3000, 15
     if not tiny:
-        yield "`Skirmisher`", rosters, "party", 1_000_000, 3000, 40
-    yield "with rolled initiative", rosters, "roll", 100_000, 3000, None
-    yield "20 against 20", armies, "party", 100_000, 300, None
+        yield "`Skirmisher`", *skirmish(rosters, "party"), 1_000_000, 3000, 40
+    yield "with rolled initiative", *skirmish(rosters, "roll"), 100_000, 3000, None
+    yield "20 against 20", *skirmish(armies, "party"), 100_000, 300, None
+    delvers = partial(ours, DELVER, DELVERS, "party"), partial(plain_loops.delvers, DELVERS)
+    yield "`tactics.py`, 4 against 4 with 30 LP", *delvers, 100_000, 3000, 10
+    if not tiny:
+        giants = [pd.read_csv(EXAMPLES / name) for name in ("giant-slayers.csv", "giants.csv")]
+        calls = partial(ours, HERO, giants, "roll"), partial(plain_loops.giants, giants)
+        yield "`giants.py`", *calls, 100_000, 3000, 10
 
 
-def ours(rosters, order, trials):
-    return fight(*rosters, rules=SKIRMISHER, order=order, method="simulate", trials=trials, seed=1)[
-        "win"
-    ].mean
+def ours(rules, rosters, order, trials):
+    return fight(*rosters, rules=rules, order=order, method="simulate", trials=trials, seed=1)["win"].mean
 
 
 def with_more_lp(times, trials):
@@ -118,13 +145,11 @@ def with_more_lp(times, trials):
 
 
 def rows(options):
-    for name, rosters, order, trials, few, target in workloads(options.tiny):
+    for name, by_oddsmith, loop, trials, few, target in workloads(options.tiny):
         trials, few = (200, 30) if options.tiny else (trials, few)
-        call = partial(ours, rosters, order, trials)
+        call = partial(by_oddsmith, trials)
         megabytes = 0 if options.tiny else peak_megabytes(call)  # tracing is slow
-        timing, plain = in_turns(
-            [call, partial(by_hand, *map(plain_values, rosters), order, few)], options.seconds
-        )
+        timing, plain = in_turns([call, partial(loop, few)], options.seconds)
         require(abs(timing.answer - plain.answer) < 2.5 * math.sqrt(1 / few + 1 / trials), name)
         seconds = plain.seconds * trials / few
         ratio = seconds / timing.seconds
