@@ -8,8 +8,12 @@ import pandas as pd
 import pytest
 
 from oddsmith import Fighter, OddsmithError, action, constant, d, encounter, fight, replay, sweep
+from oddsmith.combat.field_use import only_set_by
 from oddsmith.combat.plain import trials as plain
 from oddsmith.combat.referee import Referee
+from oddsmith.combat.system import system_of
+from oddsmith.combat.tables.indexes import Rows
+from oddsmith.combat.tables.successors import SETS, Successors
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.fights import one_fight, read_encounter
 
@@ -168,3 +172,46 @@ def test_constants_are_settings_of_the_fight_wherever_a_system_has_them():
     assert win() == pytest.approx(2 / 3)
     assert win(needs=6) == win(bonus=-2) == pytest.approx(6 / 11)
     assert win(low=2, blow=2) == 1
+
+
+@pytest.mark.parametrize("reads_by_name", [False, True])
+def test_a_condition_that_an_attack_only_sets_is_set_whatever_it_was(reads_by_name):
+    class Viper(Fighter):
+        _venom: int = 0
+        _numb: bool = False
+
+        def start_turn(self, scene):
+            self.lp, self._venom = self.lp - (self._venom > 0), max(self._venom - 1, 0)
+
+        def acts(self, scene):
+            was_numb, self._numb = self._numb, False
+            return not was_numb
+
+        def strike(self, foe):
+            face = d(4).throw()
+            if face >= 2:
+                foe._venom = 2 * (face > 2)
+            if face == 4:
+                foe._numb = True
+
+    class Cobra(Viper):
+        def strike(self, foe):
+            vars(foe)
+            super().strike(foe)
+
+    sides = roster(("A", 3, {"count": 2})), roster(("B", 5, {}))
+    rules = Cobra if reads_by_name else Viper
+    assert only_set_by(system_of(rules), "strike") == ([] if reads_by_name else ["_venom", "_numb"])
+    slowly = fight(*sides, rules=Cobra, order="party")["win"].mean
+    assert by_all_means(*sides, rules, 200, order="party") == pytest.approx(slowly, abs=1e-12)
+
+
+def test_many_states_have_the_successors_that_few_would():
+    rng, states, changes = np.random.default_rng(1), Rows(3), Rows(3)
+    states.number(rng.integers(-40, 40, (2000, 3)))
+    changes.number(rng.integers(-9, 9, (600, 3)) + [0, 0, SETS] * rng.integers(0, 2, (600, 1)))
+    before, change = rng.integers(len(states), size=5000), rng.integers(len(changes), size=5000)
+    after = Successors(states, changes, 1, states.number).after(before, change)
+    added = states.rows[before] + changes.rows[change]
+    added[:, 2] = np.where(added[:, 2] > SETS // 2, changes.rows[change, 2] - SETS, added[:, 2])
+    assert (states.rows[after] == added).all()

@@ -1,11 +1,12 @@
 """Actions: the things that a fighter can do with its turn."""
 
 import inspect
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from oddsmith.combat.fields import MAX_FIELD
 from oddsmith.combat.roles import HOOKS, Returns, Role
 from oddsmith.engine.rules.parameters import Constant
 from oddsmith.errors import OddsmithError, quoted
@@ -137,6 +138,24 @@ def action(
 def options_of(member: Any) -> Options | None:
     """None if this member of a class is not marked as an action."""
     return getattr(member, _MARK, None) if isinstance(member, FunctionType) else None
+
+
+def check_cost(cost: Any, fields: Container[str], numbers: Sequence[str]) -> None:
+    if not isinstance(cost, Mapping):
+        raise OddsmithError(say("a cost names its fields, as in cost={example}", example='{"stamina": 1}'))
+    for name, amount in cost.items():
+        if name not in fields:
+            raise OddsmithError(
+                say("its cost is on no field: {cause}", cause=unknown("field", name, numbers))
+            )
+        if name not in numbers:
+            raise OddsmithError(
+                say("a cost is taken from a field that counts, and '{name}' is none", name=name)
+            )
+        if type(amount) is not int or not 0 <= amount <= MAX_FIELD:
+            raise OddsmithError(
+                say("a cost is a whole number of 0 or more, not {value}", value=quoted(amount))
+            )
 
 
 def _takes_a_target(when: FunctionType) -> bool:

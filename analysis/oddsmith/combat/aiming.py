@@ -68,11 +68,10 @@ class Aiming(Calling):
         return is_ready
 
     def _meets(self, proviso: Proviso, states: Array) -> Array:
-        def values(field: str) -> Array:
-            return self.tables.field(field)[states]
-
-        own = values(proviso.subject)
-        return np.asarray(proviso.holds(own, proviso.is_percent and values("full_lp")) & (own != NONE))
+        values, full_lp = self.tables.field(proviso.subject), self.tables.field("full_lp")
+        if len(values) < states.size:  # it is quicker to ask of all the states there are
+            return at(proviso.holds(values, full_lp) & (values != NONE), states)
+        return np.asarray(proviso.holds(values[states], full_lp[states]) & (values[states] != NONE))
 
     def _count_meets(self, proviso: Proviso, columns: Array) -> Array:
         if proviso.subject == "round":

@@ -125,7 +125,7 @@ class Arena(Aiming):
 
     def _count_down(self, columns: Array) -> None:
         changes = self.tables.counted_down(self.own_states(columns))
-        if len(places := np.flatnonzero(changes)):
+        if len(places := np.flatnonzero(changes != 0)):
             self.change_actor(at(columns, places), at(changes, places))
 
     # An action.

@@ -23,6 +23,7 @@ from oddsmith.combat.referee import Referee, blamed_on
 from oddsmith.combat.system import System, code_of
 from oddsmith.combat.tables.cast import THE_SCENE
 from oddsmith.combat.tables.library import Tables
+from oddsmith.combat.tables.successors import applied
 from oddsmith.engine.calls.blame import RuleError
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance import randomness
@@ -139,11 +140,18 @@ def _chances(tables: Tables, steps: Sequence[_Step]) -> tuple[Array, Array]:
     calls, outcomes = table.every(entries)
     results = np.array([step.result for step in steps])
     came_up = table.results.array[outcomes] == results[calls]
+    befores, afters = [step.before for step in steps], [step.after for step in steps]
     for fighter, change_of in enumerate(table.change_of):
-        changes = np.array([step.after[fighter] for step in steps], np.int64)
-        changes -= np.array([step.before[fighter] for step in steps], np.int64)
-        came_up &= change_of.array[outcomes] == tables.changes.find(changes)[calls]
+        before, after = (np.array([rows[fighter] for rows in part], np.int64) for part in (befores, afters))
+        changes = tables.changes.rows[change_of.array[outcomes]]
+        came_up &= (applied(before[calls], changes) == after[calls]).all(axis=1)
     chances = table.chances.array[outcomes]
+    # Setting a field to what it has is no change, so several outcomes may look like the one that came up.
+    # One of them is drawn by its chance, as if the call had shown which it was.
+    race = randomness.generator(0, "audit", 1).exponential(size=len(calls)) / chances
+    soonest = np.full(len(steps), np.inf)
+    np.minimum.at(soonest, calls[came_up], race[came_up])
+    came_up &= race == soonest[calls]
     earlier = np.cumsum(chances) - chances
     earlier -= earlier[np.searchsorted(calls, calls)]
     return np.bincount(calls, earlier * came_up), np.bincount(calls, chances * came_up)

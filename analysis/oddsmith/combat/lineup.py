@@ -8,6 +8,7 @@ from typing import Any
 
 from oddsmith.combat.battle import FOES, PARTY, Member, ThrownLP
 from oddsmith.combat.changes import Change
+from oddsmith.combat.field_use import assigned_by
 from oddsmith.combat.fields import MAX_LP, PLACE
 from oddsmith.combat.fighter import TwinName
 from oddsmith.combat.plans import ACTIONS, Plan
@@ -127,7 +128,7 @@ def _told_apart(system: System, lineups: list[list[Member]]) -> list[list[Member
     if not system.links:
         return lineups
     actions = {action for members in lineups for member in members for action in member.plan.actions}
-    if system.assigned_by(system.hooks_for(actions)).isdisjoint(link.name for link in system.links):
+    if assigned_by(system, system.hooks_for(actions)).isdisjoint(link.name for link in system.links):
         return lineups
     firsts = [0, *[len(lineups[PARTY])] * (len(lineups) - 1)]
     return [

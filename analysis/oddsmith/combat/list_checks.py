@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from oddsmith.combat.battle import FOES, PARTY, Battle, Member, Move
+from oddsmith.combat.field_use import assigned_by
 from oddsmith.combat.plans import COUNTS, Proviso
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.cast import FIGHTER
@@ -17,7 +18,7 @@ _MOST_REASONS = 4
 
 def _changeable(system: System) -> set[str]:
     """The fields that may change in a fight: all that its code assigns to, or that counts down."""
-    assigned = system.assigned_by(hook for hook in system.hooks if hook != "prepare")
+    assigned = assigned_by(system, (hook for hook in system.hooks if hook != "prepare"))
     return {"lp", "full_lp", *assigned, *system.countdowns}
 
 

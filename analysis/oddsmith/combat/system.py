@@ -1,19 +1,26 @@
 """System: a subclass of Fighter, read and checked."""
 
-import dis
 import inspect
 import re
 import sys
 import typing
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
-from oddsmith.combat.actions import Action, Options, actions_from_hooks, declared_action, options_of, shown
-from oddsmith.combat.fields import MAX_FIELD, PLACE, Field, field_from, taken_apart
+from oddsmith.combat.actions import (
+    Action,
+    Options,
+    actions_from_hooks,
+    check_cost,
+    declared_action,
+    options_of,
+    shown,
+)
+from oddsmith.combat.fields import PLACE, Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
 from oddsmith.combat.plans import ACTIONS, ActionList, Plan, Step
 from oddsmith.combat.roles import HOOKS, Role
@@ -29,7 +36,6 @@ from oddsmith.text.spelling import nearest, unknown
 
 # The engine sets these, and no hook changes them.
 GIVEN = ("name", "count", "in_party", PLACE)
-_SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
 _OUR_GAMES = "oddsmith.games."
 _PAIRS = {"need": "aid", "need_care": "tend", "unleash": "blast"}
 
@@ -125,7 +131,7 @@ class System:
         self.roles = {name: HOOKS[name] for name in self.hooks}
         self.actions = self._read_actions()
         self._reached: dict[frozenset[str], tuple[dict[str, Any], set[str]]] = {}
-        self._assigned: dict[frozenset[str], set[str]] = {}
+        self.assigned: dict[frozenset[str], set[str]] = {}  # what field_use.py has found, by hooks
         # Per hook, the readings and constants that it takes as a rule does.
         self.keywords: dict[str, dict[str, Parameter]] = {}
         self._check_hooks()
@@ -198,7 +204,7 @@ class System:
             if options := self._marked.get(name):
                 with located(f"{_place(member)}, {name}"):
                     action, hooks = declared_action(name, member, options)
-                    self._check_cost(action.cost)
+                    check_cost(action.cost, self.fields, self.numbers)
                 if name == "strike" and "strikes" in self.hooks and not action.times:
                     action = replace(action, times="strikes")
                 for hook, (function, role) in hooks.items():
@@ -208,34 +214,16 @@ class System:
                 actions.append(from_hooks.pop(0))
         return {action.name: action for action in actions}
 
-    def _check_cost(self, cost: Any) -> None:
-        if not isinstance(cost, Mapping):
-            raise OddsmithError(
-                say("a cost names its fields, as in cost={example}", example='{"stamina": 1}')
-            )
-        for name, amount in cost.items():
-            if name not in self.fields:
-                raise OddsmithError(
-                    say("its cost is on no field: {cause}", cause=unknown("field", name, self._numbers))
-                )
-            if name not in self._numbers:
-                raise OddsmithError(
-                    say("a cost is taken from a field that counts, and '{name}' is none", name=name)
-                )
-            if type(amount) is not int or not 0 <= amount <= MAX_FIELD:
-                raise OddsmithError(
-                    say("a cost is a whole number of 0 or more, not {value}", value=quoted(amount))
-                )
-
     @property
-    def _numbers(self) -> list[str]:
+    def numbers(self) -> list[str]:
+        """The fields that a cost or a proviso can name."""
         return [
             name for name, field in self.fields.items() if field.type in (int, bool) and name not in GIVEN
         ]
 
     def _add_action_column(self, default: str | None) -> Plan:
         """It gives the list of a row that has none."""
-        kind = ActionList(actions=self.actions, numbers=self._numbers)
+        kind = ActionList(actions=self.actions, numbers=self.numbers)
         if self.has_action_column:
             self.columns[ACTIONS] = Field(ACTIONS, str, kind, None, may_be_none=True)
         elif self.declares_actions:
@@ -403,17 +391,6 @@ class System:
             hook for name, action in self.actions.items() if name not in actions for hook in action.hooks
         }
         return [hook for hook in self.hooks if hook not in unused]
-
-    def assigned_by(self, hooks: Iterable[str]) -> set[str]:
-        """The fields that the code of these hooks, or of what they reach, assigns to."""
-        if (key := frozenset(hooks)) not in self._assigned:
-            members, mentioned = self.members_reached(key)
-            helpers = References([Fighter.rest], members).helpers
-            codes = [code for helper in helpers for code in source_code.codes_in(helper.__code__)]
-            steps = (step for code in codes for step in dis.get_instructions(code))
-            stored = {step.argval for step in steps if step.opname == "STORE_ATTR"}
-            self._assigned[key] = stored if _SETS_BY_NAME.isdisjoint(mentioned) else set(self.fields)
-        return self._assigned[key]
 
     def names_a_link(self, hook: str) -> bool:
         """Whether its code has a field in it that holds a fighter."""

@@ -1,8 +1,14 @@
 """For a fight that comes apart into its sides: a round of strikes, as lookups in tables of a side's states.
 
-The random words are cut wherever a strike's outcomes part in any state, so that a word's piece settles the
-outcome in all. Piece 0 is no strike. A table's entry has the next state in its high bits, and the LP dealt
-in its low ones. So entries can be summed up as they are: what overflows is of no use anyway.
+A strike is decided by one random word of 32 bits. Say that it misses below 40% of the words in one state
+of the victims, and below 55% in another. Then the words are cut at 40% and 55%, into three *pieces*, and the
+piece settles the outcome in every state. So a strike is a table by the victims' state and the piece. Piece 0
+stands for no strike at all, as from an attacker who is out.
+
+A piece needs only a few bits, so one byte holds those of several strikes, and one word draws that byte.
+
+A table's *entry* has the victims' next state in its high bits, and the LP dealt in its low ones. A trial adds
+its entries up as they are: the low bits of the sum are all the LP dealt, and the high ones are of no use.
 """
 
 from collections.abc import Iterable, Sequence
@@ -25,17 +31,23 @@ _MOST_CELLS, _CELLS_FOR_PAIRS, _MOST_LOOKUPS = 1 << 21, 1 << 17, 64
 _FEW_TRIALS = 500
 
 
+def _mask(bits: int) -> int:
+    """A number with so many of its lowest bits set."""
+    return (1 << bits) - 1
+
+
 class _Pieces:
     """A piece takes up `bits`. `effects` has the next state and the LP dealt, by state and piece."""
 
     def __init__(self, strikes: Iterable[Edges]) -> None:
+        # Where each outcome's words end, with the words of one state after those of another.
         bounds = {
-            each: bounds_of(each.chances, np.bincount(each.sources)) + each.sources * WORDS
-            for each in dict.fromkeys(strikes)
+            edges: bounds_of(edges.chances, np.bincount(edges.sources)) + edges.sources * WORDS
+            for edges in dict.fromkeys(strikes)
         }
         cuts = np.unique(np.concatenate([[0], *bounds.values()]) % WORDS)
         self.chances, self.bits = np.diff(cuts, append=WORDS) / WORDS, len(cuts).bit_length()
-        if self.bits > 8 or sum(each.sources[-1] << self.bits for each in bounds) > _MOST_CELLS:
+        if self.bits > 8 or sum(edges.sources[-1] << self.bits for edges in bounds) > _MOST_CELLS:
             raise Entangled
         self.effects: dict[Edges, tuple[Array, Array]] = {}
         for edges, ends in bounds.items():
@@ -53,11 +65,13 @@ class _Throw:
     def __init__(self, strikes: Sequence[_Pieces]) -> None:
         self.shifts = np.cumsum([0, *(each.bits for each in strikes)]).tolist()
         pieces = (
-            np.arange(1, len(each.chances) + 1) << n for each, n in zip(strikes, self.shifts, strict=False)
+            np.arange(1, len(strike.chances) + 1) << shift
+            for strike, shift in zip(strikes, self.shifts, strict=False)
         )
         self._bytes = reduce(np.add.outer, pieces).ravel().astype(np.uint8)
         chances = reduce(np.multiply.outer, [each.chances for each in strikes]).ravel()
         self._bounds = bounds_of(chances, np.array([len(chances)]))
+        # By a word's high half: the byte, or 0 where a bound lies within it.
         self._by_high = np.repeat(self._bytes, np.diff(self._bounds >> 16, prepend=0))
         self._by_high[self._bounds[self._bounds < WORDS] >> 16] = 0
 
@@ -76,10 +90,11 @@ class _Throw:
 def _runs(strikes: Sequence[_Pieces], most_bits: int, longest: int = 8) -> list[slice]:
     """The strikes in runs whose pieces together have at most so many bits."""
     starts, bits = list[int](), 0
-    for place, each in enumerate(strikes):
-        if not starts or (bits := bits + each.bits) > most_bits or place - starts[-1] == longest:
-            starts, bits = [*starts, place], each.bits
-    return [slice(*each) for each in pairwise([*starts, len(strikes)])]
+    for place, strike in enumerate(strikes):
+        bits += strike.bits
+        if not starts or bits > most_bits or place - starts[-1] == longest:
+            starts, bits = [*starts, place], strike.bits
+    return [slice(*ends) for ends in pairwise([*starts, len(strikes)])]
 
 
 class Rounds:
@@ -128,17 +143,19 @@ class _Volley(NamedTuple):
 
 
 class FixedRounds(Rounds):
+    """One side strikes and then the other. Where its table stays small, one lookup makes two strikes."""
+
     def __init__(self, battle: Battle, apart: Apart) -> None:
         super().__init__(battle, apart, max(each.size for each in apart.sides).bit_length(), 2)
         self._volleys: list[_Volley] = []
         self._tables: dict[tuple[Edges, ...], Array] = {}
         for side in (PARTY, FOES) if battle.order == "party" else (FOES, PARTY):
             members, victims = battle.sides[side], apart.sides[1 - side]
-            attackers = [each for each in members for _ in range(apart.strikes[each])]
+            attackers = [member for member in members for _ in range(apart.strikes[member])]
             if len(attackers) > _MOST_LOOKUPS:
                 raise Entangled
-            by_edges = {each: _Pieces([each]) for each in set(victims.struck.values())}
-            pieces = [by_edges[victims.struck[each]] for each in attackers]
+            by_edges = {edges: _Pieces([edges]) for edges in set(victims.struck.values())}
+            pieces = [by_edges[victims.struck[attacker]] for attacker in attackers]
             for run in _runs(pieces, 8):
                 self._add_volley(apart, side, attackers[run], pieces[run])
 
@@ -153,36 +170,44 @@ class FixedRounds(Rounds):
             lookups.append(_Lookup(attackers[run], first, last - first, self._tables[edges], self.sums))
             self.sums += 1
         up = apart.sides[side].up[np.subtract(attackers, self.battle.sides[side].start)]
-        made = np.diff(1 << np.array(throw.shifts)) @ up
+        bits_of_each_strike = np.diff(1 << np.array(throw.shifts))
+        made = bits_of_each_strike @ up
         self._volleys.append(_Volley(side, throw, made.astype(np.uint8), lookups))
 
     def _table(self, effects: list[tuple[Array, Array]]) -> Array:
         states, dealt = effects[0]
         for targets, lp in effects[1:]:  # by state, then the second piece, then the first
-            dealt = dealt[:, None] | lp[states].swapaxes(1, 2) << self.lp_bits
+            dealt = dealt[:, None] | (lp[states].swapaxes(1, 2) << self.lp_bits)
             states = targets[states].swapaxes(1, 2)
-        return np.asarray(states << self.state_shift | dealt, self.whole).ravel()
+        return np.asarray((states << self.state_shift) | dealt, self.whole).ravel()
 
     def play(self, states: Array, sums: Array, order: Array, rng: Generator) -> None:
         for side, throw, made, lookups in self._volleys:
             victims, pieces = states[1 - side], throw.draw(states.shape[1], rng)
-            pieces &= at(made, states[side])
-            for each in lookups:
-                victims <<= each.bits
-                victims += pieces >> each.shift & (1 << each.bits) - 1
-                sums[each.sum] += (entries := at(each.table, victims))
+            pieces &= at(made, states[side])  # those who are out get piece 0
+            for lookup in lookups:
+                own_pieces = (pieces >> lookup.shift) & _mask(lookup.bits)
+                # In place, which is quicker: the state becomes a cell of the table, and then the next state.
+                victims <<= lookup.bits
+                victims += own_pieces
+                entries = at(lookup.table, victims)
+                sums[lookup.sum] += entries
                 np.right_shift(entries, self.state_shift, out=victims)
 
     def dealt(self, sums: Array, order: Array) -> Array:
         dealt = np.zeros((len(self.battle.fighters), sums.shape[1]), self.whole)
         for lookup in (each for volley in self._volleys for each in volley.lookups):
             for place, fighter in enumerate(lookup.attackers):
-                dealt[fighter] += sums[lookup.sum] >> place * self.lp_bits & (1 << self.lp_bits) - 1
+                dealt[fighter] += (sums[lookup.sum] >> (place * self.lp_bits)) & _mask(self.lp_bits)
         return dealt
 
 
 class RolledRounds(Rounds):
-    """One table serves all: by the state of either side, the fighter who strikes, and the piece."""
+    """Each trial has its own order. So one table serves all: by a side's state, the attacker and the piece.
+
+    The party's states come first in it, and then the foes'. During a round, a trial keeps each side's state
+    as the first cell of its row.
+    """
 
     def __init__(self, battle: Battle, apart: Apart) -> None:
         pieces = _Pieces(each for side in apart.sides for each in side.struck.values())
@@ -196,10 +221,12 @@ class RolledRounds(Rounds):
         table, made = np.zeros(shape, self.whole), np.zeros(shape, np.uint8)
         for side, members, first in zip(apart.sides, battle.sides, (0, ours), strict=True):
             rows = slice(first, first + side.size)
-            made[rows, members, 0] = (side.up.T & (np.take(apart.strikes, members) > 0)) * (shape[2] - 1)
+            does_strike = side.up.T & (np.take(apart.strikes, members) > 0)
+            made[rows, members, 0] = does_strike * _mask(pieces.bits)
             for enemy, edges in side.struck.items():
                 targets, dealt = pieces.effects[edges]
-                table[rows, enemy] = (targets + first) * self._stride << self.state_shift | dealt
+                next_rows = (targets + first) * self._stride
+                table[rows, enemy] = (next_rows << self.state_shift) | dealt
         self._table, self._made = table.ravel(), made.ravel()
 
     def play(self, states: Array, sums: Array, order: Array, rng: Generator) -> None:
@@ -208,13 +235,16 @@ class RolledRounds(Rounds):
         (own, victims), was_foe, shifts = states, False, self._throw.shifts[:-1]
         for place, attackers in enumerate(order):
             is_foe = attackers >= len(self.battle.party)
-            _swap(own, victims, is_foe != was_foe)
+            _swap(own, victims, is_foe != was_foe)  # so that `own` is the attacker's side in every trial
             if place % len(shifts) == 0:
                 pieces = self._throw.draw(len(attackers), rng)
             column, was_foe = attackers << self._bits, is_foe
-            column += pieces >> shifts[place % len(shifts)] & at(self._made, own + column)
+            own_piece = pieces >> shifts[place % len(shifts)]
+            unless_out = at(self._made, own + column)  # a mask for the piece, or 0
+            column += own_piece & unless_out
             victims += column
-            sums[place] += (entries := at(self._table, victims))
+            entries = at(self._table, victims)
+            sums[place] += entries
             np.right_shift(entries, self.state_shift, out=victims)
         _swap(own, victims, was_foe)
         states //= self._stride
@@ -222,7 +252,7 @@ class RolledRounds(Rounds):
 
     def dealt(self, sums: Array, order: Array) -> Array:
         dealt = np.empty_like(sums)
-        np.put_along_axis(dealt, order, sums & (1 << self.lp_bits) - 1, axis=0)
+        np.put_along_axis(dealt, order, sums & _mask(self.lp_bits), axis=0)
         return dealt
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.combat.field_use import only_set_by
 from oddsmith.combat.fields import MAX_FIELD, Field
 from oddsmith.combat.referee import kept, result_of
 from oddsmith.combat.roles import Returns
@@ -20,6 +21,7 @@ from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.found import Found, joined
 from oddsmith.combat.tables.links import join, part
 from oddsmith.combat.tables.refusals import BadChange, NoDice, explained
+from oddsmith.combat.tables.successors import SETS
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Form, Rows, parts_of, value_of
 from oddsmith.engine.calls.endings import Parts
@@ -38,6 +40,7 @@ from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
+_NOT_SET = 17 - MAX_FIELD  # a number that no one would set
 # These are asked of a state, where the rest of the fight is not at hand.
 _BY_STATE_ALONE = ("prepare", "out", "roll_initiative", "measures")
 
@@ -99,6 +102,10 @@ class HookCalls:
         self._places: list[int | None] = []
         for kind, start, end in zip(self.operands, self.starts, self.starts[1:], strict=False):
             self._places += [*range(start, end), *[None] * (kind != POWER)]
+        # What an attack only ever sets, such as a condition, need not tell its cases apart.
+        is_an_attack = self.role.is_against_a_foe and not self.role.is_question and not self._names_a_link
+        only_set = only_set_by(cast.system, name) if is_an_attack else []
+        self._only_set = [self.starts[1] + cast.place_of[field] for field in only_set]
         self._atoms, self._odds = Atoms(), dict[Budget, Odds]()
 
     @cached_property
@@ -136,6 +143,9 @@ class HookCalls:
         return self._found(cases, lambda given: self._kernel.trials(play, given))
 
     def _found(self, cases: Array, run: Callable[[Cases], Results]) -> Found:
+        if self._only_set:
+            cases = cases.copy()
+            cases[:, self._only_set] = _NOT_SET
         given = self._as_arguments(cases)
         try:
             batches = run(given).as_batches()
@@ -157,6 +167,7 @@ class HookCalls:
                 operand, name = self._columns[place]
                 numbers = np.ascontiguousarray(cases[:, place])
                 declared = self.cast.system.fields[name].type if operand == FIGHTER else None
+                declared = int if place in self._only_set else declared
                 if declared is bool and 0 <= lows[place] <= highs[place] <= 1:
                     kind, numbers = bool, numbers.astype(bool)
                 elif declared is bool or highs[place] >= NONE:
@@ -262,10 +273,13 @@ class HookCalls:
             if is_like_before and (numbers == given.numbers.columns[at].take(batch.origins)).all():
                 continue
             change = self._codes_after(place, numbers, kind, before := cases[batch.origins, place]) - before
+            if place in self._only_set:
+                change = np.where(change == 0, 0, SETS + before + change)
             if change.any():
                 places.append(place)
                 changes.append(change)
         table = np.stack(changes, axis=1) if changes else np.zeros((len(blind), 0), np.int64)
+        read.difference_update(self._only_set)
         return Found(batch.origins, places, table, self._results(batch, first), blind, batch.weights, read)
 
     def _codes_after(self, place: int, numbers: Array, kind: type, before: Array) -> Array:

@@ -13,7 +13,7 @@ from oddsmith.combat.tables.cast import FIGHTER
 from oddsmith.combat.tables.foresight import Foresight
 from oddsmith.combat.tables.found import Found
 from oddsmith.combat.tables.hook_calls import HookCalls
-from oddsmith.combat.tables.indexes import MISSING, MOST_CELLS, Growing, PairIndex, Rows, at
+from oddsmith.combat.tables.indexes import MISSING, Growing, PairIndex, Rows, at
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import Budget
@@ -109,7 +109,7 @@ class Hook:
             own = states[: self.calls.own]
             states = (*own, *(fighter for fighter in own for _ in self.calls.links), *states[len(own) :])
         sizes = len(self._states[0]), len(self._states[-1]) if len(states) > 1 else 1
-        if len(states) > 2 or len(states[0]) < _MANY or 4 * sizes[0] * sizes[1] > MOST_CELLS:
+        if len(states) > 2 or len(states[0]) < _MANY or sizes[0] * sizes[1] > len(states[0]):
             return self._entries(*states)
         self._by_states.fit(*sizes)  # which spares looking up the classes
         second = states[1] if len(states) > 1 else 0

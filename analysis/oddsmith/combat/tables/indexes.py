@@ -63,10 +63,6 @@ class Rows:
             return np.asarray(self._number(rows[some]).take(which))
         return self._number(rows)
 
-    def find(self, rows: Array) -> Array:
-        """The numbers of these rows, and MISSING for one that it was never shown."""
-        return np.array([self._numbers.get(key, MISSING) for key in row_keys(rows)], np.intp)
-
     def _number(self, rows: Array) -> Array:
         numbers, known, rows = self._numbers, len(self._numbers), rows.astype(np.int64, copy=False)
         found = np.array([numbers.setdefault(key, len(numbers)) for key in row_keys(rows)], np.intp)

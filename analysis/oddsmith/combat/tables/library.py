@@ -16,6 +16,7 @@ from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import Growing, PairIndex, Rows, at
 from oddsmith.combat.tables.links import join
+from oddsmith.combat.tables.successors import Successors
 from oddsmith.combat.targeting import score_key
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance import randomness
@@ -36,7 +37,8 @@ class Tables:
         self._rows = {kind: Rows(len(names)) for kind, names in self.cast.names.items()}
         self.states, self.scenes, self.powers = (self._rows[each] for each in (FIGHTER, THE_SCENE, POWER))
         self._lp, self._is_out = Growing(np.intp), Growing(bool)
-        self.changes, self._after = Rows(len(system.fields)), PairIndex()
+        self.changes = Rows(len(system.fields))
+        self._successors = Successors(self.states, self.changes, self.cast.place_of["lp"], self.number)
         self.changes.number(np.zeros((1, len(system.fields)), np.int64))
         self._hooks: dict[tuple[str, bool], Hook] = {}
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
@@ -145,12 +147,7 @@ class Tables:
         return self._prepared[row]
 
     def after(self, states: Array, changes: Array) -> Array:
-        self._after.fit(len(self.states), len(self.changes))
-        return self._after.lookup(
-            states,
-            changes,
-            lambda gaps: self.number(self.states.rows[states[gaps]] + self.changes.rows[changes[gaps]]),
-        )
+        return self._successors.after(states, changes)
 
     def field(self, name: str) -> Array:
         """Its code in each state."""

@@ -1,0 +1,71 @@
+"""The state that a fighter is in after a change.
+
+A change is a row like a state. Each of its numbers is added to the field's code; but one from `SETS` on
+says what the code becomes, less `SETS`, whatever it was.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oddsmith.combat.tables.indexes import MOST_CELLS, Growing, PairIndex, Rows, at
+from oddsmith.engine.chance.outcomes import Array
+
+SETS = 1 << 52  # far above any code, while their sum still fits a float
+_MOST_LP = 1 << 29
+
+
+def applied(rows: Array, changes: Array) -> Array:
+    return np.where(changes > SETS // 2, changes - SETS, rows + changes)
+
+
+class _WithoutLP:
+    """Each of some `rows` as its LP, and a number for all the rest."""
+
+    def __init__(self, rows: Rows, lp: int) -> None:
+        self._rows, self._place = rows, lp
+        self.rests, self._rest, self._lp = Rows(rows.rows.shape[1]), Growing(np.intp), Growing(np.intp)
+
+    def split(self, numbers: Array) -> tuple[Array, Array]:
+        if len(new := self._rows.rows[len(self._rest) :].copy()):
+            self._lp.add(new[:, self._place])
+            new[:, self._place] = 0
+            self._rest.add(self.rests.number(new))
+        return at(self._rest.array, numbers), at(self._lp.array, numbers)
+
+
+class Successors:
+    """`number` gives the states of some rows, and `lp` is the place of the LP in a row."""
+
+    def __init__(self, states: Rows, changes: Rows, lp: int, number: Callable[[Array], Array]) -> None:
+        self._states, self._changes, self._lp, self._number = states, changes, lp, number
+        self._of_states, self._of_changes = _WithoutLP(states, lp), _WithoutLP(changes, lp)
+        self._whole, self._rest, self._by_lp = PairIndex(), PairIndex(), PairIndex()
+
+    def after(self, states: Array, changes: Array) -> Array:
+        if 4 * len(self._states) * len(self._changes) > MOST_CELLS:
+            return self._in_two_steps(states, changes)
+        self._whole.fit(len(self._states), len(self._changes))
+        return self._whole.lookup(states, changes, lambda gaps: self._directly(states[gaps], changes[gaps]))
+
+    def _directly(self, states: Array, changes: Array) -> Array:
+        return self._number(applied(self._states.rows[states], self._changes.rows[changes]))
+
+    def _in_two_steps(self, states: Array, changes: Array) -> Array:
+        """Many LP make too many pairs for one table. So the LP are added up, and the rest is looked up."""
+        (rest, lp), (change, more) = self._of_states.split(states), self._of_changes.split(changes)
+        rests, of_changes = self._of_states.rests, self._of_changes.rests
+        self._rest.fit(len(rests), len(of_changes))
+        rest_after = self._rest.lookup(
+            rest,
+            change,
+            lambda gaps: rests.number(applied(rests.rows[rest[gaps]], of_changes.rows[change[gaps]])),
+        )
+        lp += more
+        column = 2 * np.abs(lp) - (lp < 0)  # 0, -1, 1, -2 and so on
+        if (last := int(column.max(initial=0))) > _MOST_LP:
+            return self._directly(states, changes)
+        self._by_lp.fit(len(rests), last + 1)
+        return self._by_lp.lookup(
+            rest_after, column, lambda gaps: self._directly(states[gaps], changes[gaps])
+        )
