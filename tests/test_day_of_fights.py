@@ -12,6 +12,7 @@ from oddsmith.combat.plain import trials as plain
 from oddsmith.combat.referee import Referee
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.fights import one_fight, read_encounter
+from oddsmith.output.plots.figures import fight_figure
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PARTY, BOSS = EXAMPLES / "party.csv", EXAMPLES / "boss.csv"
@@ -75,3 +76,8 @@ def test_a_single_fight_says_nothing_of_rests_and_refuses_one():
         fight(PARTY, BOSS, rest="short")
     with pytest.raises(OddsmithError, match="100"):
         fight(PARTY, BOSS, fights=101)
+
+
+def test_the_picture_of_a_day_shows_the_chance_to_last_each_fight():
+    figure = fight_figure(fight(HERO, RAT, rules=Tosser, order="party", fights=4))
+    assert list(figure.axes[1].lines[0].get_ydata()) == pytest.approx([*map(lasts, (1, 2, 3, 4))])

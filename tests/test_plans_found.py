@@ -141,3 +141,12 @@ def test_a_plan_is_said_in_words(text, english, german):
     assert in_words(system, plan(system, text)) == english
     with speaking("de"):
         assert in_words(system, plan(system, text)) == german
+
+
+def test_a_system_that_is_played_plainly_gets_a_plan_too(monkeypatch):
+    monkeypatch.setattr(judging, "MOST_WORK", 10_000_000)
+    party, foes = delvers("Knight,1,3,1,1d2,1,slash > whirl"), delvers("Rat,3,1,1,1,0,slash")
+    rule = read_encounter(party, foes, rules=DELVING)
+    rule.audits.misfit = "Its tables do not fit."
+    node = rule.converted_and_bound({"party.tactics": "good", "order": "party"})
+    assert node.battles[0].party[0].plan == "whirl > slash"

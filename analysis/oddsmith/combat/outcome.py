@@ -56,13 +56,18 @@ class Details:
         """Which of the characters a page lists. The same foes again and again would only fill it."""
         return slice(len(self.battle.fighters) if self.is_a_day else None)
 
+    def all_won(self) -> list[Distribution]:
+        """For each fight of a row, whether the party has won all so far."""
+        table = self.marginals[FIGHTS_WON]
+        lasted = (table.columns[VALUE] > before for before in range(len(self.node.battles)))
+        tables = (Outcomes({VALUE: has_won}, table.weights, table.lost).merged() for has_won in lasted)
+        return [Distribution("win", won, self.provenance) for won in tables]
+
     def lasting(self) -> Listing:
-        """For each fight of a row, the chance to have won all so far."""
-        table, rows = self.marginals[FIGHTS_WON], list[list[Cell]]()
-        for fights in range(1, len(self.node.battles) + 1):
-            lasted = Outcomes({VALUE: table.columns[VALUE] >= fights}, table.weights, table.lost).merged()
-            found = Distribution("win", lasted, self.provenance)
-            rows.append([str(fights), language.estimate(found.mean, *found.interval, True), Bar(found.mean)])
+        rows: list[list[Cell]] = [
+            [str(fights), language.estimate(won.mean, *won.interval, True), Bar(won.mean)]
+            for fights, won in enumerate(self.all_won(), 1)
+        ]
         return Listing(say("How long the party lasts:"), [language.term("fights"), say("all won"), ""], rows)
 
     def rows(self) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from oddsmith.combat.encounters import Encounter, FightNode
 from oddsmith.combat.pairing import each_trial
 from oddsmith.combat.planning.kinds import kinds_in, with_plans
 from oddsmith.combat.planning.neighbours import steps_in_use
+from oddsmith.combat.planning.search import good_plans
 from oddsmith.combat.rosters import Entry, Roster
 from oddsmith.combat.tactics import GOOD
 from oddsmith.combat.thrift import for_one_of_many
@@ -30,6 +31,7 @@ from oddsmith.errors import TooLargeError
 from oddsmith.text.language import phrase
 
 _TRIALS_AT_ONCE = 500_000
+_SHARE_OF_A_SEARCH = 0.2
 WEIGHING_UP = phrase("Weighing up")
 
 
@@ -99,16 +101,15 @@ def one_more(node: FightNode, side: int, column: str) -> FightNode | None:
 
 
 def _lacking(node: FightNode, action: str) -> FightNode:
-    """Under `good`, the search goes on from the plan that was found, unless that did without the action."""
-    system, rosters = node.rule.system, node.planned_rosters
-    kinds = [kind for kind in kinds_in(system, rosters) if kind.side == PARTY]
-    if node.tactics[PARTY] == GOOD and not any(
-        step.action == action for kind in kinds for step in steps_in_use(system, kind.listed)
-    ):
-        return node.as_planned()
-    return node.with_rosters(
-        with_plans(system, rosters, {kind: kind.listed.without(action) for kind in kinds})
-    )
+    """Under `good`, a short search goes on from the plan that was found, if that uses the action."""
+    system, planned = node.rule.system, node.as_planned()
+    kinds = [kind for kind in kinds_in(system, planned.rosters) if kind.side == PARTY]
+    rosters = with_plans(system, planned.rosters, {kind: kind.listed.without(action) for kind in kinds})
+    is_in_use = any(step.action == action for kind in kinds for step in steps_in_use(system, kind.listed))
+    if node.tactics[PARTY] == GOOD and is_in_use:
+        found = good_plans(planned.with_rosters(rosters).as_listed(), [PARTY], _SHARE_OF_A_SEARCH)
+        rosters = with_plans(system, rosters, found.plans)
+    return planned.with_rosters(rosters)
 
 
 def _varied(rule: Encounter, settings: Mapping[str, Any], variation: Variation) -> FightNode | None:

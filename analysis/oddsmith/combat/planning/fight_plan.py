@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.combat.battle import FOES, PARTY, SIDES
 from oddsmith.combat.planning.judging import Chance, Fight, Judge
 from oddsmith.combat.planning.kinds import kind_of, with_plans
@@ -11,6 +13,7 @@ from oddsmith.combat.planning.words import in_words
 from oddsmith.combat.plans import ACTIONS
 from oddsmith.combat.tactics import BEST, GOOD, sides_playing
 from oddsmith.engine import Roll
+from oddsmith.engine.chance.intervals import chance_ranges
 from oddsmith.errors import OddsmithError
 from oddsmith.text import language
 from oddsmith.text.language import say
@@ -24,8 +27,9 @@ if TYPE_CHECKING:
 def _shown(chance: Chance) -> str:
     if not chance.trials:
         return say("{chance} (exact)", chance=language.percent(chance.value))
-    trials = language.count(chance.trials)
-    return say("about {chance} ({trials} trials)", chance=language.percent(chance.value, 0), trials=trials)
+    low, high = map(float, chance_ranges(np.asarray(chance.value), np.asarray(chance.value), chance.trials))
+    shown = language.estimate(chance.value, low, high, True, digits=0)
+    return say("{chance} (simulated, {trials} trials)", chance=shown, trials=language.count(chance.trials))
 
 
 def _cell(value: Any) -> Any:

@@ -32,6 +32,7 @@ _SETTLED_EXACTLY = 2  # of the plans in a final
 # A plan under which a fight takes this many times as long as usual is taken to stall.
 _PATIENCE, _LEAST_USUAL_ROUNDS = 12, 5
 _FIGHTERS_AT_FULL_TRIALS, _FEWEST_TRIALS = 12, 50
+_SURE = 0.999
 _CLEAR_LEAD = 2.5  # standard errors
 _SMALL = replace(AFFORDABLE, states=20_000, transitions=400_000)
 # Where a side nearly always wins or loses, the LP left show which way is up.
@@ -68,6 +69,15 @@ class _Lead(NamedTuple):
     error: float
     chance: float
 
+    @classmethod
+    def of(cls, scores: Array, before: Array) -> "_Lead":
+        gains = scores - before
+        return cls(gains.mean(), gains.std() / math.sqrt(len(gains)), before.mean())
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        return self.gain < -_CLEAR_LEAD * self.error
+
     @property
     def worth_remembering(self) -> float:
         return max(_WORTH_REMEMBERING * min(self.chance, 1 - self.chance), _LEAST_GAIN)
@@ -89,7 +99,7 @@ def _chance(marginals: Marginals, name: str) -> float:
 class Judge:
     """`tried` has the plans that were played, and `work` what that took."""
 
-    def __init__(self, fight: Fight) -> None:
+    def __init__(self, fight: Fight, share_of_work: float = 1) -> None:
         self._fight, self._seeds, self.battles = fight, itertools.count(_FIRST_SEED + 1), fight.battles
         self._fighters = max(len(battle.fighters) for battle in self.battles)
         self._lp = [
@@ -98,11 +108,11 @@ class Judge:
         ]
         self._exact: dict[tuple[Any, ...], tuple[float, float]] | None = {}
         self.tried: set[tuple[Any, ...]] = set()
-        self.work = 0.0
+        self.work, self.most_work = 0.0, share_of_work * MOST_WORK
 
     @property
     def is_spent(self) -> bool:
-        return self.work > MOST_WORK
+        return self.work > self.most_work
 
     @cached_property
     def _usual_rounds(self) -> float:
@@ -150,9 +160,7 @@ class Judge:
     def _leads(self, side: int, now: Plans, others: Sequence[Plans]) -> list[tuple[_Lead, Plans]]:
         """That of each of the others over the plans as they are now."""
         before, *after = self._scores(side, [now, *others], _TRIALS_OF_THE_FINAL)
-        gains = (scores - before for scores in after)
-        leads = (_Lead(gain.mean(), gain.std() / math.sqrt(len(gain)), before.mean()) for gain in gains)
-        return list(zip(leads, others, strict=True))
+        return [(_Lead.of(own, before), plans) for own, plans in zip(after, others, strict=True)]
 
     def _settled(self, side: int, now: Plans, other: Plans, lead: _Lead) -> _Lead:
         """The exact lead, if the simulated one leaves doubt and the fight is small."""
@@ -163,21 +171,27 @@ class Judge:
         return lead
 
     def _finalists(self, side: int, now: Plans, others: Sequence[Plans]) -> Sequence[Plans]:
-        """Of plans whose trials all go alike, the first stands for the rest."""
+        """Those that are clearly worse drop out. Of plans whose trials all go alike, the first goes on."""
         for trials, places in _HEATS:
-            if len(others) > places:
-                scores, ranked = self._scores(side, [now, *others], trials), dict[int, tuple[float, Plans]]()
-                unchanged = hash(next(scores).tobytes())
-                for plans, own in zip(others, scores, strict=True):
-                    ranked.setdefault(hash(own.tobytes()), (own.mean(), plans))
-                ranked.pop(unchanged, None)
-                others = [plans for _, plans in sorted(ranked.values(), key=lambda pair: -pair[0])[:places]]
+            if not others or (len(others) <= places and trials == _HEATS[0][0]):
+                continue
+            scores, distinct = self._scores(side, [now, *others], trials), dict[int, tuple[_Lead, Plans]]()
+            before = next(scores)
+            for plans, own in zip(others, scores, strict=True):
+                distinct.setdefault(hash(own.tobytes()), (_Lead.of(own, before), plans))
+            distinct.pop(hash(before.tobytes()), None)
+            ranked = sorted(distinct.values(), key=lambda pair: -pair[0].gain)
+            others = [plans for lead, plans in ranked if not lead.is_clearly_worse][:places]
         return others
+
+    def is_sure_to_win(self, side: int, plans: Plans) -> bool:
+        (scores,) = self._scores(side, [plans], _HEATS[-1][0])
+        return bool(scores.round().mean() >= _SURE)
 
     def can_race(self, rivals: int) -> int:
         """How many of so many plans the work that is left is enough for."""
         return min(
-            rivals, max(int((MOST_WORK - self.work) / self._work_of(self._affordable(_HEATS[0][0]))), 0)
+            rivals, max(int((self.most_work - self.work) / self._work_of(self._affordable(_HEATS[0][0]))), 0)
         )
 
     def winner(self, side: int, now: Plans, others: Sequence[Plans]) -> Plans | None:

@@ -1,8 +1,8 @@
 """The search behind `tactics=good`: hill climbing over simple plans.
 
 It starts from the lists in the rosters, and takes the best single change for as long as one clearly helps.
-Orders of actions and of targets come first, since they are few and gain most. Provisos follow. At the end,
-whatever has become needless is taken out again.
+Orders of actions and of targets come first, since they are few and gain most. Provisos follow, unless
+the side is sure to win already. At the end, whatever has become needless is taken out again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain
 
 from oddsmith import progress
-from oddsmith.combat.planning.judging import MOST_WORK, Fight, Judge
+from oddsmith.combat.planning.judging import Fight, Judge
 from oddsmith.combat.planning.kinds import FighterKind, Plans, kinds_in
 from oddsmith.combat.planning.neighbours import Neighbours
 from oddsmith.combat.plans import Plan
@@ -40,8 +40,8 @@ def _for_one(
 
 
 class _Search:
-    def __init__(self, fight: Fight, sides: Sequence[int]) -> None:
-        self._judge, system = Judge(fight), fight.rule.system
+    def __init__(self, fight: Fight, sides: Sequence[int], share_of_work: float) -> None:
+        self._judge, system = Judge(fight, share_of_work), fight.rule.system
         self._neighbours = Neighbours(system, self._judge.battles)
         self._plans = {kind: kind.listed for kind in kinds_in(system, fight.rosters) if kind.side in sides}
         self._races, self._is_complete = 0, True
@@ -64,7 +64,8 @@ class _Search:
         self._races += 1
         expected = 6 * len(self._plans)
         progress.announce(
-            _PLANNING, max(self._races / (self._races + expected / 2), self._judge.work / MOST_WORK)
+            _PLANNING,
+            max(self._races / (self._races + expected / 2), self._judge.work / self._judge.most_work),
         )
 
     def _climb(self, side: int, ways: Sequence[_Changes]) -> None:
@@ -80,7 +81,7 @@ class _Search:
             winner = self._judge.winner(side, self._plans, affordable)
             self._plans, in_vain = (dict(winner), 0) if winner else (self._plans, in_vain + 1)
             self._announce()
-            if in_vain == len(ways):
+            if in_vain == len(ways) or (winner and self._judge.is_sure_to_win(side, winner)):
                 break
 
     def _simplify(self, side: int) -> None:
@@ -100,6 +101,8 @@ class _Search:
         for changes in (near.reordered, any_change):
             of_each_kind = [partial(_for_one, kind, changes) for kind in self._kinds(side)]
             self._climb(side, [*of_each_kind, partial(near.with_common_targets, side)])
+            if self._judge.is_sure_to_win(side, self._plans):
+                break
         self._simplify(side)
 
     def found(self) -> Found:
@@ -107,9 +110,9 @@ class _Search:
 
 
 @progress.leading(_PLANNING)
-def good_plans(fight: Fight, sides: Sequence[int]) -> Found:
+def good_plans(fight: Fight, sides: Sequence[int], share_of_work: float = 1) -> Found:
     """For these sides. Any other goes by its lists meanwhile."""
-    search = _Search(fight, sides)
+    search = _Search(fight, sides, share_of_work)
     for side in [*sides] * (_REPLIES if len(sides) > 1 else 1):
         search.improve(side)
     return search.found()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from oddsmith.combat.measures import FIGHTS_WON
 from oddsmith.combat.outcome import FightResult, details_of
 from oddsmith.engine import Distribution, Result
 from oddsmith.engine.chance.intervals import chance_intervals
@@ -203,7 +204,26 @@ def plot_distribution(
         return draw_distribution(style.axes_for(ax), found, short_names(found), title, notes)
 
 
+def _draw_day(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) -> Sequence[Axes]:
+    """The last fight of a long day is seldom reached, so its course would show next to nothing."""
+    titled, all_won = provenance_of(result).titled, details_of(result).all_won()
+    draw_distribution(axes[0], [result[FIGHTS_WON]], [], titled(say("How long the party lasts")), [])
+    fights, chances = np.arange(1, len(all_won) + 1), np.array([won.mean for won in all_won])
+    style.line(
+        axes[1], 0, fights, chances, chance_intervals(chances, result.trials) if result.trials else None
+    )
+    axes[1].set_ylim(0, 1)
+    style.numbered(axes[1], "y", percent=True)
+    style.numbered(axes[1], "x", whole=True)
+    style.finish(
+        axes[1], titled(say("Chance of winning all so far")), language.term("fights"), say("all won"), notes
+    )
+    return axes
+
+
 def draw_fight(axes: Sequence[Axes], result: FightResult, notes: Sequence[str]) -> Sequence[Axes]:
+    if details_of(result).is_a_day:
+        return _draw_day(axes, result, notes)
     titled = provenance_of(result).titled
     draw_distribution(axes[0], [result["rounds"]], [], titled(say("How long it lasts")), [])
     standing, battle = details_of(result).standing(), details_of(result).battle

@@ -15,7 +15,9 @@ const textOf = (words) => words.join(" ").replaceAll(" %", "%");
 // that the server can name it.
 function stepOf(words, actions) {
   const isAt = (word, place) => words[place].toLowerCase() === word;
-  const ends = [...words.keys()].filter((place) => isAt("on", place) || isAt("if", place)).concat(words.length);
+  const ends = [...words.keys()]
+    .filter((place) => isAt("on", place) || isAt("if", place))
+    .concat(words.length);
   const named = (end) => actions.find(({ value }) => keyOf([value]) === keyOf(words.slice(0, end)));
   const end = ends.findLast(named) ?? ends[0];
   const proviso = ends.find((place) => place >= end && (place === words.length || isAt("if", place)));
@@ -34,7 +36,10 @@ function stepsIn(text, actions) {
 
 const written = (steps) =>
   steps
-    .map(({ action, targets, proviso }) => action + (targets && ` on ${targets}`) + (proviso && ` if ${proviso}`))
+    .map(
+      ({ action, targets, proviso }) =>
+        action + (targets && ` on ${targets}`) + (proviso && ` if ${proviso}`),
+    )
     .join(" > ") || NOTHING;
 
 const isPlainName = (name) =>
@@ -43,7 +48,10 @@ const writtenName = (name) => (isPlainName(name) ? name : `"${name.replaceAll('"
 
 const provisos = () => [
   { value: "", label: t("whenever it can") },
-  ...[2, 3, 4].map((number) => ({ value: `foes >= ${number}`, label: t("at {number} foes or more", { number }) })),
+  ...[2, 3, 4].map((number) => ({
+    value: `foes >= ${number}`,
+    label: t("at {number} foes or more", { number }),
+  })),
   { value: "foes <= 1", label: t("against the last foe") },
   { value: "allies >= 2", label: t("while an ally stands") },
   { value: "allies <= 1", label: t("when alone") },
@@ -93,7 +101,10 @@ function edit(title, text, { actions, usual_actions: usual }, names, set) {
         moveTo(steps, place, place + by);
         changed();
         const buttons = [...list.children[place + by].querySelectorAll("button")];
-        buttons.slice(by > 0 ? 1 : 0).find(({ disabled }) => !disabled).focus();
+        buttons
+          .slice(by > 0 ? 1 : 0)
+          .find(({ disabled }) => !disabled)
+          .focus();
       });
       moved.disabled = !steps[place + by];
       return moved;
@@ -157,7 +168,8 @@ function edit(title, text, { actions, usual_actions: usual }, names, set) {
 export function actionsCell(column, cell, properties, signal) {
   const show = () => {
     const steps = stepsIn(cell.text() || column.usual_actions, column.actions);
-    const brief = ({ action, targets, proviso }) => labelOf(action, column.actions) + (targets || proviso ? "*" : "");
+    const brief = ({ action, targets, proviso }) =>
+      labelOf(action, column.actions) + (targets || proviso ? "*" : "");
     opener.textContent = steps.map(brief).join(" › ") || t("nothing");
     opener.title = written(steps);
     opener.classList.toggle("usual", !cell.text());

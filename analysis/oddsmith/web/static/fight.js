@@ -105,7 +105,9 @@ export function fightScreen(signal) {
       edited(plan.rows[0].side, true);
       toast(t("The plan is now in the column “Actions”."));
     };
-    return plan && el("div.row", {}, action(t("Put this plan into the roster"), take, { className: "primary" }));
+    return (
+      plan && el("div.row", {}, action(t("Put this plan into the roster"), take, { className: "primary" }))
+    );
   }
 
   function anotherFight(_, action) {
@@ -228,7 +230,8 @@ export function fightScreen(signal) {
       const roster = { side, title: titleOf(side), rows: rosters[side], system: { source, name }, columns };
       const functions = {
         shown: () => shownIn(side),
-        names: (on) => namedRows(rosters[SIDES.find((one) => (one === side) === (on === "ally"))]).map(nameOf),
+        names: (on) =>
+          namedRows(rosters[SIDES.find((one) => (one === side) === (on === "ally"))]).map(nameOf),
         isExample: () => own[side] === null,
         typed: () => edited(side, false),
         reshaped: () => edited(side, true),

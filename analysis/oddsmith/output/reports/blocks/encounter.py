@@ -97,7 +97,9 @@ def _outcome(results: Sequence[FightResult]) -> Block:
         ]
         block.notes.append(capitalised(language.listed(spans)) + ".")
     block.notes += how.condition_notes() + unresolved_notes(how.unresolved, how.cut_off)
-    if (fights := len(details_of(last).node.battles)) > 1:
+    if details_of(last).is_a_day:
+        block.notes.append(say("Rounds are those of the last fight, and 0 if the party never gets there."))
+    elif (fights := len(details_of(last).node.battles)) > 1:
         block.notes.append(
             say(
                 "Rounds are those of one fight, and 0 if the party never gets there. The plots and the "
