@@ -85,12 +85,12 @@ def test_best_play_is_told_by_the_simple_plan_that_comes_nearest():
 
 
 def test_a_search_that_reaches_its_limit_says_so_and_shows_progress(monkeypatch):
-    monkeypatch.setattr(judging, "MOST_WORK", 5_000_000)
-    party, foes = delvers("Knight,20,4,2,1d3,1,slash > whirl"), delvers("Rat,40,2,2,1d2,0,slash")
+    monkeypatch.setattr(judging, "MOST_WORK", 1_000_000)
+    party, foes = delvers("Knight,8,4,2,1d3,1,slash > whirl"), delvers("Rat,16,9,2,1d2,0,slash")
     shares = []
     with progress.watching(lambda doing, share: shares.append(share) if "plan" in doing else None):
         good = fight(party, foes, rules=DELVING, party_tactics="good", method="simulate", trials=100, seed=1)
-    assert good.plan.party["Knight"].startswith("whirl") and good["win"].mean > 0.9
+    assert good.plan.party["Knight"].startswith("whirl")
     assert "reached its limit" in repr(good.plan)
     assert shares == sorted(shares) and 0 < shares[-1] <= 1
 

@@ -117,7 +117,8 @@ class Judge:
     @cached_property
     def _usual_rounds(self) -> float:
         """How long the longest of the fights takes, by the lists."""
-        alone = [self._fight.with_rosters([self._fight.rosters[0], foes]) for foes in self._fight.rule.foes]
+        party, *each_fight = self._fight.rosters[: 1 + len(self._fight.rule.foes)]
+        alone = [self._fight.with_rosters([party, foes]) for foes in each_fight]
         rounds = np.array([each_trial(fight, _FEWEST_TRIALS, _FIRST_SEED)["rounds"] for fight in alone])
         return max(float(np.where(np.isfinite(rounds), rounds, 0).mean(axis=1).max()), _LEAST_USUAL_ROUNDS)
 
