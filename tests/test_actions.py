@@ -243,3 +243,58 @@ def test_an_action_may_be_called_like_a_hook_and_be_overridden():
 
     sides = row("A"), row("B")
     assert [fight(*sides, rules=r, order="party")["rounds"].mean for r in (Archer, Marksman)] == [4, 2]
+
+
+# The actions that are written as hooks.
+
+
+class Mage(Fighter):
+    spells: int = 0
+
+    def unleash(self, scene):
+        if self.spells and d(2).throw() == 2:
+            self.spells -= 1
+            return 1
+        return None
+
+    def blast(self, foe, power):
+        foe.lp -= power
+
+    def strike(self, foe):
+        foe.lp -= 2
+
+
+@pytest.mark.parametrize(
+    ("foes", "settings", "win"),
+    [
+        ({}, {}, 1 / 2),  # a blast leaves the one foe standing
+        ({}, {"A_actions": "strike > blast"}, 1),
+        ({}, {"party_tactics": "best"}, 1),
+        ({"count": 2, "lp": 1}, {"A_actions": "strike"}, 0),
+        ({"count": 2, "lp": 1}, {"A_actions": "strike > blast", "party_tactics": "best"}, 1 / 2),
+    ],
+)
+def test_a_list_and_best_play_choose_among_the_hooks(foes, settings, win):
+    result = fight(row("A", spells=1), row("B", **foes), rules=Mage, order="party", **settings)
+    assert result["win"].mean == pytest.approx(win)
+
+
+def test_best_play_ends_a_fight_that_the_list_would_drag_on_for_ever():
+    class Idler(Fighter):
+        @action(on="self")
+        def wait(self):
+            pass
+
+        @action(on="foe")
+        def poke(self, foe):
+            foe.lp -= d(20).throw() == 20
+
+    sides = row("A"), row("B", actions="wait")
+    assert fight(*sides, rules=Idler, order="party", party_tactics="best")["win"].mean == pytest.approx(1)
+
+
+def test_a_list_may_go_by_the_round():
+    lists = {"A_actions": "strike if round >= 3", "B_actions": "strike if round = 4"}
+    for method in ("exact", "simulate"):
+        result = fight(row("A"), row("B"), rules=Mage, order="foes", method=method, trials=100, **lists)
+        assert (result["win"].mean, result["rounds"].mean) == (1, 3)
