@@ -274,6 +274,8 @@ def test_an_action_can_be_bought():
     both = pd.concat([delver.assign(name=f"Delver {plan}", actions=plan) for plan in found["actions"]])
     assert found.matrix.to_numpy() == pytest.approx(pair_by_pair(both, **options).to_numpy())
     assert found.beats_all == "Delver whirl > slash"
+    good = builds(both, tactics="good", **options)
+    assert good["win"].sum() == pytest.approx(1) and "tactics=good" in repr(good.summary)
     best = builds(both.iloc[::-1], tactics="best", **options).matrix
     expected = pair_by_pair(both, party_tactics="best", foes_tactics="best", **options)
     assert best.to_numpy() == pytest.approx(expected.loc[best.index, best.columns].to_numpy())

@@ -41,7 +41,9 @@ export function buildsScreen(signal) {
   const titleOf = (side) =>
     (isATable() ? { party: t("Party"), foes: t("Bestiary") } : { party: t("Builds"), foes: t("Foes") })[side];
   const columnOptions = () =>
-    described.columns.filter(({ name }) => name !== "name").map(({ name, label }) => ({ value: name, label }));
+    described.columns
+      .filter(({ name }) => name !== "name")
+      .map(({ name, label }) => ({ value: name, label }));
   const isOffered = (column) => described.columns.some(({ name }) => name === column);
   // Those of another system's columns are kept for when that is chosen again.
   const offers = () => own.offers.filter(({ column }) => isOffered(column));
@@ -56,7 +58,10 @@ export function buildsScreen(signal) {
       changed();
       toast(t("The better prices are now in the list."));
     };
-    return at_these_prices?.changed && el("div.row", {}, action(t("Use these prices"), take, { className: "primary" }));
+    return (
+      at_these_prices?.changed &&
+      el("div.row", {}, action(t("Use these prices"), take, { className: "primary" }))
+    );
   }
 
   function refresh() {
@@ -70,7 +75,9 @@ export function buildsScreen(signal) {
       { ask: "builds", ...asked, ...(isATable() ? { win } : { points, offers: offers() }) },
       {
         downloads: isATable() ? { sheet: t("PDF sheet") } : sheetAndPlot(),
-        name: isATable() ? [t("Table of encounters")] : [t("Builds"), views.find(({ value }) => value === view).label],
+        name: isATable()
+          ? [t("Table of encounters")]
+          : [t("Builds"), views.find(({ value }) => value === view).label],
         actions: isATable() ? undefined : takePrices,
         actionsUnder: 1,
         hear: ({ marks }) => marks && grids.forEach(({ mark }) => mark(marks)),
@@ -101,9 +108,18 @@ export function buildsScreen(signal) {
     return el(
       "div.offer",
       { "data-box": `offers.${offer.column}` },
-      select(columnOptions(), offer.column, (column) => reshapeShop(() => (offer.column = column)), named(t("Column"))),
+      select(
+        columnOptions(),
+        offer.column,
+        (column) => reshapeShop(() => (offer.column = column)),
+        named(t("Column")),
+      ),
       valueBox(offer.values, setter(offer, "values"), { placeholder: "1..5", ...named(t("Values")) }),
-      plainBox(offer, "price", { placeholder: t("price"), inputMode: "numeric", ...named(t("Price of a point")) }),
+      plainBox(offer, "price", {
+        placeholder: t("price"),
+        inputMode: "numeric",
+        ...named(t("Price of a point")),
+      }),
       iconButton("×", t("Remove offer {number}", { number: place + 1 }), remove),
     );
   }
@@ -111,7 +127,8 @@ export function buildsScreen(signal) {
   function pointBuy() {
     const isFree = ({ name, is_number }) =>
       is_number && !["count", "lp"].includes(name) && !own.offers.some(({ column }) => column === name);
-    const column = (described.columns.find(isFree) ?? described.columns.find(({ name }) => name === "lp")).name;
+    const column = (described.columns.find(isFree) ?? described.columns.find(({ name }) => name === "lp"))
+      .name;
     const add = () => reshapeShop(() => own.offers.push({ column, values: "1..5", price: "" }));
     return [
       el("h3", {}, t("What points can buy")),
@@ -150,7 +167,9 @@ export function buildsScreen(signal) {
       changed();
     });
     edition = switched.edition;
-    keepingPlace(fields, () => fill(fields, switched.control, form(fieldsShown(), own.settings, changed, { edition })));
+    keepingPlace(fields, () =>
+      fill(fields, switched.control, form(fieldsShown(), own.settings, changed, { edition })),
+    );
   }
 
   function gridOf(side, example) {
@@ -195,7 +214,15 @@ export function buildsScreen(signal) {
     });
     drawShop();
     drawFields();
-    keepingPlace(body, () => fill(body, grids.map(({ element }) => element), allColumns, shop, fields));
+    keepingPlace(body, () =>
+      fill(
+        body,
+        grids.map(({ element }) => element),
+        allColumns,
+        shop,
+        fields,
+      ),
+    );
   }
 
   function loadSystem() {
