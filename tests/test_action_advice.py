@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from oddsmith import advise, encounter, fight, review
-from planned_fights import DELVERS, DELVING, LURKERS, Duellist, delvers, duellists
+from oddsmith import Fighter, OddsmithError, advise, d, encounter, fight, review
+from planned_fights import DELVERS, DELVING, LURKERS, Duellist, delvers, duellists, roster
 
 BEAR = duellists("Bear,1,3,0,0,0,jab")
 
@@ -79,3 +79,27 @@ def test_a_foregone_fight_shows_no_action_to_be_worthless():
     )
     found = review(rule, order="party")
     assert "never_pays" not in repr(kinds(found)) and "too one-sided" in repr(found)
+
+
+class Hasty(Fighter):
+    actions: int = 1
+
+    def strikes(self):
+        return self.actions
+
+    def strike(self, foe):
+        foe.lp -= d(2).throw() - 1
+
+    def need(self, ally):
+        return 0
+
+    def aid(self, ally):
+        ally.lp += 1
+
+
+def test_a_field_called_actions_is_not_taken_for_a_list():
+    sides = roster("name,lp,actions", "Ada,2,2"), roster("name,lp,actions", "Bear,3,1")
+    advice = advise(*sides, rules=Hasty)
+    assert advice.actions == {} and advice.weights["actions"] > 0
+    with pytest.raises(OddsmithError, match="rename your field"):
+        fight(*sides, rules=Hasty, party_tactics="good")

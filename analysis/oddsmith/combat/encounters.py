@@ -285,7 +285,7 @@ class FightNode(RuleNode):
     @cached_property
     def plan(self) -> FightPlan | None:
         """What to say of the plan, unless both sides go by their lists."""
-        if self.tactics == (LISTED, LISTED):
+        if self.tactics == (LISTED, LISTED) or not self.rule.system.has_action_column:
             return None
         good = self._good_plans if GOOD in self.tactics else None
         return plan_of_a_fight(self.as_listed(), self.tactics, good)

@@ -22,6 +22,8 @@ class Worth(NamedTuple):
 
 def actions_to_weigh(node: FightNode) -> list[str]:
     """Those on the party's lists, in the order of the system. A single one is no choice, and is left out."""
+    if not node.rule.system.has_action_column:  # no action can be taken off a list
+        return []
     listed = {name for member in node.as_listed().battles[0].party for name in member.plan.actions}
     return [name for name in node.rule.system.actions if name in listed] if len(listed) > 1 else []
 

@@ -15,7 +15,8 @@ from oddsmith.combat.planning.judging import Fight, Judge
 from oddsmith.combat.planning.kinds import FighterKind, Plans, kinds_in
 from oddsmith.combat.planning.neighbours import Neighbours
 from oddsmith.combat.plans import Plan
-from oddsmith.text.language import phrase
+from oddsmith.errors import OddsmithError
+from oddsmith.text.language import phrase, say
 
 _PLANNING = phrase("Searching for a plan")
 _MOST_PASSES = 6  # over the kinds of a side
@@ -112,6 +113,13 @@ class _Search:
 @progress.leading(_PLANNING)
 def good_plans(fight: Fight, sides: Sequence[int], share_of_work: float = 1) -> Found:
     """For these sides. Any other goes by its lists meanwhile."""
+    if not (system := fight.rule.system).has_action_column:
+        raise OddsmithError(
+            say(
+                "{system}: a plan goes into the column 'actions', so rename your field of that name",
+                system=system.name,
+            )
+        )
     search = _Search(fight, sides, share_of_work)
     for side in [*sides] * (_REPLIES if len(sides) > 1 else 1):
         search.improve(side)
