@@ -298,3 +298,19 @@ def test_a_list_may_go_by_the_round():
     for method in ("exact", "simulate"):
         result = fight(row("A"), row("B"), rules=Mage, order="foes", method=method, trials=100, **lists)
         assert (result["win"].mean, result["rounds"].mean) == (1, 3)
+
+
+def test_a_cost_is_on_its_field_though_that_be_called_like_a_head_count():
+    class Summoner(Fighter):
+        allies: int = 0
+
+        @action(cost={"allies": 1})
+        def send(self, foe):
+            foe.lp -= 2
+
+        def strike(self, foe):
+            foe.lp -= 1
+
+    sides = row("A"), row("B", allies=1)
+    assert fight(*sides, rules=Summoner, order="party")["win"].mean == 0
+    assert replay(*sides, rules=Summoner, order="party", seed=1).winner == "foes"

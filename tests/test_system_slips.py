@@ -111,7 +111,7 @@ class Listed(Brawler):
         (Tireless, r"up to the limit of 1,000"),
         (Private, r"line \d+.*draws random numbers of its own"),
         (Built, r"line \d+: a fight does not call __init__"),
-        (Listed, r"'items' must be an int, bool, float, str or Roll"),
+        (Listed, r"'items' must be an int, bool, float, str, Roll, tuple, enum or Fighter"),
     ],
     ids=lambda each: getattr(each, "__name__", ""),
 )

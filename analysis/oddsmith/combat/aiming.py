@@ -12,7 +12,7 @@ from oddsmith.combat.actions import Action
 from oddsmith.combat.battle import Move
 from oddsmith.combat.board import Who, among
 from oddsmith.combat.calling import Calling
-from oddsmith.combat.plans import COUNTS, Proviso
+from oddsmith.combat.plans import Proviso
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at
@@ -61,8 +61,9 @@ class Aiming(Calling):
             return None
         mine, is_ready = self.own_states(columns), np.ones(len(columns), bool)
         for proviso in move.demands:
-            is_count = proviso.subject in COUNTS
-            is_ready &= self._count_meets(proviso, columns) if is_count else self._meets(proviso, mine)
+            is_ready &= (
+                self._count_meets(proviso, columns) if proviso.is_a_count else self._meets(proviso, mine)
+            )
         if action.goes_by_need and action.when:
             is_ready &= self.tables.may_help(action.when, mine)
         return is_ready

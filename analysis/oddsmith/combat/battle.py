@@ -77,7 +77,7 @@ class Move:
 
     @cached_property
     def costs(self) -> list[Proviso]:
-        return [Proviso(field, ">=", amount) for field, amount in self.action.cost.items()]
+        return [Proviso(field, ">=", amount, is_a_cost=True) for field, amount in self.action.cost.items()]
 
     @cached_property
     def demands(self) -> list[Proviso]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from oddsmith.combat.battle import FOES, PARTY, Battle, Member, Move
 from oddsmith.combat.field_use import assigned_by
-from oddsmith.combat.plans import COUNTS, Proviso
+from oddsmith.combat.plans import Proviso
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.cast import FIGHTER
 from oddsmith.combat.tables.library import Tables
@@ -24,7 +24,7 @@ def _changeable(system: System) -> set[str]:
 
 def _never_holds(proviso: Proviso, fighter: Member, changeable: set[str]) -> bool:
     """Paying only lowers a field, so it can make nothing hold but an upper limit."""
-    if proviso.subject in COUNTS or proviso.subject in changeable or fighter.thrown_lp:
+    if proviso.is_a_count or proviso.subject in changeable or fighter.thrown_lp:
         return False
     value = fighter.values[proviso.subject]
     return value is None or (proviso.relation == ">=" and not proviso.holds(value))

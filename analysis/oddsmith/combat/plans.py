@@ -38,6 +38,11 @@ class Proviso:
     number: int
     is_percent: bool = False  # of `full_lp`
     of_target: bool = False
+    is_a_cost: bool = False  # so that its subject is a field, whatever that is called
+
+    @property
+    def is_a_count(self) -> bool:
+        return self.subject in COUNTS and not (self.of_target or self.is_a_cost)
 
     def holds(self, value: Any, full_lp: Any = None) -> Any:
         """For one value, or for an array of them."""

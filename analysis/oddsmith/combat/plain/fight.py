@@ -198,8 +198,8 @@ class PlainFights:
     def _meets(self, proviso: Proviso, character: Character) -> bool:
         allies, enemies = self._sides_of(character)
         counts = {"allies": len(standing(allies)), "foes": len(standing(enemies)), "round": self.round}
-        fields = vars(character.fighter) if proviso.of_target else vars(character.fighter) | counts
-        value = fields[proviso.subject]
+        fields = vars(character.fighter)
+        value = (counts if proviso.is_a_count else fields)[proviso.subject]
         return value is not None and proviso.holds(value, fields["full_lp"])
 
     def _side_for(self, action: Action, actor: Character) -> list[Character]:
