@@ -391,3 +391,19 @@ def test_two_throws_of_one_die_stay_apart_where_ways_meet():
 def test_the_table_keeps_to_the_fine_points_of_python(statement):
     source = source_of([statement, "return {'x': x, 'y': y}"])
     assert_exact_as_naively(source, (1, 2), [over_worlds, stepping_into_all])
+
+
+def test_throws_of_a_rule_that_are_worked_out_together_each_give_what_was_returned():
+    @rule
+    def graded(skill):
+        total = d(4).throw() + skill
+        return ("poor", total) if total < 4 else ("good", 10 * total)
+
+    @rule
+    def after_a_warm_up():
+        return graded(d(6).throw()).throw()[1]
+
+    with over_worlds():
+        found = odds(after_a_warm_up().exact())
+    ways = Counter(a + b if a + b < 4 else 10 * (a + b) for a in range(1, 5) for b in range(1, 7))
+    assert_same_odds(found, {value: count / 24 for value, count in ways.items()})

@@ -8,8 +8,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.rules.ruleset import argument_key
 
 Answer = TypeVar("Answer")
 # The oldest answer goes first. None is of more than so many cells, so all take some megabytes.
@@ -26,7 +26,7 @@ def identity_of(rule: Definition) -> Hashable | None:
     if edition := rule.edition:
         scopes = {"": edition.settings} | {each.name: edition.scoped.get(each.name, {}) for each in involved}
         reaching = [
-            (scope, name, argument_key(value))
+            (scope, name, key_of(value))
             for scope, settings in scopes.items()
             for name, value in settings.items()
             if any(name in each.own for each in involved)

@@ -13,10 +13,10 @@ import numpy as np
 
 from oddsmith.balance.memory import identity_of, remembered
 from oddsmith.engine import Number
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Kind, Parameter
-from oddsmith.engine.rules.ruleset import argument_key
 from oddsmith.engine.running.simulation import DEFAULT_TRIALS, Effort
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.counts import joined
@@ -172,7 +172,7 @@ def _no_range(rule: Definition, names: Sequence[str], cause: Exception | None = 
 
 def _means(rule: Definition, values: Mapping[str, Any]) -> dict[str, tuple[bool, float]]:
     """Whether each measure is an event, and its mean."""
-    question = "means", *values, argument_key(list(values.values()))
+    question = "means", *values, key_of(list(values.values()))
     with warnings.catch_warnings(action="ignore"):  # the real run gives them
         found = remembered(
             identity_of(rule), question, lambda: rule.converted_and_bound(values).means(_QUICK).measures

@@ -11,10 +11,10 @@ from oddsmith.balance.ranges import NoRangeError, Region, are_numbers, cells, mi
 from oddsmith.balance.surfaces import Surface, Surfaces
 from oddsmith.balance.wording import method_note
 from oddsmith.engine import Number
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.results.result import warn
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.rules.ruleset import argument_key
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import OddsmithError, RuleWarning
 from oddsmith.inputs.editions import Edition
@@ -115,7 +115,7 @@ class Subject:
 
     def under(self, settings: Mapping[str, Any]) -> "Subject":
         """The same, with some constants or readings set. What it reads is not noted here."""
-        key = (*settings, argument_key(list(settings.values())))
+        key = (*settings, key_of(list(settings.values())))
         if key not in self._twins:
             self._twins[key] = twin = copy.copy(self)
             twin.given = self.given | only(settings)

@@ -15,12 +15,13 @@ import numpy as np
 from oddsmith.balance import memory
 from oddsmith.balance.ranges import Region
 from oddsmith.engine import Roll
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.chance.intervals import Z
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.dice.usage import Usage
 from oddsmith.engine.rolls import node_of
 from oddsmith.engine.rules.definition import Definition
-from oddsmith.engine.rules.ruleset import Scope, argument_key
+from oddsmith.engine.rules.ruleset import Scope
 from oddsmith.engine.running.simulation import Effort
 from oddsmith.errors import located
 from oddsmith.sweeps.evaluation import Evaluation
@@ -169,7 +170,7 @@ class Surfaces:
 
     def _place(self, name: str, value: Any) -> int:
         places, values = self._places.setdefault(name, {}), self._values.setdefault(name, [])
-        place = places.setdefault(argument_key(value), len(values))
+        place = places.setdefault(key_of(value), len(values))
         if place == len(values):
             values.append(value)
             if isinstance(value, Roll) and node_of(value).rules:  # a die that may be a house rule
@@ -216,7 +217,7 @@ class Surfaces:
 
         if len(rows) > memory.MOST_CELLS:
             return sweep(Scope())  # what a large sweep leaves behind is large, and of no use to the next
-        values = [(axis.parameter.name, argument_key(list(axis.given))) for axis in axes]
+        values = [(axis.parameter.name, key_of(list(axis.given))) for axis in axes]
         question = self.effort.method, rows.tobytes(), *values
         return memory.remembered(self.identity, question, lambda: sweep(self.scope), _Sweep.is_lasting)
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -46,6 +46,7 @@ from oddsmith.combat.targeting import (
     policies_for,
 )
 from oddsmith.engine import Number, Reading, Roll
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST, Budget
 from oddsmith.engine.chance.means import Means
@@ -57,7 +58,7 @@ from oddsmith.engine.rules.binding import RuleNode
 from oddsmith.engine.rules.declarations import Declared
 from oddsmith.engine.rules.definition import Definition
 from oddsmith.engine.rules.parameters import Choice, Parameter
-from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
+from oddsmith.engine.rules.ruleset import Ruleset, Scope
 from oddsmith.errors import NoBestPlayError, OddsmithError, TooLargeError
 from oddsmith.text.language import phrase, say, translated
 
@@ -152,6 +153,9 @@ class Encounter(Definition):
         if name not in self.parameters:
             name = self.columns.spelt_out(name, self.own)
         return super().parameter(name)
+
+    def idle(self, given: Container[str]) -> Sequence[str]:
+        return () if len(self.foes) > 1 or "fights" in given else self.between_fights
 
     def read_by_other_actions(self, actions: frozenset[str]) -> set[str]:
         """The readings and constants that do not count where the fighters have only these actions."""
@@ -353,7 +357,7 @@ class FightNode(RuleNode):
 
     @cached_property
     def key(self) -> Any:
-        given = ((name, argument_key(value)) for name, value in self.arguments.items() if value is not None)
+        given = ((name, key_of(value)) for name, value in self.arguments.items() if value is not None)
         return self.rule, self.scope.ruleset.key, self._counts_uses, *given
 
     def work_out(self, budget: Budget) -> Outcomes:

@@ -148,7 +148,8 @@ def ranking(subjects: Sequence[Subject], measure: str | None = None) -> "pd.Data
     telling = telling or list(subjects)
     for done, subject in enumerate(telling):
         progress.announce(_COMPARING, done / len(telling))
-        for row in (row for name in subject.rule.readings for row in _changes(subject, name, measure)):
+        names = [name for name in subject.rule.readings if name not in subject.rule.idle(subject.given)]
+        for row in (row for name in names for row in _changes(subject, name, measure)):
             changes.setdefault((row["reading"], str(row["alternative"])), []).append(row)
     rows = sorted(
         map(_weightiest, changes.values()), key=lambda row: (-row["largest_change"], -row["at_most"])

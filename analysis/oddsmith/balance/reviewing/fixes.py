@@ -127,7 +127,7 @@ def cure_for(flaw: Flaw, before: Sequence[Flaw], subjects: Sequence[Subject]) ->
         for name, each in subject.rule.parameters.items()
         if each.is_of_the_game
         and name != PLAY
-        and name not in subject.swept
+        and name not in (*subject.swept, *subject.rule.idle(subject.given))
         and not _is_the_games_die(subject, name, subjects)
     }
     values = sum(len(way) for name, each in parameters.items() for way in _ways(each, subject.centre(name)))

@@ -8,8 +8,9 @@ from typing import Any
 
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.library import Tables
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST
-from oddsmith.engine.rules.ruleset import Ruleset, Scope, argument_key
+from oddsmith.engine.rules.ruleset import Ruleset, Scope
 from oddsmith.errors import TooLargeError
 
 # A hook that needs more for one case is quicker called with dice.
@@ -25,7 +26,7 @@ class Shelf:
     @contextmanager
     def tables(self, ruleset: Ruleset, settings: Mapping[str, Any], utmost: bool = False) -> Iterator[Tables]:
         """Those for a ruleset, for one thread at a time."""
-        key = ruleset.key, utmost, *((name, argument_key(value)) for name, value in settings.items())
+        key = ruleset.key, utmost, *((name, key_of(value)) for name, value in settings.items())
         with self._lock:
             # They are off the shelf while in use, so that none are kept which an error left half done.
             tables = self._kept.pop(key, None)

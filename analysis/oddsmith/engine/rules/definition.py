@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -296,6 +296,10 @@ class Definition:
             if isinstance(kind := getattr(self.parameters.get(name), "kind", None), Reading):
                 stated += filter(None, map(kind.assumption, values if isinstance(values, list) else [values]))
         return tuple(dict.fromkeys(stated))
+
+    def idle(self, given: Container[str]) -> Sequence[str]:
+        """The readings and constants that may not be set, if just those parameters are given."""
+        return ()
 
     def typical(self) -> dict[str, Any]:
         """The middle of the usual range, for each parameter that needs a value and has such a range."""

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.parameters import ANY_NUMBER, Kind, Parameter, throws_among
-from oddsmith.engine.rules.ruleset import Ruleset, argument_key
+from oddsmith.engine.rules.ruleset import Ruleset
 
 
 def fitted(ours: Mapping[str, Parameter], theirs: Mapping[str, Parameter]) -> dict[str, Parameter]:
@@ -42,6 +43,6 @@ def what_matters(
         each = parameters.get(throws.get(name, name))
         if each is None or not each.is_dice or not isinstance(value, Roll):
             return False
-        return argument_key(value) == argument_key(ruleset.setting_for(each).value)
+        return key_of(value) == key_of(ruleset.setting_for(each).value)
 
     return {name: value for name, value in given.items() if not is_the_usual(name, value)}

@@ -12,7 +12,6 @@ from oddsmith.engine.rules.parameters import Kind, Parameter
 from oddsmith.errors import OddsmithError
 
 MOST_NODES = 10_000
-argument_key = key_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.cases import Cells
+from oddsmith.engine.calls.endings import RETURNED
 from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.chance.budget import Budget, SplitGrid, split_up
 from oddsmith.engine.chance.outcomes import UNRESOLVED, Outcomes, stretched
@@ -26,7 +27,7 @@ def work_out_together(nodes: Sequence[Node], budget: Budget) -> None:
     """Afterwards most of them know their odds. The others find them alone, as ever."""
     families: dict[Hashable, list[Node]] = {}
     for node in nodes:
-        if node.rules and budget not in node._known_odds and (family := _family_of(node)):
+        if node.rules and not node._known_odds and (family := _family_of(node)):
             families.setdefault(family, []).append(node)
     for alike in families.values():
         waiting = [np.arange(len(alike))]
@@ -35,7 +36,7 @@ def work_out_together(nodes: Sequence[Node], budget: Budget) -> None:
                 continue
             members = [alike[cell] for cell in cells.tolist()]
             try:
-                odds = _as_one(members).odds(budget)
+                odds = (whole := _as_one(members)).cases(budget)
             except SplitGrid as split:
                 waiting += split_up(cells, split)
             except TooLargeError:
@@ -43,6 +44,8 @@ def work_out_together(nodes: Sequence[Node], budget: Budget) -> None:
             else:
                 for member, own in zip(members, _cell_by_cell(odds, len(members)), strict=True):
                     member._known_odds[budget] = own
+                    if RETURNED in own.columns:  # it numbers what was returned in any of the cells
+                        member._returned = whole._returned  # type: ignore[attr-defined]
 
 
 def _numbers_of(node: Any) -> dict[str, Any]:
