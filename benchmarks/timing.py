@@ -1,6 +1,7 @@
 """Timing a call in a process of its own, so that no cache survives from one timing to the next."""
 
 import multiprocessing
+import signal
 import subprocess
 import sys
 import time
@@ -27,7 +28,8 @@ def clear_caches():
                     value._cache.clear()  # its evaluators remember every pool that they have seen
 
 
-def _repeat(call, seconds, pipe):
+def _repeat(call, seconds, limit, pipe):
+    signal.setitimer(signal.ITIMER_PROF, limit + seconds)  # of processor time; the signal ends this process
     best, end = float("inf"), time.perf_counter() + seconds
     while best == float("inf") or time.perf_counter() < end:
         clear_caches()
@@ -41,13 +43,19 @@ def best_of(call, seconds, limit=600.0):
     """The best of as many runs as fit into `seconds`. A call is given up after `limit` seconds."""
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    child = context.Process(target=_repeat, args=(call, seconds, theirs))
+    child = context.Process(target=_repeat, args=(call, seconds, limit, theirs))
     child.start()
     theirs.close()
-    timing = ours.recv() if ours.poll(limit + seconds) else Timing(limit, finished=False)
-    child.kill()
-    child.join()
-    return timing
+    try:
+        return ours.recv()
+    except EOFError:
+        child.join()
+        if child.exitcode != -signal.SIGPROF:
+            raise
+        return Timing(limit, finished=False)
+    finally:
+        child.kill()
+        child.join()
 
 
 def in_turns(calls, seconds):

@@ -97,11 +97,19 @@ def _first_line(node: ast.stmt | ast.expr) -> int:
     return min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
 
 
+def _nodes_around(node: ast.AST, line: int) -> Iterator[ast.AST]:
+    """As `ast.walk`, but without the functions that lie elsewhere, such as a class's other methods."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.FunctionDef) or _first_line(child) <= line <= (child.end_lineno or line):
+            yield from _nodes_around(child, line)
+
+
 def _definition_in(tree: ast.AST, code: CodeType) -> Definition | None:
     """None also where two lambdas share a line."""
     found = [
         node
-        for node in ast.walk(tree)
+        for node in _nodes_around(tree, code.co_firstlineno)
         if isinstance(node, Definition)
         and getattr(node, "name", "<lambda>") == code.co_name
         and _first_line(node) == code.co_firstlineno
