@@ -1,13 +1,14 @@
 """Timing a call in a process of its own, so that no cache survives from one timing to the next."""
 
 import multiprocessing
-import signal
 import subprocess
 import sys
 import time
 import tracemalloc
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,7 @@ def clear_caches():
                     value._cache.clear()  # its evaluators remember every pool that they have seen
 
 
-def _repeat(call, seconds, limit, pipe):
-    signal.setitimer(signal.ITIMER_PROF, limit + seconds)  # of processor time; the signal ends this process
+def _repeat(call, seconds, pipe):
     best, end = float("inf"), time.perf_counter() + seconds
     while best == float("inf") or time.perf_counter() < end:
         clear_caches()
@@ -40,22 +40,18 @@ def _repeat(call, seconds, limit, pipe):
 
 
 def best_of(call, seconds, limit=600.0):
-    """The best of as many runs as fit into `seconds`. A call is given up after `limit` seconds."""
+    """The best of as many runs as fit into `seconds`. A call is given up past `limit` seconds."""
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    child = context.Process(target=_repeat, args=(call, seconds, limit, theirs))
+    child = context.Process(target=_repeat, args=(call, seconds, theirs))
     child.start()
     theirs.close()
-    try:
-        return ours.recv()
-    except EOFError:
-        child.join()
-        if child.exitcode != -signal.SIGPROF:
-            raise
-        return Timing(limit, finished=False)
-    finally:
-        child.kill()
-        child.join()
+    while not ours.poll(0.2) and sum(psutil.Process(child.pid).cpu_times()[:2]) < limit + seconds:
+        pass
+    timing = ours.recv() if ours.poll() else Timing(limit, finished=False)
+    child.kill()
+    child.join()
+    return timing
 
 
 def in_turns(calls, seconds):
