@@ -42,7 +42,7 @@ def read_bestiary(source: Any, system: System, supplied: Collection[str]) -> tup
     """One of each monster that can be read, and the rows that cannot. If none can, that is an error."""
     rows = read_rows(source, system, _headings(system, supplied), "bestiary", ignored=["count"])
     bad_lines = sorted({fault.line for fault in rows.faults})
-    sound = [replace(entry, count=1) for line, entry in rows.entries.items() if line not in bad_lines]
+    sound = [replace(entry, count=1) for line, entry in rows.entries if line not in bad_lines]
     if not sound:
         rows.whole()  # which says what is wrong
     skipped = [Skipped(rows.names.get(line, ""), rows.errors_in(line)) for line in bad_lines]

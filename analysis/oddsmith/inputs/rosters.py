@@ -220,7 +220,7 @@ class ReadRows:
     sheet: Sheet
     header: Header
     names: dict[int, str]
-    entries: dict[int, Entry]
+    entries: list[tuple[int, Entry]]  # a line that is picked twice has two
     faults: list[Fault]
     remarks: Callable[[], list[str]]
 
@@ -239,7 +239,7 @@ class ReadRows:
         if self.faults:
             hints = _hints(self.sheet, self.header, self.faults, len(self.names))
             raise refusal(self.sheet, self.header.positions, self.faults, hints)
-        return self.roster(list(self.entries.values()))
+        return self.roster([entry for _, entry in self.entries])
 
 
 def read_rows(
@@ -250,13 +250,13 @@ def read_rows(
     header = _locate(sheet, system, headings)
     rows = at_most_a_side(rows_of(sheet, header.positions, headings), sheet)
     judge(rows, sheet, header, system)
-    entries, faults = {}, row_faults(rows, sheet)
+    entries, faults = [], row_faults(rows, sheet)
     reworded: list[tuple[str, str]] = []
     for row in rows:
         if row.kind is Kind.FIGHTER:
             cells = {column: cell for column, cell in row.cells.items() if column not in ignored}
             values, wrong, changed = read_row(cells, system, headings)
-            entries[row.line] = Entry(values.pop("name", ""), values.pop("count", 1), values)
+            entries.append((row.line, Entry(values.pop("name", ""), values.pop("count", 1), values)))
             faults += [Fault(row.line, column, reason) for column, reason in wrong.items()]
             reworded += changed.values()
 
