@@ -81,6 +81,7 @@ class _Stopper:
 def main() -> None:
     # Workers are new Pythons. They must not take a random.py in the current folder for the library's.
     os.environ["PYTHONSAFEPATH"] = "1"
+    gc.set_threshold(10_000)  # or a twentieth of a long command goes into searching the libraries for garbage
     stopper = _Stopper()
     # One that is ignored, as under nohup, stays so.
     heeded = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
