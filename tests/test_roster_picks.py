@@ -125,3 +125,14 @@ def test_a_second_number_in_brackets_is_no_remark(tmp_path, cell):
     (tmp_path / "t.csv").write_text(f"name;attack;reflex;con\nA;{cell};3;3\n")
     with pytest.raises(OddsmithError, match="not a whole number"):
         rows_of(tmp_path / "t.csv")
+
+
+def test_a_column_that_may_be_the_count_or_a_rows_number_is_refused_unless_it_runs_from_one(tmp_path):
+    path, table = tmp_path / "foes.csv", "name,attack,reflex,constitution,No.\nRat,1,1,1,{}\nBat,1,1,1,{}\n"
+    path.write_text(table.format(1, 2))
+    assert [row["count"] for row in rows_of(path)] == [1, 1]
+    path.write_text(table.format(4, 2))
+    with pytest.raises(OddsmithError, match=r"(?s)may say how many.*#count=No\."):
+        rows_of(path)
+    assert [row["count"] for row in rows_of(f"{path}#count=No.")] == [4, 2]
+    assert [row["count"] for row in rows_of(f"{path}#count=1")] == [1, 1]

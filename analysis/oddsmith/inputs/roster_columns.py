@@ -231,7 +231,8 @@ class Headings:
                 )
         absent = set(self.columns) - set(candidates)
         for heading in header.unused if candidates and chosen is None else ():
-            if slip := self._slip(heading, absent - self._shy.keys()):
+            doubt = _doubtful_count(sheet, titles.index(heading)) if "count" in absent else None
+            if slip := doubt or self._slip(heading, absent - self._shy.keys()):
                 column, fault = slip
                 header.faults.append(fault)
                 header.meant[column] = heading
@@ -271,6 +272,20 @@ class Headings:
             meant = header.meant | dict.fromkeys(group[0] for group in header.missing)
             raise OddsmithError("\n".join([*listed, *column_hints(sheet, meant)]))
         return header
+
+
+def _doubtful_count(sheet: Sheet, at: int) -> tuple[str, str] | None:
+    """As `Headings._slip`, for a column such as "No." whose numbers do not just run from 1."""
+    heading = str(sheet.header[1][at]).strip()
+    if heading != "#" and _key(heading) not in ("no", "nr", "num"):
+        return None
+    cells = [str(row[at]).strip() for _, row in sheet.sample if at < len(row) and not is_blank(row[at])]
+    if all(cell.removesuffix(".0").rstrip(".") == str(place) for place, cell in enumerate(cells, 1)):
+        return None
+    return "count", say(
+        "{heading} may say how many there are, or only number the rows; rename it 'count' or 'ID'",
+        heading=quoted(heading),
+    )
 
 
 def _missing(column: str, instead: Sequence[str]) -> str:
