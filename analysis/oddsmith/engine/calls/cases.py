@@ -15,7 +15,7 @@ from oddsmith.engine.calls.endings import WIDEST, Parts
 from oddsmith.engine.calls.freezing import LONG_TUPLE, Atoms, Shape, frozen, thawed
 from oddsmith.engine.chance.outcomes import Array
 
-_FEW_ROWS = 1000
+_ROWS_IN_THE_TIME_OF_ONE = 16  # if all are converted together
 _WHOLE = {int, bool}
 
 
@@ -64,7 +64,7 @@ class Rows:
     """Numbers that are given as columns or as rows, and turned into the other when that is first needed."""
 
     def __init__(self, columns: Sequence[Array], size: int) -> None:
-        self.size = size
+        self.size, self._asked = size, 0
         vars(self)["columns"] = columns
 
     @classmethod
@@ -83,8 +83,10 @@ class Rows:
         return list(zip(*[values.tolist() for values in self.columns], strict=True)) or [()] * self.size
 
     def row(self, place: int) -> tuple[Any, ...]:
-        if self.size <= _FEW_ROWS or "rows" in vars(self):
+        """One row. Once many have been asked for, all are converted."""
+        if "rows" in vars(self) or self._asked * _ROWS_IN_THE_TIME_OF_ONE >= self.size:
             return self.rows[place]
+        self._asked += 1
         return tuple([values.item(place) for values in self.columns])
 
 

@@ -21,6 +21,7 @@ import numpy as np
 from oddsmith.engine.calls.keys import SIMPLE, attributes_of, is_plain_class
 from oddsmith.engine.calls.source_code import codes_in, nodes_in, tree_of
 from oddsmith.engine.decks import Deck
+from oddsmith.own_files import is_our_file
 
 _CONTAINERS = (list, tuple, set, frozenset, deque, dict)
 _NAMING = {ast.Name, ast.Attribute, ast.Import, ast.ImportFrom, ast.Global}
@@ -39,7 +40,8 @@ class Mention(NamedTuple):
 class Names:
     """What some code mentions: names by the first line that has each, and the `words` among its strings.
 
-    Without its source, every name may be a global's, and is in the first line.
+    Without its source, every name may be a global's, and is in the first line. That will also do for our own
+    code, which is not worth parsing: no error points into it, and a test shows that the same rules are found.
     """
 
     variables: dict[str, int]
@@ -55,7 +57,7 @@ def _names_in(code: CodeType, file: str) -> Names:
     constants = [constant for inner in codes_in(code) for constant in inner.co_consts]
     constants += [part for constant in constants if isinstance(constant, tuple) for part in constant]
     words = frozenset(constant for constant in constants if isinstance(constant, str))
-    if (tree := tree_of(code)) is None:
+    if is_our_file(file) or (tree := tree_of(code)) is None:
         names = [name for inner in codes_in(code) for name in inner.co_names]
         lines = dict.fromkeys(names, code.co_firstlineno)
         return Names(lines | dict.fromkeys(code.co_freevars, code.co_firstlineno), lines, {}, words)
