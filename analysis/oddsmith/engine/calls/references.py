@@ -7,7 +7,9 @@ objects a call might change, and what cannot be played at all.
 import ast
 import functools
 import io
+import linecache
 import random
+import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -40,8 +42,8 @@ class Mention(NamedTuple):
 class Names:
     """What some code mentions: names by the first line that has each, and the `words` among its strings.
 
-    Without its source, every name may be a global's, and is in the first line. That will also do for our own
-    code, which is not worth parsing: no error points into it, and a test shows that the same rules are found.
+    Without its source, every name may be a global's, and is in the first line. Our own code is not parsed
+    either, since no error points into it. A test shows that the same rules are found in it all the same.
     """
 
     variables: dict[str, int]
@@ -60,7 +62,9 @@ def _names_in(code: CodeType, file: str) -> Names:
     if is_our_file(file) or (tree := tree_of(code)) is None:
         names = [name for inner in codes_in(code) for name in inner.co_names]
         lines = dict.fromkeys(names, code.co_firstlineno)
-        return Names(lines | dict.fromkeys(code.co_freevars, code.co_firstlineno), lines, {}, words)
+        if is_our_file(file) and (bare := _bare_words(code)):
+            names = [name for name in names if name in bare]
+        return Names(dict.fromkeys([*names, *code.co_freevars], code.co_firstlineno), lines, {}, words)
     variables, attributes, imports, has_global = {}, {}, {}, False
     nodes: list[Any] = [node for node in nodes_in(tree) if type(node) in _NAMING]
     for node in sorted(nodes, key=lambda node: -node.lineno):
@@ -76,6 +80,13 @@ def _names_in(code: CodeType, file: str) -> Names:
     appended = {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "append"}
     read = {node.id for node in nodes if isinstance(node, ast.Name) and node not in appended}
     return Names(variables, attributes, imports, words, has_global, frozenset(variables.keys() - read))
+
+
+def _bare_words(code: CodeType) -> set[str]:
+    """The words in the code's lines that follow no dot. A name that is not among them is no variable."""
+    numbers = {line for inner in codes_in(code) for _, _, line in inner.co_lines() if line}
+    text = "".join([linecache.getline(code.co_filename, number) for number in numbers])
+    return set(re.findall(r"(?<![.\w])\w+", text))
 
 
 def names_in(code: CodeType) -> Names:
