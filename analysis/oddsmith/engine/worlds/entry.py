@@ -23,6 +23,7 @@ from oddsmith.engine.worlds.calling import Caller
 from oddsmith.engine.worlds.columns import WorkMeter, distinct, vector_of_numbers
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
 from oddsmith.engine.worlds.given_and_score import ConditionAwareEvaluator, scores_in
+from oddsmith.engine.worlds.grids import Axis, axes_of
 from oddsmith.engine.worlds.objects import outside
 from oddsmith.engine.worlds.table import Factor, Flattened, Items, Value, WorldColumn, WorldTable, built
 
@@ -87,16 +88,13 @@ class Worlds:
             )
             return column
 
-        own = {ORIGIN: leaf(np.arange(size), int)}
-        if cases.cells is not None:
-            own[CELL] = leaf(cases.cells, int)
-        keys = frozenset(list(columns)[:1])
+        own = {} if cases.cells is None else {CELL: leaf(cases.cells, int)}
         leaves = list(map(leaf, cases.numbers.columns, cases.form.types))
-        table = WorldTable(
-            self._meter,
-            [own],
-            [Factor(columns, np.ones(size), keys)] if columns or not self._meter.is_exact else [],
-        )
+        # Trials are the rows of one factor, and a choice needs its case's number in one column.
+        may_part = self._meter.is_exact and job.play is None
+        own[ORIGIN], factors = _factors(columns, size, may_part)
+        is_one_world = size == 1 and not columns and self._meter.is_exact
+        table = WorldTable(self._meter, [own], [] if is_one_world else factors)
         arguments = {name: outside(table, value) for name, value in job.fixed.items()}
         varying = cases.names, cases.form.shape, leaves
         for names, shape, parts in [varying, job.copied] if job.copied else [varying]:
@@ -147,16 +145,16 @@ class Worlds:
         for place, leaf in enumerate(flat.leaves):
             if type(leaf) is not WorldColumn:
                 kinds.append(kind := type_of(leaf))
-                arrays[place] = np.full(len(weights), job.atoms.code(leaf) if kind is object else leaf)
+                arrays[place] = _the_same(len(weights), job.atoms.code(leaf) if kind is object else leaf)
             elif leaf.type is object:
-                types_by_row, arrays[place] = _numbers_decoded(table, leaf, coded[leaf], arrays[place])
-                kinds.append(types_by_row)
+                kind_by_row, arrays[place] = _numbers_decoded(table, leaf, coded[leaf], arrays[place])
+                kinds.append(kind_by_row)
             else:
                 kinds.append(leaf.type)
         whole = Batch(None, origins, arrays, weights)
-        if not coded:
+        if not (by_row := [kind for kind in kinds if isinstance(kind, np.ndarray)]):
             return [_with_scores(table, Batch(Form(shape, tuple(kinds)), origins, arrays, weights))]
-        index, firsts = distinct([kind for kind in kinds if isinstance(kind, np.ndarray)], self._meter)
+        index, firsts = distinct(by_row, self._meter)
         found = []
         for group, row in enumerate(firsts.tolist()):
             types = tuple([_TYPES[kind[row]] if isinstance(kind, np.ndarray) else kind for kind in kinds])
@@ -170,17 +168,44 @@ class Worlds:
         return found
 
 
+def _factors(columns: dict[WorldColumn, Array], size: int, may_part: bool) -> tuple[Value, list[Factor]]:
+    """The cases' origin, and their columns as factors: one for each axis, if they `may_part` and are a grid.
+
+    The origin is then a tuple with a part for each axis, and a case's number is the sum of those.
+    """
+    if size == 1:
+        return 0, [Factor(columns, np.ones(1), frozenset(columns))]
+    names, arrays = list(columns), list(columns.values())
+    parts, factors = [], []
+    for axis in axes_of(arrays, size) if may_part else [Axis(size, 1, list(range(len(arrays))))]:
+        rows = slice(0, axis.size * axis.stride, axis.stride)
+        parts.append(part := WorldColumn(int, size - 1))
+        own = {part: np.arange(rows.start, rows.stop, rows.step)}
+        own |= {names[place]: arrays[place][rows] for place in axis.along}
+        factors.append(Factor(own, np.ones(axis.size), frozenset([part])))
+    return Items(parts) if len(parts) > 1 else parts[0], factors
+
+
+def _the_same(size: int, number: int) -> Array:
+    """A column with one number in all its rows, which takes no memory. It cannot be changed."""
+    one = np.array(number)
+    return np.ndarray((size,), one.dtype, one.tobytes(), strides=(0,))
+
+
 def _numbers_decoded(
     table: WorldTable, column: WorldColumn, codes: Array, entries: Array
-) -> tuple[Array, Array]:
+) -> tuple[Array | type, Array]:
     """A column of codes may have whole numbers among its atoms, and in a state those stand as themselves.
 
-    `codes` are the distinct `entries`. Returns each entry's place in `_TYPES`, and its number or code.
+    `codes` are the distinct `entries`. Returns each entry's place in `_TYPES`, or `object` if all are such,
+    and its number or code.
     """
     types, numbers = [], []
     for code, atom in zip(codes.tolist(), table.real(column, codes), strict=True):
         types.append(_TYPES.index(type_of(atom)))
         numbers.append(code if type_of(atom) is object else atom)
+    if set(types) == {_TYPES.index(object)}:
+        return object, entries
     index = codes.searchsorted(entries)
     return np.take(types, index), np.array(numbers, np.int64).take(index)
 
@@ -208,10 +233,13 @@ def _rows(table: WorldTable, leaves: Sequence[Value]) -> tuple[Array, Array, lis
     After those arrays come the amounts that were scored.
     """
     origin, amounts = table.frames[0][ORIGIN], scores_in(table)[1::2]
-    live = {leaf for leaf in (origin, *leaves, *amounts) if type(leaf) is WorldColumn}
+    parts = origin.parts if type(origin) is Items else [origin]
+    live = {leaf for leaf in (*parts, *leaves, *amounts) if type(leaf) is WorldColumn}
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
-    origins = factor.columns[origin] if type(origin) is WorldColumn else np.full(len(factor.weights), origin)
+    origins = np.zeros(len(factor.weights), np.int64)
+    for part in parts:
+        origins += factor.columns[part] if type(part) is WorldColumn else part
     arrays = [factor.columns[leaf] if type(leaf) is WorldColumn else None for leaf in leaves]
     for amount in amounts:
         if type(amount) is WorldColumn:  # floats go by their codes
