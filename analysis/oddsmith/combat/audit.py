@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.plain.fight import PlainFights
 from oddsmith.combat.referee import Referee, blamed_on
 from oddsmith.combat.system import System
-from oddsmith.combat.tables.hook_context import THE_SCENE
+from oddsmith.combat.tables.hook_context import SCENE
+from oddsmith.combat.tables.indexes import indexes_of
 from oddsmith.combat.tables.successors import applied
 from oddsmith.combat.tables.system_tables import Tables
 from oddsmith.engine.calls.error_location import RuleError
@@ -42,10 +44,11 @@ _CALLS_OF_A_PAIR = 40  # with so many calls, two fighters get a test of fit of t
 _CALLS_PER_THROW = 2.5
 _SEEDS_TO_REPEAT = 6
 _Row = tuple[int, ...]
+_of_a_scene = attrgetter(*SCENE)
 
 
 class _Step(NamedTuple):
-    """One call, in the codes of the tables: each operand before it, each fighter after it, and its result."""
+    """One call, in the codes of the tables: each operand before it and after it, and its result."""
 
     hook: str
     on_self: bool
@@ -67,9 +70,10 @@ class _Recorder(Referee):
         self._tables, self._context = tables, tables.context
         self._throws_left, self._most_calls = calls_with_dice, _CALLS_PER_THROW * calls_with_dice
         self._rows: dict[int, _Row] = {}  # each fighter's present codes, by its id
+        self._fighters: list[Fighter] = []  # kept, so that nothing else gets such an id
 
     def fighter(self, values: Mapping[str, Any]) -> Fighter:
-        fighter = super().fighter(values)
+        self._fighters.append(fighter := super().fighter(values))
         self._rows[id(fighter)] = tuple(self._context.coded(values))
         return fighter
 
@@ -78,18 +82,11 @@ class _Recorder(Referee):
         self._rows[id(fighter)] = tuple(self._context.coded(vars(fighter)))
 
     def _coded(self, operand: Any) -> _Row:
-        if isinstance(operand, Fighter):
-            return self._rows[id(operand)]
+        if row := self._rows.get(id(operand)):
+            return row
         if isinstance(operand, Scene):
-            return tuple(
-                self._context.codes.of(getattr(operand, name)) for name in self._context.names[THE_SCENE]
-            )
+            return tuple(map(self._context.codes.of, _of_a_scene(operand)))
         return (self._context.codes.of(operand),)
-
-    def _coded_result(self, hook: str, returned: Any) -> float:
-        if self.system.roles[hook].is_handed_on or isinstance(returned, tuple):
-            return float(self._context.codes.of(returned))
-        return float(returned or 0)
 
     def call(self, hook: str, *given: Any) -> Any:
         """Calls the hook and records the call. Raises _Enough once the audit has enough calls."""
@@ -101,24 +98,38 @@ class _Recorder(Referee):
             calls = self._tables.hook(hook, on_self).calls
             held = [vars(own)[link.name] or own for own in operands[: calls.own] for link in calls.links]
             operands = (*operands[: calls.own], *held, *operands[calls.own :])
-        before = tuple(map(self._coded, operands))
-        self.steps.append(_Step(hook, on_self, before))
-        returned = super().call(hook, *given)
-        for fighter in self.changed:
-            self._rows[id(fighter)] = tuple(self._context.coded(vars(fighter)))
-        # A fighter who is among the operands twice is changed where it comes first.
-        ids = [id(operand) for operand in operands if isinstance(operand, Fighter)]
-        after = tuple(self._rows[key] if ids.index(key) == at else before[at] for at, key in enumerate(ids))
-        self.steps[-1] = _Step(hook, on_self, before, after, self._coded_result(hook, returned))
+        before = after = tuple(map(self._coded, operands))
+        try:
+            returned = super().call(hook, *given)
+        except OddsmithError:
+            self.steps.append(_Step(hook, on_self, before))
+            raise
+        if self.changed:
+            after = self._after(operands, before)
+        needs_a_code = self.system.roles[hook].is_handed_on or isinstance(returned, tuple)
+        result = float(self._context.codes.of(returned) if needs_a_code else returned or 0)
+        self.steps.append(_Step(hook, on_self, before, after, result))
         self._throws_left -= self.play.throws > 0
         return returned
 
+    def _after(self, operands: Sequence[Any], before: tuple[_Row, ...]) -> tuple[_Row, ...]:
+        """Returns the operands after a call. A fighter who is there twice is changed where it comes first."""
+        after, ids = list(before), list(map(id, operands))
+        for fighter in self.changed:
+            self._rows[id(fighter)] = row = tuple(self._context.coded(vars(fighter)))
+            if id(fighter) in ids:
+                after[ids.index(id(fighter))] = row
+        return tuple(after)
 
-def _entries(tables: Tables, steps: Sequence[_Step]) -> Array:
-    """Returns the entry of each of these calls, which are all of one hook."""
-    hook = tables.hook(steps[0].hook, steps[0].on_self)
-    operands = zip(hook.calls.operands, zip(*(step.before for step in steps), strict=True), strict=True)
-    return hook.entries(*(tables.numbered(kind, np.array(rows, np.int64)) for kind, rows in operands))
+
+def _by_operand(calls: Iterable[tuple[_Row, ...]]) -> list[Array]:
+    return [np.array(rows, np.int64) for rows in zip(*calls, strict=True)]
+
+
+def _entries(tables: Tables, step: _Step, before: Sequence[Array]) -> Array:
+    """Returns the entry of each call of that step's hook. `before` has the rows of each operand."""
+    hook = tables.hook(step.hook, step.on_self)
+    return hook.entries(*map(tables.numbered, hook.calls.operands, before))
 
 
 def _played(tables: Tables, battles: Sequence[Battle], seed: int, calls_with_dice: int) -> list[_Step]:
@@ -134,8 +145,9 @@ def _played(tables: Tables, battles: Sequence[Battle], seed: int, calls_with_dic
     except _Enough:
         return recorder.steps
     except OddsmithError:
-        with suppress(TooLargeError):  # the table names the very line, where plain play knows only the hook
-            _entries(tables, recorder.steps[-1:])
+        for last in recorder.steps[-1:]:
+            with suppress(TooLargeError):  # the table names the very line, and plain play only the hook
+                _entries(tables, last, _by_operand([last.before]))
         raise
 
 
@@ -144,17 +156,22 @@ def _chances(tables: Tables, steps: Sequence[_Step]) -> tuple[Array, Array]:
 
     The chances are by the hook's table. A call that the table holds to be impossible has the chance 0.
     """
-    entries = _entries(tables, steps)
+    before = _by_operand(step.before for step in steps)
+    is_idle = all(step.after is step.before for step in steps)
+    after = before if is_idle else _by_operand(step.after for step in steps)
+    entries = _entries(tables, steps[0], before)
     table = tables.hook(steps[0].hook, steps[0].on_self).outcomes
     calls, outcomes = table.every(entries)
     results = np.array([step.result for step in steps])
     came_up = table.results.array[outcomes] == results[calls]
-    befores, afters = [step.before for step in steps], [step.after for step in steps]
     for fighter, change_of in enumerate(table.change_of):
-        before, after = (np.array([rows[fighter] for rows in part], np.int64) for part in (befores, afters))
-        changes = tables.changes.rows[change_of.array[outcomes]]
-        came_up &= (applied(before[calls], changes) == after[calls]).all(axis=1)
+        rows = indexes_of(came_up)
+        changes = tables.changes.rows.take(change_of.array[outcomes[rows]], axis=0)
+        old, new = (operands[fighter].take(calls[rows], axis=0) for operands in (before, after))
+        came_up[rows] = (applied(old, changes) == new).all(axis=1)
     chances = table.chances.array[outcomes]
+    if len(outcomes) == len(steps):  # each call has just one
+        return np.zeros(len(steps)), chances * came_up
     # Setting a field to what it has is no change, so several outcomes may look like the one that came up.
     # One of them is drawn by its chance, as if the call had shown which it was.
     race = randomness.generator(0, "audit", 1).exponential(size=len(calls)) / chances
@@ -175,8 +192,9 @@ def _fit(tables: Tables, steps: Sequence[_Step]) -> bool:
     below, chances = _chances(tables, steps)
     is_uncertain = chances < 1  # a certain outcome says nothing about chances
     name, by_names = tables.context.place_of["name"], defaultdict(list)
+    fighters = len(tables.hook(steps[0].hook, steps[0].on_self).outcomes.change_of)
     for call in np.flatnonzero(is_uncertain).tolist():
-        by_names[tuple(fighter[name] for fighter in steps[call].after)].append(call)
+        by_names[tuple(fighter[name] for fighter in steps[call].after[:fighters])].append(call)
     groups: list[Any] = [calls for calls in by_names.values() if len(calls) >= _CALLS_OF_A_PAIR]
     return all(fits(below[calls], chances[calls]) for calls in (is_uncertain, *groups))
 

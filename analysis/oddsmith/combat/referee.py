@@ -26,6 +26,8 @@ _UNSET = object()
 
 def _number(returns: Returns, returned: Any) -> Any:
     """Returns what a hook has returned if that is a number, and else refuses it."""
+    if type(returned) is bool or type(returned) is int:  # most are
+        return returned
     returned = returned.item() if isinstance(returned, np.generic) else returned
     if isinstance(returned, int | numbers.Real) and returned == returned:
         return returned
@@ -150,29 +152,34 @@ class Referee:
 
     def call(self, hook: str, *given: Any) -> Any:
         """Calls a hook and returns its result. It is `given` its own fighter, and then what it takes."""
-        fighters = [operand for operand in given if isinstance(operand, Fighter)]
-        own = len(fighters)
-        if self.system.links:
-            self._add_the_held(fighters)
-        before = [vars(fighter).copy() for fighter in fighters]
-        returned = self.play.call(self.system.hooks[hook], *given, **self._keywords[hook])
+        system = self.system
+        own = 2 if len(given) > 1 and isinstance(given[1], Fighter) else 1
+        fighters = self._with_the_held(given[:own]) if system.links else given[:own]
+        before = list(map(dict.copy, map(vars, fighters)))
+        returned = self.play.call(system.hooks[hook], *given, **self._keywords[hook])
         try:
-            pairs = zip(fighters, before, strict=True)
-            self.changed = [fighter for fighter, old in pairs if self._keep_changes(hook, fighter, old)]
+            self.changed = []
+            for fighter, old in zip(fighters, before):  # noqa: B905
+                now = vars(fighter)
+                is_as_before = len(now) == len(old) and all(map(operator.is_, now.values(), old.values()))
+                if not is_as_before and self._keep_changes(hook, now, old):
+                    self.changed.append(fighter)
             if self.changed and any(isinstance(old["name"], TwinName) for old in before):
                 self._check_twins(fighters, before)
-            return result_of(self.system.roles[hook], returned)
+            return result_of(system.roles[hook], returned)
         except OddsmithError as error:
             call = f"{shown(hook)}({', '.join(str(old['name']) for old in before[:own])})"
             raise RuleError(blamed_on(self.system, hook, str(error), call)) from None
 
-    def _add_the_held(self, fighters: list[Fighter]) -> None:
-        """Appends everyone whom these fighters hold in a field, directly or through others."""
+    def _with_the_held(self, own: Sequence[Fighter]) -> list[Fighter]:
+        """Returns these fighters, and everyone whom they hold in a field, directly or through others."""
+        fighters = list(own)
         for fighter in fighters:  # which grows meanwhile
             for link in self.system.links:
                 held = vars(fighter)[link.name]
                 if isinstance(held, Fighter) and not any(held is known for known in fighters):
                     fighters.append(held)
+        return fighters
 
     def _check_twins(self, fighters: Sequence[Fighter], before: Sequence[Mapping[str, Any]]) -> None:
         """Refuses a text that is made from a twin's name, since it no longer tells the twins apart."""
@@ -192,11 +199,8 @@ class Referee:
                         )
                     )
 
-    def _keep_changes(self, hook: str, fighter: Fighter, before: Mapping[str, Any]) -> bool:
+    def _keep_changes(self, hook: str, attributes: dict[str, Any], before: Mapping[str, Any]) -> bool:
         """Checks and converts the attributes that a hook has changed, and tells whether there are any."""
-        attributes = vars(fighter)
-        if len(attributes) == len(before) and all(map(operator.is_, attributes.values(), before.values())):
-            return False
         names = [name for name, value in attributes.items() if value is not before.get(name, _UNSET)]
         for name in names:
             attributes[name] = kept(self.system, hook, name, attributes[name])

@@ -5,6 +5,7 @@ A *hook* is any such function that a fight calls: one of `Fighter`'s, an action,
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 
 class Returns(Enum):
@@ -32,12 +33,12 @@ class Role:
     returns: Returns = Returns.NOTHING
     is_question: bool = False
 
-    @property
+    @cached_property
     def is_handed_on(self) -> bool:
         """Whether the result goes to other hooks, and so may be any value."""
         return self.returns in (Returns.VALUE, Returns.VALUE_OR_NONE)
 
-    @property
+    @cached_property
     def is_against_a_foe(self) -> bool:
         return "foe" in self.takes
 

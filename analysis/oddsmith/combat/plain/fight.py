@@ -6,6 +6,8 @@ Each fighter is an ordinary instance of the system's class, and Python calls its
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
+from operator import attrgetter
 from typing import Any
 
 from numpy.random import Generator
@@ -21,6 +23,7 @@ from oddsmith.combat.tactics import BEST
 from oddsmith.combat.targeting import AIM, Policy, score_key
 
 Uses = Counter[tuple[Member, str]]  # how often each fighter has taken each action
+_IS_OUT = attrgetter("is_out")
 
 
 @dataclass(eq=False)
@@ -34,7 +37,7 @@ class Character:
 
 
 def standing(characters: Sequence[Character]) -> list[Character]:
-    return [character for character in characters if not character.is_out]
+    return list(filterfalse(_IS_OUT, characters))
 
 
 class PlainFights:
@@ -66,7 +69,7 @@ class PlainFights:
 
     @property
     def is_on(self) -> bool:
-        return bool(standing(self.party) and standing(self.foes))
+        return not (all(map(_IS_OUT, self.party)) or all(map(_IS_OUT, self.foes)))
 
     @property
     def is_won(self) -> bool:
@@ -93,12 +96,12 @@ class PlainFights:
 
     def do(self, hook: str, actor: Character, other: Character | None = None, *more: Any) -> Any:
         """Calls a hook that may change fighters, and asks those that it has changed whether they are out."""
-        involved = [actor] if other is None else [actor, other]
-        returned = self.referee.call(hook, *(character.fighter for character in involved), *more)
-        changed = set(map(id, self.referee.changed))
-        for character in self.party + self.foes if self.referee.system.links else involved:
-            if id(character.fighter) in changed:
-                character.is_out = self._is_out(character.fighter)
+        fighters = [actor.fighter] if other is None else [actor.fighter, other.fighter]
+        returned = self.referee.call(hook, *fighters, *more)
+        if changed := set(map(id, self.referee.changed)):
+            for character in self.party + self.foes if self.referee.system.links else (actor, other):
+                if character and id(character.fighter) in changed:
+                    character.is_out = self._is_out(character.fighter)
         return returned
 
     def lower(self, actor: Character, amounts: Mapping[str, int]) -> None:
@@ -177,8 +180,8 @@ class PlainFights:
             if battle.tactics[actor.member.side] == BEST:  # plain play does not know it, so it takes any
                 moves = [moves[place] for place in self._rng.permutation(len(moves))]
             self.act(battle, actor, moves)
-        running = (name for name in self.referee.system.countdowns if (vars(actor.fighter)[name] or 0) > 0)
-        self.lower(actor, dict.fromkeys(running, 1))
+        fields = vars(actor.fighter)
+        self.lower(actor, {name: 1 for name in self.referee.system.countdowns if (fields[name] or 0) > 0})
 
     def act(self, battle: Battle, actor: Character, moves: Sequence[Move]) -> Move | None:
         """Makes the first of the moves that is open, and returns it. With none, the actor passes."""
@@ -190,7 +193,7 @@ class PlainFights:
 
     def tries(self, battle: Battle, actor: Character, move: Move) -> bool:
         """Makes the move if it is open, and tells whether it was made."""
-        if self.unmet(actor, move) or not (targets := self._targets(actor, move)):
+        if (move.demands and self.unmet(actor, move)) or not (targets := self._targets(actor, move)):
             return False
         return self.performs(battle, actor, move, targets)
 
@@ -209,8 +212,9 @@ class PlainFights:
         return self._sides_of(actor)[action.is_against_foes]
 
     def _ask(self, hook: str, actor: Character, target: Character) -> Any:
-        takes_a_target = self.referee.system.roles[hook].takes
-        return self.referee.call(hook, actor.fighter, *([target.fighter] if takes_a_target else []))
+        if self.referee.system.roles[hook].takes:
+            return self.referee.call(hook, actor.fighter, target.fighter)
+        return self.referee.call(hook, actor.fighter)
 
     def _targets(self, actor: Character, move: Move) -> list[Character]:
         """Returns all who can be targets of the move, in roster order."""
@@ -220,7 +224,9 @@ class PlainFights:
             targets = standing(targets)
         if action.when:
             targets = [target for target in targets if self._ask(action.when, actor, target) > 0]
-        wanted = [target for target in targets if all(self._meets(wish, target) for wish in move.wishes)]
+        wanted = targets
+        for wish in move.wishes:
+            wanted = [target for target in wanted if self._meets(wish, target)]
         return targets if wanted and action.reaches_all else wanted
 
     # An action.
