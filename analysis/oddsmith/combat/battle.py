@@ -208,7 +208,8 @@ class Battle:
     def fresh(self, tables: Tables, side: int) -> "SideStates":
         """Returns a side as its roster has it, in one column of weight 1."""
         members = (self.party, self.foes)[side]
-        distinct = {id(member.values): member.values for member in members}  # namesakes share theirs
+        # Both sides are numbered at once, so that the tables can guess at all who will meet.
+        distinct = {id(member.values): member.values for member in self.fighters}  # namesakes share theirs
         rows = [tables.context.coded(values) for values in distinct.values()]
         state_of = dict(zip(distinct, tables.number(np.array(rows, np.int64)).tolist(), strict=True))
         return SideStates(

@@ -6,13 +6,15 @@ import numpy as np
 
 from oddsmith.combat.battle import FOES, PARTY, Battle
 from oddsmith.combat.tables.codes import NONE
+from oddsmith.combat.tables.hook_context import SCENE
 from oddsmith.combat.tables.indexes import PairIndex, at, indexes_of
 from oddsmith.combat.tables.system_tables import Tables
 from oddsmith.engine.chance.outcomes import Array
 
 # A fighter's number: the same in all columns, or an array with one for each.
 Who = int | Array
-_COLUMNS_PER_SCENE = 16  # with more, it is quicker to number all scenes than to find those that occur
+# With so few scenes, or more columns for each, it is quicker to number all than to find those that occur.
+_FEW_SCENES, _COLUMNS_PER_SCENE = 50, 16
 
 
 def among(who: Any, places: Array | None) -> Any:
@@ -119,7 +121,7 @@ class Board:
     def scene(self, side: int, columns: Array) -> Array:
         """Returns what a fighter of that side knows in each column, as numbers of `tables.scenes`."""
         fallen, fallen_values = at(self.fallen, columns), (len(self.battle.party) + 1) * self._radix
-        if self.opening is None and len(columns) > _COLUMNS_PER_SCENE * fallen_values:
+        if self.opening is None and fallen_values < _FEW_SCENES + len(columns) / _COLUMNS_PER_SCENE:
             if side not in self._scenes_by_fallen:
                 self._scenes_by_fallen[side] = self._numbered_scenes(side, np.arange(fallen_values), None)
             return at(self._scenes_by_fallen[side], fallen)
@@ -132,11 +134,9 @@ class Board:
         return index.lookup(fallen, 0 if opening is None else opening, find)
 
     def _numbered_scenes(self, side: int, fallen: Array, opening: Array | None) -> Array:
-        allies, foes, out = (
-            len(self.battle.sides[side]),
-            len(self.battle.sides[1 - side]),
-            self.count_out(fallen),
-        )
+        out, scenes = self.count_out(fallen), np.empty((len(fallen), len(SCENE)), np.int64)
+        allies, foes = len(self.battle.sides[side]), len(self.battle.sides[1 - side])
         code = NONE if opening is None else self.tables.powers.rows[opening, 0]
-        scenes = np.broadcast_arrays(self.round, allies, out[side], foes, out[1 - side], code)
-        return self.tables.scenes.number(np.stack(scenes, axis=1))
+        for place, values in enumerate((self.round, allies, out[side], foes, out[1 - side], code)):
+            scenes[:, place] = values
+        return self.tables.scenes.number(scenes)

@@ -89,7 +89,7 @@ class Calling(Board):
         hook, me = self.tables.hook(name, on_self), among(self.actor, columns)
         role, fighters = hook.calls.role, [me] if other is None else [me, other]
         states = [self.read(self.states, who, columns) for who in fighters]
-        for held in self.held_by(hook, fighters, states):
+        for held in self.held_by(hook, fighters, states) if hook.calls.links else ():
             fighters.append(held)
             states.append(self.read(self.states, held, columns))
         if "scene" in role.takes:
@@ -97,7 +97,7 @@ class Calling(Board):
         elif "power" in role.takes and self.power is not None:
             states.append(at(self.power, columns))
         thrown = self.resolve(hook, columns, states, other, step)
-        for operand, who in enumerate(fighters):
+        for operand, who in enumerate(fighters if len(thrown.columns) else ()):
             if not thrown.entries.changes[operand]:
                 continue
             changes = at(thrown.entries.change_of[operand].array, thrown.outcomes)

@@ -86,7 +86,7 @@ class ColumnSettings:
         columns = self._system.columns
         usual = {name: _usual(name, field.kind, self._rosters) for name, field in columns.items()}
         return [
-            Parameter(setting, columns[change.column].kind, None, usual[change.column])
+            Parameter(setting, columns[change.column].kind, None, usual[change.column], positional=False)
             for setting, change in self.changes.items()
         ]
 

@@ -56,6 +56,8 @@ class Encounter(FightRule):
     Its tables and audits serve one question, such as a sweep or a search. The next one takes it `afresh`.
     """
 
+    is_just_read = False  # for the question that comes next, which then need not read the class again
+
     def __init__(
         self,
         system: Any,
@@ -94,6 +96,9 @@ class Encounter(FightRule):
 
     def afresh(self) -> Definition:
         """Returns the encounter with its class read anew, and nothing kept from an earlier question."""
+        if self.is_just_read:
+            self.is_just_read = False
+            return self
         fresh = Encounter(self.system.fighter, self.party, self.foes, self._column_of)
         return fresh.of_edition(self.edition) if self.edition else fresh
 

@@ -88,9 +88,9 @@ class FightRule(Definition):
                     name=name,
                 )
             )
+        settings = {name: replace(setting, positional=False) for name, setting in settings.items()}
         readings = {name: settings[name] for name in READINGS} | self.of_the_system
-        parameters = readings | {"fights": settings["fights"]} | of_columns | settings
-        return {name: replace(parameter, positional=False) for name, parameter in parameters.items()}
+        return readings | {"fights": settings["fights"]} | of_columns | settings
 
     @cached_property
     def _named_rules(self) -> list[Definition]:

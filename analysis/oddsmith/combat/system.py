@@ -264,6 +264,11 @@ class System:
         return self.members_reached(self.hooks)[1] | mentioned_by(helpers)
 
     @property
+    def members(self) -> Mapping[str, Any]:
+        """All that the class and its bases define, but not what Fighter does."""
+        return self._code.members
+
+    @property
     def is_built_in(self) -> bool:
         """Whether all its code is from a game of ours. Such a system is neither vetted nor audited."""
         return self._code.is_built_in

@@ -135,7 +135,9 @@ def fight(
     ('exact', 0.763)
     """
     effort = Effort.checked(method, trials, seed, precision, jobs, executor, given)
-    result = obtain(one_fight(read_encounter(party, foes, *more_foes, rules=rules), settings), effort)
+    node = one_fight(read_encounter(party, foes, *more_foes, rules=rules), settings)
+    node.rule.is_just_read = True
+    result = obtain(node, effort)
     assert isinstance(result, FightResult)
     return result
 

@@ -82,6 +82,8 @@ class SimulatedArena(Arena):
         entries, outcomes, busy = hook.entries(*states), hook.outcomes, None
         if hook.name in _MOSTLY_IDLE:  # they have no result, so columns in which nothing happens drop out
             busy = indexes_of(at(outcomes.is_busy.array, entries))
+            if not len(busy):
+                return HookThrow(outcomes, busy, busy, busy)
             columns, entries = at(columns, busy), at(entries, busy)
         elif outcomes.are_certain(entries):  # by these entries alone, so that a seed has one result
             return HookThrow(outcomes, outcomes.first_of(entries), columns)

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.field_use import only_adds_to_lp, only_set_by
-from oddsmith.combat.fields import MAX_FIELD, Field
+from oddsmith.combat.fields import MAX_FIELD
 from oddsmith.combat.referee import kept, result_of
 from oddsmith.combat.roles import Returns
 from oddsmith.combat.system import GIVEN
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_context import FIGHTER, POWER, THE_SCENE, HookContext
 from oddsmith.combat.tables.hook_outcomes import HookOutcomes, joined
-from oddsmith.combat.tables.links import join, part
 from oddsmith.combat.tables.refusals import BadChange, NoDice, explained
 from oddsmith.combat.tables.successors import SETS
+from oddsmith.combat.tables.wrappers import called, called_with_links
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Form, Rows, parts_of, value_of
 from oddsmith.engine.calls.endings import Parts
@@ -45,38 +45,6 @@ from oddsmith.text.language import say
 _NOT_SET = 17 - MAX_FIELD  # a number that no one would set
 # These are asked of a state, where the rest of the fight is not at hand.
 _BY_STATE_ALONE = ("prepare", "out", "roll_initiative", "measures")
-
-
-def _called(
-    hook: Callable[..., Any], operands: tuple[Any, ...], keywords: dict[str, Any], has_result: bool
-) -> Any:
-    """Calls the hook, and returns its result together with the operands as it has left them."""
-    returned = hook(*operands, **keywords)
-    if not has_result:
-        return None, operands
-    if isinstance(returned, Roll):
-        return returned, operands, "to be thrown"  # a third item is irregular, so `_finish` sees it
-    return returned, operands
-
-
-def _called_with_links(
-    hook: Callable[..., Any],
-    operands: tuple[Any, ...],
-    keywords: dict[str, Any],
-    has_result: bool,
-    links: Sequence[Field],
-    own: int,
-    held: int,
-) -> Any:
-    """As `_called`, for a hook that follows fields which hold fighters.
-
-    The first `own` operands are the hook's fighters, and the next `held` are those in their fields.
-    """
-    is_on_self = own == 2 and operands[0] is operands[1]
-    fighters = join(operands[is_on_self : own + held], own - is_on_self, links)
-    returned = _called(hook, operands[:own] + operands[own + held :], keywords, has_result)
-    part(fighters, links)
-    return returned[:1] + (operands,) + returned[2:]  # noqa: RUF005
 
 
 def _shape_of(context: HookContext, kind: str) -> Shape:
@@ -136,15 +104,23 @@ class HookCalls:
             return []
         return [start + self.context.place_of["lp"] for start in self.starts[: self.own]]
 
+    def places_named(self) -> set[int]:
+        """Returns the places that a hook without links is likely to read, going by its source."""
+        operands = [0] * self._on_self + list(range(len(self.operands)))  # for each parameter
+        places = set()
+        for operand, names in zip(operands, self.context.mentions.of_hook[self.name], strict=False):
+            places |= {place for place in self.spans[operand] if self._columns[place][1] in names}
+        return places.difference(self._only_set, self._only_added_to)
+
     @cached_property
     def _kernel(self) -> Kernel:
         """The engine's kernel for this hook. It vets a user's code, which `audit.py` audits later."""
         context = self.context
         keywords = {name: context.settings[name] for name in context.system.keywords[self.name]}
         fixed: dict[str, Any] = {"hook": self.function, "keywords": keywords, "has_result": self._has_result}
-        function: Callable[..., Any] = _called
+        function: Callable[..., Any] = called
         if self._names_a_link:
-            function, held = _called_with_links, self.own * len(self.links)
+            function, held = called_with_links, self.own * len(self.links)
             fixed |= {"links": tuple(context.system.links), "own": self.own + self._on_self, "held": held}
         job = Job(function, context.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
         references = None if context.system.is_built_in else context.references
@@ -189,31 +165,31 @@ class HookCalls:
 
     def _as_arguments(self, cases: Array) -> Cases:
         """Returns the cases as the kernel takes them, with a column and a type for each leaf."""
-        types, columns = [], []
-        lows, highs = cases.min(axis=0).tolist(), cases.max(axis=0).tolist()
+        types, columns, by_place = [], [], np.ascontiguousarray(cases.T)
+        lows, highs = by_place.min(axis=1).tolist(), by_place.max(axis=1).tolist()
         for place in self._places:
             kind: type = int
-            numbers = np.zeros(len(cases), np.int64)
+            numbers = np.zeros(len(cases), np.int64) if place is None else by_place[place]
             if place is not None:
                 operand, name = self._columns[place]
-                numbers = np.ascontiguousarray(cases[:, place])
                 declared = self.context.system.fields[name].type if operand == FIGHTER else None
                 declared = int if place in self._only_set else declared
                 if declared is bool and 0 <= lows[place] <= highs[place] <= 1:
                     kind, numbers = bool, numbers.astype(bool)
                 elif declared is bool or highs[place] >= NONE:
-                    kind, numbers = object, self._as_atoms(numbers, declared)
+                    is_constant = lows[place] == highs[place]
+                    numbers = self._as_atoms(numbers[:1] if is_constant else numbers, declared)
+                    kind, numbers = object, numbers.repeat(len(cases)) if is_constant else numbers
             types.append(kind)
             columns.append(numbers)
         return Cases(("operands",), Form((tuple, self._shape), tuple(types)), Rows(columns, len(cases)))
 
     def _as_atoms(self, codes: Array, declared: type | None) -> Array:
         """Translates our codes into the kernel's numbers for the same values."""
-        distinct, which = np.unique(codes, return_inverse=True)
-        values = [self.context.codes.value(code, declared) for code in distinct.tolist()]
-        return np.array([self._atoms.code(self._as_one_leaf(value)) for value in values], np.int64).take(
-            which
-        )
+        listed, numbers = codes.tolist(), {}
+        for code in dict.fromkeys(listed):
+            numbers[code] = self._atoms.code(self._as_one_leaf(self.context.codes.value(code, declared)))
+        return np.fromiter(map(numbers.__getitem__, listed), np.int64, len(listed))
 
     def _as_one_leaf(self, value: Any) -> Any:
         """Returns the value, marked so that the kernel does not take a tuple apart."""
@@ -288,12 +264,10 @@ class HookCalls:
         for place in sorted(read):
             leaf = self._places.index(place)
             is_of_the_same_type = types[leaf] is given.form.types[leaf]
-            if (
-                is_of_the_same_type
-                and (leaves[leaf] == given.numbers.columns[leaf].take(batch.origins)).all()
-            ):
+            old = given.numbers.columns[leaf]
+            if is_of_the_same_type and np.array_equal(leaves[leaf], old.take(batch.origins)):
                 continue
-            before = cases[batch.origins, place]
+            before = cases[:, place].take(batch.origins)
             after = self._codes_after(place, leaves[leaf], types[leaf], before)
             change = np.where(after == before, 0, SETS + after) if place in self._only_set else after - before
             if change.any():
@@ -360,7 +334,7 @@ class HookCalls:
         places = [start + self.context.place_of["name"] for start in self.starts[: self.own]]
         names = [str(self.context.codes.value(int(case[place]))) for place in places]
         for frame, _ in traceback.walk_tb(error.__traceback__):
-            if frame.f_code is _called.__code__:
+            if frame.f_code is called.__code__:
                 return [str(fighter.name) for fighter in frame.f_locals["operands"][: len(names)]]
         return names
 

@@ -8,6 +8,7 @@ from oddsmith.combat.fields import MAX_FIELD, PLACE
 from oddsmith.combat.fighter import Fighter, Scene
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.codes import Codes
+from oddsmith.combat.tables.mentions import Mentions
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.watching import watched
 from oddsmith.engine.chance.outcomes import Array
@@ -43,17 +44,21 @@ class HookContext:
         """What all hooks together refer to, since one hook may read what another changes."""
         return References(self.system.hooks.values(), {"<class>": self.classes[FIGHTER]})
 
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.system)
+
     def coded(self, values: Mapping[str, Any]) -> list[int]:
         """Returns a fighter's fields as a row of codes."""
-        return [self.code_in_a_field(values[name]) for name in self.system.fields]
+        return list(map(self.code_in_a_field, map(values.__getitem__, self.system.fields)))
 
     def code_in_a_field(self, value: Any) -> int:
         """Returns the code of a field's value. That of a fighter is its place in the fight."""
         if type(value) is int and abs(value) <= MAX_FIELD:  # most are
             return value
-        if isinstance(value, Fighter):
-            return int(vars(value)[PLACE])
-        return int(value) if type(value) is bool else self.codes.of(value)
+        if type(value) is bool:
+            return int(value)
+        return int(vars(value)[PLACE]) if isinstance(value, Fighter) else self.codes.of(value)
 
     def decoded(self, row: Array) -> dict[str, Any]:
         """Returns a fighter's fields by name, from its row of codes."""

@@ -25,9 +25,21 @@ class HookOutcomes:
     weights: Array
     read: set[int]
 
+    def of_cases(self, wanted: Array, cases: int) -> "HookOutcomes":
+        """Returns the outcomes of the `wanted` ones among so many cases, numbered anew in that order."""
+        numbers = np.full(cases, -1)
+        numbers[wanted] = np.arange(len(wanted))
+        owners = numbers.take(self.cases)
+        rows = (owners >= 0).nonzero()[0]
+        arrays = self.changes, self.results, self.blind, self.weights
+        changes, results, blind, weights = (array.take(rows, axis=0) for array in arrays)
+        return HookOutcomes(owners.take(rows), self.places, changes, results, blind, weights, self.read)
+
 
 def joined(parts: Sequence[HookOutcomes]) -> HookOutcomes:
     """Returns the outcomes of all parts together. The parts may change different places."""
+    if len(parts) == 1:
+        return parts[0]
     places = sorted({place for part in parts for place in part.places})
     changes = np.zeros((sum(len(part.cases) for part in parts), len(places)), np.int64)
     start = 0

@@ -6,6 +6,8 @@ further field, the classes are drawn anew.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,18 +16,20 @@ from oddsmith.combat.tables.foresight import Foresight
 from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hook_context import FIGHTER
 from oddsmith.combat.tables.hook_outcomes import HookOutcomes
-from oddsmith.combat.tables.indexes import MISSING, Growing, PairIndex, RowNumbers, at
+from oddsmith.combat.tables.indexes import MISSING, Growing, PairIndex, RowNumbers, at, has_gaps
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.combat.tables.successors import WithoutLP
 from oddsmith.engine.calls.play import PlainPlay
-from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.budget import AFFORDABLE, Budget
 from oddsmith.engine.chance.outcomes import Array
-from oddsmith.errors import TooLargeError
+from oddsmith.errors import OddsmithError, TooLargeError
 
 _AT_ONCE = 2048  # cases in one listing
 # One step may guess as many outcomes as have been listed so far, within these bounds.
 _LEAST_GUESSED_OUTCOMES, _MOST_GUESSED_OUTCOMES = 16_000, 50_000
 _FEW_OUTCOMES = 30  # so many are listed by plain calls in any case
+# A hook's first guess takes a case to have so many outcomes, and is soon given up if it has far more.
+_USUAL_OUTCOMES, _FIRST_GUESS = 10.0, replace(AFFORDABLE, calls=3000, combinations=150_000)
 _CASES_TO_KEEP = 20_000  # so that they need no second listing when the classes are drawn anew
 _MOST_CASES = 1_000_000  # with more, the table is emptied
 
@@ -59,8 +63,8 @@ class _Classes:
 
     def of(self, states: Array) -> Array:
         """Returns the class of each state."""
-        if len(self._of_state) < len(self._states):
-            self._of_state.add(self.of_rows(self._states.rows[len(self._of_state) :]))
+        if (done := len(self._of_state.array)) < len(self._states.rows):
+            self._of_state.add(self.of_rows(self._states.rows[done:]))
         return at(self._of_state.array, states)
 
 
@@ -167,7 +171,7 @@ class Hook:
         while True:
             key = self._key_of_states(states)
             found = self._index.get(*key)
-            if not len(found) or found.min() != MISSING:
+            if not has_gaps(found):
                 return found
             self._fill(self._cases_of(states, self._index.gaps(*key, found)))
 
@@ -186,6 +190,10 @@ class Hook:
             found[rows, columns] = self.entries(own[columns], others[rows, columns])
         return found
 
+    def has_entries_for(self, cases: Array) -> Array:
+        """Tells for each case, as a row of codes, whether the table has it already."""
+        return np.asarray(self._index.get(*self._key_of_cases(cases)) != MISSING)
+
     def answers(self, *states: Array) -> Array:
         """Returns the result of each call, for a hook without dice."""
         entries = self.entries(*states)
@@ -198,9 +206,10 @@ class Hook:
         """
         if (more := self._ahead(cases)) is not None:
             try:
-                return self._enter(more, self.calls.listed(more, self._budget))
-            except Exception:  # perhaps in a case that never comes about
-                self._foresight = None
+                return self._enter(more, self._listed_ahead(more))
+            except Exception as error:  # perhaps in a case that never comes about
+                if self._cases or not isinstance(error, TooLargeError):
+                    self._foresight = None
         waiting = [cases[start : start + _AT_ONCE] for start in range(0, len(cases), _AT_ONCE)]
         while waiting:
             cases = waiting.pop()
@@ -217,24 +226,28 @@ class Hook:
 
     def _ahead(self, cases: Array) -> Array | None:
         """Returns the cases and others that are likely to come, as far as the table lacks them."""
-        if not (self._foresight and self._cases):
+        if not self._foresight:
             return None
-        outcomes_per_case = self._outcomes_listed / self._cases
+        outcomes_per_case = 1 if self.calls.role.is_question else _USUAL_OUTCOMES
+        outcomes_per_case = self._outcomes_listed / self._cases if self._cases else outcomes_per_case
         outcomes = min(max(self._outcomes_listed, _LEAST_GUESSED_OUTCOMES), _MOST_GUESSED_OUTCOMES)
-        most = int(outcomes / outcomes_per_case)
-        guesses = self._foresight.everyone(self._read, most + self._cases)
-        if guesses is None:
-            guesses = self._foresight.near(cases, self._read, most)
-        if not len(guesses) or len(guesses) > 4 * most + self._cases:
+        lacking = self._foresight.likely(cases, self._read, int(outcomes / outcomes_per_case), self._cases)
+        if lacking is None:
             return None
-        guesses = np.vstack([guesses, cases])
-        # Columns that are the same in all cases cost next to nothing, so those that are not read are made so.
-        unread = [place for place in range(guesses.shape[1]) if place not in self._read]
-        guesses[:, unread] = cases[0, unread]
-        key = self._key_of_cases(guesses)
-        lacking: Array = guesses[self._index.gaps(*key, self._index.get(*key))]
+        if self._cases:
+            lacking = lacking[~self.has_entries_for(lacking)]
         is_cheap = len(lacking) * outcomes_per_case <= _FEW_OUTCOMES or self.calls.takes_shortcuts
         return lacking if is_cheap else None
+
+    def _listed_ahead(self, cases: Array) -> HookOutcomes:
+        """Lists guessed cases; as part of a grid if the hook may throw dice, since that is quicker."""
+        assert self._foresight
+        budget = self._budget if self._cases else _FIRST_GUESS
+        if not self.calls.role.is_question and (found := self._foresight.in_a_grid(cases)):
+            grid, places = found
+            with suppress(OddsmithError):  # perhaps in LP that are above the fighter's full ones
+                return self.calls.listed(grid, budget).of_cases(places, len(grid))
+        return self.calls.listed(cases, budget)
 
     def _enter(self, cases: Array, found: HookOutcomes) -> None:
         """Puts the outcomes of these cases into the table."""

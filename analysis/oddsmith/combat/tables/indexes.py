@@ -25,6 +25,11 @@ def indexes_of(truths: Any) -> Array:
     return found
 
 
+def has_gaps(found: Array) -> bool:
+    """Tells whether any of these numbers is MISSING. For a short array, `argmin` is quicker than `min`."""
+    return bool(len(found)) and bool(found[found.argmin()] == MISSING)
+
+
 class Growing:
     """An array that can be appended to. `array` has what was added so far, in rows of `shape`."""
 
@@ -76,7 +81,8 @@ class RowNumbers:
         numbers, known, rows = self._numbers, len(self._numbers), rows.astype(np.int64, copy=False)
         keys = row_keys(rows)
         found = np.fromiter(map(numbers.get, keys, repeat(MISSING)), np.intp, len(keys))
-        if len(new := indexes_of(found == MISSING)):
+        if has_gaps(found):
+            new = indexes_of(found == MISSING)
             found[new] = [numbers.setdefault(keys[place], len(numbers)) for place in new.tolist()]
             places = np.empty(len(numbers) - known, np.intp)
             places[found[new] - known] = new
@@ -148,7 +154,7 @@ class PairIndex:
         `find` is given one index for each distinct missing pair, and returns the values for those.
         """
         found = self.get(first, second)
-        if len(found) and found.min() == MISSING:
+        if has_gaps(found):
             places = indexes_of(found == MISSING)
             first, second = first[places], second if isinstance(second, int) else second[places]
             gaps = self.gaps(first, second, found[places])
@@ -169,12 +175,12 @@ class PairIndex:
         self._values = np.insert(self._values, places[new], values[once[new]])
 
     def gaps(self, first: Array, second: Any, found: Array) -> Array:
-        """Returns one index for each distinct pair that `get` has `found` to be missing."""
+        """Returns the first index of each distinct pair that `get` has `found` to be missing."""
         places = indexes_of(found == MISSING)
         key = self._key(first, second).take(places)
         if self._table is None:
             return np.asarray(places[np.unique(key, return_index=True)[1]])
-        self._table.put(key, places)  # of equal keys one is left standing, with no sorting
+        self._table.put(key[::-1], places[::-1])  # of equal keys the first is left standing, with no sorting
         places = places[self._table.take(key) == places]
         self._table.put(key, MISSING)
         return np.asarray(places)

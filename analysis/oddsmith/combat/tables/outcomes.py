@@ -9,10 +9,12 @@ its chance, which ends at its *bound*. A guide table gives the outcome from the 
 bounds are searched only where one of them falls among the words with those bits.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from oddsmith.combat.tables.hook_outcomes import HookOutcomes
-from oddsmith.combat.tables.indexes import Growing, RowNumbers, at, indexes_of, row_keys, runs
+from oddsmith.combat.tables.indexes import Growing, RowNumbers, at, indexes_of, runs
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import count, say
@@ -63,17 +65,18 @@ class Entries:
     def _merged(self, found: HookOutcomes, cases: int) -> HookOutcomes:
         """Sorts the outcomes of so many cases by case, merges equal ones, and scales weights to chances."""
         if len(found.cases) == cases:  # no dice
-            kept, chances = found.cases.argsort(), np.ones(cases)
+            kept = found.cases.argsort()
+            chances: Array = np.ones(cases)
             blind = found.blind[kept]
         else:
             # The LP decide first, so that the same word means much the same luck under other values.
             is_lp = np.array(found.places, int) % self._width == self._lp
-            keys = np.vstack([found.changes.T, -found.changes.T[is_lp], found.results, found.cases])
-            keys = keys[:, (order := np.lexsort(keys))]
-            firsts = indexes_of(np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)))
-            kept, chances = order[firsts], np.add.reduceat(found.weights[order], firsts)
+            results = np.unique(found.results, return_inverse=True)[1] if found.results.any() else found.cases
+            keys = [found.cases, results, *-found.changes.T[is_lp][::-1], *found.changes.T[~is_lp][::-1]]
+            which, kept = distinct_rows(keys)
+            chances = np.bincount(which, found.weights)
             chances /= np.bincount(found.cases[kept], chances)[found.cases[kept]]
-            blind = np.logical_and.reduceat(found.blind[order], firsts)
+            blind = np.bincount(which, ~found.blind) == 0
         owners, changes, results = found.cases[kept], found.changes[kept], found.results[kept]
         return HookOutcomes(owners, found.places, changes, results, blind, chances, found.read)
 
@@ -83,15 +86,15 @@ class Entries:
         described, chances = self._described(found), found.weights
         fractions, exponents = np.frexp(chances)
         rounded = np.rint(fractions * 2.0**_CHANCE_BITS).astype(np.int64)
-        outcome_keys = row_keys(np.column_stack([described, rounded, exponents]))
+        contents = np.column_stack([described, rounded, exponents])
         lengths = np.bincount(found.cases)
         starts, known, before = np.cumsum(lengths) - lengths, self._known, len(self._known)
         if before + cases > MAX_ENTRIES or len(self.chances) + len(chances) > MAX_OUTCOMES:
             raise TooLargeError(
                 say("it has more than the limit of {limit} different effects", limit=count(MAX_ENTRIES))
             )
-        spans = zip(starts.tolist(), lengths.tolist(), strict=True)
-        keys = [b"".join(outcome_keys[start : start + length]) for start, length in spans]
+        text, ends = contents.tobytes(), np.cumsum(lengths) * contents[0].nbytes
+        keys = [text[start:end] for start, end in pairwise([0, *ends.tolist()])]
         entries = np.array([known.setdefault(key, len(known)) for key in keys])
         if len(known) > before:
             new = np.unique(entries, return_index=True)[1][before - len(known) :]
@@ -125,12 +128,16 @@ class Entries:
         By a word's high bits, a row has the outcome; or where that is still open, the complement (~) of the
         first outcome that it may be.
         """
-        step, lengths = WORDS >> _GUIDE_BITS, self.lengths.array[len(self._guide) :]
+        lengths, done = self.lengths.array[len(self._guide) :], len(self._bounds)
         entries = np.repeat(np.arange(len(self._guide), len(self.starts)), lengths)
-        self._bounds.add(bounds_of(self.chances.array[len(self._bounds) :], lengths) + entries * WORDS)
-        lowest = np.arange(len(self._guide) * WORDS, len(self.starts) * WORDS, step)
-        first = self._bounds.array.searchsorted(lowest, side="right")
-        guide = np.where(self._bounds.array.take(first) >= lowest + step, first, ~first)
+        self._bounds.add(bounds_of(self.chances.array[done:], lengths) + entries * WORDS)
+        # A cell of the guide goes to the outcome that owns its lowest word.
+        ends = self._bounds.array[done:] - len(self._guide) * WORDS
+        full_cells, rest = np.divmod(ends, WORDS >> _GUIDE_BITS)
+        cells = np.diff(full_cells + (rest > 0), prepend=0)
+        guide = np.arange(done, len(self._bounds), dtype=np.int32).repeat(cells)
+        shared = full_cells[rest > 0]
+        guide[shared] = ~guide[shared]
         self._guide.add(guide.reshape(-1, 1 << _GUIDE_BITS))
 
     def are_certain(self, entries: Array) -> bool:

@@ -26,6 +26,7 @@ class WithoutLP:
     def __init__(self, rows: RowNumbers, lp: int) -> None:
         self._rows, self._place = rows, lp
         self.rests, self._rest, self._lp = RowNumbers(rows.rows.shape[1]), Growing(np.intp), Growing(np.intp)
+        self.lowest_lp = self.highest_lp = 0  # or 0, if that is beyond them
 
     def all_rests(self) -> Array:
         """Returns the distinct rows with their LP set to 0."""
@@ -38,8 +39,11 @@ class WithoutLP:
         return at(self._rest.array, numbers), at(self._lp.array, numbers)
 
     def _catch_up(self) -> None:
-        if len(new := self._rows.rows[len(self._rest) :].copy()):
-            self._lp.add(new[:, self._place])
+        if (done := len(self._rest.array)) < len(self._rows.rows):
+            new = self._rows.rows[done:].copy()
+            self._lp.add(lp := new[:, self._place])
+            self.lowest_lp = min(self.lowest_lp, int(lp.min()))
+            self.highest_lp = max(self.highest_lp, int(lp.max()))
             new[:, self._place] = 0
             self._rest.add(self.rests.number(new))
 
@@ -56,34 +60,52 @@ class Successors:
         self._states, self._changes, self._lp, self._number = states, changes, lp, number
         self.of_states, self._of_changes = WithoutLP(states, lp), WithoutLP(changes, lp)
         self._whole, self._rest, self._by_lp = PairIndex(), PairIndex(), PairIndex()
-        self._lowest_lp = -64  # that `_by_lp` has a column for
+        self._lowest_lp, self._highest_lp = -64, 0  # that `_by_lp` has a column for
+        self._entered = 0, 0  # how many states and changes there were when it last caught up
+        self._lookups = 0
 
     def after(self, states: Array, changes: Array) -> Array:
         """Returns the state that each of `states` is in after its change."""
-        if 4 * len(self._states) * len(self._changes) > MOST_CELLS:
+        self._lookups += len(states)
+        cells = 4 * len(self._states) * len(self._changes)
+        if cells > min(MOST_CELLS, self._lookups):  # one table for all would not pay for being filled
             return self._in_two_steps(states, changes)
         self._whole.fit(len(self._states), len(self._changes))
-        return self._whole.lookup(states, changes, lambda gaps: self._directly(states[gaps], changes[gaps]))
+        return self._whole.lookup(
+            states, changes, lambda gaps: self._in_two_steps(states[gaps], changes[gaps])
+        )
 
     def _directly(self, states: Array, changes: Array) -> Array:
         return self._number(applied(self._states.rows[states], self._changes.rows[changes]))
 
     def _in_two_steps(self, states: Array, changes: Array) -> Array:
-        """Adds up the LP and looks up the rest, for states that are too many for one table."""
+        """Adds up the LP and looks up the rest. The state with both is then mostly known already."""
+        if self._entered != (len(self._states), len(self._changes)):
+            self._catch_up()
+        if self._highest_lp - self._lowest_lp > _MOST_LP:
+            return self._directly(states, changes)
         (rest, lp), (change, more) = self.of_states.split(states), self._of_changes.split(changes)
         rests, of_changes = self.of_states.rests, self._of_changes.rests
-        self._rest.fit(len(rests), len(of_changes))
         rest_after = self._rest.lookup(
             rest,
             change,
             lambda gaps: rests.number(applied(rests.rows[rest[gaps]], of_changes.rows[change[gaps]])),
         )
         lp += more
-        lowest, highest = int(lp.min(initial=0)), int(lp.max(initial=0))
-        if highest - lowest > _MOST_LP:
-            return self._directly(states, changes)
-        if lowest < self._lowest_lp:  # start anew, with room to spare
-            self._lowest_lp, self._by_lp = 2 * lowest, PairIndex()
         lp -= self._lowest_lp
-        self._by_lp.fit(len(rests), highest - self._lowest_lp + 1)
+        self._by_lp.fit(len(rests), self._highest_lp - self._lowest_lp + 1)
         return self._by_lp.lookup(rest_after, lp, lambda gaps: self._directly(states[gaps], changes[gaps]))
+
+    def _catch_up(self) -> None:
+        """Makes room for all LP that a change can lead to, and enters the new states by their rest and LP."""
+        first, self._entered = self._entered[0], (len(self._states), len(self._changes))
+        rests, of_changes = self.of_states.all_rests(), self._of_changes.all_rests()
+        lowest = self.of_states.lowest_lp + self._of_changes.lowest_lp
+        self._highest_lp = self.of_states.highest_lp + self._of_changes.highest_lp
+        if lowest < self._lowest_lp:  # start anew, with room to spare
+            first, self._lowest_lp, self._by_lp = 0, 2 * lowest, PairIndex()
+        self._rest.fit(len(rests), len(of_changes))
+        if first < len(self._states) and self._highest_lp - self._lowest_lp <= _MOST_LP:
+            rest, lp = self.of_states.split(new := np.arange(first, len(self._states)))
+            self._by_lp.fit(len(rests), self._highest_lp - self._lowest_lp + 1)
+            self._by_lp.put(rest, lp - self._lowest_lp, new)

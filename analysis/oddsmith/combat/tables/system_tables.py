@@ -1,6 +1,7 @@
 """All that is known of a system under one ruleset: the fighters' states, and each hook's table."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +13,11 @@ from oddsmith.combat.measures import in_order
 from oddsmith.combat.referee import Referee
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.codes import NONE
+from oddsmith.combat.tables.foresight import with_any_lp
 from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hook_context import FIGHTER, POWER, SCENE, THE_SCENE, HookContext
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import Growing, PairIndex, RowNumbers, at
+from oddsmith.combat.tables.indexes import Growing, RowNumbers, at, indexes_of
 from oddsmith.combat.tables.links import join
 from oddsmith.combat.tables.successors import Successors
 from oddsmith.combat.targeting import score_key
@@ -29,6 +31,7 @@ from oddsmith.text.language import count, say
 
 MAX_STATES = 300_000
 _OUTCOMES_WHEN_CROWDED = 200_000
+_FEW_STATES = 2000  # up to so many, states are numbered before they come about
 
 
 class Tables:
@@ -48,7 +51,7 @@ class Tables:
         self.changes.number(np.zeros((1, len(system.fields)), np.int64))
         self._hooks: dict[tuple[str, bool], Hook] = {}
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
-        self._may_help = {name: PairIndex() for name in ("need", "need_care")}
+        self._may_help = {name: Growing(bool) for name in ("need", "need_care")}  # by state
         self._prepared: dict[tuple[int, ...], dict[str, Any]] = {}
         self._checked: set[tuple[int, ...]] = set()
         self._measures: dict[int, dict[str, Any]] = {}  # by state
@@ -106,10 +109,18 @@ class Tables:
 
     def number(self, rows: Array) -> Array:
         """Returns the state of each row of a fighter's codes. A new state is asked whether it is out."""
+        known = len(self.states)
+        states = self._number(rows)
+        if known < len(self.states) < _FEW_STATES:
+            self._number_ahead(self.states.rows[known:])
+        return states
+
+    def _number(self, rows: Array) -> Array:
         states = self.states.number(rows)
         if len(self.states) > MAX_STATES:
             raise self._too_many_states()
-        if len(new := np.arange(len(self._lp), len(self.states))):
+        if len(self._lp) < len(self.states):
+            new = np.arange(len(self._lp), len(self.states))
             lp = self.states.rows[new, self.context.place_of["lp"]]
             if np.abs(lp).max() > MAX_FIELD:  # a hook that only adds to the LP never sees them
                 raise unbounded("lp")
@@ -117,6 +128,15 @@ class Tables:
             self._lp.add(lp)
             self._lp_left.add(np.maximum(lp, 0))
         return states
+
+    def _number_ahead(self, rows: Array) -> None:
+        """Numbers the states that differ from these in their LP alone, as far as `out` is known for them.
+
+        Every table must catch up with new states, and takes about as long for one as for a hundred.
+        """
+        likely = with_any_lp(self.context, rows, _FEW_STATES - len(self.states))
+        if likely is not None:
+            self._number(likely[self.hook("out").has_entries_for(likely)] if self.has("out") else likely)
 
     def numbered(self, operand: str, rows: Array) -> Array:
         """As `number`, for the rows of a fighter, a scene or a power."""
@@ -215,16 +235,19 @@ class Tables:
 
         A fighter who has no help to give says no without a look at the ally, and so says no to everyone.
         """
-
-        def find(gaps: Array) -> Array:
-            hook, new = self.hook(name), states[gaps]
-            entries, own = hook.entries(new, new), self.hook(name, on_self=True).answers(new)
-            return np.asarray((own > 0) | ~hook.outcomes.blind.array[entries] | (hook.answers(new, new) > 0))
-
-        if self.hook(name).calls.links:
+        hook, known = self.hook(name), self._may_help[name]
+        if hook.calls.links:
             return np.ones(len(states), bool)
-        self._may_help[name].fit(len(self.states), 1)
-        return np.asarray(self._may_help[name].lookup(states, 0, find) != 0)
+        if len(known) < len(self.states):
+            may_help = np.ones(len(self.states) - len(known), bool)
+            standing = indexes_of(~self.is_out[len(known) :])
+            new = standing + len(known)
+            with suppress(OddsmithError):  # perhaps in a state in which it is never asked
+                entries, own = hook.entries(new, new), self.hook(name, on_self=True).answers(new)
+                says_yes = (own > 0) | (hook.outcomes.answers.array[entries] > 0)
+                may_help[standing] = says_yes | ~hook.outcomes.blind.array[entries]
+            known.add(may_help)
+        return at(known.array, states)
 
     def ranked(self, scores: Array) -> Array:
         """Returns numbers that are in the order of these scores, of which some may be codes of tuples."""
