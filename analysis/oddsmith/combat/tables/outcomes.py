@@ -66,7 +66,7 @@ class Entries:
         """Sorts the outcomes of so many cases by case, merges equal ones, and scales weights to chances."""
         if len(found.cases) == cases:  # no dice
             kept = found.cases.argsort()
-            chances: Array = np.ones(cases)
+            chances = np.ones(cases)
             blind = found.blind[kept]
         else:
             # The LP decide first, so that the same word means much the same luck under other values.
@@ -74,8 +74,8 @@ class Entries:
             results = np.unique(found.results, return_inverse=True)[1] if found.results.any() else found.cases
             keys = [found.cases, results, *-found.changes.T[is_lp][::-1], *found.changes.T[~is_lp][::-1]]
             which, kept = distinct_rows(keys)
-            chances = np.bincount(which, found.weights)
-            chances /= np.bincount(found.cases[kept], chances)[found.cases[kept]]
+            weights = np.bincount(which, found.weights)
+            chances = weights / np.bincount(found.cases[kept], weights)[found.cases[kept]]
             blind = np.bincount(which, ~found.blind) == 0
         owners, changes, results = found.cases[kept], found.changes[kept], found.results[kept]
         return HookOutcomes(owners, found.places, changes, results, blind, chances, found.read)

@@ -171,7 +171,7 @@ class Worlds:
 def _factors(columns: dict[WorldColumn, Array], size: int, may_part: bool) -> tuple[Value, list[Factor]]:
     """The cases' origin, and their columns as factors: one for each axis, if they `may_part` and are a grid.
 
-    The origin is then a tuple with a part for each axis, and a case's number is the sum of those.
+    The origin is then a tuple that has, for each axis, the index along it and its stride.
     """
     if size == 1:
         return 0, [Factor(columns, np.ones(1), frozenset(columns))]
@@ -179,11 +179,11 @@ def _factors(columns: dict[WorldColumn, Array], size: int, may_part: bool) -> tu
     parts, factors = [], []
     for axis in axes_of(arrays, size) if may_part else [Axis(size, 1, list(range(len(arrays))))]:
         rows = slice(0, axis.size * axis.stride, axis.stride)
-        parts.append(part := WorldColumn(int, size - 1))
-        own = {part: np.arange(rows.start, rows.stop, rows.step)}
+        parts.append(Items([index := WorldColumn(int, axis.size - 1), axis.stride]))
+        own = {index: np.arange(axis.size)}
         own |= {names[place]: arrays[place][rows] for place in axis.along}
-        factors.append(Factor(own, np.ones(axis.size), frozenset([part])))
-    return Items(parts) if len(parts) > 1 else parts[0], factors
+        factors.append(Factor(own, np.ones(axis.size), frozenset([index])))
+    return Items(parts) if len(parts) > 1 else index, factors
 
 
 def _the_same(size: int, number: int) -> Array:
@@ -233,18 +233,20 @@ def _rows(table: WorldTable, leaves: Sequence[Value]) -> tuple[Array, Array, lis
     After those arrays come the amounts that were scored.
     """
     origin, amounts = table.frames[0][ORIGIN], scores_in(table)[1::2]
-    parts = origin.parts if type(origin) is Items else [origin]
-    live = {leaf for leaf in (*parts, *leaves, *amounts) if type(leaf) is WorldColumn}
+    strides = [axis.parts for axis in origin.parts] if type(origin) is Items else [(origin, 1)]
+    live = {
+        leaf for leaf in (*(index for index, _ in strides), *leaves, *amounts) if type(leaf) is WorldColumn
+    }
     table.forget_dead_factors(live)
     factor = table.multiplied(table.factors, live) if table.factors else Factor({}, np.ones(1))
     origins = np.zeros(len(factor.weights), np.int64)
-    for part in parts:
-        origins += factor.columns[part] if type(part) is WorldColumn else part
+    for index, stride in strides:
+        origins += stride * (factor.columns[index] if type(index) is WorldColumn else index)
     arrays = [factor.columns[leaf] if type(leaf) is WorldColumn else None for leaf in leaves]
     for amount in amounts:
         if type(amount) is WorldColumn:  # floats go by their codes
-            codes, index = np.unique(factor.columns[amount], return_inverse=True)
-            arrays.append(np.array(table.real(amount, codes), float).take(index))
+            codes, which = np.unique(factor.columns[amount], return_inverse=True)
+            arrays.append(np.array(table.real(amount, codes), float).take(which))
         else:
             arrays.append(np.full(len(origins), amount))
     return origins, factor.weights * table.weight, arrays
