@@ -86,7 +86,7 @@ class Deck:
         """
         if not len(self):
             raise OddsmithError(say("cannot draw from a deck that is empty"))
-        return Roll(_die_of(self._cards, *map(type, self._cards.kinds)))
+        return Roll(_die_of(self._cards))
 
     def count(self, card: Any) -> int:
         """Count the copies of a card.
@@ -143,8 +143,7 @@ class Deck:
                     )
                 )
             left[card] -= 1
-        kinds = tuple([card for card, count in left.items() if count])
-        return Deck(Cards(kinds, tuple(filter(None, left.values()))))
+        return Deck(self._cards.with_copies(left.values()))
 
     def __add__(self, cards: Any) -> "Deck":
         """Shuffle more cards in.
@@ -188,7 +187,10 @@ class Deck:
         return self.count(card) > 0
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Deck and self._cards == other._cards
+        return type(other) is Deck and (self._cards.kinds, self._counts) == (
+            other._cards.kinds,
+            other._counts,
+        )
 
     def __hash__(self) -> int:
         return hash(self._cards)
@@ -201,10 +203,10 @@ class Deck:
 
 
 @lru_cache(maxsize=256)  # a rule draws from the same deck in every call
-def _die_of(cards: Cards, *types: type) -> Node:
-    """Make the die whose faces are the cards. `types` keep apart cards that are equal, as 1 and True are."""
+def _die_of(cards: Cards) -> Node:
+    """Make the die whose faces are the cards."""
     faces = [card for card, copies in zip(cards.kinds, cards.copies, strict=True) for _ in range(copies)]
-    return listed(faces) if all(kind is Symbols for kind in types) else die_of(faces)
+    return listed(faces) if all(type(card) is Symbols for card in cards.kinds) else die_of(faces)
 
 
 def _copies(card: Any, count: Any) -> Iterator[Any]:

@@ -1,7 +1,7 @@
 """Dice with faces of the user's own: numbers, words or symbols."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.engine.chance.budget import MAX_NAMES, MAX_SIDES
 from oddsmith.engine.dice.die import Die, NamedDie
-from oddsmith.engine.dice.faces import Symbols, symbols_of
+from oddsmith.engine.dice.faces import Symbols, counted, symbols_of, traits_of
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.symbols import SymbolDie
 from oddsmith.engine.dice.words import WordDie
@@ -51,17 +51,15 @@ def die_of(faces: Sequence[Any]) -> Node:
     if all(type(face) is int for face in faces):
         ordered = np.sort(np.array(faces, np.int64))
         return Die(ordered, f"d({ordered.tolist()})")
-    has_equal_faces_of_two_types = len(set(faces)) < len(
-        {(face, type(face)) for face in faces}
-    )  # as 1 and True
-    if all(isinstance(face, int) for face in faces) and not has_equal_faces_of_two_types:
+    if all(isinstance(face, int) for face in faces):
+        counted(faces)  # which refuses 1 beside True
         return NamedDie(faces)
     if len(set(faces)) > MAX_NAMES:
         limit = language.count(MAX_NAMES)
         raise OddsmithError(
             say("a die is limited to {limit} different faces, if some are words", limit=limit)
         )
-    return _with_words(*faces) if len(faces) <= MAX_NAMES else WordDie(faces)
+    return _with_words(tuple(faces), traits_of(faces)) if len(faces) <= MAX_NAMES else WordDie(faces)
 
 
 def _faces_in(given: Any) -> list[Any]:
@@ -99,6 +97,7 @@ def _with_symbols(faces: tuple[tuple[tuple[str, int], ...], ...]) -> SymbolDie:
     return SymbolDie([Symbols(dict(face)) for face in faces])
 
 
-@lru_cache(maxsize=256, typed=True)
-def _with_words(*faces: Any) -> WordDie:
+@lru_cache(maxsize=256)
+def _with_words(faces: tuple[Any, ...], traits: Hashable) -> WordDie:
+    """`traits` keep apart the faces of two dice that are equal and yet differ."""
     return WordDie(faces)

@@ -2,8 +2,9 @@
 
 import operator
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,9 @@ class Symbols(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+_TOLD_BY_EQUALITY = {int, str, Symbols, type(None)}
 
 
 class DealtCards(tuple[Any, ...]):
@@ -171,9 +175,50 @@ def ascending(faces: Iterable[Any]) -> list[Any]:
         return sorted(found, key=lambda face: "" if " at 0x" in repr(face) else repr(face))
 
 
-def counted(faces: Iterable[Any]) -> tuple[tuple[Any, ...], tuple[int, ...]]:
-    """Return the different faces in ascending order, and how often each occurs."""
-    counts = Counter(faces)
+def traits_of(faces: Sequence[Any]) -> tuple[Hashable, ...]:
+    """Return for each face what `==` may overlook in it. Empty if it overlooks nothing, as is usual.
+
+    It overlooks that one is `True` and another 1, the class of a named tuple, and any field that a card's own
+    `__eq__` leaves out.
+    """
+    types = set(map(type, faces))
+    if types == {tuple}:
+        types = set(map(type, chain.from_iterable(faces)))
+    return () if types <= _TOLD_BY_EQUALITY else tuple(map(_traits, faces))
+
+
+def _traits(face: Any) -> Hashable:
+    kind: Any = type(face)
+    if kind in _TOLD_BY_EQUALITY or isinstance(face, Enum) or kind.__eq__ is object.__eq__:
+        return (kind,)
+    if isinstance(face, tuple):
+        return kind, *map(_traits, face)
+    if isinstance(face, str):
+        return str
+    names = getattr(face, "__dict__", None) or getattr(face, "__slots__", ())
+    values = [getattr(face, name, None) for name in names]
+    shown = [value for value in values if isinstance(value, int | float | str | Enum)]
+    return kind, *shown, *map(type, values)
+
+
+def counted(faces: Sequence[Any]) -> tuple[tuple[Any, ...], tuple[int, ...]]:
+    """Return the different faces in ascending order, and how often each occurs.
+
+    Faces that are equal and yet differ are refused, since the first would be thrown in place of the others.
+    """
+    counts, firsts = Counter(faces), dict[Any, tuple[Any, Hashable]]()
+    for face, traits in zip(faces, traits_of(faces) if len(counts) < len(faces) else (), strict=False):
+        first, its_traits = firsts.setdefault(face, (face, traits))
+        if its_traits != traits:
+            raise OddsmithError(
+                say(
+                    "{first} and {second} differ, but are equal for ==, so they cannot be told apart as "
+                    "faces or cards. Let == compare all that they have, or write them as tuples such as "
+                    "(7, 'hearts')",
+                    first=brief(first),
+                    second=brief(face),
+                )
+            )
     order = ascending(counts)
     return tuple(order), tuple([counts[face] for face in order])
 

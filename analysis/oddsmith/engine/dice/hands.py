@@ -6,9 +6,10 @@ A hand's row has a column for each place, with the face there or, if faces are n
 A large hand of few kinds has a column for each kind instead, with how many it holds.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ from oddsmith.engine.chance.outcomes import (
 )
 from oddsmith.engine.dice.composite import every_throw, lookup_table
 from oddsmith.engine.dice.die import Die
-from oddsmith.engine.dice.faces import DealtCards, are_numbers, ascending, brief
+from oddsmith.engine.dice.faces import DealtCards, are_numbers, ascending, brief, traits_of
 from oddsmith.engine.dice.node import BLOCK, HANDS, NUMBERS, Derived, Node
 from oddsmith.engine.dice.pools import checked_count
 from oddsmith.engine.dice.reuse import Reused, reused
@@ -286,12 +287,23 @@ def dice_pool(size: int, die: Node) -> DicePool:
 
 
 class Cards:
-    """The different cards in ascending order, and how many there are of each."""
+    """The different cards in ascending order, and how many there are of each.
 
-    __slots__ = ("_hash", "copies", "kinds")
+    Their `traits` keep them apart from other cards that are equal to them, and yet differ.
+    """
 
-    def __init__(self, kinds: tuple[Any, ...], copies: tuple[int, ...]) -> None:
+    __slots__ = ("_hash", "copies", "kinds", "traits")
+
+    def __init__(
+        self, kinds: tuple[Any, ...], copies: tuple[int, ...], traits: tuple[Hashable, ...] | None = None
+    ) -> None:
         self.kinds, self.copies, self._hash = kinds, copies, hash((kinds, copies))
+        self.traits = traits_of(kinds) if traits is None else traits
+
+    def with_copies(self, copies: Collection[int]) -> "Cards":
+        """Return the same cards in other numbers, without those of which none is left."""
+        kinds, traits = (tuple(compress(every, copies)) for every in (self.kinds, self.traits))
+        return Cards(kinds, tuple(filter(None, copies)), traits)
 
     def __hash__(self) -> int:
         return self._hash
@@ -299,7 +311,7 @@ class Cards:
     def __eq__(self, other: object) -> bool:
         if type(other) is not Cards or self._hash != other._hash:
             return False
-        return self.kinds == other.kinds and self.copies == other.copies
+        return self.kinds == other.kinds and self.copies == other.copies and self.traits == other.traits
 
     def __reduce__(self) -> Any:
         return Cards, (self.kinds, self.copies)  # a word's hash is another in each process
@@ -326,7 +338,7 @@ class Deal(SimpleHand):
 
     @cached_property
     def key(self) -> Hashable:
-        return self.size, self.cards, *map(type, self.cards.kinds)
+        return self.size, self.cards
 
     def stock(self, budget: Budget) -> tuple[Sequence[Any], Draw, float]:
         # An empty deck still deals the empty hand.

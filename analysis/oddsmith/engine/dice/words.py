@@ -10,7 +10,7 @@ import numpy as np
 from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import VALUE, Columns, Outcomes, Sample, column, objects
 from oddsmith.engine.dice.composite import Composite
-from oddsmith.engine.dice.faces import brief, counted
+from oddsmith.engine.dice.faces import brief, counted, traits_of
 from oddsmith.engine.dice.node import NUMBERS, WORDS, Derived, Node
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
@@ -45,7 +45,7 @@ class WordDie(Node):
 
     @cached_property
     def key(self) -> Hashable:
-        return WORDS, self.faces, self.copies, *map(type, self.faces)
+        return WORDS, self.faces, self.copies, traits_of(self.faces)
 
     def work_out(self, budget: Budget) -> Outcomes:
         return Outcomes(self.columns, column(self.copies).astype(float))
