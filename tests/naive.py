@@ -4,10 +4,6 @@ import functools
 import math
 
 
-class _More(BaseException):
-    pass
-
-
 class Fails(Exception):
     """A condition does not hold."""
 
@@ -26,7 +22,7 @@ class _Call:
 
 def enumerated(source, name, *arguments):
     """Each result with its chance. An exception counts as a result."""
-    tape, asked = [], []
+    tape, asked = [], []  # the place of each face, and the number of faces of each die
 
     class Die:
         def __init__(self, faces):
@@ -35,7 +31,7 @@ def enumerated(source, name, *arguments):
         def throw(self):
             asked.append(len(self.faces))
             if len(asked) > len(tape):
-                raise _More
+                tape.append(0)
             return self.faces[tape[len(asked) - 1]]
 
     def pool(count, die):
@@ -46,14 +42,15 @@ def enumerated(source, name, *arguments):
 
     namespace = {"d": Die, "pool": pool, "rule": rule, "given": _given, "__name__": "naive"}
     exec(compile(source, "naive", "exec"), namespace)
-    waiting = [[]]
-    while waiting:
-        tape[:], asked[:] = waiting.pop(), []
+    while True:
+        asked.clear()
         try:
             result = namespace[name](*arguments)
-        except _More:
-            waiting += [[*tape, place] for place in range(asked[-1])]
-            continue
         except Exception as error:
             result = error
         yield result, 1 / math.prod(asked)
+        while tape and tape[-1] == asked[len(tape) - 1] - 1:
+            tape.pop()
+        if not tape:
+            return
+        tape[-1] += 1

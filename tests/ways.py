@@ -52,3 +52,8 @@ def step_by_step():
         mock.patch.object(processes.Walk, "ends", side_effect=AssertionError("a graph was walked")),
     ):
         yield
+
+
+def unaudited():
+    """No audit puts plain play's answer in the place of a wrong one."""
+    return mock.patch.object(kernel.Kernel, "_require_a_fit", lambda *_, **__: None)

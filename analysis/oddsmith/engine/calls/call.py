@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.engine.calls.error_location import RuleError, at_line
+from oddsmith.engine.calls.slips import changed_for_another_rule
+from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.outcomes import VALUE
 from oddsmith.engine.dice.arithmetic import Calculation
@@ -129,6 +131,7 @@ class Call:
     vectorised = False
     is_trusted = False  # whether the function is built in, so that nothing watches over the rules it throws
     upwards = False  # the order in which outcomes are gone through, which decides what is met first
+    outside: Snapshot | None = None  # all that the function refers to, as it was before any call
     play: Any = None  # how `choose` is answered, if the rule has an aim
 
     def __init__(self, scope: Surroundings) -> None:
@@ -161,6 +164,11 @@ class Call:
             self.broken_off = Excluded()
             raise self.broken_off
 
+    def note_break(self, error: BaseException) -> None:
+        """Remember it if it is one of the engine's own signals, which a bare `except:` would swallow."""
+        if not isinstance(error, Exception):
+            self.broken_off = self.broken_off or error
+
     def unless_broken_off(self, returned: Any) -> Any:
         """What the function returned, unless it went on only because it caught our own exception."""
         if self.broken_off:
@@ -176,8 +184,22 @@ class Call:
             if isinstance(node, Calculation) and node.holds_objects:
                 values = [self.measure_of(term, self.face(term), VALUE) for term in node.terms]
                 return node.calculated(list(map(np.asarray, values))).item()
-        face = self._called(node) if node.rules and self.calls(node) else self.draw(node)
+        is_called = node.rules and (self._sees_a_change(node) or self.calls(node))
+        face = self._called(node) if is_called else self.draw(node)
         return _as_numpy(face) if self.vectorised else face
+
+    def _sees_a_change(self, node: Node) -> bool:
+        """Whether the rule reads something outside that has been changed for it, so that its odds are others.
+
+        It must then be called, and is refused if it cannot be.
+        """
+        if not self.outside or all(rule.game for rule in node.rules) or self.outside.is_intact():
+            return False
+        changes = self.outside.changes_seen_by([rule.references for rule in node.rules])
+        for store, mention in () if node.is_callable else changes:
+            if not self.outside.has_only_grown(store):
+                raise Interrupt(changed_for_another_rule(mention))
+        return bool(changes) and node.is_callable
 
     def _called(self, node: Node) -> Any:
         """A throw of a rule in which its conditions hold. It is called again until they do."""
@@ -209,6 +231,9 @@ class Call:
         try:
             self.play, self.vectorised, self.token, self._uses, self.scores = None, False, object(), {}, None
             return self.unless_broken_off(node.called(self))
+        except Exception:
+            self.unless_broken_off(None)
+            raise
         finally:
             self.broken_off = broken_off
             self.scope, self.play, self.vectorised, self.token, self._uses, self.scores = outer
@@ -220,7 +245,11 @@ class Call:
         elif roll._owner is self.token:
             roll._use = THROWN
         node = roll._node
-        return self.face(node) if node.rules or self.vectorised else self.draw(node)
+        try:
+            return self.face(node) if node.rules or self.vectorised else self.draw(node)
+        except BaseException as error:
+            self.note_break(error)
+            raise
 
     def note_throw(self, roll: Roll) -> None:
         """Note that the roll and its parts are thrown.
@@ -293,7 +322,11 @@ class Call:
             raise _used_again()
         for member in family[1:]:
             self._set_use(member, _LOOKED_INTO)
-        self._set_use(roll, look := Look(self.face(node_of(roll))))
+        try:
+            self._set_use(roll, look := Look(self.face(node_of(roll))))
+        except BaseException as error:
+            self.note_break(error)
+            raise
         return look
 
     def _use_of(self, roll: Roll) -> Any:

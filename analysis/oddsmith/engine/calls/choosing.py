@@ -163,7 +163,11 @@ def choose(options: Iterable[Option], habit: Option | None = None, opponent: boo
         return listed[0]
     call: Any = running.get()
     seen = _seen(sys._getframe(1), listed, usual) if call.play.described else None
-    return listed[call.decide(ChoicePoint(len(listed), is_opposed, seen))]  # type: ignore[no-any-return]
+    try:
+        return listed[call.decide(ChoicePoint(len(listed), is_opposed, seen))]  # type: ignore[no-any-return]
+    except BaseException as error:
+        call.note_break(error)
+        raise
 
 
 def offered(
@@ -197,7 +201,8 @@ def offered(
     if len(listed) == 1 or (call.play.by_habit and not opponent):
         return (listed[usual],), 0, False
     if not call.play.solved:
-        raise Interrupt(Opposed())
+        call.note_break(interrupt := Interrupt(Opposed()))
+        raise interrupt
     return tuple(listed), usual, bool(opponent)
 
 

@@ -12,6 +12,7 @@ the leaves are put together:
 `[7, ("up", True)]` has the shape `(Kind(list), None, (tuple, None, None))` and the leaves `7, "up", True`.
 """
 
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import is_dataclass
@@ -20,7 +21,17 @@ from itertools import chain, islice
 from types import CellType, FunctionType, MethodType
 from typing import Any, NamedTuple, TypeAlias
 
-from oddsmith.engine.calls.keys import SIMPLE, Identity, attributes_of, is_immutable, is_plain_class, key_of
+from oddsmith.engine.calls.keys import (
+    BARE_VALUES,
+    SIMPLE,
+    Identity,
+    attributes_of,
+    base_of,
+    is_immutable,
+    is_plain_class,
+    key_of,
+    slots_of,
+)
 from oddsmith.engine.decks import Deck
 from oddsmith.engine.dice.node import Node, Thrown
 from oddsmith.engine.rolls import Roll, node_of, running
@@ -29,6 +40,7 @@ Shape: TypeAlias = Any
 MOST_PARTS = 1000
 LONG_TUPLE = 64  # a longer one is an atom if it can be, since it is a table to look things up in
 MAPPINGS = (dict, Counter, OrderedDict, defaultdict, Thrown)
+_BARE_VALUE = "<value>"  # the first part of a number or a word that has attributes
 # What these hold besides their items. It is their first part.
 _EXTRAS: dict[type, str] = {defaultdict: "default_factory", Thrown: "node", deque: "maxlen"}
 
@@ -48,12 +60,14 @@ class Atoms:
     """Gives each atom a number, its *code*, so that it can stand in a column.
 
     `values` has the atoms by their codes. `outside` has the objects that are not copied, by their ids.
+    `has_lost_an_order` once a set has been frozen whose copy may not go through its items as it does.
     """
 
     def __init__(self) -> None:
         self.values: list[Any] = []
         self.outside: dict[int, Any] = {}
         self.changeable: set[type] = {list}  # the classes that are known to have no atoms
+        self.has_lost_an_order = False
         self._codes: dict[Hashable, int] = {}
 
     def code(self, atom: Any) -> int:
@@ -74,7 +88,7 @@ class Freezer:
 
     def __init__(self, atoms: Atoms, known: Sequence[Any] = ()) -> None:
         self.leaves: list[Any] = []
-        self._outside, self._changeable = atoms.outside, atoms.changeable
+        self._atoms, self._outside, self._changeable = atoms, atoms.outside, atoms.changeable
         self._objects = {id(found): (number, found) for number, found in enumerate(known)}
 
     @property
@@ -107,6 +121,8 @@ class Freezer:
         """The shape of an object that can change, whether or not it has been met before."""
         if type(value) is FunctionType:
             self._outside[id(value.__globals__)] = value.__globals__
+        elif type(value) is set and not self._atoms.has_lost_an_order:
+            self._atoms.has_lost_an_order = _differs_from_its_copy(value)
         return self._shape_of_parts(*_taken_apart(value))
 
     def _shape_of_parts(self, head: Any, parts: Sequence[Any]) -> Shape:
@@ -148,13 +164,27 @@ class Freezer:
         return type(card) in SIMPLE or id(card) in self._outside or is_immutable(card)
 
 
+def _differs_from_its_copy(items: set[Any]) -> bool:
+    """Whether a set of numbers has another order than one that is filled anew, or room for another.
+
+    The order of words is left out, since it is another in each run of Python anyway.
+    """
+    copy = set(listed := list(items))
+    differs = list(copy) != listed or sys.getsizeof(copy) != sys.getsizeof(items)
+    return differs and all(map(_is_numeric, listed))
+
+
+def _is_numeric(value: Any) -> bool:
+    return all(map(_is_numeric, value)) if isinstance(value, tuple) else isinstance(value, int | float)
+
+
 def _taken_apart(value: Any) -> tuple[ObjectKind, Sequence[Any]]:
     """An object's kind, and the parts from which `_fill` or `thawed` can make it again."""
     cls = type(value)
     extras = [getattr(value, _EXTRAS[cls])] if cls in _EXTRAS else []
     if cls in (list, set, deque):
         return ObjectKind(cls), [*extras, *value]
-    if cls in MAPPINGS:
+    if cls in MAPPINGS and not getattr(value, "__dict__", None):
         return ObjectKind(cls), [*extras, *chain.from_iterable(value.items())]
     if cls is Roll:
         return ObjectKind(cls), [node_of(value), tuple(value._operands), value._use]
@@ -166,9 +196,11 @@ def _taken_apart(value: Any) -> tuple[ObjectKind, Sequence[Any]]:
         return ObjectKind(cls), [
             value.__code__, value.__globals__, value.__closure__, value.__defaults__, value.__kwdefaults__
         ]  # fmt: skip
-    if not is_plain_class(cls) or hasattr(cls, "__del__") or cls is object:
+    if not (is_plain_class(cls) or base_of(cls)) or hasattr(cls, "__del__") or cls is object:
         raise Unfreezable
     attributes = attributes_of(value)
+    if not is_plain_class(cls) and (base := base_of(cls)):
+        attributes = {_BARE_VALUE: BARE_VALUES[base](value), **attributes}
     return ObjectKind(cls, tuple(attributes)), list(attributes.values())
 
 
@@ -197,6 +229,9 @@ def thawed(shape: Shape, leaves: Iterator[Any], objects: list[Any]) -> Any:
         objects.append(None)
         parts = _parts(shape, leaves, objects)
         objects[number] = MethodType(*parts) if cls is MethodType else _function(*parts)
+    elif head.names and head.names[0] == _BARE_VALUE:
+        objects.append(type(bare := next(leaves)).__new__(cls, bare))
+        _fill(objects[number], ObjectKind(cls, head.names[1:]), _parts(shape[1:], leaves, objects))
     else:
         objects.append(cls.__new__(cls))  # type: ignore[call-overload]
         _fill(objects[number], head, _parts(shape, leaves, objects))
@@ -222,8 +257,12 @@ def _fill(empty: Any, kind: ObjectKind, parts: list[Any]) -> None:
     if cls is list:
         empty += parts
     elif kind.names:
-        for name, part in zip(kind.names, parts, strict=True):
-            object.__setattr__(empty, name, part)
+        attributes = dict(zip(kind.names, parts, strict=True))
+        for name in slots_of(cls):
+            if name in attributes:
+                object.__setattr__(empty, name, attributes.pop(name))
+        if attributes:  # past any descriptor, which has had its say already
+            object.__getattribute__(empty, "__dict__").update(attributes)
     elif cls in MAPPINGS:
         if cls in _EXTRAS:
             setattr(empty, _EXTRAS[cls], parts.pop(0))

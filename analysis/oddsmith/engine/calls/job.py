@@ -12,6 +12,7 @@ from oddsmith.engine.calls.endings import Parts
 from oddsmith.engine.calls.error_location import with_users_line
 from oddsmith.engine.calls.freezing import Atoms, Shape, thawed
 from oddsmith.engine.calls.scoring import no_score_here
+from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.outcomes import CUT_OFF
 from oddsmith.engine.dice.node import Node
@@ -36,6 +37,7 @@ class Job:
     is_trusted : it is built in, and needs neither vetting nor an audit.
     excluded : the result where a condition of `given` fails. None if that is to be refused.
     has_scores : it is the step of a process, and so may call `score`.
+    outside : all that a user's function refers to, as it was before any call. Its vetting sets that.
     """
 
     function: Any
@@ -51,6 +53,7 @@ class Job:
     is_trusted: bool = False
     excluded: Parts | None = None
     has_scores: bool = False
+    outside: Snapshot | None = None
 
     def played(self, call: Call, varying: Mapping[str, Any]) -> Parts:
         """Make one plain call with these further arguments.
@@ -70,7 +73,12 @@ class Job:
                 call.upwards = False
             if self.has_scores:
                 call.scores = {}
-            return self.finish(call, call.unless_broken_off(self.function(**given)))
+            try:
+                returned = self.function(**given)
+            except Exception:  # which may come of a throw that it broke off with a bare `except:`
+                call.unless_broken_off(None)
+                raise
+            return self.finish(call, call.unless_broken_off(returned))
         except Interrupt as interrupt:
             raise interrupt.error from None
         except (Exception, Excluded, Unscored) as error:

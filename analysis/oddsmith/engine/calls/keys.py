@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -29,7 +29,11 @@ from oddsmith.engine.rolls import Roll, node_of
 # The types that most values have. None of them can change, or holds anything that can.
 SIMPLE = frozenset({int, bool, float, str, type(None)})
 _NUMBERS_AND_WORDS = frozenset({int, str})  # no two of different types are equal
-_EQUAL_BY_VALUE = (int, str, bytes, complex, Fraction, Decimal, Deck, type(None))
+_EQUAL_BY_VALUE = (int, str, bytes, Fraction, Deck, type(None))
+_EQUAL_BY_SPELLING = (float, complex, Decimal, range)  # 0.0 equals -0.0, and one empty range another
+# What a class may derive from to give a number or a word attributes, and how to get the bare value back.
+BARE_VALUES: dict[type, Callable[[Any], Any]] = {int: int.__int__, float: float.__float__, str: str.__str__}
+_IS_BUILT_IN = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE, which no class statement sets
 _ONE_OF_A_KIND = (type, Enum, ModuleType, CodeType)
 
 
@@ -58,14 +62,16 @@ def key_of(value: Any, within: tuple[int, ...] = ()) -> Hashable:
         return kind, tuple(value)
     if kind is Roll:
         return kind, node_of(value).key
+    if kind is Deck:
+        return kind, value._cards
     if kind is Word:
         return kind, str(value), value.node.key
     if isinstance(value, _ONE_OF_A_KIND):
         return Identity(value)
-    if isinstance(value, _EQUAL_BY_VALUE):
+    if isinstance(value, _EQUAL_BY_VALUE) and not kind.__dictoffset__:
         return kind, value
-    if kind is float or kind is range:
-        return kind, repr(value)  # which tells 0.0 from -0.0, and one empty range from another
+    if kind in _EQUAL_BY_SPELLING:
+        return kind, repr(value)
     if isinstance(value, Node):
         return Node, value.key
     if isinstance(value, np.ndarray | np.generic) and value.dtype != object:
@@ -75,8 +81,12 @@ def key_of(value: Any, within: tuple[int, ...] = ()) -> Hashable:
     if (parts := _parts_of(value)) is None:
         return object()  # there is no telling what it holds, so it equals nothing
     keys = tuple([key_of(part, (*within, id(value))) for part in parts])
-    has_identity = kind.__eq__ is object.__eq__
-    return kind, Identity(value) if has_identity else None, keys
+    return kind, Identity(value) if has_identity(kind) else None, keys
+
+
+def has_identity(kind: Any) -> bool:
+    """Whether each instance is equal only to itself, so that no copy would do for it."""
+    return kind.__eq__ is object.__eq__
 
 
 def _parts_of(value: Any) -> list[Any] | None:
@@ -94,16 +104,25 @@ def _parts_of(value: Any) -> list[Any] | None:
     if isinstance(value, BuiltinFunctionType):
         return [value.__name__, value.__self__]
     attributes = list(attributes_of(value).items())
+    if base := base_of(type(value)):
+        return [BARE_VALUES[base](value), *attributes]
     if isinstance(value, dict):
-        return [*value.items(), *attributes]
+        return [getattr(value, "default_factory", None), *value.items(), *attributes]
     if isinstance(value, tuple | list | set | frozenset | deque):
-        return [*value, *attributes]
+        return [getattr(value, "maxlen", None), *value, *attributes]
     return attributes if is_plain_class(type(value)) else None
 
 
 def is_plain_class(kind: Any) -> bool:
     """Whether its instances are nothing but their attributes, as those of a class statement usually are."""
-    return kind.__new__ is object.__new__ or kind is SimpleNamespace
+    if kind.__flags__ & _IS_BUILT_IN:  # some, such as iterators, have no `__new__` of their own to show it
+        return kind is object or kind is SimpleNamespace
+    return kind.__new__ is object.__new__
+
+
+def base_of(kind: type) -> type | None:
+    """`int`, `float` or `str`, if the class derives from one."""
+    return next((base for base in BARE_VALUES if issubclass(kind, base)), None)
 
 
 @lru_cache(maxsize=256)
@@ -129,8 +148,10 @@ def is_immutable(value: Any) -> bool:
     """Whether nothing that a rule does can change it."""
     if type(value) in (tuple, frozenset) and SIMPLE.issuperset(map(type, value)):
         return True
-    if type(value) in SIMPLE or isinstance(value, (*_EQUAL_BY_VALUE, *_ONE_OF_A_KIND, range, np.generic)):
+    if type(value) in SIMPLE or isinstance(value, (*_ONE_OF_A_KIND, Word, np.generic)):
         return True
+    if isinstance(value, (*_EQUAL_BY_VALUE, *_EQUAL_BY_SPELLING)):
+        return not type(value).__dictoffset__  # a user's subclass may have attributes
     if isinstance(value, Roll):
         return not node_of(value).holds_objects
     if isinstance(value, Symbols | slice):
@@ -142,4 +163,6 @@ def is_immutable(value: Any) -> bool:
     if isinstance(value, BuiltinFunctionType):
         return is_immutable(value.__self__)
     is_frozen = dataclasses.is_dataclass(value) and value.__dataclass_params__.frozen  # type: ignore[union-attr]
-    return is_frozen and all(map(is_immutable, attributes_of(value).values()))
+    return (
+        is_frozen and not has_identity(type(value)) and all(map(is_immutable, attributes_of(value).values()))
+    )

@@ -32,7 +32,7 @@ _SMALL_BUDGET = AFFORDABLE.with_calls(10 * _CALLS_FOR_THE_ORDER)
 @contextmanager
 def answering(job: Job, call: Call) -> Iterator[None]:
     """Let this call answer the job's throws meanwhile."""
-    call.scope, call.play = job.scope, job.play
+    call.scope, call.play, call.outside = job.scope, job.play, job.outside
     call.vectorised, call.is_trusted = job.vectorised, job.is_trusted
     token = running.set(call)
     try:

@@ -6,16 +6,17 @@ objects a call might change, and what cannot be played at all.
 
 import ast
 import functools
+import gc
 import io
 import linecache
 import random
 import re
 import sys
-from collections import deque
+from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -213,6 +214,11 @@ class References:
             self.iterator = self.iterator or mention
         elif isinstance(value, np.ndarray):
             self.stores.append((value, mention))
+            self._follow(value.flat if value.dtype == object else (), mention)
+        elif type(value) in (UserDict, UserList, ChainMap):
+            self._follow(vars(value).values(), mention)
+        elif isinstance(value, MappingProxyType):
+            self._follow(gc.get_referents(value), mention)  # the dict that it shows
         elif self._is_users(value) or type(value).__name__ == "SimpleNamespace":
             self._visit_users(value, mention)
         elif _home(value).partition(".")[0] == "oddsmith":

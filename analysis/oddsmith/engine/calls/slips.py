@@ -47,6 +47,17 @@ def changes_its_argument(mention: Mention) -> RuleError:
     )
 
 
+def changed_for_another_rule(mention: Mention) -> RuleError:
+    return _refusal(
+        mention,
+        say(
+            "'{name}' is changed, and then read by a rule that is worked out apart from its caller. Hand the "
+            "value to that rule as an argument",
+            name=mention.name,
+        ),
+    )
+
+
 def refuse_slips(references: References, deals: Collection[str] = ()) -> None:
     """Refuse own randomness, state kept in an iterator or a cache, `.throw` without brackets, and a deal
     given to several names.

@@ -2,13 +2,14 @@
 
 import operator
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice, starmap
 from types import CellType
 from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.keys import attributes_of, key_of
+from oddsmith.engine.calls.keys import attributes_of, key_of, slots_of
 from oddsmith.engine.calls.references import Mention, References, contents
 
 _MISSING = object()
@@ -55,6 +56,46 @@ def _value(holder: Any, name: str) -> Any:
     return contents(holder) if isinstance(holder, CellType) else holder.get(name, _MISSING)
 
 
+def _own_dict(store: Any) -> Any:
+    return vars(store) if isinstance(store, type) else object.__getattribute__(store, "__dict__")
+
+
+class _Glance:
+    """Compares many stores and variables with how they are now, with few calls of Python's.
+
+    It may take a class's own caches for a change, and so can only tell that there is none.
+    """
+
+    def __init__(
+        self, stores: Sequence[tuple[Any, Mention, list[Any]]], variables: Sequence[tuple[Any, str]]
+    ) -> None:
+        self._views: list[Collection[Any]] = []
+        self._others = []
+        for store, _, items in stores:
+            kind: Any = type(store)
+            if isinstance(store, _SEQUENCES):
+                self._views.append(store)
+            elif isinstance(store, dict | type) or (kind.__dictoffset__ and not slots_of(kind)):
+                parts = store if isinstance(store, dict) else _own_dict(store)
+                self._views += [parts.keys(), parts.values()]
+            else:
+                self._others.append((store, items))
+        self._cells = [holder for holder, _ in variables if isinstance(holder, CellType)]
+        self._namespaces = [holder for holder, _ in variables if not isinstance(holder, CellType)]
+        self._names = [name for holder, name in variables if not isinstance(holder, CellType)]
+        self._sizes, self._values = list(map(len, self._views)), list(self._now())
+
+    def _now(self) -> Iterator[Any]:
+        return chain(*self._views, map(dict.get, self._namespaces, self._names), map(contents, self._cells))
+
+    def sees_no_change(self) -> bool:
+        return (
+            list(map(len, self._views)) == self._sizes
+            and all(map(operator.is_, self._now(), self._values))
+            and all(starmap(_same, self._others))
+        )
+
+
 class Snapshot:
     """How all that a function refers to is at one moment.
 
@@ -64,6 +105,22 @@ class Snapshot:
     def __init__(self, references: References) -> None:
         self._stores = [(store, mention, _items(store)) for store, mention in references.stores]
         self._variables = [(holder, at, _value(holder, at.name)) for holder, at in references.variables]
+        self.has_caches = bool(references.caches)  # whose contents it cannot see
+        self._glance: _Glance | None = None
+
+    @property
+    def size(self) -> int:
+        """How many values it holds."""
+        return len(self._variables) + sum(len(items) for _, _, items in self._stores)
+
+    def is_intact(self) -> bool:
+        """Whether nothing has changed. This is quick when it is asked again and again."""
+        if self._glance and self._glance.sees_no_change():
+            return True
+        if self.changed():
+            return False
+        self._glance = _Glance(self._stores, [(holder, at.name) for holder, at, _ in self._variables])
+        return True
 
     def changes(self) -> Iterator[tuple[Any, Mention]]:
         """Each object that is no longer as it was, and where the function first names it."""
@@ -77,6 +134,24 @@ class Snapshot:
     def changed(self) -> Mention | None:
         """Where the function names the first thing that has changed, if anything has."""
         return next((mention for _, mention in self.changes()), None)
+
+    def changes_seen_by(self, others: Sequence[References]) -> list[tuple[Any, Mention]]:
+        """Those of the changes that functions with these references can see."""
+        named = {(id(holder), at.name) for other in others for holder, at in other.variables}
+        return [
+            (holder, at)
+            for holder, at in self.changes()
+            if (id(holder), at.name) in named or any(id(holder) in other.objects for other in others)
+        ]
+
+    def has_only_grown(self, store: Any) -> bool:
+        """Whether it is a dict that has all its items still, as one that remembers results has."""
+        before = next((items for known, _, items in self._stores if known is store), None)
+        if before is None or not isinstance(store, dict):
+            return False
+        kept = len(before) // 2
+        now = [*islice(store, kept), *islice(store.values(), kept)]
+        return len(now) == len(before) and all(map(operator.is_, now, before))
 
     def restore(self) -> None:
         """Make everything as it was."""

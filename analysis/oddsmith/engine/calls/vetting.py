@@ -120,7 +120,7 @@ class Vetting:
     ) -> None:
         refuse_slips(references, [name for name, die in job.dice.items() if isinstance(die, Deal)])
         self._job, self._changeable, self._may_change_outside = job, changeable, may_change_outside
-        self._pristine = Snapshot(references)
+        self._pristine = job.outside = Snapshot(references)
         self._recorder = _Recorder(job.scope, generator(0, "vetting", 0))
         self._made: list[tuple[int, list[Any], Parts]] = []  # each play's case, tape and result
         self._is_vetted = False

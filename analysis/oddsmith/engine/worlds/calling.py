@@ -121,7 +121,7 @@ class Caller(Machine):
             return self.computed(table, operation)
         if method == "count" and step.names == ("",) and items_of(table, owner) is not None:
             return self.computed(table, primitives.count)
-        plainly = self._operation(_called, method, step.names)
+        plainly = self._operation(primitives.called, method, step.names)
         if cls is None:  # there are several functions, or several objects
             try:
                 return self.evaluator.computed(table, plainly, may_throw=False)
@@ -252,7 +252,7 @@ class Caller(Machine):
         `mass` is the probability that has come to the call. With more of it, less may be dropped as
         negligible, so the call is followed anew.
         """
-        codes = map(self.meter.atoms.code, variables.values())
+        codes = (self.meter.atoms.code(variables[name]) for name in sorted(variables))
         key = program, id(callee.namespace), id(self.evaluator.scope), *codes
         known_for, lost, branches = self._recursions.get(key, (0.0, 1.0, []))
         if lost and known_for < mass:
@@ -419,18 +419,6 @@ def _has_few_cases(table: WorldTable, columns: Sequence[WorldColumn], program: P
     ):
         cases = len(distinct([factors_of[0].columns[column] for column in columns], table.meter)[1])
     return (program.has_loop or needs_python) and cases <= thresholds.FEW_CASES_FOR_A_HELPER_WITH_LOOPS
-
-
-def _called(method: str | None, names: Sequence[str], owner: Any, *arguments: Any) -> Any:
-    """Make a call step in Python. `names` are those of `Invoke`."""
-    values: list[Any] = []
-    named: dict[str, Any] = {}
-    for name, argument in zip(names, arguments, strict=True):
-        if name in ("", "*"):
-            values += argument if name else [argument]
-        else:
-            named = dict(**named, **(argument if name == "**" else {name: argument}))
-    return (getattr(owner, method) if method else owner)(*values, **named)
 
 
 def _as_thrown(returned: Any, node: Any, *arguments: Any) -> Any:

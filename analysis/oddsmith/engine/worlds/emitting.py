@@ -45,6 +45,7 @@ _COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq,
 _USE_OF_FIRST: dict[Any, Use] = {
     **dict.fromkeys([sum, min, max, any, all, primitives.count], FOLD),
     len: LENGTH,
+    primitives.fixed_size: LENGTH,
     sorted: UNORDERED,
     primitives.sorted_list: UNORDERED,
     primitives.append: APPEND,
@@ -77,7 +78,7 @@ class Emitter:
         self.cells = {name.id for function in functions for name in free_in(function)} & self.variables
         self.cells.update(code.co_freevars)
         self.reader = SyntaxReader(
-            {name: meaning for name, meaning in meanings.items() if name not in self.variables}
+            {name: meaning for name, meaning in meanings.items() if name not in self.variables}, every
         )
         # An expression may set these while an earlier part of it is still waiting to be used.
         self._set_by_walrus = {node.target.id for node in own if isinstance(node, ast.NamedExpr)}
@@ -129,6 +130,8 @@ class Emitter:
         `helpers` are further values that the statements name, and `written` the variables that they set.
         """
         uses = self.reader.uses_in(ast.Module(list(body), []))
+        if "super" in uses:  # which works only in the method's own frame
+            raise GiveUp
         uses |= dict.fromkeys(written, frozenset([WHOLE]))
         cells = sorted(uses.keys() & self.cells)
         plain = sorted(uses.keys() & self.variables - self.cells)

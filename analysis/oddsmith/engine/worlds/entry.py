@@ -24,7 +24,10 @@ from oddsmith.engine.worlds.columns import WorkMeter, distinct, vector_of_number
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
 from oddsmith.engine.worlds.given_and_score import ConditionAwareEvaluator, scores_in
 from oddsmith.engine.worlds.grids import Axis, axes_of
+from oddsmith.engine.worlds.hazards import Hazards, hazards_of
 from oddsmith.engine.worlds.objects import outside
+from oddsmith.engine.worlds.safeguards import Safeguards
+from oddsmith.engine.worlds.steps import GiveUp, OrderMatters
 from oddsmith.engine.worlds.table import Factor, Flattened, Items, Value, WorldColumn, WorldTable, built
 
 _TYPES = (int, bool, object)
@@ -47,8 +50,13 @@ class Worlds:
         self._job, self.thrower = job, thrower
         budget = thrower.budget if isinstance(thrower, Odds) else AFFORDABLE
         self._meter = WorkMeter(job.atoms, isinstance(thrower, Odds), budget, spend)
-        self._evaluator = ConditionAwareEvaluator(self._meter, thrower, job.play)
+        self._hazards = Hazards() if job.is_trusted else hazards_of(vetted)
+        self._evaluator = ConditionAwareEvaluator(
+            self._meter, thrower, job.play, Safeguards(job, self._hazards)
+        )
         self._machine = Caller(self._evaluator, job, vetted)
+        if self._hazards.hide_effects:
+            self._machine.stop_sorting()
 
     def line_in(self, file: str) -> int:
         """After an error, the last line of that file which was being run; or 0."""
@@ -57,6 +65,15 @@ class Worlds:
 
     def results(self, cases: Cases) -> Results:
         """Run the function for these cases. It raises `GiveUp` if the table cannot."""
+        if self._hazards.need_plain_play:
+            raise GiveUp
+        try:
+            return self._results(cases)
+        except OrderMatters:
+            self._machine.stop_sorting()
+            return self._results(cases)
+
+    def _results(self, cases: Cases) -> Results:
         found, machine = Results(cases.size), self._machine
         machine.choices, machine.stack, machine.lost, machine.excluded = found.choices, [], 0.0, []
         table, arguments = self._start(cases)

@@ -15,7 +15,7 @@ import numpy as np
 
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.enumeration import Enumeration, estimated_ways
-from oddsmith.engine.calls.freezing import Atoms, Freezer, Shape, thawed
+from oddsmith.engine.calls.freezing import Freezer, Shape, thawed
 from oddsmith.engine.calls.keys import SIMPLE
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.sources import Odds
@@ -23,6 +23,7 @@ from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rolls import running
 from oddsmith.engine.worlds.branches import BranchTaken, Outcome, branches_of, taken_by_all, taken_by_cases
 from oddsmith.engine.worlds.columns import WorkMeter, distinct
+from oddsmith.engine.worlds.safeguards import NotByCopies, Safeguards
 from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import Flattened, HeapObject, Value, WorldColumn, WorldTable, built
 
@@ -60,10 +61,14 @@ class Evaluator:
     are those of the rule that is running.
     """
 
-    def __init__(self, meter: WorkMeter, thrower: Odds | PlainPlay, play: Any) -> None:
+    def __init__(
+        self, meter: WorkMeter, thrower: Odds | PlainPlay, play: Any, safeguards: Safeguards
+    ) -> None:
+        self._safeguards = safeguards
         self.meter, self.thrower, self.scope, self.play = meter, thrower, thrower.scope, play
         self._quiet = _NoThrows(thrower.scope)
         self._throwing: Call = _NoChoices(thrower) if isinstance(thrower, Odds) else thrower
+        self._quiet.outside = self._throwing.outside = safeguards.outside
         self._throwers: set[Hashable] = set()
         self._remembered: dict[Hashable, tuple[Any, dict[Hashable, Any]]] = {}
 
@@ -81,9 +86,17 @@ class Evaluator:
         """
         flat = Flattened(table.heap)
         shape = (tuple, *flat.shapes(table.held))
-        run = partial(_called, operation, table.atoms)
+        may_change = bool(flat.refs) or any(cls.__dictoffset__ for cls in flat.tuples)
+        run = partial(self._called, operation, may_change)
+        try:
+            self._safeguards.check_operands(table, flat, operation, has_steps=not may_throw)
+            branches = self.taken(table, flat, shape, run, operation, may_throw)
+        except NotByCopies:
+            raise (GiveUp if may_throw else Throws) from None
+        finally:
+            self._safeguards.require_no_change()
         found = []
-        for part, (result, changes), leaves in self.taken(table, flat, shape, run, operation, may_throw):
+        for part, (result, changes), leaves in branches:
             refs, rest = list(flat.refs), iter(leaves)
             value = built(result, rest, part.heap, refs)
             for ref, (kind, *shapes) in zip(flat.refs, changes, strict=False):
@@ -92,6 +105,31 @@ class Evaluator:
                 )
             found.append((part, value))
         return found
+
+    def _called(self, operation: Any, may_change: bool, shape: Shape, leaves: Sequence[Any]) -> Outcome:
+        """Call the operation on real copies of its operands, and freeze what comes of it.
+
+        The outcome's head is the shape of the result and, if any object was changed, the new shape of each.
+        """
+        objects: list[Any] = []
+        operands = thawed(shape, iter(leaves), objects)
+        result = operation(*operands)
+        if not may_change and type(result) in SIMPLE:
+            self._safeguards.check_case(())
+            return _AN_ATOM, (result,)
+        try:
+            freezer = Freezer(self.meter.atoms)
+            is_unchanged = not may_change or (
+                freezer.shape(operands) == shape
+                and all(map(operator.is_, freezer.leaves, leaves))
+                and all(map(operator.is_, freezer.objects, objects))
+            )
+            freezer = Freezer(self.meter.atoms, objects)
+            head = freezer.shape(result), () if is_unchanged else tuple(map(freezer.contents, objects))
+        except RecursionError:
+            raise GiveUp from None
+        self._safeguards.check_case(freezer.objects[len(objects) :])
+        return head, freezer.leaves
 
     def taken(
         self, table: WorldTable, flat: Flattened, shape: Shape, run: Run, step: Hashable, may_throw: bool
@@ -116,7 +154,7 @@ class Evaluator:
         """As `taken`, with `call` to answer the throws."""
         columns, is_random = flat.columns, call is self.thrower
         copying = len(flat.leaves) / _LEAVES_PER_CALL + _CALLS_PER_OBJECT * len(flat.refs)
-        copying += _CALLS_PER_TUPLE * flat.tuples
+        copying += _CALLS_PER_TUPLE * len(flat.tuples)
         if isinstance(call, Enumeration):  # it charges for each call, and the copies are made anew for each
             run, copying = partial(self._charged, run, copying), 0
         work = 1 + copying
@@ -188,7 +226,11 @@ class Evaluator:
         """
 
         def checked(row: Sequence[Any]) -> Outcome:
-            outcome = run(row)
+            try:
+                outcome: Outcome = call.unless_broken_off(run(row))
+            except Exception:  # which may come of a throw that it broke off with a bare `except:`
+                call.unless_broken_off(None)
+                raise
             if call.unresolved_reason or call.has_looked_outside:  # neither has a place in a world
                 raise GiveUp
             return outcome
@@ -226,27 +268,3 @@ class Evaluator:
                     running.reset(token)
                 self.meter.spend(0, ways / 4)  # the estimate may be too high
         return found
-
-
-def _called(operation: Any, atoms: Atoms, shape: Shape, leaves: Sequence[Any]) -> Outcome:
-    """Call the operation on real copies of its operands, and freeze what comes of it.
-
-    The outcome's head is the shape of the result and, if any object was changed, the new shape of each.
-    """
-    objects: list[Any] = []
-    operands = thawed(shape, iter(leaves), objects)
-    result = operation(*operands)
-    if not objects and type(result) in SIMPLE:
-        return _AN_ATOM, (result,)
-    try:
-        freezer = Freezer(atoms)
-        is_unchanged = not objects or (
-            freezer.shape(operands) == shape
-            and all(map(operator.is_, freezer.leaves, leaves))
-            and all(map(operator.is_, freezer.objects, objects))
-        )
-        freezer = Freezer(atoms, objects)
-        head = freezer.shape(result), () if is_unchanged else tuple(map(freezer.contents, objects))
-    except RecursionError:
-        raise GiveUp from None
-    return head, freezer.leaves

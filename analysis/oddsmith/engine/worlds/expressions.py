@@ -39,7 +39,7 @@ OPERATORS: dict[type, str] = {
 _UNARY = {ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert, ast.Not: operator.not_}
 _COMPARISONS: dict[type, Any] = {
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.In: primitives.is_in,
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: primitives.is_same, ast.In: primitives.is_in,
 }  # fmt: skip
 _OPPOSITES: dict[type, type] = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 # The built-in functions that the table may be able to do by columns.
@@ -328,9 +328,7 @@ class _Hoisting:
         if isinstance(node, ast.Call):
             rest.func = self.inside(node.func)
             rest.args = [self._part(part) for part in node.args]
-            rest.keywords = [
-                ast.copy_location(ast.keyword(k.arg, self._part(k.value)), k) for k in node.keywords
-            ]
+            rest.keywords = list(map(self._keyword, node.keywords))
             self._has_read = True
             self._may_have_changed |= self._reader.origin(node) != OURS and not self._reader.is_pure(rest)
         elif is_single_comparison or isinstance(node, (*_IN_ORDER, ast.JoinedStr, ast.FormattedValue)):
@@ -345,6 +343,11 @@ class _Hoisting:
             self._may_have_changed |= not self._reader.is_pure(node)
             return node
         return rest
+
+    def _keyword(self, node: ast.keyword) -> ast.keyword:
+        is_a_method = node.arg == "key" and isinstance(node.value, ast.Attribute)  # which no table can hold
+        value = self.inside(node.value) if is_a_method else self._part(node.value)
+        return ast.copy_location(ast.keyword(node.arg, value), node)
 
     def _part(self, node: Any) -> Any:
         if not isinstance(node, ast.expr) or isinstance(node, ast.Name | ast.Constant):

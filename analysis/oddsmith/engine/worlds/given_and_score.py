@@ -13,7 +13,6 @@ from oddsmith.engine.calls.call import Excluded, Unscored
 from oddsmith.engine.calls.conditions import checked_condition
 from oddsmith.engine.calls.freezing import ObjectKind, Shape
 from oddsmith.engine.calls.scoring import added
-from oddsmith.engine.rolls import running
 from oddsmith.engine.worlds.arithmetic import type_in_table
 from oddsmith.engine.worlds.branches import BranchTaken
 from oddsmith.engine.worlds.evaluation import Evaluator, Run, Throws
@@ -30,12 +29,8 @@ class ConditionAwareEvaluator(Evaluator):
     def taken(
         self, table: WorldTable, flat: Flattened, shape: Shape, run: Run, step: Hashable, may_throw: bool
     ) -> list[BranchTaken]:
-        def run_or_break_off(shape: Shape, leaves: Sequence[Any]) -> Any:
-            call: Any = running.get()
-            return call.unless_broken_off(run(shape, leaves))
-
         try:
-            return super().taken(table, flat, shape, run_or_break_off, step, may_throw)
+            return super().taken(table, flat, shape, run, step, may_throw)
         except (Excluded, Unscored):
             raise (GiveUp if may_throw else Throws) from None
 

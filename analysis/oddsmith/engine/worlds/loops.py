@@ -40,6 +40,10 @@ class Cursor(NamedTuple):
     item: Callable[[str], Operand]
 
 
+def _is_extend(call: ast.Call) -> bool:
+    return method_of(call) == "extend" and len(call.args) == 1 and not call.keywords
+
+
 class Loops(Expressions):
     """Lowers loops and comprehensions."""
 
@@ -176,15 +180,35 @@ class Loops(Expressions):
             or not isinstance(node.args[0], ast.GeneratorExp | ast.ListComp)
         ):
             return False
+        if not self._may_go_first(node):
+            return False
         if self._fold_of(node):
             return True
-        takes_all = self.reader.builtin(node) in _TAKE_ALL_AT_ONCE or method_of(node) in ("join", "extend")
+        is_joined = method_of(node) == "join" and type(literal(node.func.value)) is str  # type: ignore[attr-defined]
+        takes_all = self.reader.builtin(node) in _TAKE_ALL_AT_ONCE or is_joined or _is_extend(node)
         takes_all |= called(node) == "Counter" and self.reader.origin(node) == LIBRARY
         is_simple = self.reader.builtin(node) in ("list", "tuple", "sorted") and not node.keywords
         may_throw = not self.reader.is_pure(node.args[0]) or any(
             method_of(part) == "throw" for part in ast.walk(node.args[0])
         )
         return takes_all and isinstance(node.args[0], ast.GeneratorExp) and (may_throw or is_simple)
+
+    def _may_go_first(self, node: ast.Call) -> bool:
+        """Whether its items may be made before its other arguments, and compared at any time after."""
+        others = [*node.args[1:], *(keyword.value for keyword in node.keywords)]
+        are_read_once = [part for part in others if part not in self.inline_lambdas]
+        if self.reader.is_pure(node.args[0]):
+            return all(map(self.reader.is_pure, are_read_once))
+        # Python compares a list's items when all are made, and a generator's as they come.
+        has_key = any(keyword.arg == "key" for keyword in node.keywords)
+        if self.reader.builtin(node) in ("min", "max") and (
+            has_key or isinstance(node.args[0], ast.ListComp)
+        ):
+            return False
+        return all(
+            isinstance(part, ast.Constant) or (isinstance(part, ast.Name) and part.id not in self.cells)
+            for part in are_read_once
+        )
 
     def _fold_of(self, node: ast.Call) -> str | None:
         """The name of a function that needs to keep only one value as it goes through its items."""
@@ -210,6 +234,10 @@ class Loops(Expressions):
         node = self._with_own_variables(node)
         if consumer and (fold := self._fold_of(consumer)):
             self._folded(node, fold, consumer.args[1:], found, end)
+        elif consumer and _is_extend(consumer):  # the generator may look at the list as it grows
+            items = self.move(self.value(consumer.func.value))  # type: ignore[attr-defined]
+            self._rounds(node, lambda: self.compute(primitives.append, items, self.value(node.elt)))
+            self.move(Literal(None), found)
         elif consumer:
             rest = deepcopy(consumer)
             rest.args[0] = ast.copy_location(compiled_parts.name(self.collected(node)), node)
@@ -239,8 +267,9 @@ class Loops(Expressions):
 
         The result goes to `found`.
         """
-        is_unordered = fold != "next" and self.reader.has_unordered_rounds(node, may_be_summed=fold == "sum")
-        if fold in ("sum", "min", "max"):
+        keeps_items = fold in ("sum", "min", "max")
+        is_unordered = fold != "next" and self.reader.has_unordered_rounds(node, keeps_items)
+        if keeps_items:
             so_far = self.move(Literal(0 if fold == "sum" else primitives.Nothing.NO_ITEM))
             add = {"sum": primitives.summed, "min": primitives.lower, "max": primitives.higher}[fold]
             self._rounds(

@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from oddsmith.engine.worlds import compiled_parts, primitives
 from oddsmith.engine.worlds.emitting import reads_of
 from oddsmith.engine.worlds.expressions import operation_of
 from oddsmith.engine.worlds.liveness import analyse
-from oddsmith.engine.worlds.loops import WHILE_ROUNDS_BEFORE_PRUNING, Loops
+from oddsmith.engine.worlds.loops import WHILE_ROUNDS_BEFORE_PRUNING, Cursor, Loops
 from oddsmith.engine.worlds.steps import (
     RESULT,
     Compute,
@@ -23,9 +24,17 @@ from oddsmith.engine.worlds.steps import (
     NextRound,
     Operand,
     Program,
+    RequireWhole,
     Unpack,
 )
-from oddsmith.engine.worlds.syntax import adds_to_counts_only, bound_in, meaning_of
+from oddsmith.engine.worlds.syntax import (
+    added_to_in,
+    adds_to_counts_only,
+    bound_in,
+    meaning_of,
+    method_of,
+    names_a_part,
+)
 
 
 def program_for(code: CodeType, namespace: Mapping[str, Any], keeps_names: bool = False) -> Program | None:
@@ -192,10 +201,35 @@ class _Statements(Loops):
     def _for(self, node: ast.For, exits: _Exits | None) -> None:
         past = Label()
         is_unordered = self.reader.is_unordered_loop(node) and adds_to_counts_only(node, self.body)
-        cursor = self.cursor(node.iter, is_unordered=is_unordered, bound=sorted(bound_in([node.target])))
+        cursor = self._watching_its_size(
+            node, is_unordered=is_unordered, bound=sorted(bound_in([node.target]))
+        )
+        for name in sorted(added_to_in(node)) if is_unordered else ():
+            total = str(self.load(name))
+            self.emit(RequireWhole(total, reads=reads_of(None, [total])))
         self.loop(node.target, cursor, lambda next_round: self._block(node.body, _Exits(next_round, past)))
         self._block(node.orelse, exits)
         self.emit(past)
+
+    def _watching_its_size(self, node: ast.For, **order: Any) -> Cursor:
+        """The loop's cursor. A dict or a set that its body names must not grow or shrink meanwhile."""
+        items: Any = copy(node.iter)
+        is_a_view = method_of(items) in ("keys", "values", "items")
+        source = items.func.value if is_a_view else items
+        if isinstance(source, ast.Call) or not names_a_part(node.body, source):
+            return self.cursor(items, **order)
+        held = self.move(self.value(source))
+        size, source = self.compute(primitives.fixed_size, held), compiled_parts.name(held)
+        ast.copy_location(source, items)
+        if is_a_view:
+            items.func = ast.copy_location(ast.Attribute(source, items.func.attr, ast.Load()), items)
+        cursor = self.cursor(items if is_a_view else source, **order)
+
+        def leave_at_end(index: str, label: Label) -> None:
+            self.compute(primitives.require_equal, size, self.compute(primitives.fixed_size, held))
+            cursor.leave_at_end(index, label)
+
+        return Cursor(leave_at_end, cursor.item)
 
     def _by_python(self, node: ast.stmt, exits: _Exits | None) -> None:
         """Any other statement, such as `try` or `match`, is one step."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.engine.worlds import arithmetic, list_methods, mappings, primitives, thresholds
-from oddsmith.engine.worlds.arithmetic import NOT_BY_COLUMNS, common_type
+from oddsmith.engine.worlds.arithmetic import NOT_BY_COLUMNS, common_type, type_in_table
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.liveness import is_unordered
 from oddsmith.engine.worlds.merging import merged_tables, without_negligible
@@ -33,7 +33,9 @@ from oddsmith.engine.worlds.steps import (
     Literal,
     NextRound,
     Operand,
+    OrderMatters,
     Program,
+    RequireWhole,
     Step,
     ThrowRoll,
     Unpack,
@@ -63,6 +65,7 @@ class Machine:
         self.evaluator, self.meter = evaluator, evaluator.meter
         self.stack: list[Running] = []
         self.lost = 0.0
+        self._may_sort, self._has_sorted = self.meter.is_exact, False
         self._bound_parts: dict[tuple[CompiledPart, int], Any] = {}
 
     def call(self, table: WorldTable, step: Invoke) -> Returns:
@@ -74,6 +77,10 @@ class Machine:
 
     def throw(self, table: WorldTable, operation: Any, step: Step) -> Returns:
         raise NotImplementedError
+
+    def stop_sorting(self) -> None:
+        """Keep all throws in their order from now on."""
+        self._may_sort = self._has_sorted = False
 
     def run(self, program: Program, code: CodeType, namespace: dict[str, Any], table: WorldTable) -> Returns:
         """Take all the program's steps, and return what it returned.
@@ -143,6 +150,9 @@ class Machine:
             if step.cuts and type(value) is WorldColumn and value.type is int and self.meter.is_exact:
                 value = arithmetic.coarsened(table, value, step.cuts)
             return [_assigned(table, step, value)]
+        if type(step) is RequireWhole:
+            self._require_whole(table.frames[-1].get(step.source, 0))
+            return [table]
         if type(step) is Unpack:
             self._hold(table, step, [step.source])
             return self._unpacked(table, step)
@@ -152,6 +162,8 @@ class Machine:
         else:
             assert isinstance(step, Compute)
             self._hold(table, step, step.operands)
+            if step.stores_in and mappings.starts_as_a_tally(table, table.held[0]):
+                self._require_whole(table.held[2])
             operation = self._bound(step.operation)
             results = (
                 self.throw(table, operation, step)
@@ -159,16 +171,22 @@ class Machine:
                 else self.computed(table, operation)
             )
         tables = [_assigned(part, step, value) for part, value in results]
-        if step.stores_in and self.meter.is_exact:
+        if step.stores_in and self._may_sort:
             for part in tables:
                 tally = part.frames[-1][step.stores_in]
                 if mappings.is_tally(part, tally) and self._is_unordered_everywhere(part, tally, step.after):
+                    self._has_sorted = True
                     mappings.sort_by_keys(part, tally)
         return tables
 
+    def _require_whole(self, value: Value) -> None:
+        """What is added up in any order must be whole, once the order of some throws has been forgotten."""
+        if self._has_sorted and type_in_table(value) is object:
+            raise OrderMatters
+
     def _hold(self, table: WorldTable, step: Step, operands: Sequence[Operand]) -> None:
         """Fetch the operands, and forget the variables that no later step reads."""
-        if self.meter.is_exact:
+        if self._may_sort:
             for name in step.sortable:
                 self._sort(table, step, name)
         table.held = self._fetched(table, step, operands)
@@ -283,12 +301,14 @@ class Machine:
             return  # they are still apart, and may never need to be multiplied out
         if type(value) is Ref:
             if self._is_unordered_everywhere(table, value, step.before):
+                self._has_sorted = True
                 list_methods.sort(table, value)
             return
 
         def keep(so_far: list[Value]) -> None:
             table.frames[-1][name] = Items(so_far)
 
+        self._has_sorted = True
         arithmetic.sorted_numbers(table, list(parts), keep)
 
     def _is_unordered_everywhere(self, table: WorldTable, ref: Ref, own_uses: Uses) -> bool:

@@ -177,6 +177,12 @@ def is_tally(table: WorldTable, value: Value) -> bool:
     return len(parts) >= 4 and common_type(parts[len(parts) % 2 :]) is int
 
 
+def starts_as_a_tally(table: WorldTable, value: Value) -> bool:
+    """Whether its first items are those of a tally, which may have been sorted before it got the others."""
+    parts = table.heap[value].parts if is_mapping(table, value) else ()
+    return len(parts) >= 4 and common_type(parts[len(parts) % 2 :][:4]) is int
+
+
 def sort_by_keys(table: WorldTable, tally: Ref) -> None:
     """Put a tally's items in the order of their keys, so that the order of filling it is forgotten."""
     parts = table.heap[tally].parts

@@ -7,10 +7,7 @@ from oddsmith.engine.calls.freezing import ObjectKind
 from oddsmith.engine.calls.keys import SIMPLE, is_plain_class
 from oddsmith.engine.calls.watching import READ, bits_of, unwatched
 from oddsmith.engine.worlds import arithmetic
-from oddsmith.engine.worlds.arithmetic import (
-    NOT_BY_COLUMNS,
-    type_in_table,
-)
+from oddsmith.engine.worlds.arithmetic import NOT_BY_COLUMNS
 from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import HeapObject, Items, Ref, Value, WorldColumn, WorldTable
 
@@ -52,16 +49,6 @@ def put(table: WorldTable, ref: Ref, place: int, value: Value) -> None:
     table.heap[ref] = HeapObject(kind, (*parts[:place], value, *parts[place + 1 :]))
 
 
-def never_outside(changed: Value) -> Value:
-    """Answer a change to what is not on the heap.
-
-    An object from outside is one for all worlds, so none may change it.
-    """
-    if type(changed) is Items or type_in_table(changed) is not object:
-        return NOT_BY_COLUMNS  # which is an error
-    raise GiveUp
-
-
 def _note_use(table: WorldTable, owner: Ref, name: str) -> None:
     """Note that a field was used, if the object's class keeps such notes, as a fighter's does."""
     kind, parts = table.heap[owner]
@@ -101,7 +88,7 @@ def get_attribute(table: WorldTable, owner: Value, name: str) -> Value:
 def set_attribute(table: WorldTable, owner: Value, name: str, value: Value) -> Value:
     """`owner.name = value`, where no code of the class has a say in it."""
     if type(owner) is not Ref:
-        return never_outside(owner)
+        raise GiveUp  # what is not on the heap is one for all worlds
     kind, parts = table.heap[owner]
     member = member_of(kind.cls, name)
     is_slot = type(member) is MemberDescriptorType

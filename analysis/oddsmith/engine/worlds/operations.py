@@ -39,7 +39,7 @@ def items_of(table: WorldTable, value: Value) -> tuple[Value, ...] | None:
         return None
     cls: Any = value.cls
     is_plain = cls is tuple or all(getattr(cls, name) is getattr(tuple, name) for name in _SEQUENCE_METHODS)
-    return value.parts if is_plain else None
+    return value.parts if is_plain and not hasattr(cls, "__reversed__") else None
 
 
 _SEQUENCE_METHODS = ("__getitem__", "__len__", "__iter__", "__contains__", "count")
@@ -84,7 +84,7 @@ def _get_item(table: WorldTable, items: Value, index: Value) -> Value:
 
 def _set_item(table: WorldTable, items: Value, index: Value, value: Value) -> Value:
     if type(items) is not Ref:
-        return objects.never_outside(items)
+        raise GiveUp  # what is not on the heap is one for all worlds
     box = table.heap[items]
     if box.kind.cls is not list:
         return mappings.set_item(table, items, index, value) if is_mapping(table, items) else NOT_BY_COLUMNS
@@ -108,7 +108,8 @@ def _dict_of(table: WorldTable, *parts: Value) -> Value:
 
 
 def _append(table: WorldTable, items: Value, item: Value) -> Value:
-    box = table.heap[items]
+    if type(items) is not Ref or (box := table.heap[items]).kind.cls is not list:
+        raise GiveUp
     if len(box.parts) >= MOST_PARTS:
         raise GiveUp
     table.heap[items] = HeapObject(box.kind, (*box.parts, item))
@@ -234,6 +235,14 @@ def _length(table: WorldTable, value: Value) -> Value:
     return NOT_BY_COLUMNS if parts is None else len(parts)
 
 
+def _fixed_size(table: WorldTable, value: Value) -> Value:
+    return None if items_of(table, value) is not None else _length(table, value)
+
+
+def _require_equal(_: WorldTable, before: Value, now: Value) -> Value:
+    return None if before is now else NOT_BY_COLUMNS
+
+
 def _counted(table: WorldTable, cls: Value, items: Value) -> Value:
     parts = items_of(table, items)
     return mappings.counted(table, cls, parts) if parts else NOT_BY_COLUMNS
@@ -271,7 +280,7 @@ def _is(table: WorldTable, left: Value, right: Value) -> Value:
     if {type(left), type(right)} & {Ref, Items}:
         return left is right
     if type(left) is not WorldColumn and type(right) is not WorldColumn:
-        return left is right
+        return primitives.is_same(left, right)
     types = {type_in_table(left), type_in_table(right)}
     if types == {bool}:
         return arithmetic.equal(table, left, right)
@@ -304,7 +313,7 @@ BY_COLUMNS: dict[Any, Operation] = {
     operator.neg: arithmetic.negated,
     operator.index: arithmetic.whole_number,
     operator.not_: _not,
-    operator.is_: _is,
+    primitives.is_same: _is,
     operator.getitem: _get_item,
     operator.setitem: _set_item,
     getattr: objects.get_attribute,
@@ -336,6 +345,8 @@ BY_COLUMNS: dict[Any, Operation] = {
     list.extend: _extend,
     primitives.sorted_list: _sorted_list,
     primitives.past_item: _past_item,
+    primitives.fixed_size: _fixed_size,
+    primitives.require_equal: _require_equal,
     primitives.keys: mappings.keys,
     primitives.values: mappings.values,
     primitives.get: mappings.get,

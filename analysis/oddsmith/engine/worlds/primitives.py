@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import KeysView, Mapping
+from collections.abc import KeysView, Mapping, Sequence
 from enum import Enum, EnumType
 from types import CellType, FunctionType
 from typing import Any
@@ -14,6 +14,8 @@ from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.worlds.steps import GiveUp
 
 _MOST_ITEMS = 100_000
+SHARED_NUMBERS = range(-5, 257)  # Python has just one object for each
+_SEQUENCES = (list, tuple, range, str)
 # Changing one of these during a loop over it is an error, or has no effect on the loop.
 _SETTLED = (
     *MAPPINGS, set, frozenset, deque, KeysView, Deck, Symbols, EnumType, itertools.product,
@@ -63,8 +65,29 @@ def is_in(item: Any, items: Any) -> bool:
     return item in items
 
 
+def is_same(left: Any, right: Any) -> bool:
+    """`left is right`. Equal words or large numbers are one value in a table, and may be two in Python."""
+    kind = type(left)
+    is_doubtful = kind in (str, float) or (kind is int and left not in SHARED_NUMBERS)
+    if is_doubtful and kind is type(right) and (left is right or left == right):
+        raise GiveUp
+    return left is right
+
+
 def same(value: Any) -> Any:
     return value
+
+
+def called(method: str | None, names: Sequence[str], owner: Any, *arguments: Any) -> Any:
+    """Make a call step in Python. `names` are those of `Invoke`."""
+    values: list[Any] = []
+    named: dict[str, Any] = {}
+    for name, argument in zip(names, arguments, strict=True):
+        if name in ("", "*"):
+            values += argument if name else [argument]
+        else:
+            named = dict(**named, **(argument if name == "**" else {name: argument}))
+    return (getattr(owner, method) if method else owner)(*values, **named)
 
 
 def unpacked(items: Any, names: int, starred: int | None) -> tuple[Any, ...]:
@@ -79,10 +102,18 @@ def unpacked(items: Any, names: int, starred: int | None) -> tuple[Any, ...]:
     return *found[:starred], list(found[starred : len(found) - after]), *found[len(found) - after :]
 
 
+def _goes_as_one_of(bases: tuple[type, ...], items: Any, *methods: str) -> bool:
+    """Whether the items' class has no such methods of its own, but those of one of the bases."""
+    cls = type(items)
+    return cls in bases or any(
+        all(getattr(cls, name, None) is getattr(base, name, None) for name in methods) for base in bases
+    )
+
+
 def sequence(items: Any) -> Any:
     """Something that a loop can go through by index, to meet just what it would meet in `items`."""
-    if isinstance(items, list | tuple | range | str):
-        if type(items).__iter__ in (list.__iter__, tuple.__iter__, range.__iter__, str.__iter__):
+    if isinstance(items, _SEQUENCES):
+        if _goes_as_one_of(_SEQUENCES, items, "__iter__", "__len__", "__getitem__"):
             return items
     elif (
         isinstance(items, _SETTLED)
@@ -95,11 +126,25 @@ def sequence(items: Any) -> Any:
 
 def reversible(items: Any) -> Any:
     reversed(items)
+    if not _goes_as_one_of((*_SEQUENCES, *MAPPINGS, deque), items, "__reversed__"):
+        raise GiveUp
     return sequence(items)
 
 
+def fixed_size(items: Any) -> int | None:
+    """The size of what may not grow or shrink during a loop over it. None for all else."""
+    return len(items) if isinstance(items, dict | set | deque) else None
+
+
+def require_equal(before: int | None, now: int | None) -> None:
+    if before != now:
+        raise GiveUp  # plain play tells of the error
+
+
 def keys(items: Any) -> tuple[Any, ...]:
-    if not isinstance(items, Mapping):
+    """The keys by which a loop over `items.items()` or `items.values()` can look its values up."""
+    is_a_dict = _goes_as_one_of(MAPPINGS, items, "__iter__", "__getitem__", "items", "values")
+    if not is_a_dict and not _goes_as_one_of((Mapping,), items, "items", "values"):
         raise GiveUp
     return tuple(items)
 
@@ -118,6 +163,8 @@ def counted(counter_class: Any, items: Any) -> Any:
 
 def inherited(cls: type, instance_class: type, name: str) -> FunctionType:
     """The function that `super().name` stands for in a method of `cls`."""
+    if cls not in instance_class.__mro__:  # as in a class method
+        raise GiveUp
     bases = instance_class.__mro__[instance_class.__mro__.index(cls) + 1 :]
     found = next((vars(base)[name] for base in bases if name in vars(base)), None)
     if type(found) is not FunctionType:

@@ -21,6 +21,10 @@ class GiveUp(BaseException):
     """A table of worlds is not known to do this as Python does. No handler of the user's may catch it."""
 
 
+class OrderMatters(BaseException):
+    """Some throws were taken for a pool, but their order may tell after all. The table starts afresh."""
+
+
 class Literal(NamedTuple):
     value: Any
 
@@ -87,6 +91,13 @@ class Copy(Step):
     """`target = source`."""
 
     source: Operand
+
+
+@dataclass(eq=False)
+class RequireWhole(Step):
+    """A loop that may go in any order is about to add to `source`, which holds only for a whole number."""
+
+    source: str
 
 
 @dataclass(eq=False)

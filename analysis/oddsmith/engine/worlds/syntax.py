@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import Any, get_args
 
@@ -16,6 +16,7 @@ _SCOPES = {ast.FunctionDef, ast.Lambda, ast.ClassDef, *get_args(Comprehension)}
 _NOT_LOOKED_INTO = {*_SCOPES, ast.Name, ast.Constant}
 _SEE_NO_ORDER = {"sum", "min", "max", "sorted", "any", "all", "len"}
 _PURE = {*_SEE_NO_ORDER, "abs", "int", "bool", "range"}
+_USE_UP_A_KEY = {"sorted", "sort", "min", "max", "nlargest", "nsmallest", "groupby"}
 
 
 def meaning_of(name: str, namespace: Mapping[str, Any]) -> str | None:
@@ -120,11 +121,15 @@ def literal(node: ast.AST) -> Any:
     return node.value if isinstance(node, ast.Constant) and type(node.value) in (int, str) else None
 
 
+def added_to_in(loop: ast.For) -> set[str]:
+    return bound_by(node.target for node in own_nodes(loop.body) if isinstance(node, ast.AugAssign))
+
+
 def adds_to_counts_only(loop: ast.For, body: list[ast.stmt]) -> bool:
     """Whether each variable that the loop adds to starts from a whole number, as `hits = 0` does.
 
     Such a sum is the same in any order, unlike one of fractions, words or lists. `body` is that of the whole
-    function.
+    function. Whether it is still whole when the loop begins shows only then, at a step `RequireWhole`.
     """
     nodes, added_to, started = own_nodes(body), list[ast.AST](), list[ast.AST]()
     for node in nodes:
@@ -133,7 +138,7 @@ def adds_to_counts_only(loop: ast.For, body: list[ast.stmt]) -> bool:
         elif isinstance(node, ast.Assign) and type(literal(node.value)) is int:
             started += node.targets
     set_otherwise = bound_by(set(nodes).difference(added_to, started))
-    return bound_by(set(own_nodes(loop.body)).intersection(added_to)) <= bound_by(started) - set_otherwise
+    return added_to_in(loop) <= bound_by(started) - set_otherwise
 
 
 def inline_lambdas(nodes: Iterable[ast.AST]) -> set[ast.AST]:
@@ -141,17 +146,37 @@ def inline_lambdas(nodes: Iterable[ast.AST]) -> set[ast.AST]:
     found: set[ast.AST] = set()
     for node in nodes:
         if isinstance(node, ast.Call):
-            found.update(keyword.value for keyword in node.keywords if keyword.arg == "key")
+            if (called(node) or method_of(node)) in _USE_UP_A_KEY:
+                found.update(keyword.value for keyword in node.keywords if keyword.arg == "key")
             if called(node) in ("map", "filter", "reduce") or method_of(node) in ("count", "reduce"):
                 found.update(node.args)
     return {node for node in found if isinstance(node, ast.Lambda)}
 
 
-class SyntaxReader:
-    """Answers questions about a function's expressions. `meanings` are those of its global names."""
+def names_a_part(statements: Iterable[ast.stmt], part: ast.expr) -> bool:
+    """Whether the statements have this very name, or this chain of attributes and items."""
+    found = (node for statement in statements for node in ast.walk(statement) if type(node) is type(part))
+    return ast.unparse(part) in map(ast.unparse, found)
 
-    def __init__(self, meanings: Mapping[str, str]) -> None:
-        self.meanings = meanings
+
+class SyntaxReader:
+    """Answers questions about a function's expressions.
+
+    `meanings` are those of its global names, and `nodes` are all that its body has.
+    """
+
+    def __init__(self, meanings: Mapping[str, str], nodes: Sequence[ast.AST]) -> None:
+        # A comprehension or a lambda may have a variable of its own that is called `max`.
+        hidden = bound_by(nodes) | {node.arg for node in nodes if isinstance(node, ast.arg)}
+        self.meanings = {
+            name: meaning for name, meaning in meanings.items() if meaning != BUILTIN or name not in hidden
+        }
+        self._grow_when_read = bound_by(
+            target
+            for node in nodes
+            if isinstance(node, ast.Assign) and "defaultdict" in (called(node.value), method_of(node.value))
+            for target in node.targets
+        )
 
     def builtin(self, node: ast.AST | None) -> str | None:
         """The name of the built-in function that the node calls, if it does."""
@@ -174,20 +199,22 @@ class SyntaxReader:
         for part in ast.walk(node):
             if isinstance(part, ast.NamedExpr | ast.Lambda):
                 return False
+            if isinstance(part, ast.Subscript) and getattr(part.value, "id", None) in self._grow_when_read:
+                return False
             if isinstance(part, ast.Call) and self.builtin(part) not in _PURE:
                 is_die = self.origin(part) == OURS and called(part) in ("d", "roll", "pool")
                 if not is_die and method_of(part) not in ("throw", "count"):
                     return False
         return True
 
-    def has_unordered_rounds(self, node: Comprehension, may_be_summed: bool = True) -> bool:
+    def has_unordered_rounds(self, node: Comprehension, keeps_items: bool = True) -> bool:
         """Whether a comprehension's rounds may come in any order. Its first iterable is worked out just once.
 
-        They must be pure. A sum of fractions rounds by their order, so items that `may_be_summed` must also
-        be known to be whole.
+        They must be pure. If it `keeps_items`, and not just their truth, those must also be known to be
+        whole: a sum of fractions rounds by their order, and of two cards that tie, `max` takes the first.
         """
         targets = bound_in([node.generators[0].target])
-        if may_be_summed and not self._is_whole(getattr(node, "elt", node), targets):
+        if keeps_items and not self._is_whole(getattr(node, "elt", node), targets):
             return False
         first = node.generators[0]
         parts = [part for part in ast.iter_child_nodes(node) if part is not first]
@@ -231,13 +258,13 @@ class SyntaxReader:
                 yield from self._branches(statement.body + statement.orelse)
 
     def _is_whole(self, node: ast.expr, targets: set[str]) -> bool:
-        """Whether the expression is a whole number, given that a loop's `targets` are."""
+        """Whether the expression is a whole number or a tuple of such, given that a loop's `targets` are."""
         match node:
             case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.FloorDiv() | ast.Mod(), right):
                 parts = [left, right]
             case ast.IfExp(_, yes, no):
                 parts = [yes, no]
-            case ast.BoolOp(_, values):
+            case ast.BoolOp(_, values) | ast.Tuple(values):
                 parts = values
             case ast.Call(args=values, keywords=[]) if self.builtin(node) in ("min", "max", "abs"):
                 parts = values

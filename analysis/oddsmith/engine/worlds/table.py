@@ -91,14 +91,14 @@ class Factor:
 class Flattened:
     """Values of the table as shapes and leaves, just as `freezing` takes real ones apart.
 
-    `refs` numbers their objects, and `tuples` counts their tuples.
+    `refs` numbers their objects, and `tuples` has the class of each of their tuples.
     """
 
     __slots__ = ("_heap", "leaves", "refs", "tuples")
 
     def __init__(self, heap: dict[Ref, HeapObject]) -> None:
         self._heap, self.leaves, self.refs = heap, list[Value](), dict[Ref, int]()
-        self.tuples = 0
+        self.tuples: list[type] = []
 
     def shapes(self, values: Iterable[Value]) -> list[Shape]:
         """The shape of each value. Their leaves are added to `leaves`."""
@@ -106,7 +106,7 @@ class Flattened:
         for value in values:
             kind = type(value)
             if kind is Items:
-                self.tuples += 1
+                self.tuples.append(value.cls)
                 found.append((value.cls, *self.shapes(value.parts)))
             elif kind is not Ref:
                 self.leaves.append(value)

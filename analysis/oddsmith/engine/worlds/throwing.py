@@ -1,13 +1,13 @@
 """Throwing dice in a table of worlds: every face with its chance, or one face for each trial."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engine.calls.endings import RETURNED
 from oddsmith.engine.calls.freezing import Freezer, ObjectKind
+from oddsmith.engine.calls.keys import is_immutable
 from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, absent, visible
 from oddsmith.engine.dice.hands import Hand
@@ -131,7 +131,7 @@ class TableThrower:
         for pick in range(source.size):
             freezer = Freezer(atoms)
             ways.append([((freezer.shape(source.face(pick)), freezer.leaves), 1.0)])
-            if not node.rules and not all(map(is_dataclass, freezer.objects)):
+            if not node.rules and not all(map(is_immutable, freezer.objects)):
                 raise GiveUp  # a card that can change, and would be a copy of the one in the deck
         return branches_of(ways, atoms, are_sure=True)
 
