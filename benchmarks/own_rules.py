@@ -75,6 +75,18 @@ def workloads(tiny):
 
     rival = partial(opposed_by_icepool, ews, wms)
     yield f"`contest`, {len(ews) ** 2 * 13:,} cells", contest, "icepool", rival, 1, 60, contests_agree
+    grid = {"attacks": range(1, 5), "to_hit": range(len(ews)), "ac": range(10, 10 + len(ews))}
+    cells = list(product(*grid.values()))
+    step = len(cells) // 20 + 1
+    yield (
+        f"`flurry`, {len(cells):,} cells",
+        lambda: sweep(OWN.flurry, measure="kills", **grid)["value"].to_numpy(),
+        "a call for each cell",
+        lambda: [OWN.flurry(*cell).exact()["kills"].mean for cell in cells[::step]],
+        len(cells) / len(cells[::step]),
+        None,
+        lambda ours, theirs: np.allclose(ours[::step], theirs),
+    )
     chase = lambda: OWN.chase(goal).exact()["caught"].mean  # noqa: E731
     yield "`chase`, exact", chase, "a plain loop", partial(chase_by_hand, goal), 1, 8, math.isclose
 

@@ -123,7 +123,7 @@ def sweep(
     if evaluation.grid.size == 1 and not any(map(is_several, parameters.values())):
         evaluation.require_a_case()
     frame = tidy(evaluation)
-    warn_of_unresolved(found.name, float(frame["unresolved"].max()), frame.attrs["cut_off"])
+    warn_of_unresolved(found.name, float(evaluation.unresolved.max()), evaluation.cut_off)
     return frame
 
 

@@ -8,7 +8,7 @@ that is too large is simulated.
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -46,7 +46,6 @@ _BATCH = 8192  # cells
 _TASKS_TO_SHARE_OUT = 64  # among workers, so that all stay busy
 
 
-@runtime_checkable
 class _SharesTables(Protocol):
     """A rule whose cells all use the same tables, as a fight's do. An audit may end the trust in them."""
 
@@ -125,7 +124,7 @@ class Evaluation:
         self._scope = scope or Scope()
         self.grid, self.effort, self._wanted, self._keep = grid, effort, wanted, keep
         rule = grid.rule
-        audited = rule if grid.size > 1 and isinstance(rule, _SharesTables) and rule.is_trusted else None
+        audited = cast(_SharesTables, rule) if grid.size > 1 and getattr(rule, "is_trusted", False) else None
         self._fill()
         if audited:
             audited.audit(map(grid.node, dict.fromkeys([grid.size - 1, grid.size // 2])))
@@ -254,17 +253,19 @@ class Evaluation:
                 progress.announce("Working out", done / grid.size)
         return np.array(too_large, np.intp)
 
-    def _store(self, cells: Array, means: Means) -> None:
+    def _store(self, numbers: Array, means: Means) -> None:
+        first, is_a_run = int(numbers[0]), numbers[-1] - numbers[0] + 1 == len(numbers)
+        cells = slice(first, first + len(numbers)) if is_a_run else numbers  # a slice is far quicker
         for name, (is_event, values) in means.measures.items():
             self._column(name, is_event)[cells] = values
         for name, share in means.applies.items():
             self._applies(name)[cells] = share
-        self._note_measures(cells[0], means.measures, means.marginals)
+        self._note_measures(first, means.measures, means.marginals)
         self.counted[cells] = means.counted
         self.unresolved[cells] = means.unresolved
         self._cut_off[cells] = np.minimum(means.cut_off, means.unresolved)
         if self._keep and means.marginals is not None:
-            self._kept[int(cells[0])] = means.marginals
+            self._kept[first] = means.marginals
 
     def _simulate(self, cells: Array) -> None:
         """Simulates these cells, and stores their means and intervals."""

@@ -64,7 +64,7 @@ def _typed(options: Iterable[Any]) -> Any:
 
 def _interleaved(measures: Sequence[Array], cells: slice | Array) -> Array:
     """Returns one column of the frame: the first cell's value of each measure, then the second's, ..."""
-    return np.stack([values[cells] for values in measures], axis=1).ravel()
+    return np.array([values[cells] for values in measures]).T.ravel()
 
 
 def _frames(evaluation: Evaluation, selections: Iterable[slice | Array]) -> Iterator["pd.DataFrame"]:
@@ -73,22 +73,25 @@ def _frames(evaluation: Evaluation, selections: Iterable[slice | Array]) -> Iter
 
     grid, names, attrs = evaluation.grid, evaluation.measures, _attrs(evaluation)
     labels = [_typed(axis.labels) if axis.labels.dtype == object else axis.labels for axis in grid.axes]
+    words = _typed(["exact", "simulate", *names])
     lows, highs = zip(*map(evaluation.bounds, names), strict=True)
     counted = [evaluation.trials_of(name) for name in names]
     all_trials_count = all(trials is evaluation.trials for trials in counted)
     for selected in selections:
         cells = np.arange(*selected.indices(grid.size)) if isinstance(selected, slice) else selected
         columns = {
-            column_of(axis.parameter.name): values.take(np.repeat(places, len(names)))
+            column_of(axis.parameter.name): values.take(
+                places.repeat(len(names)) if len(names) > 1 else places
+            )
             for axis, values, places in zip(grid.axes, labels, grid.places(cells), strict=True)
         }
-        played = np.repeat(evaluation.trials[selected], len(names))
+        played = evaluation.trials[selected].repeat(len(names))
         columns |= {
-            "measure": _typed(names).take(np.tile(np.arange(len(names)), len(cells))),
+            "measure": words.take(np.tile(np.arange(2, len(words)), len(cells))),
             "value": _interleaved([evaluation.values[name] for name in names], selected),
             "low": _interleaved(lows, selected),
             "high": _interleaved(highs, selected),
-            "method": _typed(["exact", "simulate"]).take(np.minimum(played, 1)),
+            "method": words.take(np.minimum(played, 1)),
             "trials": played if all_trials_count else _interleaved(counted, selected),
             "unresolved": np.repeat(evaluation.unresolved[selected], len(names)),
             IS_EVENT: np.tile([evaluation.is_event[name] for name in names], len(cells)),

@@ -7,6 +7,7 @@ which is wm=1 and attribute=6.
 
 import itertools
 import math
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -157,7 +158,8 @@ def _numbers(values: Sequence[Any]) -> Array | None:
     """Returns the values as an array of integers or floats, or None if they are anything else."""
     if isinstance(values, range) and max(abs(values[0]), abs(values[-1])) < 2**62:
         return np.arange(values.start, values.stop, values.step)
-    if not isinstance(values, np.ndarray) and not all(isinstance(v, int | float | np.number) for v in values):
+    kinds = () if isinstance(values, np.ndarray) else set(map(type, values))
+    if not all(issubclass(kind, int | float | np.number) for kind in kinds):
         return None
     numbers = np.asarray(values)
     return numbers if numbers.dtype.kind in "if" else None
@@ -211,7 +213,9 @@ class Grid:
                     self.node(int(at) * stride).parts  # noqa: B018
 
     def places(self, cells: Any) -> Sequence[Any]:
-        """Returns for each axis where the cells lie on it."""
+        """Returns for each axis where the cells lie on it. Several cells must be in ascending order."""
+        if np.size(cells) == self.size > 1:  # all of them, which needs no division
+            return tuple(np.indices(self.shape).reshape(len(self.shape), -1))
         return np.unravel_index(cells, self.shape) if self.shape else ()
 
     def node(self, cell: int, scope: Scope | None = None) -> RuleNode:
@@ -243,12 +247,17 @@ class Grid:
         """Yields all cells, in groups of at `most` so many that `node_for` can take."""
         # A batch is one start, plus the offsets along all the axes that the rule can take as arrays.
         starts = offsets = np.zeros(1, np.intp)
+        lengths = []
         for axis, stride in zip(self.axes, self.strides, strict=True):
             steps = np.arange(len(axis.given)) * stride
             if axis.numbers is not None and self.rule.node_type.takes_arrays:
                 offsets = np.add.outer(offsets, steps).ravel()
+                lengths.append(len(steps))
             else:
                 starts = np.add.outer(starts, steps).ravel()
+        # Whole rows of the later axes make a batch a grid again, which a table of worlds keeps apart.
+        rows = itertools.accumulate(reversed(lengths), operator.mul)
+        most -= most % max([row for row in rows if row <= most], default=1)
         for start in starts:
             for first in range(0, len(offsets), most):
                 yield start + offsets[first : first + most]

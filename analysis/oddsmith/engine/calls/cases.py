@@ -5,8 +5,10 @@ The *form* of a value is its shape (see `freezing.py`) and the type of each leaf
 and `(3, "down")` have one form, and may have the numbers `(7, 0)` and `(3, 1)`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import repeat
+from operator import ior, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from oddsmith.engine.calls.endings import WIDEST, Parts
 from oddsmith.engine.calls.freezing import LONG_TUPLE, Atoms, Shape, frozen, thawed
 from oddsmith.engine.chance.outcomes import Array
 
+_FEW_ROWS = 300  # so many are likely to be played plainly, which needs rows and not columns
 _ROWS_IN_THE_TIME_OF_ONE = 16  # if all are converted together
 _WHOLE = {int, bool}
 
@@ -89,6 +92,14 @@ class Rows:
         self._asked += 1
         return tuple([values.item(place) for values in self.columns])
 
+    def before_each_of(self, others: "Rows") -> "Rows":
+        """Every combination of a row of these and one of the others, which vary the more slowly."""
+        size = self.size * others.size
+        if size <= _FEW_ROWS:
+            return Rows.of([ours + theirs for theirs in others.rows for ours in self.rows])
+        columns = [np.tile(values, others.size) for values in self.columns]
+        return Rows([*columns, *(values.repeat(self.size) for values in others.columns)], size)
+
 
 class Cases(NamedTuple):
     """The arguments that differ from one call to the next, with a row of numbers for each call.
@@ -126,6 +137,15 @@ class Cases(NamedTuple):
         if (places := _places_in_a_row(self.form)) is not None:
             return dict(zip(self.names, map(row.__getitem__, places), strict=True))
         return dict(zip(self.names, value_of(self.form, row, atoms), strict=True))
+
+    def shared_arguments(self, fixed: Mapping[str, Any], first: int = 0) -> Iterator[dict[str, Any]] | None:
+        """The `arguments` of the rows from the `first` on, with some that are `fixed`. None unless the
+        rows' are numbers, which any number of calls can share."""
+        if (places := _places_in_a_row(self.form)) is None:
+            return None
+        # One more place makes it a tuple even for one argument, and the names leave that out again.
+        values = map(itemgetter(*places, slice(0)), self.numbers.rows[first:])
+        return map(ior, map(dict.copy, repeat(dict(fixed))), map(zip, repeat(self.names), values))
 
 
 @lru_cache(maxsize=256)

@@ -88,6 +88,8 @@ def ending(
             return _EVENT, (returned,)
         if type(returned) is int and -WIDEST < returned < WIDEST:
             return _WHOLE_NUMBER, (returned,)
+        if type(returned) is dict and _are_plain_measures(returned):
+            return (ENDING, tuple(returned), *map(type, returned.values())), tuple(returned.values())
     returned, row = call.settled(returned), dict[str, Any]()
     if returned is None:
         raise OddsmithError(say("'{name}' is None; does every branch return something?", name=VALUE))
@@ -106,6 +108,16 @@ def ending(
             row = {name: False if value is True else value for name, value in row.items()}
         row[UNRESOLVED] = call.unresolved_reason
     return (ENDING, tuple(row), *map(type, row.values())), tuple(row.values())
+
+
+def _are_plain_measures(measures: dict[Any, Any]) -> bool:
+    """Whether all are truth values and whole numbers, under proper names."""
+    for name, value in measures.items():
+        if type(value) is not bool and not (type(value) is int and -WIDEST < value < WIDEST):
+            return False
+        if type(name) is not str or not name or name[0] == "<":
+            return False
+    return True
 
 
 def _named(returned: Any) -> Mapping[Any, Any]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from oddsmith import progress
-from oddsmith.engine.calls.call import Call, active
+from oddsmith.engine.calls.call import Call, Interrupt, Unscored, active
 from oddsmith.engine.calls.cases import Cases
 from oddsmith.engine.calls.choosing import origin_of
 from oddsmith.engine.calls.endings import Parts, names_in
@@ -25,6 +26,7 @@ from oddsmith.errors import TooLargeError
 Trial = Callable[[int], tuple[int, Parts]]
 _TRIALS_PER_REPORT = 1024
 _TRIALS_PER_WAY = 20  # with so many, it pays for trials that fall alike to share a call
+_MANY_CASES = 8
 _CALLS_FOR_THE_ORDER = 400
 _SMALL_BUDGET = AFFORDABLE.with_calls(10 * _CALLS_FOR_THE_ORDER)
 
@@ -45,6 +47,13 @@ def _one_call(job: Job, call: Call, cases: Cases, case: int) -> Parts:
     return job.played(call, cases.arguments(case % cases.size, job.atoms))
 
 
+def _plays(job: Job, call: Call, cases: Cases, first: int) -> Iterator[Callable[[], Parts]]:
+    """For each case from the `first` on, a function that makes one call of it."""
+    if (shared := cases.shared_arguments({}, first)) is None:
+        return (partial(_one_call, job, call, cases, case) for case in range(first, cases.size))
+    return map(partial(partial, job.played, call), shared)
+
+
 def played(job: Job, call: Call, cases: Cases, picked: Sequence[int]) -> list[Parts]:
     """Make one call for each of the cases picked, and return their results."""
     found = []
@@ -59,15 +68,57 @@ def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 
     """Every way that the dice can fall in each case. The ways of a case share the weight `whole`."""
     found, records_choices = Results(cases.size), job.play is not None and job.play.solved
     enumeration.choices, rows = found.choices, found.rows
+    first = _until_a_throw(job, enumeration, cases, found, whole) if cases.size >= _MANY_CASES else 0
     with answering(job, enumeration):
-        for case in range(cases.size):
+        for case, play in enumerate(_plays(job, enumeration, cases, first), first):
             enumeration.owner = case
-            play = partial(_one_call, job, enumeration, cases, case)
             for (form, numbers), chance in enumeration.ways(play, whole):
                 origin = origin_of(enumeration.tape, case) if records_choices else case
                 rows[origin, form, numbers] += chance
     found.lost = enumeration.lost
     return found
+
+
+class _Throws(BaseException):
+    pass
+
+
+class _NoDice(Call):
+    """Breaks a call off as soon as it asks for anything. Until then it has no state, and needs no `begin`."""
+
+    def _stop(self, *_: Any, **__: Any) -> Any:
+        self.broken_off = _Throws()
+        raise self.broken_off
+
+    face = draw = decide = given = _stop
+
+
+def _until_a_throw(job: Job, enumeration: Enumeration, cases: Cases, found: Results, whole: float) -> int:
+    """Play the first cases for as long as they throw nothing, and return how many those were.
+
+    Such a call needs no tape, and takes half as long without one. It is usual where dice are parameters.
+    """
+    if job.dice or job.copied or job.vectorised or (shared := cases.shared_arguments(job.fixed)) is None:
+        return 0
+    rows, call, done, function, finish = found.rows, _NoDice(job.scope), 0, job.function, job.finish
+    call.scores = {} if job.has_scores else None
+    with answering(job, call):
+        for arguments in shared:
+            try:
+                form, numbers = finish(call, function(**arguments))
+            except (Exception, _Throws, Interrupt, Unscored):
+                break  # the call is made again in the usual way, which knows what to do about it
+            if call.broken_off:
+                break
+            if call.scores:
+                call.scores = {}
+            rows[done, form, numbers] = whole
+            done += 1
+            if not done % _TRIALS_PER_REPORT:
+                progress.still_working()
+    enumeration.made += done
+    enumeration.odds.spend(done)
+    return done
 
 
 def ways_per_case(job: Job, odds: Odds, cases: Cases) -> float:

@@ -19,6 +19,7 @@ proportion to its exits.
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from oddsmith.engine.chance.outcomes import Array, column, spans
 
 MAX_STEPS = 200_000
 _STEPS_BETWEEN_CHECKS = 4
+_FEW_OWNERS = 16  # for so few, a product of matrices adds rows up far more quickly
+_FEW_EDGES = 5000  # Python goes through so many more quickly than NumPy does layer by layer
 _SLOW_BELOW = 1e-250  # arithmetic with smaller chances leaves the normal floats
 
 
@@ -83,17 +86,32 @@ def follow(
 
 @dataclass(frozen=True)
 class Chain:
-    """A list of edges, each with a source, a target, a chance in each cell, and an amount of each score.
+    """A list of edges, each with a source, a target, a case, its share of that case, and its scores.
 
+    `case_chances[case, cell]` is the chance of a case, so only that differs between the cells of a grid.
     Nodes are numbered with the states first and then the `endings`. `start` is the chance of each state.
     """
 
     sources: Array
     targets: Array
-    chances: Array
+    cases: Array
+    shares: Array
+    case_chances: Array
     start: Array
     endings: int
     scores: Mapping[str, Array] = field(default_factory=dict)
+
+    @cached_property
+    def chances(self) -> Array:
+        """The chance of each edge in each cell."""
+        return np.asarray(self.case_chances.take(self.cases, axis=0) * column(self.shares))
+
+    def _per_state(self, amounts: Array) -> Array:
+        """Return for each state and cell the mean of what its edges amount to."""
+        states, cases = len(self.start), len(self.case_chances)
+        slots = self.sources.astype(np.intp) * cases + self.cases
+        by_case = np.bincount(slots, self.shares * amounts, states * cases).reshape(states, cases)
+        return np.asarray(by_case @ self.case_chances)
 
     def push_forward(self, budget: Budget, give_up_at: int | None = None) -> Ends:
         """Return a row for each ending and number of steps, with the mean of each score there.
@@ -139,40 +157,51 @@ class Chain:
 
     def averaged(self) -> Ends | None:
         """Return a row for each ending, with its mean steps and scores. None if states can be returned to."""
-        states, cells = len(self.start), self.chances.shape[1]
+        states, cells = len(self.start), self.case_chances.shape[1]
         is_loop = self.sources == self.targets
-        exits = np.flatnonzero(~is_loop)
+        exits = (~is_loop).nonzero()[0]
         depths = layers(self.sources[exits], self.targets[exits], states + self.endings)
         if depths is None:
             return None
-        # In this order, all edges into a node lie together, and after those into the nodes that lead to it.
-        exits = exits[np.lexsort((self.targets[exits], depths[self.targets[exits]]))]
-        sources, targets, chances = self.sources[exits], self.targets[exits], self.chances[exits]
-        by_source = np.argsort(sources, kind="stable")
-        leaving = np.add.reduceat(chances[by_source], np.searchsorted(sources[by_source], np.arange(states)))
-        stay = 1 / leaving[sources]
-        shares = chances * stay
-        # What a visitor gains in a state and on the edge that leaves it: steps first, and then each score.
-        gains = [stay]
-        for amounts in self.scores.values():
-            per_step = np.zeros((states, cells))
-            np.add.at(per_step, self.sources[is_loop], self.chances[is_loop] * amounts[is_loop, None])
-            gains.append(per_step[sources] * stay + amounts[exits, None])
-        reach, *sums = np.zeros((1 + len(gains), len(depths), cells))
-        reach[:states] = self.start[:, None]
-        bounds = np.flatnonzero(np.diff(depths[targets], prepend=-1, append=-1))
-        is_first_into_its_target = np.diff(targets, prepend=-1) != 0
-        for layer in map(slice, bounds[:-1], bounds[1:]):
-            firsts = np.flatnonzero(is_first_into_its_target[layer])
-            nodes, arriving = targets[layer][firsts], reach[sources[layer]]
-            reach[nodes] += np.add.reduceat(arriving * shares[layer], firsts)
-            for so_far, gain in zip(sums, gains, strict=True):
-                on_leaving = so_far[sources[layer]] + arriving * gain[layer]
-                so_far[nodes] += np.add.reduceat(on_leaving * shares[layer], firsts)
-        endings = np.flatnonzero(reach[states:].any(axis=1))
-        nodes = states + endings
-        steps, *means = (mean_of(so_far[nodes], reach[nodes]) for so_far in sums)
-        return Ends(endings, steps, reach[nodes], np.zeros(1), dict(zip(self.scores, means, strict=True)))
+        # The nodes get rows in the order of their depths, so that those of a layer lie together.
+        order = depths.argsort(kind="stable")
+        row_of = order.argsort()
+        # A node's totals are the chance to come there, and that times the mean steps and scores until it is
+        # left, all multiplied by how long it holds a visitor. An edge's share of them is then its chance.
+        stay, gains = np.ones((len(order), 1, cells)), np.zeros((len(order), 1 + len(self.scores), cells))
+        stay[row_of[:states], 0] = gains[row_of[:states], 0] = held = 1 / self._per_state(~is_loop)
+        for place, amounts in enumerate(self.scores.values(), 1):
+            gains[row_of[:states], place] = self._per_state(amounts * is_loop) * held
+        totals = np.zeros((len(order), 2 + len(self.scores), cells))
+        totals[row_of[:states], 0] = column(self.start)
+        exits = exits[row_of[self.targets[exits]].argsort(kind="stable")]
+        sources, targets = row_of[self.sources[exits]], row_of[self.targets[exits]]
+        cases, shares = self.cases[exits], self.shares[exits]
+        scored = np.array([amounts[exits] for amounts in self.scores.values()]).T[..., None]
+        rows = depths[order].searchsorted(np.arange(depths[order[-1]] + 2))
+        bounds = zip(rows.tolist(), targets.searchsorted(rows).tolist(), strict=True)
+        for (low, first), (high, last) in itertools.pairwise(bounds):
+            layer, edges = totals[low:high], slice(first, last)
+            if low:
+                moving = totals.take(sources[edges], axis=0)
+                moving *= self.case_chances.take(cases[edges], axis=0)[:, None]
+                if self.scores:
+                    moving[:, 2:] += moving[:, :1] * scored[edges]
+                layer += _sums_by(targets[edges], np.arange(low, high), moving, shares[edges])
+            layer *= stay[low:high]
+            layer[:, 1:] += layer[:, :1] * gains[low:high]
+        endings = totals[row_of[states:], 0].any(axis=1).nonzero()[0]
+        reach, *sums = totals[row_of[states + endings]].swapaxes(0, 1)
+        steps, *means = (mean_of(so_far, reach) for so_far in sums)
+        return Ends(endings, steps, reach, np.zeros(1), dict(zip(self.scores, means, strict=True)))
+
+
+def _sums_by(owners: Array, distinct: Array, rows: Array, factors: Array) -> Array:
+    """Add up the rows of each of the `distinct` owners, each times its factor. Owners ascend."""
+    if len(distinct) > _FEW_OWNERS:
+        return np.add.reduceat(rows * factors[:, None, None], owners.searchsorted(distinct))
+    sums: Array = np.where(owners == distinct[:, None], factors, 0.0).dot(rows.reshape(len(rows), -1))
+    return sums.reshape(len(distinct), *rows.shape[1:])
 
 
 def mean_of(sums: Array, chances: Array) -> Array:
@@ -199,6 +228,8 @@ def nearness(sources: Array, targets: Array, nodes: int, goals: Array) -> Array:
 
 def layers(sources: Array, targets: Array, nodes: int) -> Array | None:
     """Return the length of the longest path to each node, or None if some nodes can be returned to."""
+    if len(sources) <= _FEW_EDGES:
+        return _layers_of_few(sources.tolist(), targets.tolist(), nodes)
     from scipy.sparse import csr_array
 
     edges = csr_array((np.ones(len(sources), bool), (sources, targets)), (nodes, nodes))
@@ -217,3 +248,19 @@ def layers(sources: Array, targets: Array, nodes: int) -> Array | None:
             np.subtract.at(waiting_for, reached, 1)
             ready = np.unique(reached[waiting_for[reached] == 0])
     return depths if depths.min() >= 0 else None
+
+
+def _layers_of_few(sources: list[int], targets: list[int], nodes: int) -> Array | None:
+    onto: list[list[int]] = [[] for _ in range(nodes)]
+    waiting_for, depths = [0] * nodes, [0] * nodes
+    for source, target in zip(sources, targets, strict=True):
+        onto[source].append(target)
+        waiting_for[target] += 1
+    ready = [node for node in range(nodes) if not waiting_for[node]]
+    for node in ready:  # in the order of their depths, so the last way into a node is the longest
+        for target in onto[node]:
+            waiting_for[target] -= 1
+            if not waiting_for[target]:
+                depths[target] = depths[node] + 1
+                ready.append(target)
+    return np.array(depths) if len(ready) == nodes else None

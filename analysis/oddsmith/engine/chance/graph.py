@@ -35,6 +35,7 @@ Ending = tuple[tuple[str, Any], ...]
 ENDLESS, ABANDONED = 0, 1
 UNFINISHED: list[Ending] = [((UNRESOLVED, NEVER_ENDS),), ((UNRESOLVED, CUT_OFF),)]
 Leaves = tuple[Any, ...]
+_NEAR = 6  # steps from a way out
 
 
 def ending_columns(
@@ -133,7 +134,7 @@ class Graph:
 
     def numbers(self, shape: Hashable, rows: Iterable[Leaves], names: Sequence[str] | None) -> list[int]:
         """Number states or, if their leaves have `names`, endings. New ones are added."""
-        known, found = self._numbers.setdefault(shape, {}), []
+        known, found = self.numbers_in(shape), []
         for leaves in rows:
             if (number := known.get(leaves)) is None:
                 if names is None:
@@ -146,13 +147,13 @@ class Graph:
             found.append(number)
         return found
 
-    def find(self, shape: Hashable, leaves: Leaves) -> int | None:
-        """Return the number of a state or an ending, or None if it has not been found yet."""
-        return self._numbers.get(shape, {}).get(leaves)
+    def numbers_in(self, shape: Hashable) -> dict[Leaves, int]:
+        """Return the numbers of this shape's states or endings by their leaves, as a dict that grows."""
+        return self._numbers.setdefault(shape, {})
 
-    def add_edge(self, source: int, case: int, target: int, chance: float) -> None:
-        self._loose_edges.append((source, case, target, chance))
-        self.size += 1
+    def add_single_edges(self, edges: Sequence[tuple[int, int, int, float]]) -> None:
+        self._loose_edges += edges
+        self.size += len(edges)
 
     def add_edges(
         self,
@@ -201,7 +202,11 @@ class Graph:
         sources, _, targets, *_ = self._explored_edges()
         out = self.explored  # one node for all the ways out
         targets = np.where((targets < 0) | (targets > out), out, targets)
-        trapped = np.zeros(self.states, bool)
+        trapped, has_way_out = np.zeros(self.states, bool), np.arange(out + 1) == out
+        for _ in range(_NEAR):  # which mostly spares a search, and the import that it needs
+            has_way_out[sources[has_way_out.take(targets)]] = True
+            if has_way_out.all():
+                return trapped
         trapped[:out] = np.isinf(nearness(sources, targets, out + 1, np.array([out])))[:out]
         return trapped
 
@@ -220,8 +225,10 @@ class Graph:
         targets = np.concatenate(
             [np.where(targets < 0, count + ~targets, targets), count + unresolved_reasons]
         )
-        certain = np.ones((len(dead_ends), case_chances.shape[1]))
-        chances = np.vstack([case_chances[cases] * column(chances), certain])
+        if len(dead_ends):  # their edges have a case of their own, which is certain
+            cases = np.append(cases, np.full(len(dead_ends), len(case_chances)))
+            chances = np.append(chances, np.ones(len(dead_ends)))
+            case_chances = np.vstack([case_chances, np.ones(case_chances.shape[1])])
         start = np.zeros(count)
         for number, chance in self.starts:
             start[number] += chance
@@ -229,4 +236,4 @@ class Graph:
         scores = {
             name: np.append(values, nothing) for name, values in zip(self._scores, amounts, strict=True)
         }
-        return Chain(sources, targets, chances, start, len(self.endings), scores)
+        return Chain(sources, targets, cases, chances, case_chances, start, len(self.endings), scores)

@@ -35,8 +35,7 @@ def _mean_or_nan(cases: Outcomes, values: Array) -> Array:
     """Return the mean in each cell, or NaN in a cell that has no cases."""
     if not len(cases):
         return np.full(1, np.nan)
-    has_cases = cases.weights.any(axis=0)
-    if has_cases.all():
+    if cases.weights[0].all() or (has_cases := cases.weights.any(axis=0)).all():
         return cases.mean(values)
     return np.where(has_cases, Outcomes({}, np.where(has_cases, cases.weights, 1.0)).mean(values), np.nan)
 

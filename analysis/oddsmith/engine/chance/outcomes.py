@@ -36,6 +36,8 @@ ALMOST_ONE = math.nextafter(1.0, 0.0)
 # A rare condition magnifies the far tail that was left out. Up to this share of it, that is still rounding.
 CONDITIONAL_ROUNDING = 1e-9
 _MOST_AXES = 30  # that NumPy unravels at once
+_FEW_OUTCOMES = 2  # the weights of so few are quicker summed one by one
+_QUICKLY_COPIED = 4096  # entries
 
 
 def visible(names: Iterable[str]) -> list[str]:
@@ -59,8 +61,14 @@ def objects(values: Sequence[Any]) -> Array:
 
 
 def stretched(values: Array, shape: tuple[int, ...]) -> Array:
-    """Do as `np.broadcast_to`, which is slow even where it has nothing to do."""
-    return values if values.shape == shape else np.broadcast_to(values, shape)
+    """Do as `np.broadcast_to`, which takes longer than it does to copy a small array."""
+    if values.shape == shape:
+        return values
+    if math.prod(shape) > _QUICKLY_COPIED:
+        return np.broadcast_to(values, shape)
+    copy = np.empty(shape, values.dtype)
+    copy[...] = values
+    return copy
 
 
 def spans(firsts: Array, counts: Array) -> Array:
@@ -75,6 +83,8 @@ def spans(firsts: Array, counts: Array) -> Array:
 
 def rescaled(weights: Array) -> Array:
     """Turn numbers of ways, which are exact, into chances once they outgrow a float's 53 bits."""
+    if weights.sum() <= 2.0**53:
+        return weights
     totals = weights.sum(axis=0)
     return np.asarray(weights / totals) if totals.max() > 2.0**53 else weights
 
@@ -104,7 +114,7 @@ class Outcomes:
 
     @property
     def cells(self) -> int:
-        return max(int(array.shape[1]) for array in (self.weights, *self.columns.values()))
+        return max([int(array.shape[1]) for array in (self.weights, *self.columns.values())])
 
     @property
     def shared(self) -> bool:
@@ -136,14 +146,17 @@ class Outcomes:
             ((name, values),) = self.columns.items()
             distinct, totals = totals_by(stretched(values, (rows, 1)).ravel(), self.weights[:, 0])
             return Outcomes({name: column(distinct)}, column(totals), self.lost)
-        width = 1 if self.shared else cells
-        flat = {name: column(stretched(values, (rows, width))) for name, values in self.columns.items()}
-        sample = Sample.of(flat)
+        shape = rows, 1 if self.shared else cells
+        sample = Sample.of({name: stretched(values, shape) for name, values in self.columns.items()}, rows)
         if sample.size > rows:
             return self
-        slots = sample.index.reshape(rows, width).astype(np.intp) * cells + np.arange(cells)
-        weights = stretched(self.weights, (rows, cells)).ravel()
-        totals = np.bincount(slots.ravel(), weights, sample.size * cells).reshape(-1, cells)
+        index = sample.index.reshape(shape)
+        if sample.size <= _FEW_OUTCOMES and self.weights.shape[1] == 1:
+            totals = self.weights[:, 0] @ (index == np.arange(sample.size).reshape(-1, 1, 1)).astype(float)
+        else:
+            slots = index.astype(np.intp, copy=False) * cells + np.arange(cells)
+            weights = stretched(self.weights, (rows, cells)).ravel()
+            totals = np.bincount(slots.ravel(), weights, sample.size * cells).reshape(-1, cells)
         possible = np.flatnonzero(totals.any(axis=1))
         return Outcomes(rows_of(sample.columns, possible), totals[possible], self.lost)
 
@@ -155,6 +168,8 @@ class Outcomes:
         is_large_event = values.dtype == bool and values.size > max(10_000, 16 * len(self))
         has_few_ways = len(total) == 1 and total[0] < 2**24
         if is_large_event and has_few_ways and not (self.weights % 1).any():
+            if (self.weights == 1).all():  # then it is a count, which may fit a byte
+                return np.asarray(values.view(np.uint8).sum(0, np.min_scalar_type(len(self))) / total)
             # So few whole ways add up exactly in the narrower floats, which are twice as quick.
             return np.asarray((self.weights[:, 0].astype(np.float32) @ values.astype(np.float32)) / total)
         means = self._sum(values) / total
@@ -244,9 +259,14 @@ class Sample:
     columns: Columns
 
     @classmethod
-    def of(cls, columns: Columns) -> "Sample":
-        """Find the distinct rows of `columns`, in ascending order, and which of them each row is."""
+    def of(cls, columns: Columns, spare: int = 0) -> "Sample":
+        """Find the distinct rows of `columns`, in ascending order, and which of them each row is.
+
+        There may be further rows among them, if all together are no more than `spare`.
+        """
         ranks, distinct = zip(*[ranked(values.ravel()) for values in columns.values()], strict=True)
+        if len(ranks) == 1 and len(distinct[0]) <= spare:
+            return cls(ranks[0], dict.fromkeys(columns, column(distinct[0])))
         index, picks = joint(ranks, list(map(len, distinct)))
         found = zip(columns, distinct, picks, strict=True)
         return cls(index, {name: column(values[pick]) for name, values, pick in found})
@@ -325,8 +345,9 @@ def _compacted(codes: Array, sizes: list[int], earlier: list[Array]) -> tuple[Ar
     """
     span = math.prod(sizes)
     if span <= 4 * len(codes) + 1024:  # counting beats sorting
-        occurs = np.bincount(codes, minlength=span) > 0
-        seen, codes = np.flatnonzero(occurs), np.take(np.cumsum(occurs) - 1, codes)
+        occurs = np.zeros(span, bool)
+        occurs[codes] = True
+        seen, codes = occurs.nonzero()[0], (occurs.cumsum() - 1).take(codes)
     else:
         seen, codes = np.unique(codes, return_inverse=True)
     first, *rest = np.unravel_index(seen, sizes)

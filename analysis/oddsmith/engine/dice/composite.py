@@ -33,6 +33,7 @@ from oddsmith.engine.chance.outcomes import (
     rows_of,
     stacked,
     stretched,
+    visible,
 )
 from oddsmith.engine.dice.node import BLOCK, TABULATED_BLOCK, Derived, Node
 
@@ -58,7 +59,11 @@ class Composite(Node):
 
     def evaluate(self, parts: list[Columns], shape: tuple[int, ...]) -> Columns:
         """Apply the function and flatten its results, which have `shape` and then the cell axis."""
-        measures = dict(self.apply(parts))
+        return self._flattened(dict(self.apply(parts)), parts, shape)
+
+    def _flattened(
+        self, measures: dict[str, Any], parts: Sequence[Columns], shape: tuple[int, ...]
+    ) -> Columns:
         if reasons := [part[UNRESOLVED] for part in parts if UNRESOLVED in part]:
             reason = reduce(np.maximum, reasons)
             for name, values in measures.items():
@@ -87,24 +92,14 @@ class Composite(Node):
 
     def _combine(self, parts: list[Outcomes], budget: Budget) -> Outcomes:
         """Work out the odds from those of the parts."""
+        self._require_room_for(parts, budget)
+        return weighed(self._crossed([part.columns for part in parts]), parts)
+
+    def _require_room_for(self, parts: Sequence[Outcomes], budget: Budget) -> None:
         cells = max([self.cells, *(part.cells for part in parts)])
         budget.spend(
             "combinations", math.prod(map(len, parts)) * cells if len(parts) < _MOST_AXES else math.inf
         )
-        columns = self._crossed([part.columns for part in parts])
-        weights = product_of([part.weights for part in parts])
-        lost = sum(part.lost for part in parts)
-        if AGAIN not in columns:
-            return Outcomes(columns, weights, lost)
-        weights = weights * ~columns.pop(AGAIN)
-        stuck = ~weights.any(axis=0)  # the cells in which every throw is repeated
-        if stuck.any():
-            weights[0, stuck] = 1
-            columns = {
-                name: np.where(stuck, np.zeros_like(values), values) for name, values in columns.items()
-            }
-            columns[UNRESOLVED] = np.broadcast_to(stuck * NEVER_ENDS, weights.shape)
-        return Outcomes(columns, weights, lost)
 
     @cached_property
     def table(self) -> Sample | None:
@@ -162,6 +157,21 @@ class Composite(Node):
         if self.table is not None:
             return TABULATED_BLOCK
         return self.parts[0].block if len(self.parts) == 1 else self.batch
+
+
+def weighed(columns: Columns, parts: Sequence[Outcomes]) -> Outcomes:
+    """Give weights to columns that have a row for each combination of the parts' rows."""
+    weights = product_of([part.weights for part in parts])
+    lost = sum([part.lost for part in parts])
+    if AGAIN not in columns:
+        return Outcomes(columns, weights, lost)
+    weights = weights * ~columns.pop(AGAIN)
+    stuck = ~weights.any(axis=0)  # the cells in which every throw is repeated
+    if stuck.any():
+        weights[0, stuck] = 1
+        columns = {name: np.where(stuck, np.zeros_like(values), values) for name, values in columns.items()}
+        columns[UNRESOLVED] = np.broadcast_to(stuck * NEVER_ENDS, weights.shape)
+    return Outcomes(columns, weights, lost)
 
 
 def _along(axis: int, axes: int, values: Array) -> Array:
@@ -256,6 +266,12 @@ class Measure(Derived, Composite):
         if EXCLUDED in row and name not in row and row[EXCLUDED].all():  # it has not come to its measures
             return {VALUE: np.zeros_like(row[EXCLUDED])}
         return {VALUE: self.source.measure_in(row, name)}
+
+    def work_out(self, budget: Budget) -> Outcomes:
+        whole = self.source.cases(budget)
+        if self.measure in whole.columns and len(visible(whole.columns)) == len(whole.columns):
+            return Outcomes({VALUE: whole.columns[self.measure]}, rescaled(whole.weights), whole.lost)
+        return self._combine([whole], budget)
 
     @property
     def conditions(self) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from oddsmith.engine.dice.node import Node
 from oddsmith.engine.notation.ambiguities import ambiguities
 from oddsmith.engine.notation.dialects import OURS, Dialect, dialect_named
 from oddsmith.engine.notation.foundry import misreadings
-from oddsmith.engine.notation.grammar import parse
+from oddsmith.engine.notation.grammar import is_a_name, parse
 from oddsmith.engine.notation.meaning import Builder
 from oddsmith.engine.notation.syntax import Name, fault, is_rolled, walk
 from oddsmith.engine.notation.wording import is_self_evident, reading_of
@@ -36,8 +36,12 @@ class Formula:
 
     def __init__(self, text: str, dialect: str | None = None) -> None:
         self.text, self.dialect = text, dialect_named(dialect)
-        self._places, self.remarks = _read(text, self.dialect)
+        self._places = _read(text, self.dialect)
         self.names = list(self._places)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return _remarks(self.text, self.dialect)
 
     @property
     def label(self) -> str:
@@ -57,8 +61,8 @@ class Formula:
 
 
 @lru_cache(maxsize=256)  # a rule reads its notation anew in every call
-def _read(text: str, dialect: Dialect) -> tuple[dict[str, Name], tuple[str, ...]]:
-    """Checks a line. Returns where each name first stands, and the notes for a result."""
+def _read(text: str, dialect: Dialect) -> dict[str, Name]:
+    """Checks a line. Returns where each name first stands."""
     tree, _ = parse(text, dialect)
     refusals = chain(ambiguities(text, tree, dialect), misreadings(text, tree) if dialect.is_foundry else ())
     if first_refusal := next(refusals, None):
@@ -67,7 +71,12 @@ def _read(text: str, dialect: Dialect) -> tuple[dict[str, Name], tuple[str, ...]
     for part in walk(tree):
         if isinstance(part, Name):
             places.setdefault(part.name, part)
-    return places, (Worded(partial(reading_of, text, dialect)),)
+    return places
+
+
+@lru_cache(maxsize=256)
+def _remarks(text: str, dialect: Dialect) -> tuple[str, ...]:
+    return (Worded(partial(reading_of, text, dialect)),)
 
 
 class Written(Measure):
@@ -76,7 +85,10 @@ class Written(Measure):
     def __init__(self, formula: Formula) -> None:
         super().__init__(formula.bind({}), VALUE, formula.label)
         self.formula = formula
-        self.provenance = Provenance(formula.label, remarks=formula.remarks)
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.formula.label, remarks=self.formula.remarks)
 
 
 @lru_cache(maxsize=32)
@@ -96,7 +108,7 @@ def remarks_on(values: Iterable[Any]) -> tuple[str, ...]:
         if isinstance(value, Roll) and isinstance(node := node_of(value), Written):
             if not is_self_evident(node.formula.text, node.formula.dialect):
                 remarks += node.formula.remarks
-        elif isinstance(value, str):
+        elif isinstance(value, str) and not is_a_name(value):
             with suppress(NotationError):  # a word
                 if is_rolled(parse(value, OURS)[0]) and not is_self_evident(value, OURS):
                     remarks += Formula(value).remarks

@@ -85,6 +85,11 @@ def parse(text: str, dialect: Dialect) -> tuple[Tree, str]:
     return _Parser(text, dialect).whole()
 
 
+def is_a_name(text: str) -> bool:
+    """Tell whether the text is just one name in our own notation, as most words are."""
+    return text.isidentifier() and not _compiled(_LONE_DIE).match(text)
+
+
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)

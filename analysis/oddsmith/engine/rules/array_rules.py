@@ -2,14 +2,17 @@
 
 The function is first called on empty arrays, to learn which rolls it asks for. After that it is a function of
 those rolls' outcomes. Each roll has an axis of its own, and the cells of a sweep have the last, so
-broadcasting makes one call cover every combination.
+broadcasting makes one call cover every combination. A built-in function needs no first call for its exact
+odds: each roll is worked out when it is asked for, and gets a new axis in front. A user's might put axes of
+its own there.
 
 A roll that depends on the faces of another cannot be had that way. The function is then called face by face,
 as a plain rule is.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +30,7 @@ from oddsmith.engine.chance.budget import Budget, SplitGrid
 from oddsmith.engine.chance.counting import share_that_counts
 from oddsmith.engine.chance.graph import averaged_in
 from oddsmith.engine.chance.outcomes import AGAIN, EXCLUDED, VALUE, Columns, Outcomes, absent
-from oddsmith.engine.dice.composite import Composite, Measure
+from oddsmith.engine.dice.composite import Composite, Measure, weighed
 from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.dice.node import HANDS, WORDS, Node
 from oddsmith.engine.rolls import Roll, node_of, running
@@ -63,13 +66,13 @@ class _AnyDie(np.ndarray[Any, Any]):
 
 
 class _ArrayCall(Call):
-    """Answers one call's requests for rolls from `outcomes`, or notes them in `asked` if there are none."""
+    """Answers one call's requests for rolls with their `outcomes`, which are None while we only listen."""
 
     vectorised = True
 
-    def __init__(self, node: "ArrayNode", outcomes: Iterator[Columns] | None, asked: list[Node]) -> None:
+    def __init__(self, node: "ArrayNode", outcomes: Callable[[Node], Columns | None]) -> None:
         super().__init__(node.entered())
-        self._node, self._outcomes, self._asked = node, outcomes, asked
+        self._node, self._outcomes = node, outcomes
         self.holds: Any = None  # for which faces its conditions do, if it has any
         self._has_returned = False
 
@@ -99,15 +102,13 @@ class _ArrayCall(Call):
         if _depends_on_faces(node):
             if not isinstance(node, ArrayNode) or node.has_faces_for_unthrown_dice:
                 raise _NeedsFaces
-            inner = _ArrayCall(node, self._outcomes, self._asked)
+            inner = _ArrayCall(node, self._outcomes)
             measures = inner.run()
             if REPEATS in measures or inner.holds is not None:  # only its own dice are thrown again
                 raise _NeedsFaces
             return measures
-        if self._outcomes is None:
-            self._asked.append(node.under(self.scope))
+        if (columns := self._outcomes(node.under(self.scope))) is None:
             return _Anything()
-        columns = next(self._outcomes)
         row = {name: guarded(values) for name, values in columns.items()}
         for name in averaged_in(columns):
             row[name] = Linear(columns[name])
@@ -149,6 +150,12 @@ class _ArrayCall(Call):
             running.reset(token)
 
 
+def _in_turn(parts: Sequence[Columns]) -> Callable[[Node], Columns]:
+    """Gives these outcomes one after the other, for the rolls that were asked for before."""
+    rest = iter(parts)
+    return lambda _: next(rest)
+
+
 def _with_nones(row: Mapping[str, Any]) -> dict[str, Any]:
     """The columns with None itself where a measure does not apply."""
     found = dict(row)
@@ -161,9 +168,10 @@ def _with_nones(row: Mapping[str, Any]) -> dict[str, Any]:
 def _depends_on_faces(node: Node) -> bool:
     """Whether a rule within the node was given arrays of faces, which have more axes than cells do."""
     if isinstance(node, RuleNode):
-        values = *node.arguments.values(), *node.given.values()
-        has_faces = any(getattr(value, "ndim", 0) > 1 for value in values)
-        return has_faces or any(map(_depends_on_faces, node.all_dice))
+        for value in (*node.arguments.values(), *node.given.values()):
+            if isinstance(value, np.ndarray) and value.ndim > 1:
+                return True
+        return any(map(_depends_on_faces, node.all_dice))
     return bool(node.rules) and any(map(_depends_on_faces, node.parts))
 
 
@@ -241,7 +249,7 @@ class ArrayNode(RuleNode, Composite):
             refuse_slips(references)
         before = references and Snapshot(references)
         try:
-            _ArrayCall(self, None, asked).run()
+            _ArrayCall(self, asked.append).run()
         except _NeedsFaces:
             self._goes_face_by_face = self.shares_conditions = True
             return [_FaceByFace(self.rule, self.given, self.outer, self.is_inner)]
@@ -253,7 +261,7 @@ class ArrayNode(RuleNode, Composite):
     def apply(self, parts: list[Columns]) -> Columns:
         if self._goes_face_by_face:
             return {AGAIN if name == REPEATS else name: values for name, values in parts[0].items()}
-        found = self._columns(parts)
+        found = self._columns(_in_turn(parts))
         if not self._is_audited and not is_ours(self.rule.function):
             self._audit(found, parts)
         return found
@@ -263,10 +271,10 @@ class ArrayNode(RuleNode, Composite):
 
         def alone(throw: list[Columns], cell: int) -> Columns:
             asked: list[Node] = []
-            _ArrayCall(self, None, asked).run(cell)
+            _ArrayCall(self, asked.append).run(cell)
             if self.cells > 1 and _dice_among(asked) != _dice_among(self.parts):
                 raise SplitGrid.singly(self.cells)
-            return self._columns(throw, cell)
+            return self._columns(_in_turn(throw), cell)
 
         if mixes_throws(found, parts, self.cells, alone):
             if self.cells > 1:  # it may mix only the cells, and then be right for each alone
@@ -280,27 +288,53 @@ class ArrayNode(RuleNode, Composite):
             raise RuleError(at_line(code.co_filename, code.co_firstlineno, cause))
         self._is_audited = True
 
-    def _columns(self, parts: list[Columns], cell: int | None = None) -> Columns:
-        call, columns = _ArrayCall(self, iter(parts), []), dict[str, Any]()
+    def _columns(self, outcomes: Callable[[Node], Columns], cell: int | None = None) -> Columns:
+        call, columns = _ArrayCall(self, outcomes), dict[str, Any]()
         for name, values in call.run(cell).items():
             columns |= _columns_of(AGAIN if name == REPEATS else name, self.rule.name, values, call.holds)
         return columns if call.holds is None else columns | {EXCLUDED: ~call.holds}
 
     def work_out(self, budget: Budget) -> Outcomes:
-        return tails.deep_enough(super().work_out, budget)[0]
+        return tails.deep_enough(self._odds, budget)[0]
 
     def odds_for_means(self, budget: Budget) -> Outcomes:
         """Odds with the right means.
 
         Of a process within, the mean duration serves if the function allows it.
         """
-        if any(part.has_steps for part in self.parts):
-            with suppress(NotLinear):
-                parts = [
-                    part.thrown(part.odds_for_means(budget)) if part.has_steps else part.odds(budget)
-                    for part in self.parts
-                ]
-                found = self._combine(parts, budget)
-                if not tails.is_too_rare(found.lost, float(share_that_counts(found).min())):
-                    return found
+        with suppress(NotLinear):
+            found = self._odds(budget, means_only=True)
+            if not found.lost or not tails.is_too_rare(found.lost, float(share_that_counts(found).min())):
+                return found
         return self.work_out(budget)
+
+    def _odds(self, budget: Budget, means_only: bool = False) -> Outcomes:
+        def odds_of(part: Node) -> Outcomes:
+            if means_only and part.has_steps:
+                return part.thrown(part.odds_for_means(budget))
+            return part.cases(budget) if self.shares_conditions else part.odds(budget)
+
+        if "parts" not in vars(self) and is_ours(self.rule.function):
+            with suppress(_NeedsFaces):
+                return self._in_one_call(odds_of, budget)
+        return self._combine(list(map(odds_of, self.parts)), budget)
+
+    def _in_one_call(self, odds_of: Callable[[Node], Outcomes], budget: Budget) -> Outcomes:
+        """The odds, from a call in which each roll is worked out when it is asked for."""
+        outside, asked = copy_context(), list[Node]()
+        parts: list[Outcomes] = []  # the latest first, as their axes are
+        placed: list[Columns] = []
+
+        def outcomes(part: Node) -> Columns:
+            asked.append(part)
+            parts.insert(0, odds := outside.run(odds_of, part))
+            self._require_room_for(parts, budget)
+            rows = len(odds), *[1] * len(placed)
+            placed.append(
+                {name: values.reshape(*rows, values.shape[1]) for name, values in odds.columns.items()}
+            )
+            return placed[-1]
+
+        columns = self._flattened(self._columns(outcomes), placed, tuple(map(len, parts)))
+        self.parts = asked
+        return weighed(columns, parts)

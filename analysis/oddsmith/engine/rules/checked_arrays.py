@@ -15,6 +15,8 @@ from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
 _LIMIT = 2.0**63
+_NUMBERS = (int, np.generic, float, np.ndarray)
+_FEW = 32  # Python looks through so many numbers more quickly than NumPy
 
 
 def _power(base: float, exponent: float) -> float:
@@ -35,11 +37,11 @@ _GROWTH: dict[Any, tuple[Any, Any]] = {
 
 def _bare(value: Any) -> Any:
     """The value with plain arrays, for NumPy to work on."""
-    if isinstance(value, Guarded):
+    if (kind := type(value)) is Guarded:
         return value.view(np.ndarray)
-    if isinstance(value, _Whole):
+    if kind is _Whole:
         return np.int64(value)
-    return type(value)(map(_bare, value)) if type(value) in (list, tuple) else value
+    return kind(map(_bare, value)) if kind is list or kind is tuple else value
 
 
 def guarded(value: Any, size: float | None = None) -> Any:
@@ -55,12 +57,14 @@ def guarded(value: Any, size: float | None = None) -> Any:
 
 def _size(value: Any) -> float:
     """A number that is no less than the size of any in the value."""
-    if isinstance(value, int):
-        return float(abs(value))
-    if (size := getattr(value, "known_size", None)) is None:
-        array = np.asarray(value)
-        size = max(-float(array.min(initial=0)), float(array.max(initial=0)))
-    return float(size)
+    if type(value) is Guarded and value.known_size is not None:
+        return value.known_size
+    if type(value) in (int, _Whole):
+        return float(abs(int(value)))
+    array = np.asarray(value)
+    if array.size <= _FEW:
+        return float(max(map(abs, array.ravel().tolist()), default=0))
+    return max(-float(array.min()), float(array.max()))
 
 
 class Guarded(np.ndarray[Any, Any]):
@@ -122,7 +126,7 @@ def _on_one_number(ufunc: np.ufunc) -> Any:
     """The two methods for an operator of `_Whole`."""
 
     def apply(*operands: Any) -> Any:
-        if not all(isinstance(operand, int | np.generic | float | np.ndarray) for operand in operands):
+        if not all(isinstance(operand, _NUMBERS) for operand in operands):
             return NotImplemented
         return ufunc(
             *[
@@ -150,7 +154,7 @@ class _Whole(np.int64):
 def _checked(ufunc: np.ufunc, inputs: Any, bare: list[Any], result: Any) -> float:
     """A bound on the result of an operation on whole numbers. Raises if it has wrapped around."""
     growth, in_floats = _GROWTH[ufunc]
-    limit = float(np.iinfo(result.dtype).max)
+    limit = float(2 ** (8 * result.itemsize - 1) - 1)
     if (size := growth(*map(_size, inputs))) >= limit:
         with np.errstate(over="ignore"):
             size = float(np.abs(in_floats(*[np.asarray(operand, float) for operand in bare])).max(initial=0))

@@ -148,10 +148,14 @@ class Explorer(Stepper):
 
     def record(self, graph: Graph, found: Results, numbers: list[int]) -> None:
         """Add the edges of a step from those states."""
+        cases_each, edges, latest, known = self.cases, [], None, dict[Leaves, int]()
         for (origin, form, leaves), chance in found.rows.items():
-            if (target := graph.find(form, leaves)) is None:
+            if form is not latest:
+                latest, known = form, graph.numbers_in(form)
+            if (target := known.get(leaves)) is None:
                 (target,) = graph.numbers(form, [leaves], names_in(form))
-            graph.add_edge(numbers[origin // self.cases], origin % self.cases, target, chance)
+            edges.append((numbers[origin // cases_each], origin % cases_each, target, chance))
+        graph.add_single_edges(edges)
         for batch in one_per_form(found.batches):
             if self.cases > 1:
                 states, cases = np.divmod(batch.origins, self.cases)

@@ -1,8 +1,10 @@
 """FunctionNode: what rules and processes that are written in plain Python have in common."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import Enum
 from functools import cached_property
+from types import ModuleType
 from typing import Any, TypeVar
 
 from oddsmith.engine.calls.call import Call, active, within
@@ -20,17 +22,39 @@ from oddsmith.engine.calls.endings import (
 from oddsmith.engine.calls.error_location import is_ours
 from oddsmith.engine.calls.freezing import Atoms
 from oddsmith.engine.calls.job import Job
+from oddsmith.engine.calls.keys import SIMPLE, attributes_of
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.slips import refuse_dice_seen_early
 from oddsmith.engine.chance.outcomes import STEPS, UNRESOLVED, Outcomes, visible
 from oddsmith.engine.dice.node import Thrown, Word
+from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.audit import Audit, Mismatch
 from oddsmith.engine.rules.binding import RuleNode
+from oddsmith.engine.rules.definition import Defined
 from oddsmith.engine.rules.kernel import Kernel
 from oddsmith.text.language import phrase
 from oddsmith.text.spelling import unknown
 
 Answer = TypeVar("Answer")
+
+
+def _is_within(sought: Any, values: Iterable[Any]) -> bool:
+    """Whether that very object is among the values, or in their items or attributes at any depth."""
+    waiting, seen = list(values), set()
+    while waiting:
+        if (value := waiting.pop()) is sought:
+            return True
+        if (
+            type(value) in SIMPLE
+            or id(value) in seen
+            or isinstance(value, Roll | type | ModuleType | Defined)
+        ):
+            continue
+        seen.add(id(value))
+        if isinstance(value, dict | list | tuple | deque):
+            waiting += value.values() if isinstance(value, dict) else value
+        waiting += attributes_of(value).values()
+    return False
 
 
 class FunctionNode(RuleNode):
@@ -148,10 +172,10 @@ class FunctionNode(RuleNode):
     def as_thrown(self, call: Call | None, returned: Any, arguments: Collection[Any]) -> Any:
         """What was returned, as the caller gets it.
 
-        A dict or a word can also be asked for a measure of another branch.
+        A dict or a word can also be asked for a measure of another branch, but not the caller's own dict.
         """
         returned = call.settled(returned) if call else returned
-        if type(returned) is dict and not any(returned is argument for argument in arguments):
+        if type(returned) is dict and not _is_within(returned, arguments):
             return Thrown(self, returned)
         if type(returned) is str:
             returned = Word(returned)

@@ -139,6 +139,8 @@ class Number(Kind):
     usual_under: Callable[[Mapping[str, Any]], Sequence[Any]] | None = None
 
     def convert(self, name: str, value: Any) -> Any:
+        if type(value) is int and self.whole is not False and self.allows(value):
+            return value
         if isinstance(value, Cells):
             return self.convert_all(name, value)
         if isinstance(value, str) and value.casefold() in self.words:
@@ -152,6 +154,10 @@ class Number(Kind):
 
     def convert_all(self, name: str, values: Any) -> Any:
         """As `convert`, for an array with a value for each cell."""
+        plain = np.asarray(values)
+        is_whole = plain.size and plain.dtype == np.int64
+        if is_whole and self.allows(int(plain.min())) and self.allows(int(plain.max())):
+            return values.astype(float) if self.whole is False else values
         allowed = self.allows(values)
         if not np.all(allowed):
             raise self._refusal(name, values[~allowed][0])

@@ -62,8 +62,13 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
 
 
 def names_taken_by(start: Any) -> list[str]:
-    """The parameters that a process's `start` needs. A plain first state needs none."""
-    return list(signature_of(start).parameters) if inspect.isfunction(start) else []
+    """The parameters of a process's step or `start`. A plain first state has none."""
+    if not inspect.isfunction(start):
+        return []
+    code, is_special = start.__code__, start.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    if is_special or vars(start):  # a wrapper may have another's signature
+        return list(signature_of(start).parameters)
+    return list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
 
 
 def parameters_of(

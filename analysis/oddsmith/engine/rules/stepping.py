@@ -1,6 +1,7 @@
 """Calling a process's functions: its start, and a step from many states at once."""
 
 import inspect
+import math
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Cells, Form, Rows, parts_of, value_of
 from oddsmith.engine.calls.choosing import Play
-from oddsmith.engine.calls.endings import DOES_NOT_COUNT, ENDING, Parts, is_ending, names_in
+from oddsmith.engine.calls.endings import DOES_NOT_COUNT, ENDING, WIDEST, Parts, is_ending, names_in
 from oddsmith.engine.calls.freezing import Freezer, ObjectKind, Shape, Unfreezable, frozen, thawed
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.plainly import played, repeated
@@ -26,7 +27,7 @@ from oddsmith.engine.chance.outcomes import CUT_OFF, STEPS, UNRESOLVED, VALUE, A
 from oddsmith.engine.rolls import Roll
 from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.kernel import Kernel
-from oddsmith.engine.rules.signatures import names_taken_by, signature_of
+from oddsmith.engine.rules.signatures import names_taken_by
 from oddsmith.errors import OddsmithError, quoted
 from oddsmith.text.language import count, say
 
@@ -115,17 +116,17 @@ class Stepper:
     ) -> None:
         self._node, self.scope = node, node.entered()
         self._play, self._swept = play or node.play, tuple(swept)
-        faces = np.meshgrid(*[source.columns[VALUE] for source in cases], indexing="ij")
-        self._faces = Cases.of_numbers(
-            dict(zip(node.dice, map(np.ravel, faces), strict=False)), faces[0].size if cases else 1
-        )
+        sizes = [source.size for source in cases]
+        picks = np.indices(sizes).reshape(len(cases), math.prod(sizes))
+        faces = [source.columns[VALUE].take(rows) for source, rows in zip(cases, picks, strict=True)]
+        self._faces = Cases.of_numbers(dict(zip(node.dice, faces, strict=False)), math.prod(sizes))
         settings = {
             name: common(value) if isinstance(value, Cells) else value
             for name, value in node.settings.items()
             if name not in swept
         }
         rule, taken = node.rule, names_taken_by(node.rule.start)
-        self._state_name = next(iter(signature_of(rule.function).parameters))
+        self._state_name = names_taken_by(rule.function)[0]
         if node.references:
             refuse_shared_dice(rule.function, [name for name in taken if name in node.dice])
         job = Job(
@@ -149,6 +150,9 @@ class Stepper:
         self._start.is_plain |= not inspect.isfunction(rule.start)
         self._taken_by_start = taken
         self._forms: set[Any] = set()  # of the states that have been checked
+        self._flat_forms: dict[
+            tuple[type, ...], Form
+        ] = {}  # those of plain tuples of numbers, by their types
         self.measures: dict[str, None] = {}  # in the order in which they were met
         self.lost = 0.0
 
@@ -161,7 +165,12 @@ class Stepper:
         return thawed(shape, iter(leaves), [])
 
     def _finish(self, call: Call, returned: Any) -> Parts:
-        return with_scores(self._result(call, returned), call.scores)
+        if type(returned) is tuple and not call.scores and not call.unresolved_reason:
+            form = self._flat_forms.get((*map(type, returned),))
+            if form and sum(map(abs, returned)) < WIDEST:  # as after most steps
+                return form, returned
+        parts = self._result(call, returned)
+        return with_scores(parts, call.scores) if call.scores else parts
 
     def _result(self, call: Call, returned: Any) -> Parts:
         if type(returned) is Done:
@@ -187,6 +196,8 @@ class Stepper:
             if not _is_state(form.shape, coded):
                 raise _no_state(state, Freezer(atoms))
             self._forms.add(form)
+            if numbers is state:
+                self._flat_forms[form.types] = form
         return form, numbers
 
     @property
@@ -228,11 +239,12 @@ class Stepper:
             found.batches = [Batch(DOES_NOT_COUNT[0], np.arange(size), [np.ones(size, bool)], np.ones(size))]
             return found
         found = _run(self._kernel, thrower, self._cases(form, states)._replace(cells=cells))
-        if Scored in map(type, found.forms()):
+        forms = found.forms()
+        if Scored in map(type, forms):
             found.batches = [batch.with_scores_apart() for batch in found.as_batches()]
             self._node.scored.update(dict.fromkeys(name for batch in found.batches for name in batch.scores))
         self.lost = max(self.lost, found.lost)
-        if any(name not in self.measures for form in found.forms() for name in names_in(form) or ()):
+        if any(name not in self.measures for form in forms for name in names_in(form) or ()):
             self.measures |= dict.fromkeys(found.measures())
         return found
 
@@ -242,11 +254,7 @@ class Stepper:
         if names:
             types = Cases.of_numbers(dict(zip(names, states.columns, strict=False)), 0).form.types + types
         if faces.names:
-            columns = [np.tile(values, states.size) for values in faces.numbers.columns]
-            states = Rows(
-                [*columns, *(values.repeat(faces.size) for values in states.columns)],
-                states.size * faces.size,
-            )
+            states = faces.numbers.before_each_of(states)
             names, types = faces.names + names, faces.form.types + types
         return Cases(
             (*names, self._state_name), Form((tuple, *[None] * len(names), form.shape), types), states
