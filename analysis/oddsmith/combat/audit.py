@@ -106,8 +106,7 @@ class _Recorder(Referee):
             raise
         if self.changed:
             after = self._after(operands, before)
-        needs_a_code = self.system.roles[hook].is_handed_on or isinstance(returned, tuple)
-        result = float(self._context.codes.of(returned) if needs_a_code else returned or 0)
+        result = self._context.coded_result(self.system.roles[hook], returned)
         self.steps.append(_Step(hook, on_self, before, after, result))
         self._throws_left -= self.play.throws > 0
         return returned

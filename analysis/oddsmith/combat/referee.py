@@ -119,12 +119,13 @@ class Referee:
     """Calls a system's hooks, and refuses what a hook may not do.
 
     `settings` are the values of the system's readings and constants, and `play` throws the dice. `changed`
-    are the fighters that the latest call has changed.
+    are the fighters that the latest call has changed, and `changed_fields` says in what.
     """
 
     def __init__(self, system: System, settings: Mapping[str, Any], play: PlainPlay) -> None:
         self.system, self.play = system, play
         self.changed: list[Fighter] = []
+        self.changed_fields: list[list[str]] = []
         self._attributes: dict[str, Any] = {}
         for attribute, setting in system.settings.items():
             if setting.name in settings:
@@ -158,12 +159,13 @@ class Referee:
         before = list(map(dict.copy, map(vars, fighters)))
         returned = self.play.call(system.hooks[hook], *given, **self._keywords[hook])
         try:
-            self.changed = []
+            self.changed, self.changed_fields = [], []
             for fighter, old in zip(fighters, before):  # noqa: B905
                 now = vars(fighter)
                 is_as_before = len(now) == len(old) and all(map(operator.is_, now.values(), old.values()))
-                if not is_as_before and self._keep_changes(hook, now, old):
+                if not is_as_before and (names := self._keep_changes(hook, now, old)):
                     self.changed.append(fighter)
+                    self.changed_fields.append(names)
             if self.changed and any(isinstance(old["name"], TwinName) for old in before):
                 self._check_twins(fighters, before)
             return result_of(system.roles[hook], returned)
@@ -199,9 +201,9 @@ class Referee:
                         )
                     )
 
-    def _keep_changes(self, hook: str, attributes: dict[str, Any], before: Mapping[str, Any]) -> bool:
-        """Checks and converts the attributes that a hook has changed, and tells whether there are any."""
+    def _keep_changes(self, hook: str, attributes: dict[str, Any], before: Mapping[str, Any]) -> list[str]:
+        """Checks and converts the attributes that a hook has changed, and returns their names."""
         names = [name for name, value in attributes.items() if value is not before.get(name, _UNSET)]
         for name in names:
             attributes[name] = kept(self.system, hook, name, attributes[name])
-        return bool(names)
+        return names

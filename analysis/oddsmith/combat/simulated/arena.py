@@ -1,6 +1,7 @@
 """The arena for simulations: each column is a trial, and each step is drawn from its hook's table."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -16,12 +17,12 @@ from oddsmith.combat.logs import FightLog
 from oddsmith.combat.roles import HOOKS
 from oddsmith.combat.simulated.dice import random_words
 from oddsmith.combat.simulated.pace import SAMPLE, Pace
+from oddsmith.combat.simulated.real_dice import RealDice
 from oddsmith.combat.stalls import StallDetector
 from oddsmith.combat.tables.hooks import Hook
 from oddsmith.combat.tables.indexes import at, indexes_of
 from oddsmith.combat.tables.outcomes import bounds_of
 from oddsmith.combat.tables.system_tables import Tables
-from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.outcomes import Array, ranked
 
 _PLACE_BITS = 11  # enough for the number of any fighter
@@ -69,6 +70,10 @@ class SimulatedArena(Arena):
         self.is_cut_off = np.zeros(self.width, bool)
         self.order: Array | None = None  # a row for each place
 
+    @cached_property
+    def _real_dice(self) -> RealDice:
+        return RealDice(self.tables.context, self.rng)
+
     def words(self, columns: Array, step: Hashable) -> Array:
         """Returns a random word for each column. A subclass may derive it from the `step`."""
         return random_words(len(columns), self.rng)
@@ -78,7 +83,7 @@ class SimulatedArena(Arena):
     ) -> HookThrow:
         """Draws one outcome of the hook for each column."""
         if hook.name in self._unlisted:
-            return HookThrow(*hook.thrown(states, PlainPlay(self.tables.context.scope, self.rng)), columns)
+            return HookThrow(*self._real_dice.thrown(hook, states), columns)
         entries, outcomes, busy = hook.entries(*states), hook.outcomes, None
         if hook.name in _MOSTLY_IDLE:  # they have no result, so columns in which nothing happens drop out
             busy = indexes_of(at(outcomes.is_busy.array, entries))

@@ -7,7 +7,7 @@ fields that were used. The leaves after the call become changes to the codes.
 
 import traceback
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -21,7 +21,7 @@ from oddsmith.combat.system import GIVEN
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_context import FIGHTER, POWER, THE_SCENE, HookContext
 from oddsmith.combat.tables.hook_outcomes import HookOutcomes, joined
-from oddsmith.combat.tables.refusals import BadChange, NoDice, explained
+from oddsmith.combat.tables.refusals import BadChange, NoDice, explained, never_returns
 from oddsmith.combat.tables.successors import SETS
 from oddsmith.combat.tables.wrappers import called, called_with_links
 from oddsmith.engine.calls.call import Call
@@ -38,10 +38,13 @@ from oddsmith.engine.chance.budget import Budget
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
 from oddsmith.engine.rolls import Roll, unowned
 from oddsmith.engine.rules.kernel import Kernel
+from oddsmith.engine.rules.pacing import SlowerThanPlainPlay
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.errors import OddsmithError
 from oddsmith.text.language import say
 
+_SHARE_FOR_A_TABLE = 1.0  # of plain calls' work. A fight makes many calls, and loses it just once.
+_CASES_TO_VET = 16
 _NOT_SET = 17 - MAX_FIELD  # a number that no one would set
 # These are asked of a state, where the rest of the fight is not at hand.
 _BY_STATE_ALONE = ("prepare", "out", "roll_initiative", "measures")
@@ -67,9 +70,9 @@ class HookCalls:
         self.role = context.system.roles[name]
         self._has_result = self.role.returns not in (Returns.NOTHING, Returns.MEASURES)
         others = [kind if kind in (THE_SCENE, POWER) else FIGHTER for kind in self.role.takes]
-        self.own, self._on_self = 1 + others[on_self:].count(FIGHTER), on_self
-        self._names_a_link = context.system.names_a_link(name)
-        self.links = context.system.links if self._names_a_link and name not in _BY_STATE_ALONE else []
+        self.own, self.on_self = 1 + others[on_self:].count(FIGHTER), on_self
+        self.names_a_link = context.system.names_a_link(name)
+        self.links = context.system.links if self.names_a_link and name not in _BY_STATE_ALONE else []
         fighters = [FIGHTER] * self.own * (1 + len(self.links))
         self.operands = [*fighters, *(kind for kind in others if kind != FIGHTER)]
         self.starts = np.cumsum([0, *(len(context.names[kind]) for kind in self.operands)]).tolist()
@@ -91,14 +94,14 @@ class HookCalls:
 
     def _places_only_set(self) -> list[int]:
         """Returns the foe's fields that an attack sets and never reads. They need not tell cases apart."""
-        if not self.role.is_against_a_foe or self.role.is_question or self._names_a_link:
+        if not self.role.is_against_a_foe or self.role.is_question or self.names_a_link:
             return []
         fields = only_set_by(self.context.system, self.name)
         return [self.starts[1] + self.context.place_of[field] for field in fields]
 
     def _places_only_added_to(self) -> list[int]:
         """Returns the fighters' LP if the hook only adds to them, since one row then serves any LP."""
-        if self.role.is_question or self._names_a_link or self.name == "prepare":
+        if self.role.is_question or self.names_a_link or self.name == "prepare":
             return []
         if not only_adds_to_lp(self.context.system, self.name):
             return []
@@ -106,7 +109,7 @@ class HookCalls:
 
     def places_named(self) -> set[int]:
         """Returns the places that a hook without links is likely to read, going by its source."""
-        operands = [0] * self._on_self + list(range(len(self.operands)))  # for each parameter
+        operands = [0] * self.on_self + list(range(len(self.operands)))  # for each parameter
         places = set()
         for operand, names in zip(operands, self.context.mentions.of_hook[self.name], strict=False):
             places |= {place for place in self.spans[operand] if self._columns[place][1] in names}
@@ -119,9 +122,9 @@ class HookCalls:
         keywords = {name: context.settings[name] for name in context.system.keywords[self.name]}
         fixed: dict[str, Any] = {"hook": self.function, "keywords": keywords, "has_result": self._has_result}
         function: Callable[..., Any] = called
-        if self._names_a_link:
+        if self.names_a_link:
             function, held = called_with_links, self.own * len(self.links)
-            fixed |= {"links": tuple(context.system.links), "own": self.own + self._on_self, "held": held}
+            fixed |= {"links": tuple(context.system.links), "own": self.own + self.on_self, "held": held}
         job = Job(function, context.scope, self._finish, self._atoms, fixed, is_state=self._is_regular)
         references = None if context.system.is_built_in else context.references
         return Kernel(job, references, None, is_repeated=True, may_change_outside=False)
@@ -147,6 +150,27 @@ class HookCalls:
         """Calls the hook once for each case, with real dice. An outcome's weight counts calls."""
         return self._found(cases, lambda given: self._kernel.trials(play, given))
 
+    def thrown_together(self, cases: Array, play: PlainPlay) -> HookOutcomes | None:
+        """As `thrown`, over a table of worlds. None if that cannot be, or plain calls are quicker."""
+
+        def run(given: Cases) -> Results:
+            work = partial(self._kernel.trials_by_table, play, given, _SHARE_FOR_A_TABLE)
+            if (found := self._kernel.guarded(work, given)) is None:
+                raise SlowerThanPlainPlay
+            return found
+
+        try:
+            return self._found(cases, run) if self.takes_shortcuts else None
+        except SlowerThanPlainPlay:
+            return None
+
+    def guarded(self, work: Callable[[], HookOutcomes], cases: Array) -> HookOutcomes:
+        """Does work that calls the hook for these cases, and refuses a hook that remembers its calls."""
+        try:
+            return self._kernel.guarded(work, self._as_arguments(cases[:_CASES_TO_VET]))
+        except Exception as error:
+            raise explained(error, self.context, self.name, self._fighters_in(error, cases[0])) from None
+
     def _found(self, cases: Array, run: Callable[[Cases], Results]) -> HookOutcomes:
         """Runs the kernel on the cases. An error comes out with the user's line in it."""
         if self._only_set:
@@ -156,7 +180,7 @@ class HookCalls:
         try:
             batches = run(given).as_batches()
             if sum(batch.weights.sum() for batch in batches) < len(cases) * (1 - 1e-9):
-                raise _never_returns()
+                raise never_returns()
             return joined([self._outcomes(batch, cases, given) for batch in batches])
         except Exception as error:
             raise explained(error, self.context, self.name, self._fighters_in(error, cases[0])) from None
@@ -213,10 +237,10 @@ class HookCalls:
         if not is_immutable(result) or self.role.returns is Returns.ANY_TRUTH:
             result = result_of(self.role, result)
         if call.unresolved_reason:
-            raise _never_returns()
+            raise never_returns()
         form, numbers = parts_of((result, operands), self._atoms)
         if form.shape[2] != self._shape:
-            for kind, operand in zip(self.operands, operands[self._on_self :], strict=True):
+            for kind, operand in zip(self.operands, operands[self.on_self :], strict=True):
                 if kind != POWER:
                     self._make_regular(kind, operand)
             form, numbers = parts_of((result, operands), self._atoms)
@@ -324,9 +348,7 @@ class HookCalls:
         found = []
         for row in some.tolist():
             returned = value_of(form, [leaf.item(row) for leaf in batch.leaves[:leaves]], self._atoms)
-            result = result_of(self.role, returned)
-            needs_a_code = self.role.is_handed_on or isinstance(result, tuple)
-            found.append(self.context.codes.of(result) if needs_a_code else result)
+            found.append(self.context.coded_result(self.role, result_of(self.role, returned)))
         return np.array(found, float).take(which)
 
     def _fighters_in(self, error: Exception, case: Array) -> list[str]:
@@ -337,7 +359,3 @@ class HookCalls:
             if frame.f_code is called.__code__:
                 return [str(fighter.name) for fighter in frame.f_locals["operands"][: len(names)]]
         return names
-
-
-def _never_returns() -> OddsmithError:
-    return OddsmithError(say("it may never return, or throws a roll that may never end"))

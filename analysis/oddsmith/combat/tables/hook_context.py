@@ -6,6 +6,7 @@ from typing import Any
 
 from oddsmith.combat.fields import MAX_FIELD, PLACE
 from oddsmith.combat.fighter import Fighter, Scene
+from oddsmith.combat.roles import Role
 from oddsmith.combat.system import System
 from oddsmith.combat.tables.codes import Codes
 from oddsmith.combat.tables.mentions import Mentions
@@ -59,6 +60,10 @@ class HookContext:
         if type(value) is bool:
             return int(value)
         return int(vars(value)[PLACE]) if isinstance(value, Fighter) else self.codes.of(value)
+
+    def coded_result(self, role: Role, result: Any) -> float:
+        """Returns a hook's result, which the referee has checked, as the tables keep it."""
+        return float(self.codes.of(result) if role.is_handed_on or isinstance(result, tuple) else result or 0)
 
     def decoded(self, row: Array) -> dict[str, Any]:
         """Returns a fighter's fields by name, from its row of codes."""

@@ -19,7 +19,6 @@ from oddsmith.combat.tables.hook_outcomes import HookOutcomes
 from oddsmith.combat.tables.indexes import MISSING, Growing, PairIndex, RowNumbers, at, has_gaps
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.combat.tables.successors import WithoutLP
-from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.chance.budget import AFFORDABLE, Budget
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError, TooLargeError
@@ -85,7 +84,7 @@ class Hook:
     ) -> None:
         self.calls, self.name, self._states, self._budget = calls, calls.name, states, budget
         self._changes, self._lp = changes, calls.context.place_of["lp"]
-        self.outcomes = self._no_entries()
+        self.outcomes = self.no_entries()
         self._read: set[int] = set()
         self._filled: list[tuple[Array, Array]] = []  # to put in again under new classes
         self._cases = 0
@@ -94,7 +93,8 @@ class Hook:
         self._unlisted: dict[bytes, Unlisted] = {}
         self._classify()
 
-    def _no_entries(self) -> Entries:
+    def no_entries(self) -> Entries:
+        """Returns an empty store for this hook's outcomes."""
         return Entries(self._changes, self.calls.operands.count(FIGHTER), self._lp)
 
     @property
@@ -151,7 +151,7 @@ class Hook:
         starts = zip(self.classes, self.calls.starts, strict=False)
         return self._key([classes.of_rows(cases[:, start:]) for classes, start in starts])
 
-    def _cases_of(self, states: Sequence[Array], places: Array | slice) -> Array:
+    def cases_of(self, states: Sequence[Array], places: Array | slice = slice(None)) -> Array:
         """Returns as rows of codes the calls at these indexes, of calls that are given by states."""
         return np.hstack(
             [rows.rows[numbers[places]] for rows, numbers in zip(self._states, states, strict=True)]
@@ -173,7 +173,7 @@ class Hook:
             found = self._index.get(*key)
             if not has_gaps(found):
                 return found
-            self._fill(self._cases_of(states, self._index.gaps(*key, found)))
+            self._fill(self.cases_of(states, self._index.gaps(*key, found)))
 
     def entries_about(self, own: Array, others: Array, is_asked: Array) -> Array:
         """Returns the entries for one fighter and each of several others, for a hook without links.
@@ -262,16 +262,3 @@ class Hook:
             self._filled.append(filled[0])
         for cases, entries in filled:
             self._index.put(*self._key_of_cases(cases), entries)
-
-    def thrown(self, states: Sequence[Array], dice: PlainPlay) -> tuple[Entries, Array]:
-        """Makes each call with real dice and no table. Returns the outcomes, and which one each call had."""
-        cases = self._cases_of(states, slice(None))
-        found = self.calls.thrown(cases, dice)
-        # The kernel reports equal cases together, so their outcomes are dealt out among them.
-        alike = RowNumbers(cases.shape[1]).number(cases)
-        rows = dice.rng.permutation(np.repeat(np.arange(len(found.cases)), found.weights.astype(np.intp)))
-        picks = np.empty(len(cases), np.intp)
-        picks[np.argsort(alike, kind="stable")] = rows[np.argsort(alike[found.cases[rows]], kind="stable")]
-        outcomes = self._no_entries()
-        outcomes.add_each(found)
-        return outcomes, picks

@@ -42,6 +42,10 @@ class BadChange(OddsmithError):
     name = ""
 
 
+def never_returns() -> OddsmithError:
+    return OddsmithError(say("it may never return, or throws a roll that may never end"))
+
+
 def _lines_that_set(name: str, functions: Sequence[Any]) -> list[tuple[str, int]]:
     """Returns the file and line of each place where these functions set an attribute of that name."""
     lines = []

@@ -7,7 +7,7 @@ save time makes no difference then, and a count of its calls does.
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.random import Generator
 
@@ -21,7 +21,6 @@ from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.plainly import played
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.references import Mention, References
-from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.slips import changes_its_argument, keeps_something, refuse_slips
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.sources import NoThrows, Odds, Source
@@ -35,6 +34,7 @@ from oddsmith.engine.dice.words import WordDie
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import say
 
+Found = TypeVar("Found")
 _PLAYS, _PLAYS_AFTER_A_CHANGE, _MOST_PLAYS_FOR_A_CHANGE = 6, 100, 20_000
 
 
@@ -128,7 +128,7 @@ class Vetting:
         self.changes_outside = references.sets_globals  # so that only plain play will do
         self._allowed: Mention | None = None  # a change that no call has been seen to notice
 
-    def guarded(self, work: Callable[[], Results], cases: Cases, odds: Odds | None = None) -> Results:
+    def guarded(self, work: Callable[[], Found], cases: Cases, odds: Odds | None = None) -> Found:
         """Do the `work` and return its result, again as often as it shows that the function needs more care.
 
         `odds` are those that exact work throws with. The function is played a few times before the first

@@ -28,7 +28,7 @@ from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.sources import Odds, Source
-from oddsmith.engine.calls.vetting import Vetting
+from oddsmith.engine.calls.vetting import Found, Vetting
 from oddsmith.engine.chance.budget import AFFORDABLE, SplitGrid
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rules.audit import Audit
@@ -122,19 +122,20 @@ class Kernel:
 
     def odds(self, odds: Odds, cases: Cases) -> Results:
         """Every way that the dice can fall in each case."""
-        found = self._guarded(partial(self._odds, odds, cases), cases, odds)
+        found = self.guarded(partial(self._odds, odds, cases), cases, odds)
         found.lost = max(found.lost, odds.lost)
         return found
 
     def trials(self, play: PlainPlay, cases: Cases) -> Results:
         """One trial of each case."""
-        return self._guarded(partial(self._trials, play, cases), cases)
+        return self.guarded(partial(self._trials, play, cases), cases)
 
     def repeated(self, play: PlainPlay, trials: int, trial: plainly.Trial, like: Cases) -> Results:
         """Plain trials of the caller's own, which call the function with cases `like` those."""
-        return self._guarded(partial(plainly.repeated, self.job, play, trials, trial), like)
+        return self.guarded(partial(plainly.repeated, self.job, play, trials, trial), like)
 
-    def _guarded(self, work: Callable[[], Results], cases: Cases, odds: Odds | None = None) -> Results:
+    def guarded(self, work: Callable[[], Found], cases: Cases, odds: Odds | None = None) -> Found:
+        """Do some work with the function, and refuse it if it keeps anything between calls."""
         return self._vetting.guarded(work, cases, odds) if self._vetting else work()
 
     @property
@@ -225,15 +226,21 @@ class Kernel:
     def _trials(self, play: PlainPlay, cases: Cases) -> Results:
         """By a table with a world for each trial, unless that turns out slower than plain play."""
         if cases.size > thresholds.FEW_TRIALS and self.takes_shortcuts:
-            plain_work = cases.size * self._calls_per_trial
-            self._pacer.begin(_CALLS_FOR_ANY_TABLE + thresholds.SHARE_FOR_A_TABLE * plain_work)
-            try:
-                if (found := self._over_worlds(play, cases)) is not None:
-                    return found
-            except SlowerThanPlainPlay:
-                # With fewer trials, it may be the table's overhead.
-                self.is_plain = cases.size > 20 * thresholds.FEW_TRIALS
+            if (found := self.trials_by_table(play, cases, thresholds.SHARE_FOR_A_TABLE)) is not None:
+                return found
+            self.is_plain |= cases.size > 20 * thresholds.FEW_TRIALS  # with fewer, it may be the overhead
         return self._in_order(plainly.simulated(self.job, play, cases), cases)
+
+    def trials_by_table(self, play: PlainPlay, cases: Cases, share: float) -> Results | None:
+        """One trial of each case, or None if a table cannot do that in this `share` of plain play's work.
+
+        It is for a kernel that `takes_shortcuts`, within `guarded`.
+        """
+        self._pacer.begin(_CALLS_FOR_ANY_TABLE + share * cases.size * self._calls_per_trial)
+        try:
+            return self._over_worlds(play, cases)
+        except SlowerThanPlainPlay:
+            return None
 
     def _over_worlds(self, thrower: Odds | PlainPlay, cases: Cases) -> Results | None:
         """Run the table, and audit its answer. None if the table cannot do it."""
