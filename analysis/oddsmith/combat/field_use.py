@@ -53,7 +53,7 @@ def _uses_by(system: System, hooks: Iterable[str]) -> _Uses:
         reached = References([Fighter.rest], system.members_reached(key)[0] | held)
         reaches_a_package = any(map(_is_from_a_package, reached.objects.values()))
         uses = _Uses(set(), set(), set(), set(), reached.names, reaches_a_package)
-        for helper in reached.helpers:
+        for helper in reached.helpers[1:]:  # the first only starts the search
             _note_uses(helper.__code__, uses)
         system.field_uses[key] = uses
     found: _Uses = system.field_uses[key]
