@@ -104,3 +104,11 @@ def test_a_sweep_is_cut_into_batches_of_whole_rows():
     batches = list(grid.batches(50))
     assert [len(batch) for batch in batches] == [42, 42, 21]
     assert np.concatenate(batches).tolist() == list(range(105))
+
+
+def test_a_case_whose_later_faces_throw_again_is_counted_once():
+    @rule
+    def follow_up(first=d(6), second=d([0, 0, 3])):
+        return first + second + (d(4).throw() if first == 5 else 0)
+
+    assert follow_up().exact()["value"].mean == pytest.approx(3.5 + 1 + 2.5 / 6)

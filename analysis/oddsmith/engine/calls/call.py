@@ -257,9 +257,11 @@ class Call:
         That may happen again and again, unless one was looked at.
         """
         for member in family_of(roll):
-            if self._use_of(member) not in (None, THROWN):
+            is_own = member._owner is self.token
+            use = member._use if is_own else self._use_of(member)
+            if use is not None and use != THROWN:
                 raise _used_again()
-            if member._owner is self.token:
+            if is_own:
                 member._use = THROWN
 
     def look(self, roll: Roll, measure: str) -> Any:

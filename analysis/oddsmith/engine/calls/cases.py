@@ -5,10 +5,10 @@ The *form* of a value is its shape (see `freezing.py`) and the type of each leaf
 and `(3, "down")` have one form, and may have the numbers `(7, 0)` and `(3, 1)`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
-from operator import ior, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,14 +138,13 @@ class Cases(NamedTuple):
             return dict(zip(self.names, map(row.__getitem__, places), strict=True))
         return dict(zip(self.names, value_of(self.form, row, atoms), strict=True))
 
-    def shared_arguments(self, fixed: Mapping[str, Any], first: int = 0) -> Iterator[dict[str, Any]] | None:
-        """The `arguments` of the rows from the `first` on, with some that are `fixed`. None unless the
-        rows' are numbers, which any number of calls can share."""
+    def shared_arguments(self, first: int = 0) -> Iterator[dict[str, Any]] | None:
+        """The `arguments` of the rows from the `first` on, if they are numbers, which calls can share."""
         if (places := _places_in_a_row(self.form)) is None:
             return None
         # One more place makes it a tuple even for one argument, and the names leave that out again.
         values = map(itemgetter(*places, slice(0)), self.numbers.rows[first:])
-        return map(ior, map(dict.copy, repeat(dict(fixed))), map(zip, repeat(self.names), values))
+        return map(dict, map(zip, repeat(self.names), values))
 
 
 @lru_cache(maxsize=256)

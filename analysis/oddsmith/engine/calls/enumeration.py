@@ -90,6 +90,10 @@ class Enumeration(Call):
                 raise Inconsistent
             yield result, self._chance
 
+    @property
+    def calls_left(self) -> float:
+        return min(self._most - self.made, self.odds.left)
+
     def calls(self, node: Node) -> bool:
         """A rule that can change nothing of its caller's is worked out once, and then thrown like a die."""
         if not node.is_callable:

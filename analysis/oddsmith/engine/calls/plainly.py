@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from oddsmith import progress
@@ -19,6 +19,8 @@ from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.sources import Odds
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST
+from oddsmith.engine.chance.outcomes import VALUE
+from oddsmith.engine.dice.node import NUMBERS, Node
 from oddsmith.engine.rolls import running
 from oddsmith.errors import TooLargeError
 
@@ -26,7 +28,7 @@ from oddsmith.errors import TooLargeError
 Trial = Callable[[int], tuple[int, Parts]]
 _TRIALS_PER_REPORT = 1024
 _TRIALS_PER_WAY = 20  # with so many, it pays for trials that fall alike to share a call
-_MANY_CASES = 8
+_MANY_CALLS, _MOST_COMBINATIONS = 8, 10_000  # for calls without a tape
 _CALLS_FOR_THE_ORDER = 400
 _SMALL_BUDGET = AFFORDABLE.with_calls(10 * _CALLS_FOR_THE_ORDER)
 
@@ -49,7 +51,7 @@ def _one_call(job: Job, call: Call, cases: Cases, case: int) -> Parts:
 
 def _plays(job: Job, call: Call, cases: Cases, first: int) -> Iterator[Callable[[], Parts]]:
     """For each case from the `first` on, a function that makes one call of it."""
-    if (shared := cases.shared_arguments({}, first)) is None:
+    if (shared := cases.shared_arguments(first)) is None:
         return (partial(_one_call, job, call, cases, case) for case in range(first, cases.size))
     return map(partial(partial, job.played, call), shared)
 
@@ -68,7 +70,7 @@ def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 
     """Every way that the dice can fall in each case. The ways of a case share the weight `whole`."""
     found, records_choices = Results(cases.size), job.play is not None and job.play.solved
     enumeration.choices, rows = found.choices, found.rows
-    first = _until_a_throw(job, enumeration, cases, found, whole) if cases.size >= _MANY_CASES else 0
+    first = _until_a_throw(job, enumeration, cases, found) if whole == 1 else 0
     with answering(job, enumeration):
         for case, play in enumerate(_plays(job, enumeration, cases, first), first):
             enumeration.owner = case
@@ -93,31 +95,65 @@ class _NoDice(Call):
     face = draw = decide = given = _stop
 
 
-def _until_a_throw(job: Job, enumeration: Enumeration, cases: Cases, found: Results, whole: float) -> int:
-    """Play the first cases for as long as they throw nothing, and return how many those were.
+def _combinations(
+    job: Job, enumeration: Enumeration, cases: int
+) -> list[tuple[dict[str, Any], float]] | None:
+    """The job's fixed arguments with each way that its dice can fall, and the chance of that.
 
-    Such a call needs no tape, and takes half as long without one. It is usual where dice are parameters.
+    None unless the dice show numbers, and the calls for all cases are neither very few nor too many.
     """
-    if job.dice or job.copied or job.vectorised or (shared := cases.shared_arguments(job.fixed)) is None:
+    sources = []
+    for node in job.dice.values():
+        if not isinstance(node, Node) or node.shows != NUMBERS or node.holds_objects:
+            return None
+        try:
+            if node.rules and enumeration.calls(node.under(job.scope)):
+                return None
+        except Interrupt:
+            return None
+        sources.append(enumeration.odds.source(node, job.scope))
+    ways = math.prod([source.size for source in sources])
+    fits = _MANY_CALLS <= ways * cases <= enumeration.calls_left and ways <= _MOST_COMBINATIONS
+    if not fits or not all(source.is_a_number for source in sources):
+        return None
+    found = [(dict(job.fixed), 1.0)]
+    for name, source in zip(job.dice, sources, strict=True):
+        assert source.chances is not None
+        faces = list(zip(source.columns[VALUE].tolist(), source.chances.tolist(), strict=True))
+        found = [(given | {name: face}, so_far * chance) for given, so_far in found for face, chance in faces]
+    return found
+
+
+def _until_a_throw(job: Job, enumeration: Enumeration, cases: Cases, found: Results) -> int:
+    """Play the first cases for as long as the function throws nothing, and return how many those were.
+
+    Such a call needs no tape, and takes far less time without one. It is usual where dice are parameters.
+    """
+    if job.copied or job.vectorised or (shared := cases.shared_arguments()) is None:
+        return 0
+    if (combinations := _combinations(job, enumeration, cases.size)) is None:
         return 0
     rows, call, done, function, finish = found.rows, _NoDice(job.scope), 0, job.function, job.finish
-    call.scores = {} if job.has_scores else None
+    call.scores, per_report = {} if job.has_scores else None, 1 + _TRIALS_PER_REPORT // len(combinations)
     with answering(job, call):
         for arguments in shared:
             try:
-                form, numbers = finish(call, function(**arguments))
+                for given, chance in combinations:
+                    form, numbers = finish(call, function(**given, **arguments))
+                    rows[done, form, numbers] += chance
+                    if call.scores:
+                        call.scores = {}
+                call.unless_broken_off(None)
             except (Exception, _Throws, Interrupt, Unscored):
-                break  # the call is made again in the usual way, which knows what to do about it
-            if call.broken_off:
+                # The case is played again in the usual way, which knows what to do about it.
+                for key in list(takewhile(lambda key: key[0] == done, reversed(rows))):  # noqa: B023
+                    del rows[key]
                 break
-            if call.scores:
-                call.scores = {}
-            rows[done, form, numbers] = whole
             done += 1
-            if not done % _TRIALS_PER_REPORT:
+            if not done % per_report:
                 progress.still_working()
-    enumeration.made += done
-    enumeration.odds.spend(done)
+    enumeration.made += done * len(combinations)
+    enumeration.odds.spend(done * len(combinations))
     return done
 
 

@@ -103,7 +103,7 @@ class PlainPlay(Call):
         drawn = self._drawn.get(node.key, 0)
         # A rule that calls itself must be thrown barely more often than is needed, or it would never end.
         is_sparing = node.holds_objects or any(rule in active.get() for rule in node.rules)
-        wanted = max(drawn // 8, 1) if is_sparing else max(drawn, _FIRST_BATCH)
+        wanted = max(drawn // 8, 1) if is_sparing else max(drawn, self.first_batch(node))
         size = min(wanted, _LARGEST_BATCH)
         try:
             source, picks = self.sample(node, size)
@@ -114,6 +114,10 @@ class PlainPlay(Call):
         if type(node) is Die and type(self).draw is PlainPlay.draw:
             self._dice[node] = stream
         return stream
+
+    def first_batch(self, node: Node) -> int:
+        """How often the node is thrown ahead at first."""
+        return _FIRST_BATCH
 
     def sample(self, node: Node, trials: int) -> tuple[Source, Array]:
         """Throw the node so many times. Returns the distinct faces, and for each throw the row of its own."""

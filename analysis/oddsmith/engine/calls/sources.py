@@ -1,7 +1,7 @@
 """What a throw can show: a node's rows of outcomes as real faces, and the odds of those within a budget."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from oddsmith.engine.calls.call import DEEPEST, active
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.budget import Budget, SplitGrid
 from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, Columns
+from oddsmith.engine.dice.hands import Hand
 from oddsmith.engine.dice.node import HANDS, Node
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import say
@@ -45,21 +46,34 @@ class Source:
     def _rows(self) -> list[tuple[Any, ...]]:
         return list(zip(*[values.tolist() for values in self.columns.values()], strict=True))
 
-    def face(self, pick: int) -> Any:
-        """The face of one row.
+    @cached_property
+    def _lasting(self) -> list[Any] | None:
+        """The face of every row, where those are numbers or hands of them, which no rule can change."""
+        return self._numbers(self.columns.values())
 
-        It is made anew each time, since a rule may change the measures that it is given.
-        """
+    def _numbers(self, columns: Iterable[Array]) -> list[Any] | None:
         if self.is_a_number:
-            return self._rows[pick][0]
-        row = dict(zip(self.columns, self._rows[pick], strict=True))
+            return list(next(iter(columns)).tolist())
+        if isinstance(node := self.node, Hand) and len(places := node.numbers_by_place(list(columns))):
+            return list(map(node.hand_type, zip(*[values.tolist() for values in places], strict=True)))
+        return None
+
+    def face(self, pick: int) -> Any:
+        """The face of one row. Measures are made anew each time, since a rule may change them."""
+        if (lasting := self._lasting) is not None:
+            return lasting[pick]
+        return self._face_of(self._rows[pick])
+
+    def _face_of(self, numbers: Sequence[Any]) -> Any:
+        row = dict(zip(self.columns, numbers, strict=True))
         face = self.node.real_face(row)
         return Unfinished(face, row[UNRESOLVED]) if row.get(UNRESOLVED) else face
 
     def faces(self, picks: Array) -> list[Any]:
-        if self.is_a_number:
-            return list(self.columns[VALUE].take(picks).tolist())
-        return list(map(self.face, picks.tolist()))
+        columns = [values.take(picks) for values in self.columns.values()]
+        if (numbers := self._numbers(columns)) is not None:
+            return numbers
+        return list(map(self._face_of, zip(*[values.tolist() for values in columns], strict=True)))
 
 
 class Odds:

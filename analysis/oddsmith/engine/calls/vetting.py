@@ -26,16 +26,22 @@ from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.sources import NoThrows, Odds, Source
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.budget import Budget
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, Outcomes
 from oddsmith.engine.chance.randomness import generator
 from oddsmith.engine.dice.hands import Deal
-from oddsmith.engine.dice.node import Node, Thrown
+from oddsmith.engine.dice.node import HANDS, Node, Thrown
 from oddsmith.engine.dice.words import WordDie
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import say
 
 Found = TypeVar("Found")
 _PLAYS, _PLAYS_AFTER_A_CHANGE, _MOST_PLAYS_FOR_A_CHANGE = 6, 100, 20_000
+_FEW_FACES = 3
+MANY_CASES = 20  # the rules that so many throw are not worth working out one by one
+
+
+class _Paused(BaseException):
+    """The play needs the odds of a rule, which the work is about to find."""
 
 
 class RandomPlayer(PlainPlay):
@@ -47,17 +53,26 @@ class RandomPlayer(PlainPlay):
 
     budget: Budget | None = None
     has_worked_out_a_rule = False
+    waits_for_rules = False  # whether it raises `_Paused` and works none out
 
     def sample(self, node: Node, trials: int) -> tuple[Source, Array]:
         is_built_in = node.rules and all(rule.game for rule in node.rules)
         if is_built_in and (budget := next(iter(node._known_odds), self.budget)):
+            if self.waits_for_rules and not node._known_odds:
+                raise _Paused
             self.has_worked_out_a_rule |= not node._known_odds
-            odds = node.odds(budget)
-            if odds.cells == 1:
-                chances = odds.probabilities[:, 0]
-                picks = self.rng.choice(len(chances), trials, p=chances / chances.sum())
-                return Source(node, odds.columns), picks
+            if (odds := node.odds(budget)).cells == 1:
+                return self._drawn_from(node, odds, trials)
         return super().sample(node, trials)
+
+    def _drawn_from(self, node: Node, odds: Outcomes, trials: int) -> tuple[Source, Array]:
+        ends = odds.weights[:, 0].cumsum()
+        picks = ends.searchsorted(self.rng.random(trials) * ends[-1], "right")
+        return Source(node, odds.columns), picks
+
+    def first_batch(self, node: Node) -> int:
+        """Where the odds are known, making the faces is most of the work."""
+        return _FEW_FACES if node.rules and node._known_odds else super().first_batch(node)
 
     def decide(self, question: Any) -> int:
         return int(self.rng.integers(question.options))
@@ -73,6 +88,13 @@ class _Recorder(RandomPlayer):
         self.tape: list[Any] = []
         self.rewound: list[Any] | None = None
         super().__init__(scope, rng)
+
+    def sample(self, node: Node, trials: int) -> tuple[Source, Array]:
+        """Exact work needs the odds of the dice anyway, unless they are a hand."""
+        if self.budget and not node.rules and node.shows != HANDS:
+            with suppress(TooLargeError):
+                return self._drawn_from(node, self.scope.adopted(node).odds(self.budget), trials)
+        return super().sample(node, trials)
 
     def _next(self, what: Any, fresh: Callable[[], Any]) -> Any:
         if self.rewound is None:
@@ -168,6 +190,12 @@ class Vetting:
         if self._changes():
             raise Inconsistent
 
+    def undid_a_change(self) -> bool:
+        """Make all outside the function as it was, and say whether it was not."""
+        if has_changed := bool(self._changes()):
+            self._pristine.restore()
+        return has_changed
+
     def _changes(self) -> list[tuple[Any, Mention]]:
         return [] if self._allowed else list(self._pristine.changes())
 
@@ -175,14 +203,20 @@ class Vetting:
         """Play a few calls twice, and raise `Inconsistent` if they differ or change anything.
 
         If it `may_pause`, it stops at a call that needs a built-in rule's odds, and is not done. The work
-        finds those for all cases together, so the other calls cost far less after it.
+        finds those for all cases together, so the calls cost far less after it.
         """
         self._made, throws, self._recorder.has_worked_out_a_rule = [], 0, False
-        for number in range(plays):
-            throws += self._record(cases, number)
-            if may_pause and self._recorder.has_worked_out_a_rule:
-                break
-        self.throws_per_play = throws / len(self._made)
+        self._recorder.waits_for_rules = may_pause and cases.size >= MANY_CASES
+        try:
+            for number in range(plays):
+                throws += self._record(cases, number)
+                if may_pause and self._recorder.has_worked_out_a_rule:
+                    break
+        except _Paused:
+            throws += 0 if self._made else len(self._recorder.tape) + 1
+        finally:
+            self._recorder.waits_for_rules = False
+        self.throws_per_play = throws / max(len(self._made), 1)
         if self._changes() or not self._is_repeatable(cases):
             raise Inconsistent
         self._is_vetted = len(self._made) == plays

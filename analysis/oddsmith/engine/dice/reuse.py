@@ -11,8 +11,14 @@ from oddsmith.engine.dice.node import Node
 Build = TypeVar("Build", bound=Callable[..., Node])
 
 
+class _HasRules(Exception):
+    pass
+
+
 @lru_cache(maxsize=1024, typed=True)  # a sweep over several pools meets each again and again
 def _built(build: Callable[..., Node], *arguments: Any) -> Node:
+    if any(isinstance(argument, Node) and argument.rules for argument in arguments):
+        raise _HasRules  # so that nothing is kept
     return build(*arguments)
 
 
@@ -24,10 +30,11 @@ def reused(build: Build) -> Build:
 
     @wraps(build)
     def node(*arguments: Any) -> Node:
-        for argument in arguments:
-            if isinstance(argument, Node) and argument.rules:
-                return build(*arguments)
-        return _built(build, *arguments)
+        try:
+            return _built(build, *arguments)
+        except _HasRules:
+            pass
+        return build(*arguments)
 
     return cast(Build, node)
 

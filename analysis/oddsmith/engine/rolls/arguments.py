@@ -42,6 +42,8 @@ def whole_number(value: Any, what: Callable[[], str]) -> int:
 
 
 def number_to_keep(count: Any) -> int:
+    if type(count) is int and count >= 0:
+        return count
     return whole_number(count, lambda: say("the number of faces to keep"))
 
 

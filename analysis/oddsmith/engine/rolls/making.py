@@ -50,11 +50,12 @@ def d(sides: int | Iterable[Any] | Mapping[Any, int]) -> Roll:
     >>> d([{}, {"hit": 1, "boon": 1}]).exact()["boon"].mean
     0.5
     """
-    if type(sides) is not int:
-        if isinstance(sides, np.ndarray) and is_vectorised():
-            sides = common(sides)
-        if not isinstance(sides, int | np.integer) or isinstance(sides, bool):
-            return Roll(listed(sides))
+    if type(sides) is int:
+        return Roll(numbered(sides))
+    if isinstance(sides, np.ndarray) and is_vectorised():
+        sides = common(sides)
+    if not isinstance(sides, int | np.integer) or isinstance(sides, bool):
+        return Roll(listed(sides))
     return Roll(numbered(int(sides)))
 
 
@@ -82,6 +83,10 @@ def pool(count: int | Iterable[Roll], die: Roll | None = None) -> Roll:
     >>> round(pool([d(12), d(8), d(8)]).highest(2).exact()["value"].mean, 2)
     12.75
     """
+    if type(count) is int and count >= 0 and type(die) is Roll:  # a rule comes here in every call
+        return Roll(dice_pool(count, die._node))
+    if type(count) is list and die is None and 0 < len(count) <= MAX_DICE and {*map(type, count)} == {Roll}:
+        return Roll(pooled(*[member._node for member in count]))
     if die is None and isinstance(count, Iterable) and not isinstance(count, str | Mapping):
         return Roll(pooled(*_dice_in(count)))
     if not isinstance(die, Roll):

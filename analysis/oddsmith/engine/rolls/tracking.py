@@ -65,9 +65,9 @@ def require_two_dice(left: TrackedRoll, right: TrackedRoll) -> None:
     """Refuse a die that a rule has made and uses on both sides, which may be one throw or two."""
     if (runner := running.get()) is None:
         return
-    own = {id(roll) for roll in family_of(right) if roll._owner is runner.token}
-    for roll in family_of(left) if own else ():
-        if id(roll) in own:
+    others = {*map(id, family_of(right))}
+    for roll in family_of(left):
+        if id(roll) in others and roll._owner is runner.token:
             raise OddsmithError(
                 say(
                     "one {roll} is used twice before it is thrown, which would be two throws. Throw it once "
@@ -79,7 +79,12 @@ def require_two_dice(left: TrackedRoll, right: TrackedRoll) -> None:
 
 def family_of(roll: Tracked) -> list[Tracked]:
     """List the roll, and every roll object that it was made from."""
-    found, seen = [roll], {id(roll)}
+    found = [roll]
+    while len(roll._operands) == 1:  # a plain line, as most are, cannot have any roll twice
+        found.append(roll := roll._operands[0])
+    if not roll._operands:
+        return found
+    seen = {*map(id, found)}
     for member in found:
         for operand in member._operands:
             if id(operand) not in seen:

@@ -8,7 +8,7 @@ There is a kind of node for each way of writing a rule:
 
 - `plain_rules.py`: a plain function, whose calls the `kernel.py` makes and the `audit.py` checks
 - `array_rules.py`: a function on NumPy arrays
-- `processes.py`: a step that repeats from a state, with `stepping.py` and `exploring.py`
+- `processes.py`: a step that repeats from a state, with `stepping.py`, `exploring.py` and `countdowns.py`
 - `played.py`: either of the plain two with an aim, whose choices `solving.py` decides
 
 Read `decorators.py`, `binding.py` and `plain_rules.py` first.

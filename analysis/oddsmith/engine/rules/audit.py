@@ -45,19 +45,21 @@ class Audit:
         self._player = self._player or RandomPlayer(scope, self.rng)
         return self._player
 
-    def cases_to_play(self, answer: Results, size: int, throws: float, is_sample: bool) -> Array | None:
+    def cases_to_play(
+        self, answer: Results, size: int, throws: float, is_sample: bool, is_main: bool
+    ) -> Array | None:
         """Which of the answer's `size` cases to play, each with about so many `throws`.
 
-        Of many answers, the first gets most plays. The second, the fourth and so on get a few, as does any
-        with a new kind of result, and the others none.
+        Of many answers, the first gets most plays, as does one that `is_main`. The second, the fourth and so
+        on get a few, as does any with a new kind of result, and the others none.
         """
         self._answers += 1
         new = [batch for batch in answer.as_batches() if batch.form not in self._forms]
         is_power_of_two = self._answers.bit_count() == 1
-        if not is_power_of_two and not (new and len(self._forms) < _MOST_FORMS):
+        if not is_main and not is_power_of_two and not (new and len(self._forms) < _MOST_FORMS):
             return None
         self._forms.update(batch.form for batch in new)
-        count = int(min(_THROWS / (1 + throws), _PLAYS)) if self._answers == 1 else 0
+        count = int(min(_THROWS / (1 + throws), _PLAYS)) if self._answers == 1 or is_main else 0
         cases = self.rng.integers(size, size=max(count, _LEAST_PLAYS))
         if new and not is_sample and not answer.choices.situations:  # half of them can have the new result
             cases[::2] = self.rng.choice(new[-1].origins, len(cases[::2]))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engine.calls.cases import Form, Rows
-from oddsmith.engine.calls.choosing import Play
+from oddsmith.engine.calls.choosing import Choices, Play
 from oddsmith.engine.calls.endings import names_in
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Batch, Results, one_per_form
@@ -22,8 +22,10 @@ from oddsmith.engine.calls.sources import Odds, Source
 from oddsmith.engine.chance import randomness
 from oddsmith.engine.chance.graph import Graph, Leaves
 from oddsmith.engine.chance.outcomes import Array, distinct_rows
+from oddsmith.engine.rules import countdowns
 from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.stepping import Stepper
+from oddsmith.engine.worlds import thresholds
 from oddsmith.errors import TooLargeError
 from oddsmith.text.language import count, say
 
@@ -32,6 +34,7 @@ MAX_DEPTH = 20_000
 _LONGER_IN_SINGLE_FILE = 10  # one new state a step costs little, and is how a long count goes
 _EDGES_AT_ONCE = 1 << 20
 _STATES_TO_FORESEE_FROM = 1000  # so many tell what the others will cost
+_STATES_TO_GUESS_FROM, _STEPS_TO_GUESS_WITHIN = 2000, 50  # the most, since each attempt looks at all states
 _PROBES = 32  # states that are tried before a refusal
 _SCOUTS = 8  # trials that look for an end
 _WORK_PER_GROUP, _WORK_PER_STATE = 8, 0.15  # in plain calls
@@ -86,7 +89,7 @@ class Explorer(Stepper):
         swept: Sequence[str] = (),
     ) -> None:
         super().__init__(node, cases, play, swept)
-        self._edges_per_state = 1.0
+        self._edges_per_state, self._guesses_left = 1.0, 0 if cases or self._play else thresholds.GUESSES
         self.depth = self._reached_by_then = 0  # the steps taken, and the states that so many lead to
 
     def is_in_single_file(self, graph: Graph) -> bool:
@@ -118,6 +121,37 @@ class Explorer(Stepper):
             odds.budget.spend("transitions", graph.size)
             if done >= _STATES_TO_FORESEE_FROM:
                 self._foresee(graph, odds, (odds.work - work) / done, (graph.size - edges) / done)
+            elif self._guesses_left and self._kernel.has_used_a_table and not graph.complete:
+                self._run_ahead(graph, odds, odds.work - work)
+
+    def _run_ahead(self, graph: Graph, odds: Odds, work_per_step: float) -> None:
+        """Explore all that the waiting states count down to, unless that is more work than step by step."""
+        form: Any = graph.shapes[0]
+        is_small = graph.states <= _STATES_TO_GUESS_FROM and graph.shapes.count(form) == graph.states
+        explored, waiting = graph.leaves[: graph.explored], graph.leaves[graph.explored :]
+        if not is_small or not (guess := countdowns.guess_from(explored, waiting, form.types, self.depth)):
+            self._guesses_left *= is_small and self.depth < _STEPS_TO_GUESS_WITHIN
+            return
+        left, size, self._guesses_left = self._guesses_left - 1, len(guess.states), 0
+        if not countdowns.may_be_guessed(self._node.references or self._node.rule.references):
+            return
+        found = self._kernel.tried(
+            odds, self._cases(form, Rows.of(guess.states)), guess.steps * work_per_step
+        )
+        if found is None:
+            return
+        among, batches = Graph(), found.as_batches()
+        among.numbers(form, guess.states, None)
+        targets = [numbered(among, batch.with_scores_apart()) for batch in batches]
+        kept, steps = countdowns.reached(batches, targets, len(waiting), size)
+        states = [guess.states[place] for place in kept]
+        found.batches, found.choices = countdowns.of_those(batches, kept, size), Choices(len(kept))
+        found = self._noted(self._kernel.confirmed(odds, self._cases(form, Rows.of(states)), found))
+        self.record(graph, found, graph.numbers(form, states, None))
+        graph.explored += len(kept)
+        self.depth, self._guesses_left = self.depth + 1 + steps, left if steps else 0
+        odds.spend(_WORK_PER_STATE * len(kept))
+        odds.budget.spend("transitions", graph.size)
 
     def _foresee(self, graph: Graph, odds: Odds, work_per_state: float, edges_per_state: float) -> None:
         """Refuse now, if the states that wait would break the budget. A few of them are tried to be sure."""

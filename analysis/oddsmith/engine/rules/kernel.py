@@ -28,7 +28,7 @@ from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.sources import Odds, Source
-from oddsmith.engine.calls.vetting import Found, Vetting
+from oddsmith.engine.calls.vetting import MANY_CASES, Found, Vetting
 from oddsmith.engine.chance.budget import AFFORDABLE, SplitGrid
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.rules.audit import Audit
@@ -60,9 +60,12 @@ class _FewWays(Enumeration):
     together.
     """
 
-    def __init__(self, odds: Odds, most: float, cases: int) -> None:
+    def __init__(
+        self, odds: Odds, most: float, cases: int, most_for_a_call: float, most_rules: float
+    ) -> None:
         super().__init__(odds, most)
-        self._cases, self._new_rules = cases, 0
+        self._cases, self._most_for_a_call = cases, most_for_a_call
+        self._new_rules, self._most_rules = 0, most_rules
 
     def calls(self, node: Node) -> bool:
         self._require_no_new_rule(node)
@@ -71,14 +74,14 @@ class _FewWays(Enumeration):
     def _require_no_new_rule(self, node: Node) -> None:
         if node.rules and self.odds.budget not in self.scope.adopted(node)._known_odds:
             self._new_rules += 1
-            if self.owner > 1 or (self._cases > 2 and self._new_rules > _FEW_RULES):
+            if self.owner > 1 or self._new_rules > self._most_rules:
                 raise TooManyWays
 
     def _shares(self, node: Node) -> tuple[Source, Sequence[tuple[int, float]]]:
         self._require_no_new_rule(node)
         source, shares = super()._shares(node)
         ways = source.size * math.prod([getattr(thrown, "size", 1) for thrown, _ in self.tape])
-        if ways > 20 * self._most or self.made * self._cases > (self.owner + 1) * self._most:
+        if ways > self._most_for_a_call or self.made * self._cases > (self.owner + 1) * self._most:
             raise TooManyWays
         return source, shares
 
@@ -111,6 +114,7 @@ class Kernel:
         self._worlds: Worlds | None = None
         self._pacer = Pacer()
         self._table_has_lost = False  # whether plain calls were less work for the latest exact odds
+        self.has_used_a_table = False  # for the latest odds
         self.is_plain = job.vectorised  # whether it may take no shortcut
 
     @property
@@ -125,6 +129,35 @@ class Kernel:
         found = self.guarded(partial(self._odds, odds, cases), cases, odds)
         found.lost = max(found.lost, odds.lost)
         return found
+
+    def tried(self, odds: Odds, cases: Cases, most_work: float) -> Results | None:
+        """The table's results for cases that play may never come to, which are not audited yet.
+
+        It is None if anything goes wrong or is too much work, and then all is as it was.
+        """
+        assert self._worlds is not None and self._worlds.thrower is odds
+        work, found = odds.work, None
+        self._pacer.begin(most_work, spend=odds.spend)
+        with suppress(Exception, Interrupt, GiveUp, SlowerThanPlainPlay):
+            found = self._worlds.results(cases)
+        if (self._vetting and self._vetting.undid_a_change()) or found is None:
+            odds.work, odds.is_spent = work, False
+            return None
+        return found
+
+    def confirmed(self, odds: Odds, cases: Cases, found: Results) -> Results:
+        """As `odds`, for cases whose results were `tried` already."""
+
+        def work() -> Results:
+            if not unused:  # the function has turned out to need more care
+                return self._odds(odds, cases)
+            self._require_a_fit(unused.pop(), cases, is_sample=False, is_main=True)
+            return self._in_order(found, cases)
+
+        unused = [found]
+        results = self.guarded(work, cases, odds)
+        results.lost = max(results.lost, odds.lost)
+        return results
 
     def trials(self, play: PlainPlay, cases: Cases) -> Results:
         """One trial of each case."""
@@ -151,7 +184,11 @@ class Kernel:
     def _odds(self, odds: Odds, cases: Cases) -> Results:
         few_calls = max(self._few_calls, self._calls_before_a_table if cases.are_numbers else 0)
         if cases.size * self._calls_per_case <= few_calls:
-            enumeration = _FewWays(odds, 2 * few_calls, cases.size)
+            # Of many answers, the next would take as many calls again.
+            most_for_a_call = 40 * few_calls if few_calls == self._few_calls else 2 * thresholds.FEW_CALLS
+            is_a_sweep = cases.size >= MANY_CASES and not self._is_repeated
+            most_rules = 0 if is_a_sweep else _FEW_RULES if cases.size > 2 else math.inf
+            enumeration = _FewWays(odds, 2 * few_calls, cases.size, most_for_a_call, most_rules)
             try:
                 return self._enumerated(enumeration, cases)
             except TooManyWays:
@@ -219,6 +256,7 @@ class Kernel:
 
     def _enumerated(self, enumeration: Enumeration, cases: Cases) -> Results:
         enumeration.odds.spend(0, cases.size)
+        self.has_used_a_table = False
         found = plainly.enumerated(self.job, enumeration, cases)
         self._calls_per_case = enumeration.made / cases.size
         return found
@@ -263,6 +301,7 @@ class Kernel:
             return self._after_error(
                 thrower, cases, with_users_line(self.job.function, error, self.job.fixed, line)
             )
+        self.has_used_a_table = True
         self._require_a_fit(found, cases, is_sample=isinstance(thrower, PlainPlay))
         return self._in_order(found, cases)
 
@@ -279,11 +318,11 @@ class Kernel:
             return self._enumerated(Enumeration(few), cases)
         raise error from None
 
-    def _require_a_fit(self, found: Results, cases: Cases, is_sample: bool) -> None:
+    def _require_a_fit(self, found: Results, cases: Cases, is_sample: bool, is_main: bool = False) -> None:
         """Audit an answer on a user's code. Raises `Mismatch`."""
         if not self._audit or not self._vetting:
             return
-        picked = self._audit.cases_to_play(found, cases.size, self._throws_per_play, is_sample)
+        picked = self._audit.cases_to_play(found, cases.size, self._throws_per_play, is_sample, is_main)
         if picked is not None:
             self._vetting.require_no_change()
             plays = plainly.played(self.job, self._audit.player(self.job.scope), cases, picked.tolist())

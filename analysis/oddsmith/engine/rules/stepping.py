@@ -238,7 +238,10 @@ class Stepper:
             found, size = Results(), states.size * self.cases
             found.batches = [Batch(DOES_NOT_COUNT[0], np.arange(size), [np.ones(size, bool)], np.ones(size))]
             return found
-        found = _run(self._kernel, thrower, self._cases(form, states)._replace(cells=cells))
+        return self._noted(_run(self._kernel, thrower, self._cases(form, states)._replace(cells=cells)))
+
+    def _noted(self, found: Results) -> Results:
+        """A step's results with their scores apart, once their measures are noted."""
         forms = found.forms()
         if Scored in map(type, forms):
             found.batches = [batch.with_scores_apart() for batch in found.as_batches()]

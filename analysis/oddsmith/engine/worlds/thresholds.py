@@ -10,6 +10,8 @@ FEW_CALLS_EACH = 30
 CALLS_BEFORE_A_TABLE = 1000
 # A table for exact odds may do so much work before it is held against what plain calls would take.
 WORK_OF_ANY_TABLE = 5000.0
+# So often, a process that counts down is stepped from states that it has not come to yet.
+GUESSES = 3
 # So many trials are played plainly.
 FEW_TRIALS = 300
 # A table of trials is given up at this share of what plain trials would cost.

@@ -9,7 +9,7 @@ from oddsmith.engine.calls.endings import RETURNED
 from oddsmith.engine.calls.freezing import Freezer, ObjectKind
 from oddsmith.engine.calls.keys import is_immutable
 from oddsmith.engine.calls.sources import Odds, Source
-from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, absent, visible
+from oddsmith.engine.chance.outcomes import UNRESOLVED, VALUE, Array, absent, totals_by, visible
 from oddsmith.engine.dice.hands import Hand
 from oddsmith.engine.dice.node import NUMBERS, SYMBOLS, Node
 from oddsmith.engine.worlds.batched_throws import work_out_together
@@ -58,11 +58,16 @@ class TableThrower:
         table.held, branches = (), []
         listed = table.real(nodes, factor.columns[nodes].take(firsts))
         work_out_together(listed, odds.budget)
-        for case, node in enumerate(listed):
-            branches += [
-                branch._replace(cases=branch.cases + case) for branch in self._odds_of(node, keys, odds)
-            ]
-        self._meter.charge_steps(len(branches) / 2)
+        by_node = [self._odds_of(node, keys, odds) for node in listed]
+        self._meter.charge_steps(sum(map(len, by_node)) / 2)
+        heads = [branch.head for own in by_node for branch in own]
+        if len(set(heads)) == len(heads):  # as for pools of different sizes
+            # Their worlds go different ways anyway, and in each the faces can be a factor of their own.
+            groups = np.split(index.argsort(kind="stable"), np.bincount(index).cumsum()[:-1])
+            parts = zip(table.split(factor, groups), by_node, strict=True)
+            return [taken for part, own in parts for taken in taken_by_all(part, own)]
+        for case, own in enumerate(by_node):
+            branches += [Branch(head, leaves, cases + case, chances) for head, leaves, cases, chances in own]
         return taken_by_cases(table, factor, index, len(firsts), one_per_head(branches, table.atoms))
 
     def _odds_of(self, node: Node, keys: Keys, odds: Odds) -> list[Branch]:
@@ -81,6 +86,14 @@ class TableThrower:
         """The branch with equal rows as one, as they may be once items are left out."""
         if not (arrays := [leaf.array for leaf in branch.leaves if type(leaf) is Vector]):
             return branch
+        if len(arrays) == 1:  # as mostly, and for each cell of a sweep
+            assert branch.chances is not None
+            values, chances = totals_by(arrays[0], branch.chances)
+            leaves = [
+                Vector(values, leaf.type, leaf.bound) if type(leaf) is Vector else leaf
+                for leaf in branch.leaves
+            ]
+            return Branch(branch.head, leaves, branch.cases[: len(values)], chances)
         index, firsts = distinct(arrays, self._meter)
         leaves = [
             Vector(leaf.array.take(firsts), leaf.type, leaf.bound) if type(leaf) is Vector else leaf
