@@ -180,6 +180,13 @@ STATEMENTS = [
     "z = [x, 5, y]\nx = z.pop(d(4).throw() - 2)\ny = z.pop() * 2 + z[0]",
     "z = [2, x, y, 2]\nz.remove(d([2, 2, 3]).throw() if y == 3 else 2)\nz.extend(z)\nx, y = z[0], z[4]",
     "for t in rolls(3):\n    y = y * t + 1",
+    "z = rolls(3)\nx = sum(sorted(z, reverse=True)[:y]) + len(z[y - 2 : x])",
+    "z = [x, y]\nz.extend(t - d(2).throw() for t in z if t > 2)\nx, y = len(z), z[-1]",
+    "z = rolls(3)\nn = 0\nn += {}\nfor t in z:\n    n += t\ny = n",
+    "z = Counter(rolls(3))\nz[1] = {}\nz[2] *= 0.1\ny = sum(z.values())",
+    "z = rolls(3)\nx, y = max((z.count(t), t) for t in z)",
+    "z = [Beast(x), Beast(y)]\ns = z[d(2).throw() - 1]\ny = sum(t.hp for t in z if t is not s)",
+    "try:\n    y = 4 // (d(3).throw() - 1)\nexcept:\n    y = {}",
     "z = [rolls(2)]\nfor t in z[0]:\n    y = y * t + z[0][0]",
     # Dicts and sets.
     "z = {{'hp': x}}\nw = z\nw['hp'] -= d(2).throw()\nx = z['hp']",

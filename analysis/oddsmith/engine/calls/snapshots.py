@@ -77,16 +77,17 @@ class _Glance:
                 self._views.append(store)
             elif isinstance(store, dict | type) or (kind.__dictoffset__ and not slots_of(kind)):
                 parts = store if isinstance(store, dict) else _own_dict(store)
-                self._views += [parts.keys(), parts.values()]
+                self._views += [parts.values(), parts.keys()] if parts is store else [parts.values()]
             else:
                 self._others.append((store, items))
         self._cells = [holder for holder, _ in variables if isinstance(holder, CellType)]
         self._namespaces = [holder for holder, _ in variables if not isinstance(holder, CellType)]
         self._names = [name for holder, name in variables if not isinstance(holder, CellType)]
-        self._sizes, self._values = list(map(len, self._views)), list(self._now())
+        self._sizes, self._filled = list(map(len, self._views)), list(filter(None, self._views))
+        self._values = list(self._now())
 
     def _now(self) -> Iterator[Any]:
-        return chain(*self._views, map(dict.get, self._namespaces, self._names), map(contents, self._cells))
+        return chain(*self._filled, map(dict.get, self._namespaces, self._names), map(contents, self._cells))
 
     def sees_no_change(self) -> bool:
         return (

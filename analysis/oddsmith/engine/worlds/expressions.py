@@ -193,7 +193,7 @@ class Expressions(Emitter):
                 return found
         elif is_plain and len(node.args) == 1 and (tallied := self._tallied(node, node.args[0])):
             return tallied
-        elif builtin == "sorted" and self._is_only_reversed(node):
+        elif self._is_sorted_in_reverse(node):
             arguments = node.args[0], node.keywords[0].value
             return self.compute(primitives.sorted_list, *map(self.value, arguments))
         elif self.stays(node):
@@ -202,9 +202,10 @@ class Expressions(Emitter):
             return self.compute(_BY_COLUMNS[builtin], *map(self.value, node.args))
         return self.call(function, node.args, node.keywords)
 
-    def _is_only_reversed(self, node: ast.Call) -> bool:
-        """Whether the call's arguments are one value that a table can hold, and `reverse`."""
-        if len(node.args) != 1 or [keyword.arg for keyword in node.keywords] != ["reverse"]:
+    def _is_sorted_in_reverse(self, node: ast.Call) -> bool:
+        """Whether it calls `sorted` with one value that a table can hold, and `reverse`."""
+        keywords = [keyword.arg for keyword in node.keywords]
+        if self.reader.builtin(node) != "sorted" or len(node.args) != 1 or keywords != ["reverse"]:
             return False
         (items,) = node.args
         return not (isinstance(items, ast.Starred) or self._is_lazy(items) or self.stays(items))
@@ -260,6 +261,8 @@ class Expressions(Emitter):
         if not isinstance(node, ast.Call):
             return isinstance(node, ast.BinOp | ast.Compare) and self.reader.origin(node) == OURS
         if self.consumes(node) or method_of(node) == "throw" or self._is_inherited(node):
+            return False
+        if self._is_sorted_in_reverse(node):
             return False
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if any(map(self._is_lazy, arguments)) or self._is_lazy(node):

@@ -28,6 +28,7 @@ from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import HeapObject, Items, Ref, Value, WorldColumn, WorldTable
 
 _LIST, _DICT = ObjectKind(list), ObjectKind(dict)
+_LONGEST_SLICE = 100  # for each length up to this, a table of its own is quicker than Python
 
 
 def items_of(table: WorldTable, value: Value) -> tuple[Value, ...] | None:
@@ -80,6 +81,14 @@ def _get_item(table: WorldTable, items: Value, index: Value) -> Value:
         return NOT_BY_COLUMNS
     factor, places, arrays = _positions(table, parts, index)
     return added(table, factor, arithmetic.at_places(arrays, places), max(map(bound, parts)))
+
+
+def _slice(_: WorldTable, *ends: Value) -> Value:
+    """A slice. Its ends decide the length of what it takes, so worlds that differ in them go apart."""
+    for end in ends:
+        if type(end) is WorldColumn and end.type is not object and end.bound <= _LONGEST_SLICE:
+            raise SplitBy(end)
+    return slice(*ends) if SIMPLE.issuperset(map(type, ends)) else NOT_BY_COLUMNS
 
 
 def _set_item(table: WorldTable, items: Value, index: Value, value: Value) -> Value:
@@ -323,7 +332,7 @@ BY_COLUMNS: dict[Any, Operation] = {
     bool: _unary(truth),
     type: objects.type_of,
     isinstance: objects.is_instance,
-    slice: lambda _, *ends: slice(*ends) if SIMPLE.issuperset(map(type, ends)) else NOT_BY_COLUMNS,
+    slice: _slice,
     len: _unary(_length),
     list: _of_items(lambda table, _, parts: table.new(_LIST, parts)),
     tuple: _of_items(lambda _, __, parts: Items(parts)),
