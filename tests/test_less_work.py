@@ -1,5 +1,6 @@
 """Work that the engine leaves out, and that the answers are the same without it."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given as for_all
 from hypothesis import strategies as st
 
-from oddsmith import Done, Fighter, d, given, process, rule, sweep
+from oddsmith import Done, Fighter, constant, d, given, process, rule, sweep
 from oddsmith.engine.calls import references
 from oddsmith.engine.calls.conditions import has_conditions
 from oddsmith.engine.chance.chains import Chain
@@ -112,3 +113,61 @@ def test_a_case_whose_later_faces_throw_again_is_counted_once():
         return first + second + (d(4).throw() if first == 5 else 0)
 
     assert follow_up().exact()["value"].mean == pytest.approx(3.5 + 1 + 2.5 / 6)
+
+
+@rule(vectorized=True)
+def blow(skill, die=d(6)):
+    return {"damage": np.where(die + skill > 6, 2, 1), "graze": die == 1}
+
+
+@rule
+def plain_blow(skill, die=d(6)):
+    return {"damage": 2 if die + skill > 6 else 1, "graze": die == 1}
+
+
+@process(start=(3, 3))
+def exchange(state, dealt=d([1]), taken=d([1])):
+    mine, theirs = state[0] - taken, state[1] - dealt
+    return (mine, theirs) if min(mine, theirs) > 0 else Done(win=mine > 0)
+
+
+def test_a_plain_rule_can_be_handed_a_roll_that_differs_between_cells():
+    @rule
+    def twice(dice=constant("d6")):
+        return dice.throw() + dice.throw()
+
+    @rule(vectorized=True)
+    def handing(bonus):
+        return twice(dice=d(4) + bonus).throw() + twice(dice=blow(bonus).only("damage")).throw()
+
+    assert sweep(handing, bonus=[0, 3])["value"].tolist() == pytest.approx([5 + 2, 11 + 3])
+
+
+@pytest.mark.parametrize("strike", [blow, plain_blow])
+@pytest.mark.parametrize("foe", ["swept", "fixed", "the same", "with a rule as its die"])
+def test_like_dice_of_a_process_give_each_cell_what_it_has_alone(strike, foe):
+    @rule(vectorized=True)
+    def bout(mine, theirs):
+        die = {"die": strike(theirs).only("damage")} if foe == "with a rule as its die" else {}
+        skill = {"fixed": 2, "the same": mine}.get(foe, theirs)
+        dealt, taken = strike(mine, **die).only("damage"), strike(skill, **die).only("damage")
+        return {"win": exchange(dealt, taken).throw()["win"]}
+
+    alone = [bout(mine, theirs).exact()["win"].mean for mine in (0, 3, 5, 6) for theirs in (1, 4)]
+    assert len(set(alone)) > 1 or foe == "the same"
+    assert sweep(bout, mine=(0, 3, 5, 6), theirs=(1, 4))["value"].tolist() == pytest.approx(alone)
+
+
+def test_arguments_by_position_are_those_by_name():
+    def logged(function):
+        return functools.wraps(function)(lambda **named: function(**named))
+
+    def digits(first=d(3), level=1, second=d(4), *, offset=1000, last=d(2)):
+        return offset + 100 * first + 10 * second + last + 10_000 * level
+
+    def few(first=d(3), level=1, second=d(4), *, offset=1000):
+        return offset + 100 * first + 10 * second + 1.5 + 10_000 * level
+
+    for function in (digits, few, logged(digits)):
+        means = sweep(rule(function), level=[1, 2], offset=2000)["value"].tolist()
+        assert means == pytest.approx([12_226.5, 22_226.5])

@@ -1,13 +1,15 @@
 """A sweep's numbers as the tidy DataFrame that everything downstream reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oddsmith import progress
 from oddsmith.engine import Number
-from oddsmith.engine.chance.outcomes import Array
+from oddsmith.engine.chance.outcomes import Array, stretched
 from oddsmith.engine.notation import remarks_on
 from oddsmith.engine.results.provenance import APPLIES, GIVEN_CHANCE, GIVEN_THAT, PLAYED
 from oddsmith.sweeps.evaluation import Evaluation
@@ -62,6 +64,26 @@ def _typed(options: Iterable[Any]) -> Any:
     return pd.Series(list(options)).array
 
 
+def _takers(lists: Sequence[Any]) -> list[Callable[[Array], Any]]:
+    """Returns for each list or array of labels a function from places in it to a column of the frame."""
+    are_words = [isinstance(labels[0], str) and {*map(type, labels)} == {str} for labels in lists]
+    words = _typed(chain(*compress(lists, are_words)))  # together, since each would take as long
+    found: list[Callable[[Array], Any]] = []
+    first = 0
+    for labels, is_words in zip(lists, are_words, strict=True):
+        if is_words:
+            found.append(partial(_taken, words, first))
+            first += len(labels)
+        else:
+            is_numbers = isinstance(labels, np.ndarray) and labels.dtype != object
+            found.append((labels if is_numbers else _typed(labels)).take)
+    return found
+
+
+def _taken(labels: Any, first: int, places: Array) -> Any:
+    return labels.take(places + first if first else places)
+
+
 def _interleaved(measures: Sequence[Array], cells: slice | Array) -> Array:
     """Returns one column of the frame: the first cell's value of each measure, then the second's, ..."""
     return np.array([values[cells] for values in measures]).T.ravel()
@@ -72,29 +94,27 @@ def _frames(evaluation: Evaluation, selections: Iterable[slice | Array]) -> Iter
     import pandas as pd
 
     grid, names, attrs = evaluation.grid, evaluation.measures, _attrs(evaluation)
-    labels = [_typed(axis.labels) if axis.labels.dtype == object else axis.labels for axis in grid.axes]
-    words = _typed(["exact", "simulate", *names])
+    methods, measures, *axes = _takers([["exact", "simulate"], names, *(axis.labels for axis in grid.axes)])
     lows, highs = zip(*map(evaluation.bounds, names), strict=True)
     counted = [evaluation.trials_of(name) for name in names]
     all_trials_count = all(trials is evaluation.trials for trials in counted)
     for selected in selections:
         cells = np.arange(*selected.indices(grid.size)) if isinstance(selected, slice) else selected
         columns = {
-            column_of(axis.parameter.name): values.take(
-                places.repeat(len(names)) if len(names) > 1 else places
-            )
-            for axis, values, places in zip(grid.axes, labels, grid.places(cells), strict=True)
+            column_of(axis.parameter.name): take(places.repeat(len(names)) if len(names) > 1 else places)
+            for axis, take, places in zip(grid.axes, axes, grid.places(cells), strict=True)
         }
+        of_row = stretched(np.arange(len(names)), (len(cells), len(names))).ravel()  # each row's measure
         played = evaluation.trials[selected].repeat(len(names))
         columns |= {
-            "measure": words.take(np.tile(np.arange(2, len(words)), len(cells))),
+            "measure": measures(of_row),
             "value": _interleaved([evaluation.values[name] for name in names], selected),
             "low": _interleaved(lows, selected),
             "high": _interleaved(highs, selected),
-            "method": words.take(np.minimum(played, 1)),
+            "method": methods(np.minimum(played, 1)),
             "trials": played if all_trials_count else _interleaved(counted, selected),
             "unresolved": np.repeat(evaluation.unresolved[selected], len(names)),
-            IS_EVENT: np.tile([evaluation.is_event[name] for name in names], len(cells)),
+            IS_EVENT: np.array([evaluation.is_event[name] for name in names]).take(of_row),
         }
         if evaluation.is_conditional:
             columns[GIVEN_THAT] = _typed([evaluation.condition]).take(np.zeros(len(played), np.intp))

@@ -116,6 +116,10 @@ class Axis:
             numbers = None if may_mix_types else _numbers(self.given)
             if numbers is not None:
                 return kind.convert_all(name, numbers)  # type: ignore[no-any-return]
+        if type(self.given) is range and type(kind) is Number and kind.whole is not False:
+            ends = self.given[0], self.given[-1]
+            if all(map(kind.allows, ends)):
+                return self.given
         return [kind.convert(name, value) for value in self.given]
 
     @cached_property

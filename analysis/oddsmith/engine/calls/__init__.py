@@ -6,6 +6,7 @@ they can fall. Every quicker way must give their odds. Read those four first.
 
 The other files serve them:
 
+- a job in many cases: `plainly.py`, `untaped.py`
 - what a function returns: `endings.py`, `results.py`
 - what it may say as it runs: `choosing.py`, `conditions.py`, `scoring.py`
 - copies and keys of its values: `freezing.py`, `cases.py`, `keys.py`

@@ -129,6 +129,11 @@ class Cases(NamedTuple):
         """Whether all arguments are numbers or plain tuples of numbers, so that a call costs little."""
         return _places_in_a_row(self.form) is not None
 
+    @property
+    def places(self) -> dict[str, int | slice]:
+        """Where each argument stands in a row, if they `are_numbers`."""
+        return dict(zip(self.names, _places_in_a_row(self.form) or (), strict=True))
+
     def arguments(self, place: int, atoms: Atoms) -> dict[str, Any]:
         """The real values for the call of this row, by name."""
         if not self.names:

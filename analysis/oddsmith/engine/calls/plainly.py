@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice, takewhile
-from typing import Any
+from itertools import islice
 
 from oddsmith import progress
-from oddsmith.engine.calls.call import Call, Interrupt, Unscored, active
+from oddsmith.engine.calls.call import Call, active
 from oddsmith.engine.calls.cases import Cases
 from oddsmith.engine.calls.choosing import origin_of
 from oddsmith.engine.calls.endings import Parts, names_in
@@ -18,9 +17,8 @@ from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.sources import Odds
+from oddsmith.engine.calls.untaped import NoDice, throws_of_its_dice, until_a_throw
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST
-from oddsmith.engine.chance.outcomes import VALUE
-from oddsmith.engine.dice.node import NUMBERS, Node
 from oddsmith.engine.rolls import running
 from oddsmith.errors import TooLargeError
 
@@ -28,7 +26,6 @@ from oddsmith.errors import TooLargeError
 Trial = Callable[[int], tuple[int, Parts]]
 _TRIALS_PER_REPORT = 1024
 _TRIALS_PER_WAY = 20  # with so many, it pays for trials that fall alike to share a call
-_MANY_CALLS, _MOST_COMBINATIONS = 8, 10_000  # for calls without a tape
 _CALLS_FOR_THE_ORDER = 400
 _SMALL_BUDGET = AFFORDABLE.with_calls(10 * _CALLS_FOR_THE_ORDER)
 
@@ -70,7 +67,12 @@ def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 
     """Every way that the dice can fall in each case. The ways of a case share the weight `whole`."""
     found, records_choices = Results(cases.size), job.play is not None and job.play.solved
     enumeration.choices, rows = found.choices, found.rows
-    first = _until_a_throw(job, enumeration, cases, found) if whole == 1 else 0
+    first = 0
+    if whole == 1 and (throws := throws_of_its_dice(job, enumeration, cases)):
+        with answering(job, no_dice := NoDice(job.scope)):
+            first = until_a_throw(job, no_dice, cases, throws, found)
+        enumeration.made += first * len(throws)
+        enumeration.odds.spend(first * len(throws))
     with answering(job, enumeration):
         for case, play in enumerate(_plays(job, enumeration, cases, first), first):
             enumeration.owner = case
@@ -79,82 +81,6 @@ def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 
                 rows[origin, form, numbers] += chance
     found.lost = enumeration.lost
     return found
-
-
-class _Throws(BaseException):
-    pass
-
-
-class _NoDice(Call):
-    """Breaks a call off as soon as it asks for anything. Until then it has no state, and needs no `begin`."""
-
-    def _stop(self, *_: Any, **__: Any) -> Any:
-        self.broken_off = _Throws()
-        raise self.broken_off
-
-    face = draw = decide = given = _stop
-
-
-def _combinations(
-    job: Job, enumeration: Enumeration, cases: int
-) -> list[tuple[dict[str, Any], float]] | None:
-    """The job's fixed arguments with each way that its dice can fall, and the chance of that.
-
-    None unless the dice show numbers, and the calls for all cases are neither very few nor too many.
-    """
-    sources = []
-    for node in job.dice.values():
-        if not isinstance(node, Node) or node.shows != NUMBERS or node.holds_objects:
-            return None
-        try:
-            if node.rules and enumeration.calls(node.under(job.scope)):
-                return None
-        except Interrupt:
-            return None
-        sources.append(enumeration.odds.source(node, job.scope))
-    ways = math.prod([source.size for source in sources])
-    fits = _MANY_CALLS <= ways * cases <= enumeration.calls_left and ways <= _MOST_COMBINATIONS
-    if not fits or not all(source.is_a_number for source in sources):
-        return None
-    found = [(dict(job.fixed), 1.0)]
-    for name, source in zip(job.dice, sources, strict=True):
-        assert source.chances is not None
-        faces = list(zip(source.columns[VALUE].tolist(), source.chances.tolist(), strict=True))
-        found = [(given | {name: face}, so_far * chance) for given, so_far in found for face, chance in faces]
-    return found
-
-
-def _until_a_throw(job: Job, enumeration: Enumeration, cases: Cases, found: Results) -> int:
-    """Play the first cases for as long as the function throws nothing, and return how many those were.
-
-    Such a call needs no tape, and takes far less time without one. It is usual where dice are parameters.
-    """
-    if job.copied or job.vectorised or (shared := cases.shared_arguments()) is None:
-        return 0
-    if (combinations := _combinations(job, enumeration, cases.size)) is None:
-        return 0
-    rows, call, done, function, finish = found.rows, _NoDice(job.scope), 0, job.function, job.finish
-    call.scores, per_report = {} if job.has_scores else None, 1 + _TRIALS_PER_REPORT // len(combinations)
-    with answering(job, call):
-        for arguments in shared:
-            try:
-                for given, chance in combinations:
-                    form, numbers = finish(call, function(**given, **arguments))
-                    rows[done, form, numbers] += chance
-                    if call.scores:
-                        call.scores = {}
-                call.unless_broken_off(None)
-            except (Exception, _Throws, Interrupt, Unscored):
-                # The case is played again in the usual way, which knows what to do about it.
-                for key in list(takewhile(lambda key: key[0] == done, reversed(rows))):  # noqa: B023
-                    del rows[key]
-                break
-            done += 1
-            if not done % per_report:
-                progress.still_working()
-    enumeration.made += done * len(combinations)
-    enumeration.odds.spend(done * len(combinations))
-    return done
 
 
 def ways_per_case(job: Job, odds: Odds, cases: Cases) -> float:

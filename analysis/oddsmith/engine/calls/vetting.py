@@ -25,7 +25,7 @@ from oddsmith.engine.calls.slips import changes_its_argument, keeps_something, r
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.sources import NoThrows, Odds, Source
 from oddsmith.engine.calls.surroundings import Surroundings
-from oddsmith.engine.chance.budget import Budget
+from oddsmith.engine.chance.budget import Budget, SplitGrid
 from oddsmith.engine.chance.outcomes import Array, Outcomes
 from oddsmith.engine.chance.randomness import generator
 from oddsmith.engine.dice.hands import Deal
@@ -61,11 +61,14 @@ class RandomPlayer(PlainPlay):
             if self.waits_for_rules and not node._known_odds:
                 raise _Paused
             self.has_worked_out_a_rule |= not node._known_odds
-            if (odds := node.odds(budget)).cells == 1:
-                return self._drawn_from(node, odds, trials)
+            return self._drawn_from(node, node.odds(budget), trials)
+        if (cells := _cells_within(node)) > 1:
+            raise SplitGrid.singly(cells)
         return super().sample(node, trials)
 
     def _drawn_from(self, node: Node, odds: Outcomes, trials: int) -> tuple[Source, Array]:
+        if odds.cells > 1:  # a play is of one cell
+            raise SplitGrid.singly(odds.cells)
         ends = odds.weights[:, 0].cumsum()
         picks = ends.searchsorted(self.rng.random(trials) * ends[-1], "right")
         return Source(node, odds.columns), picks
@@ -76,6 +79,12 @@ class RandomPlayer(PlainPlay):
 
     def decide(self, question: Any) -> int:
         return int(self.rng.integers(question.options))
+
+
+def _cells_within(node: Any) -> int:
+    """How many cells of a grid the rules within a roll stand for, as far as their numbers and dice show."""
+    inner = node.all_dice if hasattr(node, "all_dice") else node.parts if node.rules else ()
+    return max([getattr(node, "cells", 1), *map(_cells_within, inner)])
 
 
 class _Recorder(RandomPlayer):

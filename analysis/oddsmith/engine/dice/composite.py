@@ -96,7 +96,7 @@ class Composite(Node):
         return weighed(self._crossed([part.columns for part in parts]), parts)
 
     def _require_room_for(self, parts: Sequence[Outcomes], budget: Budget) -> None:
-        cells = max([self.cells, *(part.cells for part in parts)])
+        cells = max([self.cells] + [part.cells for part in parts])
         budget.spend(
             "combinations", math.prod(map(len, parts)) * cells if len(parts) < _MOST_AXES else math.inf
         )
@@ -268,10 +268,13 @@ class Measure(Derived, Composite):
         return {VALUE: self.source.measure_in(row, name)}
 
     def work_out(self, budget: Budget) -> Outcomes:
-        whole = self.source.cases(budget)
+        source = self.source
+        # A function of parts keeps their odds, and its rows need not be merged by the other measures first.
+        is_quick = isinstance(source, Composite) and budget not in source._known_odds
+        whole = source.work_out(budget) if is_quick and not source.has_distinct_rows else source.cases(budget)
         if self.measure in whole.columns and len(visible(whole.columns)) == len(whole.columns):
             return Outcomes({VALUE: whole.columns[self.measure]}, rescaled(whole.weights), whole.lost)
-        return self._combine([whole], budget)
+        return self._combine([source.cases(budget)], budget)
 
     @property
     def conditions(self) -> tuple[str, ...]:

@@ -63,6 +63,7 @@ from oddsmith.engine.rules.functions import FunctionNode
 from oddsmith.engine.rules.signatures import names_taken_by
 from oddsmith.engine.rules.stepping import Stepper
 from oddsmith.engine.worlds import thresholds
+from oddsmith.engine.worlds.batched_throws import work_out_together
 from oddsmith.errors import OddsmithError, TooLargeError
 
 _FIRST_EDGES, _FIRST_STEPS = 10_000, 250  # how far the states are explored before a first look at the odds
@@ -122,6 +123,7 @@ class ProcessNode(FunctionNode):
 
         With `means_only`, steps and scores may be means for each ending.
         """
+        work_out_together(self.all_dice, budget, in_a_grid=True)
         dice, chances, cases = [die.odds(budget) for die in self.all_dice], np.ones((1, 1)), []
         if any(die.cells > 1 for die in dice):  # cells that differ in their dice's odds alone share a graph
             for die in dice:
