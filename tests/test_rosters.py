@@ -1,4 +1,5 @@
 import datetime
+import warnings
 import zipfile
 
 import openpyxl
@@ -84,6 +85,7 @@ SAVED = {
     "Markdown": "".join(
         f"| {row} |\n" for row in CLEAN.replace("\n", "\n---,---,---,---,---\n", 1).splitlines()
     ).replace(",", " | "),
+    "control characters in Windows-1252": (CLEAN + "# \x1e\x1f\x07\x1b\x1e\x1f\n").encode("cp1252"),
     "padding": CLEAN + "\x00" * 40,
     "umlaut far down": ("\n" * 300_000 + CLEAN).encode("cp1252"),
     "repeated header": CLEAN.replace("Späher", CLEAN.splitlines()[0] + "\nSpäher"),
@@ -94,6 +96,16 @@ SAVED = {
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_a_file_as_people_save_it_is_the_same_party(read, content):
     assert read(content) == PARTY
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
+@pytest.mark.parametrize("name", ["Bär", "Schütze", "José", "Zoë", "Señor", "Weißbart", "Nazgûl", "Dúnadan"])
+def test_a_name_in_a_short_file_is_read_rightly_or_shown_in_both_readings(read, name, encoding):
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        (entry,) = read(f"name,attack,reflex,constitution\r\n{name},3,3,3\r\n".encode(encoding))
+    is_named = [f"“{entry['name']}” may have been meant as “{name}”" in str(each.message) for each in said]
+    assert is_named == [True] if entry["name"] != name else not said
 
 
 def test_signs_and_a_character_called_na(read):

@@ -7,6 +7,7 @@ and are read under the names that `given_files` gives them.
 import os
 import re
 import stat
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -23,6 +24,11 @@ _TABLE_PATH = r".+\.(?:[ct]sv|txt|xls[xmb]?|f?ods|numbers|json)"
 WITH_PICKS = re.compile(rf"(?is)({_TABLE_PATH})#(.+)")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "mac_roman"]
 _ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+_WITHOUT_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
+# In a short file, chardet can hardly tell Windows-1252 from Mac Roman. With this much more confidence it can.
+_CLEAR_LEAD = 0.01
+_WORD_BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,30}[\x80-\xff][A-Za-z\x80-\xff]{0,30}")
+_USUAL_WORD = re.compile(r"[„“]?[A-ZÄÖÜÉ]*[a-zß-ÿ]*(’s)?[“”…]?|[–—½]")
 # Old programs fill a file up with these.
 _PADDING = "\x00\x1a"
 # An umlaut, a dash or a quotation mark in UTF-8. No text in a one-byte encoding has these bytes in a row.
@@ -139,12 +145,14 @@ def decoded(data: bytes, place: object) -> str:
     """Returns a file's text, with every line end as a line feed. `place` names the file in errors."""
     import chardet
 
-    # chardet takes whatever starts with BM, MZ or OTTO for a picture, a program or a font. Real ones are
-    # known by their control bytes too, and the case of one letter says nothing about an encoding.
-    sample = data[:1].lower() + data[1:]
+    # chardet takes a text for binary if it has a stray control character, or starts with BM or OTTO as a
+    # picture or a font does. Neither those nor the case of one letter say anything about an encoding.
+    sample = (data[:1].lower() + data[1:]).translate(_WITHOUT_CONTROLS)
     length = len(data.rstrip(_PADDING.encode())) or 1
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=length)["encoding"]
-    if encoding is None:
+    best, *others = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS, max_bytes=length
+    )
+    if (encoding := best["encoding"]) is None or "\x00" in data.decode(encoding, "ignore").rstrip(_PADDING):
         raise NoTextError(say("{place}: is no text file", place=place))
     if not encoding.lower().startswith("utf") and (piece := _PIECE_OF_UTF_8.search(data)):
         raise _mixed_encodings(place, data[: piece.start()])
@@ -155,7 +163,26 @@ def decoded(data: bytes, place: object) -> str:
     text = text.replace("\ufeff", "").rstrip(_PADDING)  # joined files have byte order marks in the middle
     if not text.strip():
         raise OddsmithError(say("{place}: the file is empty", place=place))
+    if others and best["confidence"] - others[0]["confidence"] < _CLEAR_LEAD:
+        _warn_of_another_reading(data, encoding, str(others[0]["encoding"]), place)
     return re.sub(r"\r\r\n|\r\n?", "\n", text)
+
+
+def _warn_of_another_reading(data: bytes, encoding: str, other: str, place: object) -> None:
+    """Names the first word that two encodings read differently, and that may well be garbled."""
+    for word in _WORD_BEYOND_ASCII.finditer(data):
+        taken, passed_over = word[0].decode(encoding), word[0].decode(other, "replace")
+        may_be_from_windows = encoding == "MacRoman" and _USUAL_WORD.fullmatch(passed_over)
+        if taken != passed_over and (may_be_from_windows or not _USUAL_WORD.fullmatch(taken)):
+            message = say(
+                "{place}: “{taken}” may have been meant as “{other}”, since the file does not say whether it "
+                "is from Windows or from a Mac. Save it as UTF-8 to settle that",
+                place=place,
+                taken=taken,
+                other=passed_over,
+            )
+            warnings.warn(message, stacklevel=1)
+            return
 
 
 def _mixed_encodings(place: object, before: bytes) -> OddsmithError:
