@@ -9,16 +9,9 @@ from oddsmith.inputs.bestiary_cells import is_not_given, number_in
 from oddsmith.inputs.roster_cells import text_in, whole_number
 from oddsmith.inputs.roster_columns import Headings
 from oddsmith.inputs.roster_picks import read_picked
+from oddsmith.inputs.roster_remarks import passed_over, remark_on_unused
 from oddsmith.inputs.roster_rows import RowKind, find_totals, is_row_type, rows_of
-from oddsmith.inputs.rosters import (
-    Fault,
-    passed_over,
-    read_roster,
-    refusal,
-    remark_on_unused,
-    row_faults,
-    rows_within_limit,
-)
+from oddsmith.inputs.rosters import Fault, read_roster, refusal, row_faults, rows_within_limit
 from oddsmith.inputs.sheet_cells import UncalculatedFormula, is_blank
 from oddsmith.inputs.sheets import Sheet
 from oddsmith.inputs.systems import find_system

@@ -13,8 +13,9 @@ from oddsmith.combat.system import System
 from oddsmith.errors import OddsmithError
 from oddsmith.inputs.roster_cells import name_in
 from oddsmith.inputs.roster_columns import Header, Headings
+from oddsmith.inputs.roster_remarks import unused_headings
 from oddsmith.inputs.roster_rows import RowKind, TableRow, find_totals, rows_of
-from oddsmith.inputs.rosters import headings_of, judge_table, number_columns, read_row, unused_headings
+from oddsmith.inputs.rosters import headings_of, judge_table, number_columns, read_row
 from oddsmith.inputs.sheet_cells import MAX_COLUMNS, UnclosedQuote, is_blank
 from oddsmith.inputs.sheets import Sheet, read_sheet
 from oddsmith.text.language import count, say

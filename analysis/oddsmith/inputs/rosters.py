@@ -2,24 +2,22 @@
 
 A table goes from `sheets` (cells) through `roster_picks` (what follows its path), `roster_columns` (what its
 headings stand for) and `roster_rows` (which rows are fighters) to the values of each row (`roster_cells`).
-A *fault* is a cell or a row that cannot be read, and all faults are reported together. A *remark* tells what
-was passed over or assumed on the way. It stays with the roster, and every result repeats it.
+A *fault* is a cell or a row that cannot be read, and all faults are reported together. What was passed over
+or assumed on the way is told by `roster_remarks`.
 
 Start at `read_rows`.
 """
 
 import itertools
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 from oddsmith.combat.fields import MAX_FIGHTERS, Field, Notation
 from oddsmith.combat.plans import ACTIONS, PASS
-from oddsmith.combat.rosters import Roster, RosterRow, check_size, some_of, too_many_fighters
+from oddsmith.combat.rosters import Roster, RosterRow, check_size, too_many_fighters
 from oddsmith.combat.system import System, system_of
 from oddsmith.engine import Choice, Number, Roll
 from oddsmith.errors import OddsmithError, quoted
@@ -36,23 +34,22 @@ from oddsmith.inputs.roster_cells import (
 )
 from oddsmith.inputs.roster_columns import Header, Headings, column_hints, is_of_hit_dice, letters_of
 from oddsmith.inputs.roster_picks import read_picked
+from oddsmith.inputs.roster_remarks import passed_over, remarks_on_cells, remarks_on_columns
 from oddsmith.inputs.roster_rows import (
     RowKind,
     TableRow,
     about_hidden,
     find_totals,
     how_to_settle,
-    is_row_type,
     rows_of,
 )
 from oddsmith.inputs.sheet_cells import UncalculatedFormula
 from oddsmith.inputs.sheets import Sheet
 from oddsmith.inputs.systems import DEFAULT_SYSTEM, built_in_systems
-from oddsmith.text.language import Worded, count, phrase, say, term
+from oddsmith.text.language import count, say
 from oddsmith.text.spelling import nearest
 
 _MOST_FAULTS = 200
-_MOST_COLUMNS_NAMED, _MOST_CELLS_NAMED = 60, 8
 _MOST_CHARACTERS_OF_PROSE = 200
 # With more rows than this, a table is more likely a bestiary than one side of a fight.
 _ROWS_OF_A_BESTIARY = 10
@@ -279,8 +276,8 @@ def read_rows(
             reworded += changed.values()
 
     def remarks() -> list[str]:
-        on_cells = [Worded(partial(_remark_on_cells, reworded))] if reworded else []
-        return [*_remarks_on_columns(header, system), *passed_over(rows, sheet), *on_cells]
+        on_columns = remarks_on_columns(header, system, _other_systems(system))
+        return [*on_columns, *passed_over(rows, sheet), *remarks_on_cells(reworded)]
 
     return ReadRows(sheet, header, {row.line: row.name for row in rows}, entries, faults, remarks)
 
@@ -360,54 +357,3 @@ def _hints(sheet: Sheet, header: Header, faults: Sequence[Fault], rows: int) -> 
 
 def _too_long(sheet: Sheet) -> OddsmithError:
     return OddsmithError("\n".join([str(too_many_fighters(sheet.place)), *_how_to_pick(sheet, MAX_FIGHTERS)]))
-
-
-def unused_headings(header: Header) -> list[str]:
-    return [heading for heading in header.unused if not is_row_type(heading)]
-
-
-def _remarks_on_columns(header: Header, system: System) -> Iterator[str]:
-    """Tells of guessed and unused columns, and of a built-in system that would use those."""
-    for column, heading in header.guessed.items():
-        yield Worded(partial(_remark_on_guess, name_in(heading), column))
-    if unused := list(map(name_in, unused_headings(header))):
-        yield remark_on_unused(unused)
-    for other, theirs in _other_systems(system) if unused else ():
-        if issubclass(other.fighter, system.fighter) and (known := list(filter(theirs.column_of, unused))):
-            yield phrase(
-                "to have {columns} count, use --rules {other}.", columns=", ".join(known), other=other.name
-            )
-
-
-def _remark_on_guess(heading: str, column: str) -> str:
-    return say("the column “{heading}” is read as {column}.", heading=heading, column=term(column))
-
-
-def remark_on_unused(headings: Sequence[str]) -> str:
-    return Worded(partial(_worded_unused, headings))
-
-
-def _worded_unused(headings: Sequence[str]) -> str:
-    return say("columns not used: {columns}.", columns=some_of(headings, _MOST_COLUMNS_NAMED))
-
-
-def _remark_on_cells(reworded: Sequence[tuple[str, str]]) -> str:
-    """Tells how cells with words were read. Those that lose most come first, as few have room."""
-    (cell, figure), *others = sorted(dict.fromkeys(reworded), key=lambda pair: len(pair[1]) - len(pair[0]))
-    first = say("“{cell}” is read as {figure}", cell=cell, figure=figure)
-    rest = (say("“{cell}” as {figure}", cell=cell, figure=figure) for cell, figure in others)
-    return some_of([first, *rest], _MOST_CELLS_NAMED) + "."
-
-
-def passed_over(rows: Sequence[TableRow], sheet: Sheet) -> list[str]:
-    """Warns of each row of totals, and returns one remark on them all, if there are any."""
-    totals = [row for row in rows if row.kind is RowKind.TOTAL and not row.is_settled]
-    for row in totals:
-        place = sheet.where(row.line) + (f" ({quoted(row.name)})" if row.name else "")
-        warnings.warn(say("{place}: passed over, as a row of totals or averages", place=place), stacklevel=1)
-    return [Worded(partial(_remark_on_totals, [(row.line, row.name) for row in totals]))] if totals else []
-
-
-def _remark_on_totals(totals: Sequence[tuple[int, str]]) -> str:
-    rows = (quoted(name) if name else f"{say('line')} {line}" for line, name in totals)
-    return say("passed over as totals or averages: {rows}.", rows=some_of(rows, _MOST_CELLS_NAMED))
