@@ -1,4 +1,4 @@
-"""Calls in a table of worlds: of helpers, of methods, and of the rules that a function throws.
+"""Calls in a table of worlds: of helpers, methods and classes, and of `choose`, `given` and `score`.
 
 A function with source is *stepped into*: its steps are taken in the caller's own table, in a further frame.
 Python calls it instead where it throws nothing and there are few cases, and where it cannot be lowered.
@@ -8,41 +8,35 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from types import CodeType, FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from oddsmith.engine.calls.call import DEEPEST, active, deeper, no_condition_here, within
+from oddsmith.engine.calls.call import DEEPEST, deeper, no_condition_here
 from oddsmith.engine.calls.choosing import Choices, choose
 from oddsmith.engine.calls.conditions import given
-from oddsmith.engine.calls.error_location import is_ours
 from oddsmith.engine.calls.freezing import ObjectKind, Unfreezable
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.keys import is_plain_class
 from oddsmith.engine.calls.references import is_users
 from oddsmith.engine.calls.scoring import no_score_here, score
 from oddsmith.engine.calls.watching import bits_of, unwatched
-from oddsmith.engine.dice.node import Node
-from oddsmith.engine.rolls import Roll, node_of, running
+from oddsmith.engine.rolls import Roll
 from oddsmith.engine.worlds import primitives, thresholds
-from oddsmith.engine.worlds.arithmetic import type_in_table
 from oddsmith.engine.worlds.branches import Branch, taken_by_all
 from oddsmith.engine.worlds.callees import Callee, callee_of, spread
 from oddsmith.engine.worlds.columns import Vector, distinct
-from oddsmith.engine.worlds.deciding import ORIGIN, decided, join_origins
+from oddsmith.engine.worlds.deciding import ORIGIN, decided
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.given_and_score import scored, split_by_condition
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.machine import Machine, Returns
-from oddsmith.engine.worlds.merging import merged_tables
 from oddsmith.engine.worlds.objects import MISSING, class_of, member_of
 from oddsmith.engine.worlds.operations import items_of
-from oddsmith.engine.worlds.steps import CompiledPart, Compute, GiveUp, Invoke, Key, Program, Step
+from oddsmith.engine.worlds.steps import CompiledPart, Compute, GiveUp, Invoke, Program
 from oddsmith.engine.worlds.table import Flattened, Items, Ref, Value, WorldColumn, WorldTable, built
-from oddsmith.engine.worlds.throwing import TableThrower
 
-_KEPT = "<kept>"  # the variable for what a caller needs again after a call
-Dice = Sequence[tuple[str, int | None]]  # the parameters that are to be thrown, each with its place in a list
+KEPT = "<kept>"  # the variable for what a caller needs again after a call
 # The operations for methods that the table may do itself, by the class, the name, and the arguments' names.
 _METHODS_BY_COLUMNS: dict[tuple[type | None, str | None, tuple[str, ...]], Any] = {
     (list, "append", ("",)): primitives.append,
@@ -60,17 +54,8 @@ _METHODS_BY_COLUMNS: dict[tuple[type | None, str | None, tuple[str, ...]], Any] 
 }
 
 
-class _Inner(NamedTuple):
-    """What the throws of a rule have in common that can be stepped into together."""
-
-    rule: Any
-    scope: Any
-    names: tuple[str, ...]
-    dice: Dice
-
-
 class Caller(Machine):
-    """A machine that can also call functions and throw dice.
+    """A machine that can also call functions. `Roller` adds throws.
 
     `vetted` are the functions that are being watched for changes outside themselves. Only such a rule may be
     stepped into. `excluded` collects the worlds in which a condition of the job has failed, and `choices` the
@@ -81,12 +66,10 @@ class Caller(Machine):
         super().__init__(evaluator)
         self.choices, self.excluded = Choices(1), list[WorldTable]()
         self._job, self._is_within_a_rule = job, False
-        self._thrower, self._vetted = TableThrower(evaluator), set(vetted)
+        self._vetted = set(vetted)
         self._programs: dict[tuple[CodeType, int], Program | None] = {}
         self._throwers: set[CodeType] = set()
         self._operations: dict[Hashable, Any] = {}
-        self._inner: dict[Hashable, _Inner] = {}
-        self._nodes_of_rules: dict[Any, Node] = {}
         self._recursions: dict[Hashable, tuple[float, float, list[Branch]]] = {}
 
     def program(self, callee: Callee) -> Program | None:
@@ -96,16 +79,11 @@ class Caller(Machine):
             self._programs[key] = program_for(callee.code, callee.namespace, is_described)
         return self._programs[key]
 
-    def _has_program(self, function: FunctionType) -> bool:
-        return self.program(Callee(function.__code__, function.__globals__, (), (), {})) is not None
-
     def _operation(self, function: Any, *details: Any) -> Any:
         """`partial(function, *details)`, but always the same object, since outcomes are remembered by
         operation.
         """
         return self._operations.setdefault((function, *details), partial(function, *details))
-
-    # Functions and methods.
 
     def call(self, table: WorldTable, step: Invoke) -> Returns:
         """Take a call step.
@@ -210,7 +188,7 @@ class Caller(Machine):
         excluded = len(self.excluded)
         try:
             if cls:
-                table.frames[-1][_KEPT] = instance = table.new(ObjectKind(cls), ())
+                table.frames[-1][KEPT] = instance = table.new(ObjectKind(cls), ())
                 values = [instance, *values]
             if (variables := callee.bound(table, values, named)) is None:
                 return self.evaluator.computed(before, plainly)  # which raises what Python does
@@ -223,7 +201,7 @@ class Caller(Machine):
             del self.stack[depth:], self.excluded[excluded:]
             self._programs[callee.code, id(callee.namespace)] = None
             return self.evaluator.computed(before, plainly)
-        return [(part, part.frames[-1].pop(_KEPT)) for part, _ in results] if cls else results
+        return [(part, part.frames[-1].pop(KEPT)) for part, _ in results] if cls else results
 
     def stepped_into(
         self, table: WorldTable, callee: Callee, program: Program, variables: dict[str, Value]
@@ -265,142 +243,6 @@ class Caller(Machine):
             self.lost += lost * mass
         return branches
 
-    # Throws.
-
-    def settled(self, results: Returns) -> Returns:
-        """The results, with a throw in place of each roll that was returned.
-
-        A roll that has been used already is left to Python to judge.
-        """
-        found: Returns = []
-        for table, value in results:
-            if not _is_unused_roll(table, value):
-                found.append((table, value))
-            else:
-                table.held = [value]
-                found += self.throw(table, primitives.same, Step())
-        return found
-
-    def throw(self, table: WorldTable, operation: Any, step: Step) -> Returns:
-        """Throw the roll that the operation gives for what the table holds."""
-        # For a strategy a choice keeps all variables, so options come to the same only some steps later.
-        is_described = self.evaluator.play and self.evaluator.play.described
-        if (
-            is_described
-            and len(table.factors) == 1
-            and len(table.factors[0].weights) > thresholds.MANY_WORLDS
-        ):
-            join_origins(table, self.choices)
-        uses = step.after.get(step.target or "", ())
-        keys = sorted((use.key for use in uses if type(use) is Key), key=repr)
-        found: Returns = []
-        for part, value in self.evaluator.computed(table, self._operation(self._picked, operation)):
-            if type(value) is not Items:
-                found += self._thrower.thrown(part, value, tuple(keys) if len(keys) == len(uses) else None)
-            elif len(value.parts) == 1:
-                found.append((part, value.parts[0]))
-            else:
-                part.held = value.parts
-                parts = (
-                    part.split_by(value.parts[0]) if type(value.parts[0]) is WorldColumn else [(part, None)]
-                )
-                found += [result for one, _ in parts for result in self._rule_called(one)]
-        return found
-
-    def _picked(self, operation: Any, *values: Any) -> Any:
-        """Make the roll in Python, and say how it is to be thrown. The answer is one of three:
-
-        - a node, whose odds the table joins to its worlds
-        - `(face,)`, where Python has had to throw it
-        - `(inner, node, *arguments)`, for a rule that is to be stepped into
-        """
-        roll, call = operation(*values), running.get()
-        if type(roll) is not Roll:
-            return (roll.throw(),)
-        call.note_throw(roll)  # type: ignore[union-attr]
-        node: Any = node_of(roll)
-        if not node.rules:
-            return node
-        node = node.under(self.evaluator.scope)
-        function = node.rule.function if node.is_callable else None
-        is_known = function in self._vetted or (function and is_ours(function))
-        if function and is_known and not node.may_exclude and self._has_program(function):
-            arguments, dice = node.unthrown_arguments()
-            scope = node.entered()
-            key = node.rule, scope.ruleset.key, dice
-            inner = self._inner.setdefault(key, _Inner(node.rule, scope, tuple(arguments), dice))
-            self.meter.atoms.outside[id(inner)] = inner
-            if node.holds_objects:  # it has copies of them, and serves only to tell what the rule can return
-                node = self._nodes_of_rules.setdefault(node.rule, node)
-                self.meter.atoms.outside[id(node)] = node
-            return inner, node, *arguments.values()
-        is_called = node.holds_objects or (function and node.may_exclude and node.rule in active.get())
-        return (call.face(node),) if is_called else self.evaluator.scope.adopted(node)  # type: ignore[union-attr]
-
-    def _rule_called(self, table: WorldTable) -> Returns:
-        """Step into the inner rule that `_picked` has left in the table, under that rule's own scope."""
-        inner, node, *values = table.held
-        table.frames[-1][_KEPT] = Items([node, *(value for value in values if type(value) is Ref)])
-        evaluator = self.evaluator
-        outer = evaluator.scope, evaluator.play, self._is_within_a_rule
-        evaluator.scope, evaluator.play, self._is_within_a_rule = inner.scope, None, True
-        try:
-            with within(inner.rule):
-                results = self.entered(
-                    table, inner.rule.function, dict(zip(inner.names, values, strict=True)), inner.dice
-                )
-            found: Returns = []
-            for part, value in self.settled(results):
-                part.held = [value, *part.frames[-1].pop(_KEPT).parts]
-                is_a_number = type_in_table(value) is not object
-                found += [(part, value)] if is_a_number else evaluator.computed(part, _as_thrown)
-        finally:
-            evaluator.scope, evaluator.play, self._is_within_a_rule = outer
-        return found
-
-    def entered(
-        self, table: WorldTable, function: FunctionType, arguments: dict[str, Value], dice: Dice
-    ) -> Returns:
-        """Call a rule's function. Those of its arguments that are `dice` hold nodes, and are thrown first."""
-        table.frames.append(arguments)
-        tables = [table]
-        for name, place in dice:
-            tables = [part for table in tables for part in self._with_face(table, name, place)]
-        found: Returns = []
-        for part in merged_tables(tables):
-            callee = callee_of(part, function)
-            program = callee and self.program(callee)
-            variables = callee and callee.bound(part, [], part.frames.pop())
-            if not callee or not program or variables is None:
-                raise GiveUp
-            found += self.stepped_into(part, callee, program, variables)
-        return found
-
-    def _with_face(self, table: WorldTable, name: str, place: int | None) -> list[WorldTable]:
-        """Throw the node that is the parameter `name`, or has this place in it, and put its face there."""
-        given = table.frames[-1][name]
-        results = self._thrower.thrown(table, given if place is None else given.parts[place])
-        for part, face in results:
-            variables = part.frames[-1]
-            if place is None:
-                variables[name] = face
-            else:
-                dice = variables[name].parts
-                variables[name] = Items([*dice[:place], face, *dice[place + 1 :]])
-            part.held = ()
-        return [part for part, _ in results]
-
-
-def _is_unused_roll(table: WorldTable, value: Value) -> bool:
-    """Whether it is a roll, of which no part has been thrown or looked at."""
-    if class_of(table, value) is not Roll:
-        return False
-    for ref in table.flat([value]).refs:
-        kind, parts = table.heap[ref]
-        if kind.cls is not Roll or parts[2] is not None:  # its node, its operands and its use
-            return False
-    return True
-
 
 def _has_few_cases(table: WorldTable, columns: Sequence[WorldColumn], program: Program) -> bool:
     """Whether Python calls a helper more quickly than the table steps through it.
@@ -419,10 +261,6 @@ def _has_few_cases(table: WorldTable, columns: Sequence[WorldColumn], program: P
     ):
         cases = len(distinct([factors_of[0].columns[column] for column in columns], table.meter)[1])
     return (program.has_loop or needs_python) and cases <= thresholds.FEW_CASES_FOR_A_HELPER_WITH_LOOPS
-
-
-def _as_thrown(returned: Any, node: Any, *arguments: Any) -> Any:
-    return node.as_thrown(running.get(), returned, arguments)
 
 
 def _as_branch(table: WorldTable, value: Value, mass: float) -> Branch:

@@ -19,13 +19,13 @@ from oddsmith.engine.chance.budget import AFFORDABLE
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.engine.rolls import running
 from oddsmith.engine.worlds.branches import Outcome
-from oddsmith.engine.worlds.calling import Caller
 from oddsmith.engine.worlds.columns import WorkMeter, distinct, vector_of_numbers
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
 from oddsmith.engine.worlds.given_and_score import ConditionAwareEvaluator, scores_in
 from oddsmith.engine.worlds.grids import Axis, axes_of
 from oddsmith.engine.worlds.hazards import Hazards, hazards_of
 from oddsmith.engine.worlds.objects import outside
+from oddsmith.engine.worlds.rolling import Roller
 from oddsmith.engine.worlds.safeguards import Safeguards
 from oddsmith.engine.worlds.steps import GiveUp, OrderMatters
 from oddsmith.engine.worlds.table import Factor, Flattened, Items, Value, WorldColumn, WorldTable, built
@@ -54,7 +54,7 @@ class Worlds:
         self._evaluator = ConditionAwareEvaluator(
             self._meter, thrower, job.play, Safeguards(job, self._hazards)
         )
-        self._machine = Caller(self._evaluator, job, vetted)
+        self._machine = Roller(self._evaluator, job, vetted)
         if self._hazards.hide_effects:
             self._machine.stop_sorting()
 

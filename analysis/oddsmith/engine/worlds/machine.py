@@ -56,7 +56,7 @@ class Running(NamedTuple):
 
 
 class Machine:
-    """Runs programs over tables. `Caller` adds calls and throws.
+    """Runs programs over tables. `Caller` adds calls, and `Roller` throws.
 
     `stack` has the functions that are under way, and `lost` the probability of the worlds that were dropped.
     """
