@@ -8,7 +8,7 @@ import ast
 import operator
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from oddsmith.engine.worlds import compiled_parts, primitives
 from oddsmith.engine.worlds.emitting import reads_of
@@ -69,6 +69,29 @@ class Loops(Expressions):
         self.emit(NextRound(head, _FOR_ROUNDS_BEFORE_PRUNING))
         self.emit(ran_out)
 
+    def loop_over_generator(
+        self, target: ast.expr, node: ast.GeneratorExp, body: Callable[[Label], None]
+    ) -> None:
+        """As `loop`, for a generator that is written in place. Its own loops go around the body."""
+        own = self._with_own_variables(node)
+
+        def take() -> None:
+            self.assign(target, self.value(own.elt))
+            body(next_round := Label())
+            self.emit(next_round)
+
+        self._rounds(own, take)
+
+    def has_rounds(self, node: ast.expr) -> TypeGuard[ast.GeneratorExp]:
+        """Whether it is a generator that can be lowered to loops."""
+        return isinstance(node, ast.GeneratorExp) and not self._has_a_closure(node)
+
+    def _has_a_closure(self, node: ast.expr) -> bool:
+        """Whether a lambda within it may outlive a round, and still see that round's variables."""
+        return any(
+            isinstance(part, ast.Lambda) and part not in self.inline_lambdas for part in ast.walk(node)
+        )
+
     def cursor(self, node: ast.expr, **order: Any) -> Cursor:
         """The cursor for a loop over the expression.
 
@@ -95,8 +118,10 @@ class Loops(Expressions):
             inner, start = self.cursor(arguments[0]), next(iter([*arguments[1:], *keywords.values()]), None)
             first = self.compute(operator.index, self.value(start)) if start else Literal(0)
             return self._zipped([self._counting(first, None, 1), inner])
-        elif builtin == "zip" and arguments and not keywords:
-            return self._zipped([self.cursor(part) for part in arguments])
+        elif builtin == "zip" and arguments and set(keywords) <= {"strict"}:
+            if isinstance(strict := keywords.get("strict", ast.Constant(False)), ast.Constant):
+                zipped = self._zipped(cursors := [self.cursor(part) for part in arguments])
+                return self._ending_together(zipped, cursors) if strict.value else zipped
         elif builtin == "reversed" and len(arguments) == 1 and not self._is_lazy(arguments[0]):
             return self._backwards(self.compute(primitives.reversible, self.value(arguments[0])))
         elif method_of(node) in ("items", "values") and not arguments and not keywords:
@@ -150,6 +175,23 @@ class Loops(Expressions):
             leave_at_end,
             lambda at: self.compute(primitives.tuple_of, *[cursor.item(at) for cursor in cursors]),
         )
+
+    def _ending_together(self, zipped: Cursor, cursors: Sequence[Cursor]) -> Cursor:
+        """The cursor of a strict `zip`, for which it is an error if one of its parts has items left."""
+
+        def leave_at_end(index: str, label: Label) -> None:
+            ran_out, goes_on = Label(), Label()
+            zipped.leave_at_end(index, ran_out)
+            self.jump(goes_on)
+            self.emit(ran_out)
+            for cursor in cursors:
+                cursor.leave_at_end(index, has_ended := Label())
+                self.compute(primitives.give_up)
+                self.emit(has_ended)
+            self.jump(label)
+            self.emit(goes_on)
+
+        return Cursor(leave_at_end, zipped.item)
 
     def _backwards(self, items: str) -> Cursor:
         last, forwards = self.compute(operator.sub, self.compute(len, items), Literal(1)), self._over(items)
@@ -226,7 +268,7 @@ class Loops(Expressions):
         It is emitted twice: as one step for Python, which serves for few worlds, and then as a loop.
         """
         whole = consumer or node
-        if any(isinstance(part, ast.Lambda) and part not in self.inline_lambdas for part in ast.walk(node)):
+        if self._has_a_closure(node):
             return self.by_python(whole)
         found, end = self.temporary(), Label()
         operation, operands, reads = self.for_python([ast.copy_location(ast.Return(whole), whole)], whole, {})
@@ -311,7 +353,11 @@ class Loops(Expressions):
             else:
                 take()
 
-        self.loop(clause.target, self.cursor(clause.iter, **order), body)
+        if self.has_rounds(clause.iter):
+            order = {}  # it may throw and change things between the rounds
+            self.loop_over_generator(clause.target, clause.iter, body)
+        else:
+            self.loop(clause.target, self.cursor(clause.iter, **order), body)
 
     def _with_own_variables(self, node: Any) -> Any:
         """A copy of the comprehension, whose variables have names that the function does not use."""

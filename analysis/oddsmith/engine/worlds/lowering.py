@@ -200,6 +200,18 @@ class _Statements(Loops):
 
     def _for(self, node: ast.For, exits: _Exits | None) -> None:
         past = Label()
+
+        def body(next_round: Label) -> None:
+            self._block(node.body, _Exits(next_round, past))
+
+        if self.has_rounds(node.iter):
+            self.loop_over_generator(node.target, node.iter, body)
+        else:
+            self.loop(node.target, self._cursor_of(node), body)
+        self._block(node.orelse, exits)
+        self.emit(past)
+
+    def _cursor_of(self, node: ast.For) -> Cursor:
         is_unordered = self.reader.is_unordered_loop(node) and adds_to_counts_only(node, self.body)
         cursor = self._watching_its_size(
             node, is_unordered=is_unordered, bound=sorted(bound_in([node.target]))
@@ -207,9 +219,7 @@ class _Statements(Loops):
         for name in sorted(added_to_in(node)) if is_unordered else ():
             total = str(self.load(name))
             self.emit(RequireWhole(total, reads=reads_of(None, [total])))
-        self.loop(node.target, cursor, lambda next_round: self._block(node.body, _Exits(next_round, past)))
-        self._block(node.orelse, exits)
-        self.emit(past)
+        return cursor
 
     def _watching_its_size(self, node: ast.For, **order: Any) -> Cursor:
         """The loop's cursor. A dict or a set that its body names must not grow or shrink meanwhile."""

@@ -138,7 +138,11 @@ def fixed_size(items: Any) -> int | None:
 
 def require_equal(before: int | None, now: int | None) -> None:
     if before != now:
-        raise GiveUp  # plain play tells of the error
+        give_up()
+
+
+def give_up() -> None:
+    raise GiveUp  # plain play tells of the error
 
 
 def keys(items: Any) -> tuple[Any, ...]:
