@@ -4,6 +4,7 @@ Nothing here runs that code. A hook *reaches* the methods and helper functions t
 those name in turn. So this may find more than a fight ever calls, but it finds no less.
 """
 
+import ast
 import inspect
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -13,9 +14,10 @@ from typing import Any
 from oddsmith.combat.actions import Options, options_of
 from oddsmith.combat.fighter import Fighter
 from oddsmith.combat.roles import HOOKS
+from oddsmith.combat.type_tests import TypeTests
 from oddsmith.engine.calls.error_location import line_of
 from oddsmith.engine.calls.references import References
-from oddsmith.engine.calls.source_code import codes_in
+from oddsmith.engine.calls.source_code import codes_in, nodes_in, tree_of
 
 _OUR_GAMES = "oddsmith.games."
 
@@ -46,6 +48,13 @@ def mentioned_by(functions: Iterable[FunctionType]) -> set[str]:
 def with_helpers(functions: Collection[Any]) -> list[FunctionType]:
     """Returns these functions, and all of the user's functions that they reach."""
     return References(functions, {}).helpers if functions else []
+
+
+def assigned_in(functions: Iterable[FunctionType]) -> set[str]:
+    """Returns the attributes that these functions' source assigns to."""
+    trees = filter(None, (tree_of(function.__code__) for function in functions))
+    attributes = (node for tree in trees for node in nodes_in(tree) if isinstance(node, ast.Attribute))
+    return {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
 
 
 def _is_ours(part: Any) -> bool:
@@ -79,6 +88,11 @@ class ClassCode:
             functions += self.marked[name].functions
         layers = (layer for function in functions for layer in (function, inspect.unwrap(function)))
         return list(dict.fromkeys(layer for layer in layers if isinstance(layer, FunctionType)))
+
+    def is_cached(self, name: str) -> bool:
+        """Tells whether a method or a property is under `functools.cache` or the like."""
+        member = self.members[name]
+        return hasattr(getattr(member, "fget", member), "cache_clear") and bool(self.methods(name))
 
     @cached_property
     def all_methods(self) -> list[FunctionType]:
@@ -119,6 +133,11 @@ class ClassCode:
             names |= reached
         members = {name: self.members[name] for name in sorted(names)}
         return members | {f"<{number}>": method for number, method in enumerate(methods)}, mentioned
+
+    @cached_property
+    def type_tests(self) -> TypeTests:
+        """Where the methods and their helpers look at a type. No built-in system does."""
+        return TypeTests([] if self.is_built_in else with_helpers(self.all_methods))
 
     @cached_property
     def is_built_in(self) -> bool:

@@ -6,9 +6,8 @@ source leaves a doubt, the field counts as read.
 
 import ast
 import re
-import sys
 from collections.abc import Iterable
-from types import CodeType, FunctionType
+from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import NamedTuple
 
 from oddsmith.combat.fighter import Fighter
@@ -18,9 +17,22 @@ from oddsmith.engine.calls.source_code import codes_in, tree_of
 
 # Code that has one of these names may get at any field.
 _SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
-_READS_BY_NAME = {*_SETS_BY_NAME, "getattr", "__getattribute__", "attrgetter", "copy", "deepcopy", "eval"}
-# These packages know no fighter's fields. A built-in method has None as its module.
-_KNOW_NO_FIELDS = {"oddsmith", "numpy", "None", *sys.stdlib_module_names}
+_READS_BY_NAME = {*_SETS_BY_NAME, "getattr", "__getattribute__", "format", "format_map", "eval", "exec"}
+# Nothing else in these packages looks into a fighter. A built-in method has None as its module.
+_KNOW_NO_FIELDS = {
+    *("oddsmith", "numpy", "None", "builtins", "abc", "types", "typing", "enum", "math"),
+    *(
+        "fractions",
+        "decimal",
+        "collections",
+        "itertools",
+        "functools",
+        "_functools",
+        "statistics",
+        "bisect",
+        "_bisect",
+    ),
+}
 
 
 class _Uses(NamedTuple):
@@ -28,7 +40,7 @@ class _Uses(NamedTuple):
 
     Those that it may assign to are `stored`: they are `added_to` by `+=` or `-=`, or else `overwritten`.
     `read` has all other names and texts by which it may read one, and `names` every name in the code.
-    The source of an installed package is not read, so code that `reaches_a_package` may do anything.
+    The source of a library is not read, so code that `reaches_a_package` may do anything.
     """
 
     stored: set[str]
@@ -41,6 +53,8 @@ class _Uses(NamedTuple):
 
 def _is_from_a_package(value: object) -> bool:
     package = str(getattr(value, "__module__", "builtins")).partition(".")[0]
+    if isinstance(value, BuiltinFunctionType) and value.__name__ in _READS_BY_NAME:  # under another name
+        return True
     return package not in _KNOW_NO_FIELDS and not is_users(value)
 
 
@@ -49,7 +63,9 @@ def _uses_by(system: System, hooks: Iterable[str]) -> _Uses:
     key = frozenset(hooks)
     if key not in system.field_uses:
         # A field may hold an enum's member, whose methods a hook can call without naming its class.
-        held = {f"<{name}>": (field.type, field.default) for name, field in system.fields.items()}
+        held = {}
+        for name, field in system.fields.items():
+            held[f"<{name}>"] = field.type, None if field.required else field.default
         reached = References([Fighter.rest], system.members_reached(key)[0] | held)
         reaches_a_package = any(map(_is_from_a_package, reached.objects.values()))
         uses = _Uses(set(), set(), set(), set(), reached.names, reaches_a_package)

@@ -6,8 +6,9 @@ from types import FunctionType
 from typing import Any
 
 from oddsmith.combat.actions import shown
-from oddsmith.combat.class_code import ClassCode, place_of
+from oddsmith.combat.class_code import ClassCode, assigned_in, place_of, with_helpers
 from oddsmith.combat.roles import HOOKS, Role
+from oddsmith.engine.calls.error_location import RuleError, at_line
 from oddsmith.engine.rules.parameters import Parameter
 from oddsmith.engine.rules.signatures import parameters_of, signature_of
 from oddsmith.errors import OddsmithError, quoted
@@ -116,3 +117,34 @@ def _check_pairs(code: ClassCode, hooks: Mapping[str, FunctionType], actions: Co
                 lacks=lacks,
             )
         )
+
+
+def check_class_tests(code: ClassCode, class_names: Container[str]) -> None:
+    """Refuses `type(foe) is Knight`, since a table calls hooks on a subclass that notes what they read."""
+    for function, line, name in code.type_tests.of_classes:
+        if name in class_names:
+            cause = say(
+                "a fighter's class cannot be compared with {name}. Write isinstance(self, {name}); all "
+                "fighters are of one class, so tell them apart by a field",
+                name=name,
+            )
+            raise RuleError(at_line(function.co_filename, line, cause))
+
+
+def check_cached_methods(code: ClassCode, fields: Container[str]) -> None:
+    """Refuses a cached method that reads a field which changes: its first answer would be a hidden state."""
+    for name in filter(code.is_cached, code.members):
+        in_a_fight = [method for method in code.all_methods if method not in code.methods("prepare")]
+        changing = {"lp", *assigned_in(with_helpers(in_a_fight))}
+        changing.update(field for options in code.marked.values() for field in options.cost)
+        for field in sorted(changing & code.reach([name], set())[1]):
+            if field in fields:
+                raise OddsmithError(
+                    say(
+                        "{place}: {name} is cached, so it would not see '{field}' change. Take the cache "
+                        "off; or set a field in prepare(self), for a value that is to stay",
+                        place=place_of(code.methods(name)[0]),
+                        name=quoted(name),
+                        field=field,
+                    )
+                )

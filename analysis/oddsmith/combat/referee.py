@@ -102,7 +102,20 @@ def kept(system: System, hook: str, name: str, value: Any) -> Any:
         raise OddsmithError(
             say("no fighter can be held before the fight; set '{name}' in start_fight", name=name)
         )
-    return system.fields[name].kept(value)
+    value = value.item() if isinstance(value, np.generic) else value
+    converted = system.fields[name].kept(value)
+    if type(converted) is not type(value) and system.type_tests.could_tell(name, value, converted):
+        raise OddsmithError(
+            say(
+                "the field '{name}' is {type}, so it would keep {value} as {kept}, and the code could tell "
+                "the two apart. Give it a value of its own type, or declare another",
+                name=name,
+                type=system.fields[name].type.__name__,
+                value=repr(value),
+                kept=repr(converted),
+            )
+        )
+    return converted
 
 
 def blamed_on(system: System, hook: str, cause: str, call: str = "") -> str:

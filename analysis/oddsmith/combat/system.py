@@ -19,9 +19,10 @@ from oddsmith.combat.actions import (
 from oddsmith.combat.class_code import ClassCode, code_of, mentioned_by, place_of, with_helpers
 from oddsmith.combat.fields import PLACE, Field, field_from, taken_apart
 from oddsmith.combat.fighter import Fighter, declared_by
-from oddsmith.combat.hook_checks import check_hooks, keywords_of
+from oddsmith.combat.hook_checks import check_cached_methods, check_class_tests, check_hooks, keywords_of
 from oddsmith.combat.plans import ACTIONS, ActionList, ListEntry, Plan
 from oddsmith.combat.roles import HOOKS
+from oddsmith.combat.type_tests import TypeTests
 from oddsmith.engine.calls import source_code
 from oddsmith.engine.calls.references import References
 from oddsmith.engine.rules.definition import Definition, rules_among
@@ -79,10 +80,13 @@ class System:
             for name, function in self.hooks.items()
         }
         check_hooks(self.name, self._code, self.hooks, self.actions)
+        check_cached_methods(self._code, self.fields)
         # What has been found out about the code of some hooks.
         self._reached: dict[frozenset[str], tuple[dict[str, Any], set[str]]] = {}
         self._rules: dict[frozenset[str], list[Definition]] = {}
         self.field_uses: dict[frozenset[str], Any] = {}  # by field_use.py
+        if not self.is_built_in and "type" in self.members_reached(self.hooks)[1]:
+            check_class_tests(self._code, [base.__name__ for base in fighter.__mro__])
         self.default_plan = self._add_action_column(declared["actions"])
         for hook, _ in self._assumes:
             if hook and hook not in (*HOOKS, *self.actions):
@@ -262,6 +266,10 @@ class System:
         rules = [rule for named in self.rules() for rule in (named, *named.builds_on) if not rule.game]
         helpers = with_helpers([rule.function for rule in rules])
         return self.members_reached(self.hooks)[1] | mentioned_by(helpers)
+
+    @property
+    def type_tests(self) -> TypeTests:
+        return self._code.type_tests
 
     @property
     def members(self) -> Mapping[str, Any]:

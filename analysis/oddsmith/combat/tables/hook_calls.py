@@ -325,8 +325,8 @@ class HookCalls:
         if operand == POWER:
             return before
         declared = self.context.system.fields[name].type if operand == FIGHTER else None
-        takes_any_number = declared in (int, bool) and name not in GIVEN and not self.role.is_question
-        if takes_any_number and kind is not object and np.abs(numbers.astype(np.int64)).max() <= MAX_FIELD:
+        needs_no_check = kind is declared and name not in GIVEN and not self.role.is_question
+        if needs_no_check and np.abs(numbers.astype(np.int64)).max() <= MAX_FIELD:
             return numbers.astype(np.int64)
         which, some = distinct_rows([numbers, before])
         found = []
