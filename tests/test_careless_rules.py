@@ -11,6 +11,7 @@ import pytest
 
 from naive import enumerated
 from oddsmith import Done, OddsmithError, choose, d, deck, process, rule
+from oddsmith.games import entaria
 from support import assert_same_odds, odds
 from ways import over_worlds, stepping_into_all, unaudited
 
@@ -51,6 +52,25 @@ def test_a_bare_except_hides_no_choice():
     right = sum(max(total + 4, 14) * ways for total, ways in totals.items()) / 6**4
     with unaudited():
         assert second_chance().exact()["value"].mean == pytest.approx(right)
+
+
+def test_one_throw_of_a_rule_can_be_asked_for_a_measure_in_several_places():
+    @rule
+    def heavy_blow():
+        attempt = entaria.check(6)
+        harm = d(6).throw() if attempt["success"] else 0
+        return harm + attempt["success"] + attempt["success"]
+
+    @rule
+    def in_a_loop():
+        attempt = entaria.check(6)
+        return sum(d(2).throw() * attempt["success"] for _ in range(2))
+
+    with over_worlds():
+        hit = entaria.check(6).exact()["success"].mean
+        assert heavy_blow().exact()["value"].mean == pytest.approx(5.5 * hit)
+        with pytest.raises(OddsmithError, match="is the same throw"):
+            in_a_loop().exact()
 
 
 def test_what_is_changed_for_a_process_to_read_is_refused():

@@ -89,6 +89,21 @@ def try_a_property_that_wears_out():
     return sum(face > shield.block for face in faces)
 
 
+class Buckler(Shield):
+    def wear(self):
+        self.left -= 1
+        return self.left
+
+    @property
+    def parry(self):
+        return self.wear()
+
+
+def try_a_property_that_calls_what_wears_it_out():
+    faces, buckler = rolls(4), Buckler()
+    return sum(face > buckler.parry for face in faces)
+
+
 def try_a_defaultdict_that_grows_as_it_is_read():
     faces = rolls(3)
     seen = defaultdict(int)
@@ -363,6 +378,16 @@ def try_the_order_of_a_set_whose_items_collide():
     for face in rolls(3, 10):
         seen.add(3 * face + 1)
     return next(iter(seen))
+
+
+def try_the_order_of_a_set_that_grows_again():
+    held = set(rolls(2, 6))
+    for face in rolls(1, 6):
+        held.discard(face)
+        held.discard(6)
+    held.add(1)
+    held.add(d(6).throw())
+    return next(iter(held))
 
 
 # What is outside the function, and is put back before it returns.

@@ -138,11 +138,10 @@ class Snapshot:
 
     def changes_seen_by(self, others: Sequence[References]) -> list[tuple[Any, Mention]]:
         """Those of the changes that functions with these references can see."""
-        named = {(id(holder), at.name) for other in others for holder, at in other.variables}
         return [
             (holder, at)
             for holder, at in self.changes()
-            if (id(holder), at.name) in named or any(id(holder) in other.objects for other in others)
+            if any(at.name in other.names or id(holder) in other.objects for other in others)
         ]
 
     def has_only_grown(self, store: Any) -> bool:

@@ -100,9 +100,10 @@ class Evaluator:
             refs, rest = list(flat.refs), iter(leaves)
             value = built(result, rest, part.heap, refs)
             for ref, (kind, *shapes) in zip(flat.refs, changes, strict=False):
-                part.heap[ref] = HeapObject(
-                    kind, tuple([built(inner, rest, part.heap, refs) for inner in shapes])
-                )
+                changed = HeapObject(kind, tuple([built(inner, rest, part.heap, refs) for inner in shapes]))
+                if kind.cls is set:
+                    self._safeguards.note_change(part, part.heap[ref], changed)
+                part.heap[ref] = changed
             found.append((part, value))
         return found
 

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from oddsmith.engine.calls.source_code import codes_in, nodes_in, tree_of
 from oddsmith.engine.worlds.syntax import called, method_of
 
-_TAKEN_FOR_PURE = ("throw", "count")  # as methods of dice and of lists are
+# The methods of these names are taken for pure, as those of dice and of lists are.
+_TAKEN_FOR_PURE = ("throw", "count", "__getitem__", "__getattr__", "__missing__", "__contains__")
 _CHANGING = {"append", "extend", "insert", "pop", "popleft", "remove", "add", "discard", "clear", "update"}
 
 
@@ -29,16 +30,24 @@ class Hazards(NamedTuple):
 def hazards_of(functions: Iterable[FunctionType]) -> Hazards:
     found = [_scanned(function.__code__, function.__code__.co_filename) for function in functions]
     replaced = {name for scan in found for name in scan.attributes_set}
+    with_effects = {scan.name for scan in found if scan.has_effects}
+    while more := {scan.name for scan in found if not with_effects.isdisjoint(scan.calls)} - with_effects:
+        with_effects |= more
     return Hazards(
         any(scan.compares_identity for scan in found),
-        any(scan.hides_effects for scan in found),
+        any(scan.is_taken_for_pure and scan.name in with_effects for scan in found),
         any(scan.asks_for_id or not replaced.isdisjoint(scan.methods_of_calls) for scan in found),
     )
 
 
 class _Scan(NamedTuple):
+    """What one function does itself. Those that it `calls` go by their names alone."""
+
+    name: str = ""
+    calls: frozenset[str] = frozenset()
+    has_effects: bool = False
+    is_taken_for_pure: bool = False
     compares_identity: bool = False
-    hides_effects: bool = False
     asks_for_id: bool = False
     attributes_set: frozenset[str] = frozenset()  # after the object was made
     methods_of_calls: frozenset[str] = frozenset()  # those with a call of the user's among their arguments
@@ -57,12 +66,16 @@ def _scanned(code: CodeType, file: str) -> _Scan:
         type(node) is ast.Nonlocal or method_of(node) in _CHANGING for node in nodes
     )
     attributes = [node.attr for node in stores if type(node) is ast.Attribute]
+    calls = [node for node in nodes if type(node) is ast.Call]
     return _Scan(
+        code.co_name,
+        frozenset(str(called(node) or method_of(node)) for node in calls),
+        has_effects,
+        is_property or code.co_name in _TAKEN_FOR_PURE,
         any(_compares_identity(node, own) for node in nodes if type(node) is ast.Compare),
-        has_effects and (is_property or code.co_name in _TAKEN_FOR_PURE),
         "id" not in own and any(type(node) is ast.Name and node.id == "id" for node in nodes),
         frozenset(() if code.co_name in ("__init__", "__post_init__") else attributes),
-        frozenset(str(method_of(node)) for node in nodes if type(node) is ast.Call and _has_a_call(node)),
+        frozenset(str(method_of(node)) for node in calls if _has_a_call(node)),
     )
 
 

@@ -4,11 +4,12 @@ Python makes the roll. The faces of a die are then joined to the worlds (`throwi
 stepped into as a helper is, but under its own readings and constants.
 """
 
+import operator
 from collections.abc import Hashable, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from oddsmith.engine.calls.call import active, within
+from oddsmith.engine.calls.call import Look, active, within
 from oddsmith.engine.calls.error_location import is_ours
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.dice.node import Node
@@ -49,6 +50,13 @@ class Roller(Caller):
 
     def _has_program(self, function: FunctionType) -> bool:
         return self.program(Callee(function.__code__, function.__globals__, (), (), {})) is not None
+
+    def computed(self, table: WorldTable, operation: Any) -> Returns:
+        """As for any machine; but a look at a roll is told where in the user's code it stands."""
+        if operation is operator.getitem and class_of(table, table.held[0]) is Roll:
+            code, _, (step,) = self.stack[-1]
+            operation = self._operation(_looked_at, code.co_filename, step.line, id(step))
+        return super().computed(table, operation)
 
     def settled(self, results: Returns) -> Returns:
         """The results, with a throw in place of each roll that was returned.
@@ -183,6 +191,16 @@ def _is_unused_roll(table: WorldTable, value: Value) -> bool:
         if kind.cls is not Roll or parts[2] is not None:  # its node, its operands and its use
             return False
     return True
+
+
+def _looked_at(file: str, line: int, step: int, roll: Roll, measure: Any) -> Any:
+    """`roll[measure]`. A call refuses two looks from one place, and would take this function for it."""
+    value = roll[measure]
+    if type(look := roll._use) is Look:
+        if (place := (measure, file, line, step)) in look.asked:
+            raise GiveUp  # plain play tells of the slip
+        roll._use = look._replace(asked=(*look.asked[:-1], place))
+    return value
 
 
 def _as_thrown(returned: Any, node: Any, *arguments: Any) -> Any:

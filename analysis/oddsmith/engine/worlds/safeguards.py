@@ -17,10 +17,11 @@ from typing import Any
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.keys import has_identity
 from oddsmith.engine.worlds import primitives
+from oddsmith.engine.worlds.arithmetic import type_in_table
 from oddsmith.engine.worlds.hazards import Hazards
 from oddsmith.engine.worlds.objects import class_of
 from oddsmith.engine.worlds.steps import GiveUp
-from oddsmith.engine.worlds.table import Flattened, WorldColumn, WorldTable
+from oddsmith.engine.worlds.table import Flattened, HeapObject, Items, WorldColumn, WorldTable
 
 _ITEMS_PER_CHECK = 200  # so many items from outside are compared in about the time of one step
 _ON_SETS = ("and", "or", "xor", "sub")
@@ -44,7 +45,7 @@ class Safeguards:
         self._compares_identity, self.outside = hazards.compare_identity, job.outside
         self._has_caches = bool(job.outside and job.outside.has_caches)
         self._cases_per_check = 1 + (job.outside.size if job.outside else 0) // _ITEMS_PER_CHECK
-        self._unchecked = 0
+        self._unchecked, self._has_gaps = 0, False
 
     def check_operands(self, table: WorldTable, flat: Flattened, operation: Any, has_steps: bool) -> None:
         """Raise `NotByCopies` if the operation might tell the copies from the values.
@@ -57,8 +58,15 @@ class Safeguards:
                 raise NotByCopies
         if table.atoms.has_lost_an_order and not _sees_no_order(table, operation):
             boxes = map(table.heap.__getitem__, flat.refs)
-            if any(kind.cls is set and len(parts) > 1 and type(parts[0]) is not str for kind, parts in boxes):
+            if any(len(box.parts) > 1 and _is_a_set_of_numbers(box) for box in boxes):
                 raise NotByCopies
+
+    def note_change(self, table: WorldTable, before: HeapObject, after: HeapObject) -> None:
+        """A set that has shrunk has gaps, which decide where its next items go. A copy has none."""
+        if len(after.parts) < len(before.parts):
+            self._has_gaps = self._has_gaps or _is_a_set_of_numbers(before)
+        elif len(after.parts) > len(before.parts) and self._has_gaps and _is_a_set_of_numbers(after):
+            table.atoms.has_lost_an_order = True
 
     def check_case(self, new_objects: Sequence[Any]) -> None:
         """After Python has taken one case of a step, and has returned or stored these objects."""
@@ -82,6 +90,12 @@ def _may_be_copied(leaf: Any) -> bool:
     if type(leaf) is WorldColumn:
         return leaf.type is object or leaf.bound not in primitives.SHARED_NUMBERS
     return type(leaf) is float or (type(leaf) is int and leaf not in primitives.SHARED_NUMBERS)
+
+
+def _is_a_set_of_numbers(box: HeapObject) -> bool:
+    """Whether it is a set whose order is the same in every run of Python, as one of words is not."""
+    first = box.parts[0] if box.kind.cls is set and box.parts else None
+    return type_in_table(first) is not object or isinstance(first, Items | float)
 
 
 def _sees_no_order(table: WorldTable, operation: Any) -> bool:
