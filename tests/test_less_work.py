@@ -1,5 +1,6 @@
 """Work that the engine leaves out, and that the answers are the same without it."""
 
+import enum
 import functools
 import math
 
@@ -171,3 +172,26 @@ def test_arguments_by_position_are_those_by_name():
     for function in (digits, few, logged(digits)):
         means = sweep(rule(function), level=[1, 2], offset=2000)["value"].tolist()
         assert means == pytest.approx([12_226.5, 22_226.5])
+
+
+def test_swept_members_of_an_enum_stay_what_they_are():
+    Grade = enum.IntEnum("Grade", "A B")
+
+    @rule
+    def graded(grade=1, bonus=0):
+        return (grade is Grade.B) + bonus
+
+    assert sweep(graded, grade=list(Grade), bonus=[0, 10])["value"].tolist() == [0, 10, 1, 11]
+
+
+def test_a_measure_that_applies_only_far_out_in_a_tail_is_followed_there():
+    @rule
+    def streak(least=25):
+        throws = 1
+        while d(6).throw() == 6:
+            throws += 1
+        return {"throws": throws, "late": throws if throws > least else None}
+
+    assert streak().exact()["late"].mean == pytest.approx(26.2, abs=1e-8)
+    means = sweep(streak, least=[3, 19, 40], measure="late")["value"].tolist()
+    assert means == pytest.approx([4.2, 20.2, 41.2], abs=1e-8)

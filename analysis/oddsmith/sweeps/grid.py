@@ -127,8 +127,9 @@ class Axis:
         """The values as one array, if they are plain numbers that a rule can take together."""
         if not self.parameter.takes_cells or len(self.given) == 1:
             return None
-        is_mixed = isinstance(self.values, list) and len(set(map(type, self.values))) > 1
-        return None if is_mixed else _numbers(self.values)
+        # An array would make a 1 beside a 1.5 a float, and the member of an enum a bare number.
+        are_plain = not isinstance(self.values, list) or {*map(type, self.values)} in ({int}, {float})
+        return _numbers(self.values) if are_plain else None
 
     @cached_property
     def labels(self) -> Array:

@@ -6,10 +6,11 @@ the rarest outcomes that were found are large enough to matter, the work is done
 they matter however far one goes, and the rarer ones add no less than the others, the mean is infinite.
 
 Under a rare condition, too, the rest is no longer nothing: it is to be held against the cases that count.
+The same goes for a measure that is None in all but rare cases.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from oddsmith.engine.chance.outcomes import (
     UNRESOLVED,
     Array,
     Outcomes,
+    absent,
     column,
     totals_by,
     visible,
@@ -32,13 +34,14 @@ from oddsmith.text.language import say
 _DEEPER_TAILS = (1e-40, 1e-230)
 # As shares of the mean size, or of 1: what is left out as a rule, and what may be if there is no other way.
 NEGLIGIBLE, _TOLERABLE = 1e-10, 1e-7
+_LEEWAY = 100  # for a measure that mostly does not apply, whose mean then still has ten digits
 _RARE = 1e4  # times the probability that was left out
 
 
 def deep_enough(work: Callable[[Budget], Outcomes], budget: Budget) -> tuple[Outcomes, Budget]:
     """Run `work` until its tail is nothing to the cases that count. Return its outcomes and budget."""
     odds, usual = work(budget), budget.tail
-    while is_too_rare(odds.lost, share := float(share_that_counts(odds).min())):
+    while is_too_rare(odds.lost, share := least_share(odds)):
         if odds.cells > 1:
             raise SplitGrid.singly(odds.cells)
         wanted = [usual * share] if share else _DEEPER_TAILS
@@ -51,6 +54,22 @@ def deep_enough(work: Callable[[Budget], Outcomes], budget: Budget) -> tuple[Out
         except TooLargeError:
             break
     return odds, budget
+
+
+def least_share(odds: Outcomes) -> float:
+    """Return the least share of the cases that any mean is taken over, as the tail is held against it."""
+    counted = odds.without(EXCLUDED)
+    may_be_none = (
+        [name for name in visible(odds.columns) if absent(name) in odds.columns] if odds.lost else []
+    )
+    total = odds.weights.sum(axis=0)
+    applies = [counted.without(absent(name)).weights.sum(axis=0) / total for name in may_be_none]
+    return least_of(share_that_counts(odds), applies)
+
+
+def least_of(counted: Array | float, applies: Iterable[Array]) -> float:
+    """Do as `least_share`, given the share that counts and those in which each measure is not None."""
+    return float(min([np.min(counted), *(_LEEWAY * np.min(share) for share in applies)]))
 
 
 def is_too_rare(lost: float, share: float) -> bool:

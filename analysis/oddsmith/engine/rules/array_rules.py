@@ -27,7 +27,6 @@ from oddsmith.engine.calls.slips import keeps_something, refuse_slips
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.chance import tails
 from oddsmith.engine.chance.budget import Budget, SplitGrid
-from oddsmith.engine.chance.counting import share_that_counts
 from oddsmith.engine.chance.graph import averaged_in
 from oddsmith.engine.chance.outcomes import AGAIN, EXCLUDED, VALUE, Columns, Outcomes, absent
 from oddsmith.engine.dice.composite import Composite, Measure, weighed
@@ -304,7 +303,7 @@ class ArrayNode(RuleNode, Composite):
         """
         with suppress(NotLinear):
             found = self._odds(budget, means_only=True)
-            if not found.lost or not tails.is_too_rare(found.lost, float(share_that_counts(found).min())):
+            if not found.lost or not tails.is_too_rare(found.lost, tails.least_share(found)):
                 return found
         return self.work_out(budget)
 

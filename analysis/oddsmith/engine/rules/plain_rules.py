@@ -134,7 +134,8 @@ class PlainNode(FunctionNode):
         if any(absent(whole) in found.measures() for whole in set(self._wholes.values())):
             raise SplitGrid.singly(self.cells)
         means = _means(found, batches, self.cells)
-        if tails.is_too_rare(found.lost, float(np.min(means.counted))):
+        applies = [share * means.counted for share in means.applies.values()]
+        if tails.is_too_rare(found.lost, tails.least_of(means.counted, applies)):
             raise SplitGrid.singly(self.cells)
         return means
 
