@@ -60,6 +60,24 @@ def try_the_highest_of_cards_that_tie():
     return max(CARDS[face] for face in faces).suit
 
 
+def try_the_highest_of_one_and_true():
+    faces = rolls(3)
+    return max(face == 2 or face % 2 for face in faces) is True
+
+
+def try_a_tally_that_gets_truth_values():
+    tally = Counter(rolls(3))
+    for face in (1, 2):
+        if face in tally:
+            tally[face] = True
+    return max(tally.values()) is True
+
+
+def try_a_variable_that_a_later_clause_binds_again():
+    faces = rolls(3, 6)
+    return sum(face for face in faces for face in [face * 0.1])
+
+
 class Track:
     def __init__(self):
         self.turns = 0
@@ -67,6 +85,12 @@ class Track:
     def throw(self):
         self.turns += 1
         return self.turns
+
+    def __str__(self):
+        return str(self.turns)
+
+    def __radd__(self, total):
+        return total + self.turns
 
 
 def try_an_own_method_that_is_called_throw():
@@ -142,6 +166,21 @@ def written(slate, face):
 def try_the_highest_of_lists_that_still_change():
     slate = [0]
     return max([written(slate, face) for face in rolls(3)])[0]
+
+
+def advanced(track):
+    track.turns += d(2).throw()
+    return track
+
+
+def try_the_sum_of_objects_that_still_change():
+    track = Track()
+    return sum([advanced(track) for _ in range(3)])
+
+
+def try_an_own_throw_within_a_text():
+    track = Track()
+    return int(f"{track}{track.throw()}") + d(2).throw()
 
 
 def try_a_key_that_is_kept():
@@ -364,6 +403,18 @@ def either(first, second):
 def try_a_frozen_object_that_an_inner_rule_returns():
     first, second = Token(1), Token(2)
     return either(first, second).throw() == first
+
+
+@dataclass(unsafe_hash=True)
+class Pawn:
+    square: int
+
+
+def try_a_set_whose_items_change():
+    white, black = Pawn(2), Pawn(0)
+    pawns = {white, black}
+    black.square = d(4).throw()
+    return len(pawns)
 
 
 def try_the_order_of_a_set_that_has_shrunk():

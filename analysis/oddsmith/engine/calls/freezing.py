@@ -192,7 +192,7 @@ def _taken_apart(value: Any) -> tuple[ObjectKind, Sequence[Any]]:
         return ObjectKind(cls), [value.cell_contents] if value != CellType() else []
     if cls is MethodType:
         return ObjectKind(cls), [value.__func__, value.__self__]
-    if cls is FunctionType and not vars(value):
+    if cls is FunctionType and not vars(value) and value.__name__ == value.__code__.co_name:
         return ObjectKind(cls), [
             value.__code__, value.__globals__, value.__closure__, value.__defaults__, value.__kwdefaults__
         ]  # fmt: skip

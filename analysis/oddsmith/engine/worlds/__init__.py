@@ -11,7 +11,8 @@ each step in all worlds together:
 - Where ways meet, worlds that no later step can tell apart become one (`merging.py`, `liveness.py`).
 
 A simulation has a world for each trial, draws one face for it, and merges nothing. Users' code only ever
-meets real values. What cannot be done in this way raises `GiveUp`, and is then played plainly.
+meets real values. What cannot be done in this way raises `GiveUp`, and is then played plainly. `hazards.py`
+and `safeguards.py` look out for code that could tell a value from its copy.
 
 Read `table.py` and `steps.py` first, then `machine.py`. Other packages come in through `entry.py`.
 """

@@ -65,6 +65,7 @@ class Caller(Machine):
     def __init__(self, evaluator: Evaluator, job: Job, vetted: Sequence[FunctionType]) -> None:
         super().__init__(evaluator)
         self.choices, self.excluded = Choices(1), list[WorldTable]()
+        self.is_wary = False  # whether a property or a method may hide an effect
         self._job, self._is_within_a_rule = job, False
         self._vetted = set(vetted)
         self._programs: dict[tuple[CodeType, int], Program | None] = {}
@@ -76,7 +77,7 @@ class Caller(Machine):
         """The callee's steps, or None if it must be left to Python."""
         if (key := (callee.code, id(callee.namespace))) not in self._programs:
             is_described = bool(self.evaluator.play and self.evaluator.play.described)
-            self._programs[key] = program_for(callee.code, callee.namespace, is_described)
+            self._programs[key] = program_for(callee.code, callee.namespace, is_described, self.is_wary)
         return self._programs[key]
 
     def _operation(self, function: Any, *details: Any) -> Any:

@@ -64,7 +64,7 @@ class Emitter:
     """
 
     def __init__(
-        self, tree: ast.FunctionDef | ast.Lambda, code: CodeType, meanings: Mapping[str, str]
+        self, tree: ast.FunctionDef | ast.Lambda, code: CodeType, meanings: Mapping[str, str], is_wary: bool
     ) -> None:
         self.code, self.line, self.steps = code, code.co_firstlineno, list[Step]()
         self.body, self.parameters = body_of(tree), parameters_of(tree)
@@ -78,7 +78,9 @@ class Emitter:
         self.cells = {name.id for function in functions for name in free_in(function)} & self.variables
         self.cells.update(code.co_freevars)
         self.reader = SyntaxReader(
-            {name: meaning for name, meaning in meanings.items() if name not in self.variables}, every
+            {name: meaning for name, meaning in meanings.items() if name not in self.variables},
+            every,
+            is_wary,
         )
         # An expression may set these while an earlier part of it is still waiting to be used.
         self._set_by_walrus = {node.target.id for node in own if isinstance(node, ast.NamedExpr)}

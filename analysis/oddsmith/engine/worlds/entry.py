@@ -55,8 +55,7 @@ class Worlds:
             self._meter, thrower, job.play, Safeguards(job, self._hazards)
         )
         self._machine = Roller(self._evaluator, job, vetted)
-        if self._hazards.hide_effects:
-            self._machine.stop_sorting()
+        self._machine.is_wary = self._hazards.hide_effects
 
     def line_in(self, file: str) -> int:
         """After an error, the last line of that file which was being run; or 0."""

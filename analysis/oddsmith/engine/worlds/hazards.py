@@ -70,7 +70,7 @@ def _scanned(code: CodeType, file: str) -> _Scan:
     return _Scan(
         code.co_name,
         frozenset(str(called(node) or method_of(node)) for node in calls),
-        has_effects,
+        has_effects or code.co_name == "count",  # which is also taken to give a whole number
         is_property or code.co_name in _TAKEN_FOR_PURE,
         any(_compares_identity(node, own) for node in nodes if type(node) is ast.Compare),
         "id" not in own and any(type(node) is ast.Name and node.id == "id" for node in nodes),

@@ -309,9 +309,8 @@ class Loops(Expressions):
 
         The result goes to `found`.
         """
-        keeps_items = fold in ("sum", "min", "max")
-        is_unordered = fold != "next" and self.reader.has_unordered_rounds(node, keeps_items)
-        if keeps_items:
+        is_unordered = fold != "next" and self.reader.has_unordered_rounds(node, fold)
+        if fold in ("sum", "min", "max"):
             so_far = self.move(Literal(0 if fold == "sum" else primitives.Nothing.NO_ITEM))
             add = {"sum": primitives.summed, "min": primitives.lower, "max": primitives.higher}[fold]
             self._rounds(

@@ -37,24 +37,26 @@ from oddsmith.engine.worlds.syntax import (
 )
 
 
-def program_for(code: CodeType, namespace: Mapping[str, Any], keeps_names: bool = False) -> Program | None:
+def program_for(
+    code: CodeType, namespace: Mapping[str, Any], keeps_names: bool = False, is_wary: bool = False
+) -> Program | None:
     """A function's steps. None if it has no source, or does something that steps cannot.
 
     `namespace` has its globals. If it `keeps_names`, a choice finds all variables as they are, so that a
-    strategy can speak of them.
+    strategy can speak of them. If it `is_wary`, no property or method is taken for pure.
     """
     meanings = tuple((name, meaning_of(name, namespace)) for name in names_in(code).variables)
-    return _program(code, code.co_filename, meanings, keeps_names)
+    return _program(code, code.co_filename, meanings, keeps_names, is_wary)
 
 
 @lru_cache(maxsize=512)
 def _program(
-    code: CodeType, file: str, meanings: tuple[tuple[str, str | None], ...], keeps_names: bool
+    code: CodeType, file: str, meanings: tuple[tuple[str, str | None], ...], keeps_names: bool, is_wary: bool
 ) -> Program | None:
     if (tree := tree_of(code)) is None:
         return None
     try:
-        lowering = _Statements(tree, code, {name: meaning for name, meaning in meanings if meaning})
+        lowering = _Statements(tree, code, {name: meaning for name, meaning in meanings if meaning}, is_wary)
         lowering.function()
     except (GiveUp, RecursionError):
         return None

@@ -151,7 +151,7 @@ class Machine:
                 value = arithmetic.coarsened(table, value, step.cuts)
             return [_assigned(table, step, value)]
         if type(step) is RequireWhole:
-            self._require_whole(table.frames[-1].get(step.source, 0))
+            self._require(type_in_table(table.frames[-1].get(step.source, 0)) is not object)
             return [table]
         if type(step) is Unpack:
             self._hold(table, step, [step.source])
@@ -163,7 +163,7 @@ class Machine:
             assert isinstance(step, Compute)
             self._hold(table, step, step.operands)
             if step.stores_in and mappings.starts_as_a_tally(table, table.held[0]):
-                self._require_whole(table.held[2])
+                self._require(type_in_table(table.held[2]) is int)
             operation = self._bound(step.operation)
             results = (
                 self.throw(table, operation, step)
@@ -179,9 +179,9 @@ class Machine:
                     mappings.sort_by_keys(part, tally)
         return tables
 
-    def _require_whole(self, value: Value) -> None:
-        """What is added up in any order must be whole, once the order of some throws has been forgotten."""
-        if self._has_sorted and type_in_table(value) is object:
+    def _require(self, is_whole: bool) -> None:
+        """What is taken in any order must be whole, once the order of some throws has been forgotten."""
+        if self._has_sorted and not is_whole:
             raise OrderMatters
 
     def _hold(self, table: WorldTable, step: Step, operands: Sequence[Operand]) -> None:

@@ -9,6 +9,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 from oddsmith.engine.calls.freezing import MAPPINGS
+from oddsmith.engine.calls.keys import is_immutable
 from oddsmith.engine.decks import Deck
 from oddsmith.engine.dice.faces import Symbols
 from oddsmith.engine.worlds.steps import GiveUp
@@ -190,6 +191,8 @@ def write_cell(cell: CellType, value: Any) -> None:
 
 def summed(total: Any, item: Any) -> Any:
     """One more item of `sum`. Python may add floats with more care than `+`, so those that round are kept."""
+    if not is_immutable(item):  # in a list, it may yet change before Python adds it
+        raise GiveUp
     if type(total) is _Terms:
         return _Terms((*total, item))
     found = total + item

@@ -4,6 +4,7 @@ Python is given a copy of each list, object and tuple, and what it returns is co
 
 - `is` compares two tuples. Equal ones are one value in the table, and two copies in Python.
 - The order of a set of numbers is looked at. It goes by all that the set once held, which a copy has lost.
+- A set or a dict has a key whose hash may have changed. A copy would file it anew.
 - A cache hands out an object that is equal only to itself, since each call would then get another copy.
 - The step changes what is outside the function. That is one for all worlds, and so would be changed for all.
 """
@@ -14,11 +15,13 @@ from functools import partial
 from types import BuiltinFunctionType
 from typing import Any
 
+from oddsmith.engine.calls.freezing import MAPPINGS
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.keys import has_identity
 from oddsmith.engine.worlds import primitives
 from oddsmith.engine.worlds.arithmetic import type_in_table
 from oddsmith.engine.worlds.hazards import Hazards
+from oddsmith.engine.worlds.mappings import keys_among
 from oddsmith.engine.worlds.objects import class_of
 from oddsmith.engine.worlds.steps import GiveUp
 from oddsmith.engine.worlds.table import Flattened, HeapObject, Items, WorldColumn, WorldTable
@@ -56,10 +59,12 @@ class Safeguards:
             copies = len(flat.tuples) + (sum(map(_may_be_copied, flat.leaves)) if has_steps else 0)
             if copies > 1:
                 raise NotByCopies
-        if table.atoms.has_lost_an_order and not _sees_no_order(table, operation):
-            boxes = map(table.heap.__getitem__, flat.refs)
-            if any(len(box.parts) > 1 and _is_a_set_of_numbers(box) for box in boxes):
-                raise NotByCopies
+        boxes = list(map(table.heap.__getitem__, flat.refs))
+        if len(boxes) > 1 and any(_has_a_changing_key(table, box) for box in boxes):
+            raise NotByCopies
+        may_see_it = table.atoms.has_lost_an_order and not _sees_no_order(table, operation)
+        if may_see_it and any(len(box.parts) > 1 and _is_a_set_of_numbers(box) for box in boxes):
+            raise NotByCopies
 
     def note_change(self, table: WorldTable, before: HeapObject, after: HeapObject) -> None:
         """A set that has shrunk has gaps, which decide where its next items go. A copy has none."""
@@ -90,6 +95,18 @@ def _may_be_copied(leaf: Any) -> bool:
     if type(leaf) is WorldColumn:
         return leaf.type is object or leaf.bound not in primitives.SHARED_NUMBERS
     return type(leaf) is float or (type(leaf) is int and leaf not in primitives.SHARED_NUMBERS)
+
+
+def _has_a_changing_key(table: WorldTable, box: HeapObject) -> bool:
+    """Whether it is a set or a dict with a key that can change, and whose hash goes by what it holds."""
+    if box.kind.cls is not set and box.kind.cls not in MAPPINGS:
+        return False
+    for ref in table.flat(box.parts if box.kind.cls is set else keys_among(box.parts)).refs:
+        cls: Any = table.heap[ref].kind.cls
+        is_frozen = hasattr(cls, "__dataclass_params__") and cls.__dataclass_params__.frozen
+        if cls.__hash__ not in (object.__hash__, None) and not is_frozen:
+            return True
+    return False
 
 
 def _is_a_set_of_numbers(box: HeapObject) -> bool:

@@ -162,10 +162,12 @@ def names_a_part(statements: Iterable[ast.stmt], part: ast.expr) -> bool:
 class SyntaxReader:
     """Answers questions about a function's expressions.
 
-    `meanings` are those of its global names, and `nodes` are all that its body has.
+    `meanings` are those of its global names, and `nodes` are all that its body has. If it `is_wary`, even
+    reading an attribute or an item may change something.
     """
 
-    def __init__(self, meanings: Mapping[str, str], nodes: Sequence[ast.AST]) -> None:
+    def __init__(self, meanings: Mapping[str, str], nodes: Sequence[ast.AST], is_wary: bool) -> None:
+        self._is_wary = is_wary
         # A comprehension or a lambda may have a variable of its own that is called `max`.
         hidden = bound_by(nodes) | {node.arg for node in nodes if isinstance(node, ast.arg)}
         self.meanings = {
@@ -199,6 +201,12 @@ class SyntaxReader:
         for part in ast.walk(node):
             if isinstance(part, ast.NamedExpr | ast.Lambda):
                 return False
+            if (
+                self._is_wary
+                and isinstance(part, ast.Attribute | ast.Subscript)
+                and self.origin(part) != OURS
+            ):
+                return False
             if isinstance(part, ast.Subscript) and getattr(part.value, "id", None) in self._grow_when_read:
                 return False
             if isinstance(part, ast.Call) and self.builtin(part) not in _PURE:
@@ -207,16 +215,18 @@ class SyntaxReader:
                     return False
         return True
 
-    def has_unordered_rounds(self, node: Comprehension, keeps_items: bool = True) -> bool:
+    def has_unordered_rounds(self, node: Comprehension, fold: str | None = None) -> bool:
         """Whether a comprehension's rounds may come in any order. Its first iterable is worked out just once.
 
-        They must be pure. If it `keeps_items`, and not just their truth, those must also be known to be
+        They must be pure. Unless the `fold` takes just their truth, its items must also be known to be
         whole: a sum of fractions rounds by their order, and of two cards that tie, `max` takes the first.
         """
-        targets = bound_in([node.generators[0].target])
-        if keeps_items and not self._is_whole(getattr(node, "elt", node), targets):
+        first, *others = node.generators
+        targets = bound_in([first.target]) - bound_in(other.target for other in others)
+        if fold not in ("any", "all") and not self._is_whole(
+            getattr(node, "elt", node), targets, fold == "sum"
+        ):
             return False
-        first = node.generators[0]
         parts = [part for part in ast.iter_child_nodes(node) if part is not first]
         return all(map(self.is_pure, [*parts, first.target, *first.ifs]))
 
@@ -233,12 +243,16 @@ class SyntaxReader:
                 case ast.Pass() | ast.Continue():
                     read = []
                 case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), amount) if self._is_whole(
-                    amount, items
+                    amount, items, True
                 ):
                     read, operation = [amount], "+"
                 case ast.Assign(
                     [ast.Name(name)], ast.Call(args=[ast.Name(first), other], keywords=[]) as call
-                ) if first == name and self.builtin(call) in ("min", "max") and self._is_whole(other, items):
+                ) if (
+                    first == name
+                    and self.builtin(call) in ("min", "max")
+                    and self._is_whole(other, items, False)
+                ):
                     read, operation = [other], str(called(call))
                 case _:
                     return False
@@ -257,28 +271,44 @@ class SyntaxReader:
             if isinstance(statement, ast.If):
                 yield from self._branches(statement.body + statement.orelse)
 
-    def _is_whole(self, node: ast.expr, targets: set[str]) -> bool:
-        """Whether the expression is a whole number or a tuple of such, given that a loop's `targets` are."""
+    def _is_whole(self, node: ast.expr, targets: set[str], is_added: bool) -> bool:
+        """Whether the expression is a whole number or a truth value, given that a loop's `targets` are whole.
+
+        Unless it `is_added`, it must always be the one or the other, since `max` takes the first of a tie.
+        """
+        if isinstance(node, ast.Tuple):
+            return all(self._is_whole(part, targets, is_added) for part in node.elts)
+        types = self._types_of(node, targets)
+        return object not in types and (is_added or len(types) == 1)
+
+    def _types_of(self, node: ast.expr, targets: set[str]) -> set[type]:
+        """What the expression may give: `int`, `bool`, and `object` for all that is not known to be those."""
         match node:
             case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.FloorDiv() | ast.Mod(), right):
-                parts = [left, right]
+                return {
+                    object
+                    if object in self._types_of(left, targets) | self._types_of(right, targets)
+                    else int
+                }
             case ast.IfExp(_, yes, no):
                 parts = [yes, no]
-            case ast.BoolOp(_, values) | ast.Tuple(values):
+            case ast.BoolOp(_, values):
                 parts = values
             case ast.Call(args=values, keywords=[]) if self.builtin(node) in ("min", "max", "abs"):
                 parts = values
             case ast.Call(ast.Attribute(die, "throw")):
-                return self._is_numbered_die(die)
-            case ast.Call():
-                return self.builtin(node) in ("int", "bool", "len") or method_of(node) == "count"
-            case ast.Name(name):
-                return name in targets
+                return {int if self._is_numbered_die(die) else object}
+            case ast.Call() if self.builtin(node) in ("int", "len") or method_of(node) == "count":
+                return {int}
             case ast.Compare() | ast.UnaryOp(ast.Not()):
-                return True
+                return {bool}
+            case ast.Name(name):
+                return {int if name in targets else object}
             case _:
-                return type(literal(node)) is int
-        return all(self._is_whole(part, targets) for part in parts)
+                return {
+                    bool if self.builtin(node) == "bool" else int if type(literal(node)) is int else object
+                }
+        return {kind for part in parts for kind in self._types_of(part, targets)}
 
     def _is_numbered_die(self, node: ast.expr) -> bool:
         """Whether it makes a die as `d(6)` does, and not from faces of its own."""
