@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
-TABLE = {1: 4, 2: 0, 3: 7}
+TABLE, SHARES, HIT = {1: 4, 2: 0, 3: 7}, {1: 0.1, 2: 0.7}, "hit"
 
 class Grade(IntEnum):
     FAIL = 0
@@ -71,6 +71,9 @@ def best(faces):
     for face in faces:
         found = max(found, face)
     return found
+
+def apply(number, key):
+    return key(number)
 
 def rolls(count):
     return [d(2).throw() for _ in range(count)]
@@ -194,7 +197,11 @@ STATEMENTS = [
     "z = [Beast(x), Beast(y)]\ns = z[d(2).throw() - 1]\ny = sum(t.hp for t in z if t is not s)",
     "try:\n    y = 4 // (d(3).throw() - 1)\nexcept:\n    y = {}",
     "z = [rolls(2)]\nfor t in z[0]:\n    y = y * t + z[0][0]",
+    "z = rolls(3)\nx, y = max(TABLE[t] for t in z), sum(SHARES[t] for t in z)",
+    "y = sum(apply(d(2).throw(), key=lambda t: t * x) for _ in range(2))",
+    "y = (HIT if x > 2 else 'miss') is HIT",
     # Dicts and sets.
+    "z = set(range(1, 12))\nz.discard(x)\nz.discard(y + 8)\nn = 0\nfor t in z:\n    n += t\ny = n",
     "z = {{'hp': x}}\nw = z\nw['hp'] -= d(2).throw()\nx = z['hp']",
     "z = defaultdict(int)\nfor _ in range(2):\n    z[d(2).throw()] += 1\ny = list(z)[0] + z[2]",
     "z = {{n: d(2).throw() for n in 'st'}}\nfor n, t in z.items():\n    z['t'] += t\ny = z['t']",

@@ -365,6 +365,14 @@ def try_fractions_that_are_equal_but_not_the_same():
     return len([half for half in halves if half is not best])
 
 
+HIT = "hit"
+
+
+def try_a_word_that_is_equal_but_not_the_same():
+    result = HIT if d(4).throw() > 2 else "".join(["h", "it" * d(2).throw()])
+    return result is HIT
+
+
 def try_objects_by_their_ids():
     tracks = [Track(), Track()]
     marked = {id(tracks[d(2).throw() - 1])}

@@ -61,9 +61,11 @@ class Atoms:
 
     `values` has the atoms by their codes. `outside` has the objects that are not copied, by their ids.
     `has_lost_an_order` once a set has been frozen whose copy may not go through its items as it does.
+    `sole_words` has the words from outside, and None for a word of which two objects have shared a code.
     """
 
     def __init__(self) -> None:
+        self.sole_words: dict[str, str | None] = {}
         self.values: list[Any] = []
         self.outside: dict[int, Any] = {}
         self.changeable: set[type] = {list}  # the classes that are known to have no atoms
@@ -80,6 +82,8 @@ class Atoms:
         if (code := self._codes.get(key)) is None:
             code = self._codes[key] = len(self.values)
             self.values.append(atom)
+        elif kind is str and atom is not self.values[code]:
+            self.sole_words[atom] = None
         return code
 
 

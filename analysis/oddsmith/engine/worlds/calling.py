@@ -29,6 +29,7 @@ from oddsmith.engine.worlds.columns import Vector, distinct
 from oddsmith.engine.worlds.deciding import ORIGIN, decided
 from oddsmith.engine.worlds.evaluation import Evaluator, Throws
 from oddsmith.engine.worlds.given_and_score import scored, split_by_condition
+from oddsmith.engine.worlds.hazards import Hazards
 from oddsmith.engine.worlds.lowering import program_for
 from oddsmith.engine.worlds.machine import Machine, Returns
 from oddsmith.engine.worlds.objects import MISSING, class_of, member_of
@@ -65,7 +66,7 @@ class Caller(Machine):
     def __init__(self, evaluator: Evaluator, job: Job, vetted: Sequence[FunctionType]) -> None:
         super().__init__(evaluator)
         self.choices, self.excluded = Choices(1), list[WorldTable]()
-        self.is_wary = False  # whether a property or a method may hide an effect
+        self.hazards = Hazards()
         self._job, self._is_within_a_rule = job, False
         self._vetted = set(vetted)
         self._programs: dict[tuple[CodeType, int], Program | None] = {}
@@ -77,7 +78,9 @@ class Caller(Machine):
         """The callee's steps, or None if it must be left to Python."""
         if (key := (callee.code, id(callee.namespace))) not in self._programs:
             is_described = bool(self.evaluator.play and self.evaluator.play.described)
-            self._programs[key] = program_for(callee.code, callee.namespace, is_described, self.is_wary)
+            self._programs[key] = program_for(
+                callee.code, callee.namespace, is_described, self.hazards.hide_effects
+            )
         return self._programs[key]
 
     def _operation(self, function: Any, *details: Any) -> Any:
@@ -96,6 +99,8 @@ class Caller(Machine):
         if method == "throw" and not step.names and cls in (Roll, None):
             return self.throw(table, primitives.same, step)
         is_on_the_heap = type(owner) is Ref
+        if method in self.hazards.may_replace and is_on_the_heap and method in table.heap[owner].kind.names:
+            raise GiveUp  # Python looks it up before it works out the arguments
         if is_on_the_heap and (operation := _METHODS_BY_COLUMNS.get((cls, method, step.names))):
             return self.computed(table, operation)
         if method == "count" and step.names == ("",) and items_of(table, owner) is not None:

@@ -50,12 +50,10 @@ class Worlds:
         self._job, self.thrower = job, thrower
         budget = thrower.budget if isinstance(thrower, Odds) else AFFORDABLE
         self._meter = WorkMeter(job.atoms, isinstance(thrower, Odds), budget, spend)
-        self._hazards = Hazards() if job.is_trusted else hazards_of(vetted)
-        self._evaluator = ConditionAwareEvaluator(
-            self._meter, thrower, job.play, Safeguards(job, self._hazards)
-        )
+        hazards = Hazards() if job.is_trusted else hazards_of(vetted)
+        self._evaluator = ConditionAwareEvaluator(self._meter, thrower, job.play, Safeguards(job, hazards))
         self._machine = Roller(self._evaluator, job, vetted)
-        self._machine.is_wary = self._hazards.hide_effects
+        self._machine.hazards = hazards
 
     def line_in(self, file: str) -> int:
         """After an error, the last line of that file which was being run; or 0."""
@@ -64,7 +62,7 @@ class Worlds:
 
     def results(self, cases: Cases) -> Results:
         """Run the function for these cases. It raises `GiveUp` if the table cannot."""
-        if self._hazards.need_plain_play:
+        if self._machine.hazards.ask_for_id:
             raise GiveUp
         try:
             return self._results(cases)

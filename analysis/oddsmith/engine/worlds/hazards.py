@@ -24,7 +24,8 @@ class Hazards(NamedTuple):
 
     compare_identity: bool = False  # with `is`, of two values that they may have made themselves
     hide_effects: bool = False  # in a property, or in a method that is taken for pure
-    need_plain_play: bool = False  # since they ask for `id`, or may replace a method while it is being called
+    ask_for_id: bool = False  # which no copy shares
+    may_replace: frozenset[str] = frozenset()  # these methods, while the arguments for them are worked out
 
 
 def hazards_of(functions: Iterable[FunctionType]) -> Hazards:
@@ -36,7 +37,8 @@ def hazards_of(functions: Iterable[FunctionType]) -> Hazards:
     return Hazards(
         any(scan.compares_identity for scan in found),
         any(scan.is_taken_for_pure and scan.name in with_effects for scan in found),
-        any(scan.asks_for_id or not replaced.isdisjoint(scan.methods_of_calls) for scan in found),
+        any(scan.asks_for_id for scan in found),
+        frozenset(name for scan in found for name in scan.methods_of_calls & replaced),
     )
 
 

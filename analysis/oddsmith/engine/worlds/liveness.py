@@ -47,7 +47,7 @@ def is_unordered(uses: Iterable[Use], is_mapping: bool = False) -> bool:
 
 
 def analyse(steps: list[Step], kept: Collection[str]) -> None:
-    """Fill in each step's `before`, `after`, `sortable`, `stores_in` and `cuts`.
+    """Fill in each step's `before`, `after`, `sortable`, `stores_in`, `cuts` and `goes_in_any_order`.
 
     The variables that are `kept` count as read at every call, since any may be a choice that a strategy tells
     of.
@@ -65,6 +65,8 @@ def analyse(steps: list[Step], kept: Collection[str]) -> None:
             owner = step.operands[0]
             if isinstance(owner, str) and is_unordered(step.after.get(owner, _WHOLLY), is_mapping=True):
                 step.stores_in = owner
+        if isinstance(step, Iterate):
+            step.goes_in_any_order = _may_go_in_any_order(step)
         later = step.after.get(step.target or "", ())
         if isinstance(step, Copy) and step.target and step.target.isidentifier():
             are_cuts = all(type(use) is ComparedWith for use in later)

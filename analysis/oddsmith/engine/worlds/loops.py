@@ -13,14 +13,16 @@ from typing import Any, NamedTuple, TypeGuard
 from oddsmith.engine.worlds import compiled_parts, primitives
 from oddsmith.engine.worlds.emitting import reads_of
 from oddsmith.engine.worlds.expressions import Expressions
-from oddsmith.engine.worlds.steps import AllAtOnce, Iterate, Label, Literal, NextRound, Operand
+from oddsmith.engine.worlds.steps import AllAtOnce, Iterate, Label, Literal, NextRound, Operand, RequireWhole
 from oddsmith.engine.worlds.syntax import (
     LIBRARY,
     Comprehension,
     bound_in,
     called,
+    free_in,
     inline_lambdas,
     literal,
+    looks_up_its_items,
     method_of,
 )
 
@@ -88,9 +90,10 @@ class Loops(Expressions):
 
     def _has_a_closure(self, node: ast.expr) -> bool:
         """Whether a lambda within it may outlive a round, and still see that round's variables."""
-        return any(
-            isinstance(part, ast.Lambda) and part not in self.inline_lambdas for part in ast.walk(node)
-        )
+        parts = list(ast.walk(node))
+        own = bound_in(part.target for part in parts if isinstance(part, ast.comprehension))
+        kept = (part for part in parts if isinstance(part, ast.Lambda) and part not in self.inline_lambdas)
+        return any(name.id in own for part in kept for name in free_in(part))
 
     def cursor(self, node: ast.expr, **order: Any) -> Cursor:
         """The cursor for a loop over the expression.
@@ -288,6 +291,8 @@ class Loops(Expressions):
         else:
             self.move(self.collected(node), found)
         self.emit(end)
+        if consumer and self._fold_of(consumer) in ("sum", "min", "max") and looks_up_its_items(node):
+            self.emit(RequireWhole(found, reads=reads_of(None, [found])))
         return found
 
     def collected(self, node: Comprehension) -> str:

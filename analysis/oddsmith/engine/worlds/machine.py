@@ -28,6 +28,7 @@ from oddsmith.engine.worlds.steps import (
     Copy,
     Global,
     Invoke,
+    Iterate,
     Jump,
     Label,
     Literal,
@@ -164,6 +165,8 @@ class Machine:
             self._hold(table, step, step.operands)
             if step.stores_in and mappings.starts_as_a_tally(table, table.held[0]):
                 self._require(type_in_table(table.held[2]) is int)
+            if type(step) is Iterate and step.operation is primitives.sequence and step.goes_in_any_order:
+                self._list_a_set(table)
             operation = self._bound(step.operation)
             results = (
                 self.throw(table, operation, step)
@@ -178,6 +181,13 @@ class Machine:
                     self._has_sorted = True
                     mappings.sort_by_keys(part, tally)
         return tables
+
+    def _list_a_set(self, table: WorldTable) -> None:
+        """Where a loop may go in any order, the items of a set of whole numbers will do as they stand."""
+        (items,) = table.held
+        is_a_set = type(items) is Ref and table.heap[items].kind.cls is set
+        if self._may_sort and is_a_set and common_type(parts := table.heap[items].parts) is int:
+            table.held, self._has_sorted = [Items(parts)], True
 
     def _require(self, is_whole: bool) -> None:
         """What is taken in any order must be whole, once the order of some throws has been forgotten."""

@@ -110,6 +110,8 @@ def outside(table: WorldTable, value: Any) -> Any:
     """Mark a global, or a member of a module or a class: it is itself in every world, and never a copy."""
     if type(value) not in SIMPLE:
         table.atoms.outside[id(value)] = value
+    elif type(value) is str:
+        table.atoms.sole_words.setdefault(value, value)
     return value
 
 

@@ -289,7 +289,10 @@ def _is(table: WorldTable, left: Value, right: Value) -> Value:
     if {type(left), type(right)} & {Ref, Items}:
         return left is right
     if type(left) is not WorldColumn and type(right) is not WorldColumn:
-        return primitives.is_same(left, right)
+        is_a_sole_word = type(left) is str and table.atoms.sole_words.get(left) is left is right
+        return is_a_sole_word or primitives.is_same(left, right)
+    if str in (type(left), type(right)):
+        raise SplitBy(left if type(left) is WorldColumn else right)
     types = {type_in_table(left), type_in_table(right)}
     if types == {bool}:
         return arithmetic.equal(table, left, right)

@@ -95,7 +95,7 @@ class Copy(Step):
 
 @dataclass(eq=False)
 class RequireWhole(Step):
-    """A loop that may go in any order is about to add to `source`, which holds only for a whole number."""
+    """`source` is the total of a loop that may go in any order, which holds only for a whole number."""
 
     source: str
 
@@ -119,6 +119,7 @@ class Iterate(Compute):
     is_unordered: bool = False
     bound: Sequence[str] = ()
     fills: str | None = None
+    goes_in_any_order: bool = False  # as `liveness.py` finds
 
 
 @dataclass(eq=False)

@@ -153,6 +153,14 @@ def inline_lambdas(nodes: Iterable[ast.AST]) -> set[ast.AST]:
     return {node for node in found if isinstance(node, ast.Lambda)}
 
 
+def looks_up_its_items(node: Comprehension) -> bool:
+    """Whether it only looks each item up, as `POINTS[face] for face in faces` does."""
+    match getattr(node, "elt", None), node.generators:
+        case ast.Subscript(ast.Name(), ast.Name(key)), [ast.comprehension(ast.Name(target))]:
+            return key == target
+    return False
+
+
 def names_a_part(statements: Iterable[ast.stmt], part: ast.expr) -> bool:
     """Whether the statements have this very name, or this chain of attributes and items."""
     found = (node for statement in statements for node in ast.walk(statement) if type(node) is type(part))
@@ -220,12 +228,12 @@ class SyntaxReader:
 
         They must be pure. Unless the `fold` takes just their truth, its items must also be known to be
         whole: a sum of fractions rounds by their order, and of two cards that tie, `max` takes the first.
+        What is looked up in a table shows that only as it is folded, at a step `RequireWhole`.
         """
         first, *others = node.generators
         targets = bound_in([first.target]) - bound_in(other.target for other in others)
-        if fold not in ("any", "all") and not self._is_whole(
-            getattr(node, "elt", node), targets, fold == "sum"
-        ):
+        is_checked = fold in ("any", "all") or (fold and looks_up_its_items(node))
+        if not is_checked and not self._is_whole(getattr(node, "elt", node), targets, fold == "sum"):
             return False
         parts = [part for part in ast.iter_child_nodes(node) if part is not first]
         return all(map(self.is_pure, [*parts, first.target, *first.ifs]))
