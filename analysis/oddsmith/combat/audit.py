@@ -206,6 +206,8 @@ def _misfit(tables: Tables, steps: Iterable[_Step]) -> str | None:
     for (hook, on_self), its_steps in by_table.items():
         if tables.hook(hook, on_self).is_unlisted:  # it is called with dice, and has no table to check
             continue
+        if tables.system.roles[hook].is_question:  # it has no dice, so a repeated answer tells nothing new
+            its_steps = list(dict.fromkeys(its_steps))
         with suppress(TooLargeError):
             if not _fit(tables, its_steps):
                 return hook

@@ -20,7 +20,8 @@ from oddsmith.combat.tables.system_tables import Tables
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import OddsmithError
 
-_COLUMNS_PER_STATE = 32  # with more, it is quicker to ask a hook of all states than of all columns
+# With so few states, or more columns for each, it is quicker to ask a hook of all states than of all columns.
+_FEW_STATES, _COLUMNS_PER_STATE = 1000, 32
 
 
 class HookThrow(NamedTuple):
@@ -50,6 +51,8 @@ class Calling(Board):
         self.power = np.zeros(self.width, np.intp) if has_power else None  # as a number of `tables.powers`
         self.side: int = PARTY
         self.actor: Who = 0  # if an array, for all columns
+        # By hook and actor: how many states there were, and the answer that they shared.
+        self._answers_in_all: dict[tuple[str, int], tuple[int, Any]] = {}
 
     # What a subclass supplies.
 
@@ -141,14 +144,19 @@ class Calling(Board):
     def answer_in_all_states(self, ask: Callable[[str, Array], Array], name: str, columns: Array) -> Any:
         """Returns what `ask` says of the actor if that is the same in all its states, and else None.
 
-        It asks only where the states are far fewer than the columns, so that it saves time.
+        It asks only where the states are few, or far fewer than the columns, so that it saves time.
         """
-        if isinstance(self.actor, int) and len(columns) > _COLUMNS_PER_STATE * len(self.tables.states):
+        states = len(self.tables.states)
+        if not isinstance(self.actor, int) or states > max(_FEW_STATES, len(columns) / _COLUMNS_PER_STATE):
+            return None
+        known, answer = self._answers_in_all.get((name, self.actor), (0, None))
+        if known < states:
+            answer = None
             with suppress(OddsmithError):  # perhaps in a state in which it is never asked
                 answers = ask(name, self.tables.standing_namesakes(self.states[self.actor, columns[0]]))
-                if (answers == answers[0]).all():
-                    return answers[0]
-        return None
+                answer = answers[0] if (answers == answers[0]).all() else None
+            self._answers_in_all[name, self.actor] = states, answer
+        return answer
 
     def still_acting(self, columns: Array) -> Array:
         """Returns those of the columns in which the actor stands and the fight is on."""
