@@ -163,11 +163,11 @@ STATEMENTS = [
     "z = w = [2]\nfor t in z:\n    if d(t).throw() == 2:\n        w.append(1)\ny = len(z)",
     "z = [x, y, 2]\nfor t in reversed(z):\n    if t == 2:\n        z.remove(t)\ny = len(z)",
     "for s, t in combinations([x, y, 1], 2):\n    b += s * t",
-    "z = [t for t in (d(3).throw() for _ in range(y)) if t >= 2]\nx, y = len(z), sum(z[:1])",
+    "z = [t for t in (d(3).throw() for _ in range(y % 3)) if t >= 2]\nx, y = len(z), sum(z[:1])",
     "for t in (d(2).throw() + y for _ in range(3) if y < 9):\n    if t == 3:\n        continue\n"
     "    if t == x + 4:\n        break\n    y += t\nelse:\n    x = -1",
     "for s, t in zip([x, y], rolls(2), strict=True):\n    y = y * 2 + s - t",
-    "for s, t in zip([x, y], rolls(y), strict=False):\n    y = y * 2 + s - t",
+    "for s, t in zip([x, y], rolls(y % 4), strict=False):\n    y = y * 2 + s - t",
     "y = sum(s * t for s, t in zip([x, y], range(2 + (x + y == 7)), strict=True))",
     # Lists whose order is looked at, and others.
     "z = [x]\nfor n in [y, 1]:\n    z.append(d(2).throw() + z[-1])\nx = z[-1]",
@@ -190,7 +190,7 @@ STATEMENTS = [
     "z = [2, x, y, 2]\nz.remove(d([2, 2, 3]).throw() if y == 3 else 2)\nz.extend(z)\nx, y = z[0], z[4]",
     "for t in rolls(3):\n    y = y * t + 1",
     "z = rolls(3)\nx = sum(sorted(z, reverse=True)[:y]) + len(z[y - 2 : x])",
-    "z = [x, y]\nz.extend(t - d(2).throw() for t in z if t > 2)\nx, y = len(z), z[-1]",
+    "z = [x, y]\nz.extend(t - d(2).throw() for t in z if 5 > t > 2)\nx, y = len(z), z[-1]",
     "z = rolls(3)\nn = 0\nn += {}\nfor t in z:\n    n += t\ny = n",
     "z = Counter(rolls(3))\nz[1] = {}\nz[2] *= 0.1\ny = sum(z.values())",
     "z = rolls(3)\nx, y = max((z.count(t), t) for t in z)",
