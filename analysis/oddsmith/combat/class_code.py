@@ -73,6 +73,7 @@ class ClassCode:
         bases = [base for base in reversed(fighter.__mro__) if base not in (object, Fighter)]
         inherited = [item for base in bases for item in vars(base).items()]
         self.members: dict[str, Any] = dict(inherited)
+        self._methods: dict[str, list[FunctionType]] = {}
         self.marked: dict[str, Options] = {}
         for name, member in inherited:
             if (options := options_of(member)) and isinstance(self.members[name], FunctionType):
@@ -80,7 +81,12 @@ class ClassCode:
 
     def methods(self, name: str) -> list[FunctionType]:
         """Returns the functions of that name in the class and its bases, since `super()` may reach any."""
-        members = [vars(base).get(name) for base in self._fighter.__mro__ if base is not Fighter]
+        if name not in self._methods:
+            self._methods[name] = self._found(name)
+        return self._methods[name]
+
+    def _found(self, name: str) -> list[FunctionType]:
+        members = [vars(base)[name] for base in self._fighter.__mro__ if base is not Fighter and name in vars(base)]
         functions: list[Any] = [
             getattr(member, "__func__", None) or getattr(member, "fget", member) for member in members
         ]

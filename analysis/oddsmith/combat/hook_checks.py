@@ -37,6 +37,8 @@ def _further_parameters(role: Role, function: FunctionType) -> list[Parameter] |
         has_a_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         if has_a_name and parameter.name not in given:
             further.append(parameter)
+    if not further:
+        return []
 
     def rest() -> None:
         """Stands for the hook with its further parameters alone, which are read as those of a rule."""

@@ -54,5 +54,7 @@ def fight_settings(
 
 def between_fights(system: System) -> list[str]:
     """Returns the readings and constants that count only between fights, such as how the party rests."""
+    if system.hooks.keys().isdisjoint(BETWEEN_FIGHTS):
+        return []
     in_a_fight = system.parameters(hook for hook in system.hooks if hook not in BETWEEN_FIGHTS)
     return [name for name in system.parameters() if name not in in_a_fight]

@@ -84,6 +84,7 @@ class System:
         # What has been found out about the code of some hooks.
         self._reached: dict[frozenset[str], tuple[dict[str, Any], set[str]]] = {}
         self._rules: dict[frozenset[str], list[Definition]] = {}
+        self._parameters: dict[tuple[str, ...], dict[str, Parameter]] = {}
         self.field_uses: dict[frozenset[str], Any] = {}  # by field_use.py
         if not self.is_built_in and "type" in self.members_reached(self.hooks)[1]:
             check_class_tests(self._code, [base.__name__ for base in fighter.__mro__])
@@ -284,6 +285,11 @@ class System:
     def parameters(self, hooks: Iterable[str] | None = None) -> dict[str, Parameter]:
         """Returns the readings and constants that these hooks read, themselves or through rules."""
         hooks = [name for name in (self.hooks if hooks is None else hooks) if name in self.hooks]
+        if (key := tuple(hooks)) not in self._parameters:
+            self._parameters[key] = self._read_by(hooks)
+        return dict(self._parameters[key])
+
+    def _read_by(self, hooks: list[str]) -> dict[str, Parameter]:
         _, mentioned = self.members_reached(hooks)
         found: list[Parameter] = []
         for rule in self.rules(hooks):
@@ -291,7 +297,8 @@ class System:
         found += [setting for name, setting in self.settings.items() if name in mentioned]
         for hook in hooks:
             found += self.keywords[hook].values()
-        return {parameter.name: replace(parameter, positional=False) for parameter in found}
+        by_name = {parameter.name: parameter for parameter in found}
+        return {name: replace(parameter, positional=False) for name, parameter in by_name.items()}
 
     def rules(self, hooks: Iterable[str] | None = None) -> list[Definition]:
         """Returns the rules that these hooks name; by default, that any hook does."""

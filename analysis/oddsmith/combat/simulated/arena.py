@@ -82,6 +82,7 @@ class SimulatedArena(Arena):
         self, hook: Hook, columns: Array, states: list[Array], other: Who | None, step: Hashable
     ) -> HookThrow:
         """Draws one outcome of the hook for each column."""
+        self.tables.number_ahead()
         if hook.name in self._unlisted:
             return HookThrow(*self._real_dice.thrown(hook, states), columns)
         entries, outcomes, busy = hook.entries(*states), hook.outcomes, None

@@ -9,7 +9,7 @@ from collections import defaultdict
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from oddsmith.combat.class_code import code_of
+from oddsmith.combat.class_code import code_of, mentioned_by
 from oddsmith.combat.system import System
 from oddsmith.engine.calls.source_code import nodes_in, tree_of
 
@@ -38,17 +38,21 @@ class Mentions:
     """What the hooks of a system name, themselves or through the methods that they call on a fighter.
 
     `of_hook` has a set of attributes for each of a hook's parameters, and `assigned` the fields that any hook
-    assigns to or any action costs. A built-in system names nothing: its tables are filled sooner than its
-    source is read.
+    assigns to or any action costs. A built-in system's source is not read, since its tables are filled sooner.
+    Of its hooks, only those on one fighter tell what they name, and any field may be assigned to.
     """
 
     def __init__(self, system: System) -> None:
-        self._members = {} if system.is_built_in else system.members
+        self._members = system.members
         self.assigned = {field for action in system.actions.values() for field in action.cost}
+        self.assigned.update(system.fields if system.is_built_in else ())
         self._of_self: dict[str, set[str]] = {}
         self.of_hook: dict[str, list[set[str]]] = {}
         for name, function in system.hooks.items():
-            self.of_hook[name] = self._named_by(function) if self._members else []
+            if not system.is_built_in:
+                self.of_hook[name] = self._named_by(function)
+            else:
+                self.of_hook[name] = [] if system.roles[name].takes else [mentioned_by([function])]
 
     def _named_by(self, function: Any) -> list[set[str]]:
         method = _read(function)

@@ -12,6 +12,7 @@ from oddsmith.combat.tables.indexes import MOST_CELLS, Growing, PairIndex, RowNu
 from oddsmith.engine.chance.outcomes import Array
 
 SETS = 1 << 52  # far above any code, while their sum still fits a float
+_FEW = 32  # so many states are changed sooner than they are looked up
 _MOST_LP = 1 << 29  # LP that lie further apart get no table
 
 
@@ -66,6 +67,8 @@ class Successors:
 
     def after(self, states: Array, changes: Array) -> Array:
         """Returns the state that each of `states` is in after its change."""
+        if len(states) < _FEW:
+            return self._directly(states, changes)
         self._lookups += len(states)
         cells = 4 * len(self._states) * len(self._changes)
         if cells > min(MOST_CELLS, self._lookups):  # one table for all would not pay for being filled

@@ -56,6 +56,7 @@ class Tables:
         self._checked: set[tuple[int, ...]] = set()
         self._measures: dict[int, dict[str, Any]] = {}  # by state
         self._counted_down = Growing(np.intp)  # by state
+        self._looked_ahead = 0  # from so many states
         self._audited: set[str] | None = None
         self.was_asked_the_round = False  # by a list of actions
 
@@ -109,13 +110,6 @@ class Tables:
 
     def number(self, rows: Array) -> Array:
         """Returns the state of each row of a fighter's codes. A new state is asked whether it is out."""
-        known = len(self.states)
-        states = self._number(rows)
-        if known < len(self.states) < _FEW_STATES:
-            self._number_ahead(self.states.rows[known:])
-        return states
-
-    def _number(self, rows: Array) -> Array:
         states = self.states.number(rows)
         if len(self.states) > MAX_STATES:
             raise self._too_many_states()
@@ -129,14 +123,16 @@ class Tables:
             self._lp_left.add(np.maximum(lp, 0))
         return states
 
-    def _number_ahead(self, rows: Array) -> None:
-        """Numbers the states that differ from these in their LP alone, as far as `out` is known for them.
+    def number_ahead(self) -> None:
+        """Numbers the states that differ from the latest in their LP alone, as far as `out` is known for them.
 
         Every table must catch up with new states, and takes about as long for one as for a hundred.
         """
-        likely = with_any_lp(self.context, rows, _FEW_STATES - len(self.states))
-        if likely is not None:
-            self._number(likely[self.hook("out").has_entries_for(likely)] if self.has("out") else likely)
+        if self._looked_ahead < len(self.states) < _FEW_STATES:
+            latest, most = self.states.rows[self._looked_ahead :], _FEW_STATES - len(self.states)
+            if (likely := with_any_lp(self.context, latest, most)) is not None:
+                self.number(likely[self.hook("out").has_entries_for(likely)] if self.has("out") else likely)
+            self._looked_ahead = len(self.states)
 
     def numbered(self, operand: str, rows: Array) -> Array:
         """As `number`, for the rows of a fighter, a scene or a power."""

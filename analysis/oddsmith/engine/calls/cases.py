@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
 from operator import itemgetter
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,12 +56,20 @@ def parts_of(value: Any, atoms: Atoms) -> Parts:
         if form and min(value) > -WIDEST and max(value) < WIDEST:
             return form, value
     shape, leaves = frozen(value, atoms)
-    types = tuple(map(type_of, leaves))
-    if not _WHOLE.issuperset(types):
-        leaves = [
-            atoms.code(leaf) if kind is object else leaf for leaf, kind in zip(leaves, types, strict=True)
-        ]
+    types, coded, whole = _types_for(tuple(map(type, leaves)))
+    if max(map(abs, compress(leaves, whole)), default=0) >= WIDEST:
+        types, coded, _ = _types_for(tuple(map(type_of, leaves)))
+    for place in coded:
+        leaves[place] = atoms.code(leaves[place])
     return Form(shape, types), tuple(leaves)
+
+
+@lru_cache(maxsize=256)
+def _types_for(classes: tuple[type, ...]) -> tuple[tuple[type, ...], list[int], list[bool]]:
+    """For leaves of these classes: their types, the places of the objects, and which are whole numbers."""
+    types = tuple([kind if kind in _WHOLE else object for kind in classes])
+    coded = [place for place, kind in enumerate(types) if kind is object]
+    return types, coded, [kind is int for kind in types]
 
 
 class Rows:

@@ -29,6 +29,7 @@ from oddsmith.own_files import is_our_file
 _CONTAINERS = (list, tuple, set, frozenset, deque, dict)
 _NAMING = {ast.Name, ast.Attribute, ast.Import, ast.ImportFrom, ast.Global}
 _OWN_CHANCE = ("random", "secrets", "uuid", "numpy.random")
+_OWN_CHANCE_AND_BELOW = tuple(f"{module}." for module in _OWN_CHANCE)
 
 
 class Mention(NamedTuple):
@@ -111,7 +112,7 @@ def _is_chance(value: Any) -> bool:
     return (
         isinstance(getattr(value, "__self__", value), generators)
         or getattr(value, "__name__", "") == "urandom"
-        or any(f"{home}.".startswith(f"{module}.") for module in _OWN_CHANCE)
+        or f"{home}.".startswith(_OWN_CHANCE_AND_BELOW)
     )
 
 

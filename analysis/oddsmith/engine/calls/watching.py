@@ -1,7 +1,6 @@
 """Instances that note which of their fields are used, so that a result can be kept by those alone."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 READ = "__read__"  # the attribute that has a bit for each field that was read or set
@@ -19,8 +18,10 @@ def watched(cls: type, fields: Sequence[str], members: Mapping[str, Any]) -> typ
     get, put = object.__getattribute__, object.__setattr__
 
     def note(self: Any, bit: int) -> None:
-        with suppress(AttributeError):  # an instance that a hook has made itself is not watched
+        try:  # noqa: SIM105 (this runs for each field that is read, and suppress() would double its time)
             put(self, READ, get(self, READ) | bit)
+        except AttributeError:  # an instance that a hook has made itself is not watched
+            pass
 
     def read(self: Any, name: str) -> Any:
         if name in noted:
