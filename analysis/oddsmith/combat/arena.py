@@ -121,7 +121,7 @@ class Arena(Aiming):
         """Yields each list of actions that the actor has, with the columns in which it has that list."""
         lists, list_of = self.battle.lists, self.battle.list_of
         actors = [self.actor] if isinstance(self.actor, int) else self.battle.sides[self.side]
-        numbers = dict.fromkeys(list_of[actors].tolist())
+        numbers = dict.fromkeys(map(list_of.item, actors))
         its_list = at(list_of, among(self.actor, columns)) if len(numbers) > 1 else None
         for number in numbers:
             if len(found := columns if its_list is None else columns[its_list == number]):

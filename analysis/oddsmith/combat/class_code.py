@@ -86,7 +86,9 @@ class ClassCode:
         return self._methods[name]
 
     def _found(self, name: str) -> list[FunctionType]:
-        members = [vars(base)[name] for base in self._fighter.__mro__ if base is not Fighter and name in vars(base)]
+        members = [
+            vars(base)[name] for base in self._fighter.__mro__ if base is not Fighter and name in vars(base)
+        ]
         functions: list[Any] = [
             getattr(member, "__func__", None) or getattr(member, "fget", member) for member in members
         ]

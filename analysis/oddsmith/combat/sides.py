@@ -17,14 +17,13 @@ import numpy as np
 from oddsmith.combat.battle import FOES, PARTY, Battle, SideStates
 from oddsmith.combat.tables.codes import NONE
 from oddsmith.combat.tables.hook_context import SCENE
-from oddsmith.combat.tables.indexes import RowNumbers
+from oddsmith.combat.tables.indexes import RowNumbers, runs
 from oddsmith.combat.tables.system_tables import Tables
 from oddsmith.combat.targeting import AIM, Policy
 from oddsmith.engine.chance.outcomes import Array
 from oddsmith.errors import TooLargeError
 
 _ENTANGLING = ("open_fight", "start_fight", "start_round", "start_turn")
-_FEW_LP = 16  # a fighter with more gets its lower LP guessed
 _GUESSES = 256  # states in one step
 
 
@@ -97,21 +96,22 @@ def _struck(tables: Tables, policy: Policy, states: Array, kinds: Array) -> tupl
     return which[picks], sources, after, chances, tables.lp_lost(before, wounded)
 
 
-def _further_down(tables: Tables, before: Array, after: Array, dealt: Array) -> Array:
-    """Returns states that more wounds will likely lead to, so that many LP are listed in few steps.
+def _further_down(tables: Tables, policy: Policy, states: Array, opposites: Array, step: int) -> Array:
+    """Returns the columns of `states` with less LP for their victims, so that a side is listed in few steps.
 
-    A state that never comes about does no harm: it has no chance.
+    The LP go down by `step`. A state that never comes about does no harm: it has no chance.
     """
-    wounds, victims = np.nonzero((before != after) & (dealt > 0)[:, None])
-    lp, step = tables.lp.take(after[wounds, victims]), int(np.gcd.reduce(dealt))
-    if not len(lp) or lp.min() <= _FEW_LP * step:
-        return after[:0]
-    wound, victim = wounds[lp.argmin()], victims[lp.argmin()]
-    lower = np.arange(lp.min(), 0, -step)[:_GUESSES]
-    guesses = np.tile(after[wound], (len(lower), 1))
-    rows = tables.states.rows[[after[wound, victim]] * len(lower)]
-    rows[:, tables.context.place_of["lp"]] = lower
-    guesses[:, victim] = tables.number(rows)
+    _, sources, victims, _ = _victims(tables, policy, states, opposites)
+    if not len(sources):
+        return states[:, :0]
+    hurt = states[victims, sources]
+    counts = (tables.lp.take(hurt) // step).clip(0, _GUESSES)
+    if counts.sum() > _GUESSES:  # only the one who is nearest to falling
+        counts[np.arange(len(counts)) != counts.argmin()] = 0
+    which, wounds = runs(np.ones_like(counts), counts)
+    rows, guesses = tables.states.rows[hurt[which]], states[:, sources[which]]
+    rows[:, tables.context.place_of["lp"]] -= step * wounds
+    guesses[victims[which], np.arange(len(which))] = tables.number(rows)
     return guesses
 
 
@@ -145,17 +145,18 @@ def _side(
         raise NotSeparable
     known, edges, done = RowNumbers(len(members)), list[tuple[Array, ...]](), 0
     numbers = known.number(starts[side].states.T)
-    has_many_lp = tables.lp.take(starts[side].states).max() > _FEW_LP
+    by_column, step = np.array(kinds).T, 0  # all wounds so far are multiples of the step
+    opposites = np.array(list({opposite for _, opposite in kinds}))
     while done < len(known):
+        if step and len(known) - done <= 2 * _GUESSES:
+            known.number(_further_down(tables, policy, known.rows[done:].T, opposites, step).T)
         first, done = done, len(known)
         is_too_wide = (done - first) * len(kinds) * len(members) > 64 * most
         if done > most or len(edges) > deepest or is_too_wide:
             raise TooLargeError
-        new = known.rows[first:].T
-        which, sources, after, chances, dealt = _struck(tables, policy, new, np.array(kinds).T)
+        which, sources, after, chances, dealt = _struck(tables, policy, known.rows[first:].T, by_column)
         edges.append((which, sources + first, known.number(after), chances, dealt))
-        if has_many_lp and done - first <= 2 * _GUESSES:
-            known.number(_further_down(tables, known.rows[sources + first], after, dealt))
+        step = int(np.gcd.reduce(dealt, initial=step))
     states = np.ascontiguousarray(known.rows.T)
     beaten = np.flatnonzero(tables.is_out.take(states).all(axis=0))  # these stay as they are
     for kind in range(len(kinds)):

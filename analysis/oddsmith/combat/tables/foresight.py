@@ -24,7 +24,7 @@ _LEAST_LP_FOR_A_GRID, _MOST_PADDING = 8, 2.5
 
 def _distinct(rows: Array, places: Sequence[int]) -> Array:
     """Returns one of the rows for each combination of values at these places."""
-    one_of_each = dict(zip(row_keys(rows[:, places]), range(len(rows)), strict=True))
+    one_of_each = dict(zip(row_keys(rows.take(places, axis=1)), range(len(rows)), strict=True))
     return rows.take(np.fromiter(one_of_each.values(), np.intp, len(one_of_each)), axis=0)
 
 

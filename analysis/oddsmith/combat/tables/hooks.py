@@ -45,7 +45,7 @@ class _Classes:
     """Sorts one operand's `states` into classes, by their codes at the places that are `read`."""
 
     def __init__(self, states: RowNumbers, read: list[int]) -> None:
-        self._states, self._read = states, read
+        self._states, self._read = states, np.array(read, np.intp)
         self._classes, self._of_state = RowNumbers(len(read)), Growing(np.intp)
 
     def __len__(self) -> int:
@@ -54,11 +54,11 @@ class _Classes:
     @property
     def is_single(self) -> bool:
         """Whether the hook has read nothing of this operand, so that all its states are one class."""
-        return not self._read
+        return not len(self._read)
 
-    def of_rows(self, rows: Array) -> Array:
-        """Returns the class of each row of codes."""
-        return self._classes.number(rows[:, self._read])
+    def of_rows(self, rows: Array, start: int = 0) -> Array:
+        """Returns the class of each row of codes, in which the operand's places begin at `start`."""
+        return self._classes.number(rows.take(self._read + start, axis=1))
 
     def of(self, states: Array) -> Array:
         """Returns the class of each state."""
@@ -149,7 +149,7 @@ class Hook:
 
     def _key_of_cases(self, cases: Array) -> tuple[Array, Array | int]:
         starts = zip(self.classes, self.calls.starts, strict=False)
-        return self._key([classes.of_rows(cases[:, start:]) for classes, start in starts])
+        return self._key([classes.of_rows(cases, start) for classes, start in starts])
 
     def cases_of(self, states: Sequence[Array], places: Array | slice = slice(None)) -> Array:
         """Returns as rows of codes the calls at these indexes, of calls that are given by states."""

@@ -1,7 +1,8 @@
 """Lookups for many items at once: arrays that grow, numbers for distinct rows, and a map from pairs."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from itertools import repeat
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class RowNumbers:
     """Numbers distinct rows of whole numbers from 0, as it meets them. `rows[n]` is the row with number n."""
 
     def __init__(self, width: int) -> None:
-        self._numbers: dict[bytes, int] = {}
+        self._numbers: dict[bytes, int] = defaultdict(count().__next__)  # a new key gets the next number
         self._rows = Growing(np.int64, width)
 
     def __len__(self) -> int:
@@ -80,13 +81,10 @@ class RowNumbers:
     def _number(self, rows: Array) -> Array:
         numbers, known, rows = self._numbers, len(self._numbers), rows.astype(np.int64, copy=False)
         keys = row_keys(rows)
-        found = np.fromiter(map(numbers.get, keys, repeat(MISSING)), np.intp, len(keys))
-        if has_gaps(found):
-            new = indexes_of(found == MISSING)
-            found[new] = [numbers.setdefault(keys[place], len(numbers)) for place in new.tolist()]
-            places = np.empty(len(numbers) - known, np.intp)
-            places[found[new] - known] = new
-            self._rows.add(rows[places])
+        found = np.fromiter(map(numbers.__getitem__, keys), np.intp, len(keys))
+        if len(numbers) > known:
+            new = b"".join(list(islice(reversed(numbers), len(numbers) - known))[::-1])
+            self._rows.add(np.frombuffer(new, np.int64).reshape(len(numbers) - known, rows.shape[1]))
         return found
 
 

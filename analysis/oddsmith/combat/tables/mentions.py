@@ -38,7 +38,7 @@ class Mentions:
     """What the hooks of a system name, themselves or through the methods that they call on a fighter.
 
     `of_hook` has a set of attributes for each of a hook's parameters, and `assigned` the fields that any hook
-    assigns to or any action costs. A built-in system's source is not read, since its tables are filled sooner.
+    assigns to or any action costs. A built-in system's source is not read, as its tables are filled sooner.
     Of its hooks, only those on one fighter tell what they name, and any field may be assigned to.
     """
 

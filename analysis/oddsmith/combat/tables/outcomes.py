@@ -21,7 +21,7 @@ from oddsmith.text.language import count, say
 
 MAX_ENTRIES, MAX_OUTCOMES = 100_000, 2_000_000
 WORDS = 1 << 32  # how many different random words there are
-_GUIDE_BITS = 8
+_GUIDE_BITS, _FEW_TO_SEARCH = 8, 100
 _CHANCE_BITS = 44  # chances that agree in so many bits differ by rounding alone
 
 
@@ -156,7 +156,11 @@ class Entries:
         cells = entries << _GUIDE_BITS
         cells += words >> (32 - _GUIDE_BITS)
         outcomes: Array = at(self._guide.array, cells).astype(np.intp)
-        if len(unsettled := indexes_of(outcomes < 0)):
+        unsettled = indexes_of(outcomes < 0)
+        if 0 < len(unsettled) < _FEW_TO_SEARCH:
+            wanted = entries.take(unsettled) * WORDS + words.take(unsettled)
+            outcomes[unsettled] = self._bounds.array.searchsorted(wanted, side="right")
+        elif len(unsettled):
             found, wanted = ~outcomes.take(unsettled), entries.take(unsettled) * WORDS + words.take(unsettled)
             found += self._bounds.array.take(found) <= wanted
             further = indexes_of(self._bounds.array.take(found) <= wanted)

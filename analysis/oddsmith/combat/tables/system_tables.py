@@ -124,7 +124,7 @@ class Tables:
         return states
 
     def number_ahead(self) -> None:
-        """Numbers the states that differ from the latest in their LP alone, as far as `out` is known for them.
+        """Numbers the states that differ from the latest in their LP alone, where `out` is known for them.
 
         Every table must catch up with new states, and takes about as long for one as for a hundred.
         """

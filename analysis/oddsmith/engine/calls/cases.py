@@ -7,9 +7,8 @@ and `(3, "down")` have one form, and may have the numbers `(7, 0)` and `(3, 1)`.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import compress, repeat
 from operator import itemgetter
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -224,10 +224,12 @@ def crossed_index(tables: Sequence[Sample]) -> Array:
     """
     rows, lengths = np.zeros(1, np.intp), np.ones(1, np.intp)
     for table in tables:
-        starts = np.flatnonzero(np.append(True, table.index[1:] != table.index[:-1]))
-        rows = np.add.outer(rows * table.size, table.index[starts]).ravel()
-        lengths = np.outer(lengths, np.diff(starts, append=len(table.index))).ravel()
-    return np.repeat(rows, lengths)
+        is_an_edge = np.ones(len(table.index) + 1, bool)
+        is_an_edge[1:-1] = table.index[1:] != table.index[:-1]
+        edges = is_an_edge.nonzero()[0]
+        rows = (rows[:, None] * table.size + table.index[edges[:-1]]).ravel()
+        lengths = (lengths[:, None] * (edges[1:] - edges[:-1])).ravel()
+    return rows.repeat(lengths)
 
 
 def lookup_table(index: Array, columns: Columns) -> Sample:
