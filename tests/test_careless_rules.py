@@ -154,3 +154,31 @@ def test_decks_whose_cards_are_equal_and_yet_differ_are_kept_apart(mine, yours):
         with way(), unaudited():
             result = is_mine().exact()
         assert [result["drawn"].mean, result["dealt"].mean] == pytest.approx([0.25, 0.25])
+
+
+def test_a_word_can_be_asked_for_another_beside_an_unrelated_is():
+    @rule
+    def attack():
+        return "hit" if d(4).throw() == 1 else "miss"
+
+    @rule
+    def missed():
+        ours, theirs = [], []
+        return attack().throw()["miss"] and ours is not theirs
+
+    assert missed().exact()["value"].mean == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("way", [nullcontext, over_worlds])
+def test_is_on_a_tuple_that_a_state_holds_twice_is_refused(way):
+    monster = namedtuple("monster", "lp")
+
+    @process(start=lambda: ([monster(1), monster(2)], None))
+    def hunt(state):
+        monsters, target = state
+        if target is None:
+            return monsters, monsters[d(2).throw() - 1]
+        return Done(left=sum(other.lp for other in monsters if other is not target))
+
+    with way(), pytest.raises(OddsmithError, match=r"line \d+: the state holds the tuple"):
+        hunt().exact()

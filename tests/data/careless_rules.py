@@ -552,3 +552,35 @@ def try_a_deque_that_grows_in_a_loop_over_it():
         if sum(queue) == 16:
             queue.append(1)
     return len(queue)
+
+
+# What an inner rule returns is that very word or dict.
+
+HIT, MISS, ORC, ELF = "hit", "miss", {"lp": 3}, {"lp": 3}
+
+
+@rule
+def hit_or_miss():
+    return HIT if d(3).throw() == 1 else MISS
+
+
+@rule
+def orc_or_elf():
+    return ORC if d(3).throw() == 1 else ELF
+
+
+def try_is_on_the_word_of_a_rule():
+    return (hit_or_miss().throw() is HIT) * sum(rolls(3))
+
+
+def try_is_on_two_words_of_a_rule():
+    return (hit_or_miss().throw() is hit_or_miss().throw()) * sum(rolls(3))
+
+
+def try_the_type_of_a_word():
+    return (type(hit_or_miss().throw()) == str) * sum(rolls(3))  # noqa: E721
+
+
+def try_is_on_the_dict_of_a_rule():
+    met = orc_or_elf().throw()
+    return sum(place for place, kind in enumerate([ELF, ORC], 1) if kind is met) * sum(rolls(3))

@@ -43,7 +43,9 @@ class HookContext:
     @cached_property
     def references(self) -> References:
         """What all hooks together refer to, since one hook may read what another changes."""
-        return References(self.system.hooks.values(), {"<class>": self.classes[FIGHTER]})
+        found = References(self.system.hooks.values(), {"<class>": self.classes[FIGHTER]})
+        self.scope.run.note_code(found.helpers)
+        return found
 
     @cached_property
     def mentions(self) -> Mentions:

@@ -81,6 +81,7 @@ class FunctionNode(RuleNode):
         replacements = [other.function for other in rule.builds_on if other.source]
         start = [rule.start] if callable(rule.start) else []
         found = References([rule.function, *start, *replacements], self.settings | dict.fromkeys(self.dice))
+        self.outer.run.note_code(found.helpers)
         if rule.aim and self.dice:
             refuse_dice_seen_early(
                 rule.function, found, [name for name in self.dice if name in self.dice_of_a_call]
@@ -173,14 +174,23 @@ class FunctionNode(RuleNode):
         """What was returned, as the caller gets it.
 
         A dict or a word can also be asked for a measure of another branch, but not the caller's own dict.
+        Where the code could tell, a word and a global dict stay just as they are, too.
         """
         returned = call.settled(returned) if call else returned
+        if self.outer.run.tell_copies and self._must_stay_itself(returned):
+            return returned
         if type(returned) is dict and not _is_within(returned, arguments):
             return Thrown(self, returned)
         if type(returned) is str:
             returned = Word(returned)
             returned.node = self
         return returned
+
+    def _must_stay_itself(self, returned: Any) -> bool:
+        if type(returned) is not str:
+            return self.references is not None and id(returned) in self.references.objects
+        asked = (keys for user, keys in self.outer.run.tell_copies.items() if user is not self.rule.function)
+        return not any(self.rule.may_return(key) for keys in asked for key in keys)
 
     def measure_in(self, row: Mapping[str, Any], name: str) -> Any:
         """One measure of a throw. That of another branch is 0, and a word's event says whether it came up."""

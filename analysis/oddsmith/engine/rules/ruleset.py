@@ -1,10 +1,12 @@
 """The readings, constants and edition in force, and the scope in which one answer is worked out."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import FunctionType
 from typing import Any, Literal
 
+from oddsmith.engine.calls.identity import keys_asked_by, line_that_tells_copies
 from oddsmith.engine.calls.keys import key_of
 from oddsmith.engine.dice.node import Node
 from oddsmith.engine.dice.usage import Usage
@@ -142,6 +144,13 @@ class SharedWork:
     audits: dict[Any, Any] = field(default_factory=dict)  # by definition
     called: dict[Any, None] = field(default_factory=dict)  # the definitions of the rules that ran
     may_exclude: dict[Any, bool] = field(default_factory=dict)  # by definition: whether it has a condition
+    # If the code could tell a word or a dict from its wrapper: each function, and the keys that it asks for.
+    tell_copies: dict[Any, set[str]] = field(default_factory=dict)
+
+    def note_code(self, functions: Sequence[FunctionType]) -> None:
+        """Take note of a user's functions that may throw rules."""
+        if line_that_tells_copies(functions):
+            self.tell_copies |= {function: keys_asked_by(function) for function in functions}
 
     def __reduce__(self) -> Any:
         return SharedWork, ()

@@ -13,7 +13,9 @@ from oddsmith.engine.calls.call import Call
 from oddsmith.engine.calls.cases import Cases, Cells, Form, Rows, parts_of, value_of
 from oddsmith.engine.calls.choosing import Play
 from oddsmith.engine.calls.endings import DOES_NOT_COUNT, ENDING, WIDEST, Parts, is_ending, names_in
+from oddsmith.engine.calls.error_location import RuleError, at_line
 from oddsmith.engine.calls.freezing import Freezer, ObjectKind, Shape, Unfreezable, frozen, thawed
+from oddsmith.engine.calls.identity import line_that_tells_copies, repeated_record
 from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.plainly import played, repeated
 from oddsmith.engine.calls.play import PlainPlay
@@ -127,6 +129,7 @@ class Stepper:
         }
         rule, taken = node.rule, names_taken_by(node.rule.start)
         self._state_name = names_taken_by(rule.function)[0]
+        self._tells_copies = node.references and line_that_tells_copies(node.references.helpers)
         if node.references:
             refuse_shared_dice(rule.function, [name for name in taken if name in node.dice])
         job = Job(
@@ -183,6 +186,13 @@ class Stepper:
     def _state(self, state: Any) -> Parts:
         """A state's form and numbers. Each new form is checked."""
         atoms = self._node.atoms
+        if self._tells_copies and (record := repeated_record(state)):
+            cause = say(
+                "the state holds the tuple {value} in two places, and each step gets a copy, in which `is` "
+                "would take them for two. Keep its index in the state, or use a dataclass",
+                value=quoted(record),
+            )
+            raise RuleError(at_line(*self._tells_copies, cause))
         try:
             form, numbers = parts_of(state, atoms)
         except Unfreezable:
