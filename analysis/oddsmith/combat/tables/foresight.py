@@ -70,7 +70,8 @@ class Foresight:
         No two are alike to the hook. The first guess goes by all that its source names.
         """
         guesses = None
-        if not self._last_guessed_from and (named := read | self._calls.places_named()):
+        if not self._last_guessed_from and (named := self._calls.places_named()):
+            named |= read
             guesses = self._everyone(named, int(_SHARE_FOR_A_BOLD_GUESS * most), is_bold=True)
             guesses = self._everyone(named, most) if guesses is None else guesses
             read = read if guesses is None else named
@@ -194,5 +195,7 @@ class Foresight:
                 are_foes = cases[:, [self._in_party]] != others[:, self._in_party]
                 meets = are_foes == self._calls.role.is_against_a_foe
             first, second = np.nonzero(meets)
+            if len(first) > most:
+                return None
             cases = np.hstack([cases[first], others[second]])
         return cases if len(cases) <= most else None

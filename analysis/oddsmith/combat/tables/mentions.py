@@ -39,13 +39,14 @@ class Mentions:
 
     `of_hook` has a set of attributes for each of a hook's parameters, and `assigned` the fields that any hook
     assigns to or any action costs. A built-in system's source is not read, as its tables are filled sooner.
-    Of its hooks, only those on one fighter tell what they name, and any field may be assigned to.
+    Of its hooks, only those on one fighter tell what they name, and any truth value may be set.
     """
 
     def __init__(self, system: System) -> None:
         self._members = system.members
         self.assigned = {field for action in system.actions.values() for field in action.cost}
-        self.assigned.update(system.fields if system.is_built_in else ())
+        if system.is_built_in:
+            self.assigned.update(name for name, field in system.fields.items() if field.type is bool)
         self._of_self: dict[str, set[str]] = {}
         self.of_hook: dict[str, list[set[str]]] = {}
         for name, function in system.hooks.items():
