@@ -137,3 +137,37 @@ def reading(lp_of):
 )
 def test_lp_that_are_read_by_a_name_from_elsewhere_count_as_read(lp_of):
     assert win(reading(lp_of)) == pytest.approx(win(reading(lambda foe: foe.lp)), abs=1e-12)
+
+
+def helping(is_other):
+    class Helper(Fighter):
+        def need(self, ally):
+            return ally.lp == 2 and is_other(self, ally)
+
+        def aid(self, ally):
+            ally.lp += 1
+
+        def strike(self, foe):
+            foe.lp -= d(2).throw()
+
+    return Helper
+
+
+def test_a_question_that_only_reads_fields_is_asked_of_the_fighter_itself_too():
+    class Reader(helping(None)):
+        def need(self, ally):
+            return ally.lp == 2
+
+    class Selfless(Reader):
+        def need(self, ally):
+            return ally.lp == 2 and ally is not self
+
+    class Fighting(Reader):
+        def need(self, ally):
+            return False
+
+    anyone, no_one = win(helping(lambda me, ally: ally in [me, ally])), win(Fighting)
+    assert abs(anyone - no_one) > 0.001
+    assert win(Reader) == pytest.approx(anyone, abs=1e-12)
+    assert win(Selfless) == pytest.approx(no_one, abs=1e-12)
+    assert win(helping(lambda me, ally: me != ally)) == pytest.approx(no_one, abs=1e-12)

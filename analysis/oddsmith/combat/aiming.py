@@ -125,7 +125,7 @@ class Aiming(Calling):
         hook, me = self.tables.hook(name), among(self.actor, columns)
         if not hook.calls.role.takes:
             return np.broadcast_to(self._answers_about_itself(name, columns), asked.shape)
-        if hook.calls.role.is_against_a_foe:
+        if hook.calls.role.is_against_a_foe or not self.tables.needs_a_table_on_self(name):
             return self._answers_about_others(hook, members, columns, asked)
         is_me = np.broadcast_to(np.array(members)[:, None] == me, asked.shape)
         answers = self._answers_about_others(hook, members, columns, asked & ~is_me)

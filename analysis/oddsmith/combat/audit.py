@@ -92,7 +92,7 @@ class _Recorder(Referee):
         """Calls the hook and records the call. Raises _Enough once the audit has enough calls."""
         if not self._throws_left or len(self.steps) >= self._most_calls:
             raise _Enough
-        on_self = len(given) > 1 and given[1] is given[0]
+        on_self = len(given) > 1 and given[1] is given[0] and self._tables.needs_a_table_on_self(hook)
         operands = (given[0], *given[2:]) if on_self else given
         if self.system.links:
             calls = self._tables.hook(hook, on_self).calls

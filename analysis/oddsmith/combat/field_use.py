@@ -40,7 +40,8 @@ class _Uses(NamedTuple):
 
     Those that it may assign to are `stored`: they are `added_to` by `+=` or `-=`, or else `overwritten`.
     `read` has all other names and texts by which it may read one, and `names` every name in the code.
-    The source of a library is not read, so code that `reaches_a_package` may do anything.
+    The source of a library is not read, so code that `reaches_a_package` may do anything. `whole` has the
+    parameters that are used as they are, and not just for an attribute.
     """
 
     stored: set[str]
@@ -49,6 +50,7 @@ class _Uses(NamedTuple):
     read: set[str]
     names: set[str]
     reaches_a_package: bool
+    whole: set[str]
 
 
 def _is_from_a_package(value: object) -> bool:
@@ -68,7 +70,7 @@ def _uses_by(system: System, hooks: Iterable[str]) -> _Uses:
             held[f"<{name}>"] = field.type, None if field.required else field.default
         reached = References([Fighter.rest], system.members_reached(key)[0] | held)
         reaches_a_package = any(map(_is_from_a_package, reached.objects.values()))
-        uses = _Uses(set(), set(), set(), set(), reached.names, reaches_a_package)
+        uses = _Uses(set(), set(), set(), set(), reached.names, reaches_a_package, set())
         for helper in reached.helpers[1:]:  # the first only starts the search
             _note_uses(helper.__code__, uses)
         system.field_uses[key] = uses
@@ -84,11 +86,17 @@ def _note_uses(code: CodeType, uses: _Uses) -> None:
     if tree is None or has_private_names:  # any name may then be used in any way
         for inner in codes:
             uses.stored.update(inner.co_names)
+            uses.whole.update(inner.co_varnames)
             uses.read.update(map(str, (*inner.co_names, *inner.co_consts)))
         return
     sums: set[ast.AST] = set()  # the targets of += and -=
+    parameters, owners = set(code.co_varnames[: max(code.co_argcount, 1)]), set()
     for node in ast.walk(tree):  # a statement comes before its parts
+        if isinstance(node, ast.Attribute):
+            owners.add(node.value)
         match node:
+            case ast.Name(name) if name in parameters and node not in owners:
+                uses.whole.add(name)
             case ast.AugAssign(ast.Attribute(attr=name) as target, ast.Add() | ast.Sub()):
                 sums.add(target)
                 uses.added_to.add(name)
@@ -143,3 +151,14 @@ def only_adds_to_lp(system: System, hook: str) -> bool:
     if uses is None or "out" in uses.read:  # Fighter's own out() reads the LP, and is not among the sources
         return False
     return "lp" in uses.added_to - uses.overwritten and not _may_read(uses, "lp")
+
+
+def takes_itself_for_a_twin(system: System, hook: str) -> bool:
+    """Tells whether a question about an ally is sure to answer the same of the fighter itself as of its like.
+
+    It does if it only ever looks at their fields, and so cannot ask `ally is self`.
+    """
+    if not system.roles[hook].is_question or system.names_a_link(hook):
+        return False
+    uses = _sure_uses(system, hook)
+    return uses is not None and not uses.whole and "locals" not in uses.names

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.combat.actions import Action
+from oddsmith.combat.field_use import takes_itself_for_a_twin
 from oddsmith.combat.fields import MAX_FIELD, unbounded
 from oddsmith.combat.measures import in_order
 from oddsmith.combat.referee import Referee
@@ -50,6 +51,7 @@ class Tables:
         self._successors = Successors(self.states, self.changes, self.context.place_of["lp"], self.number)
         self.changes.number(np.zeros((1, len(system.fields)), np.int64))
         self._hooks: dict[tuple[str, bool], Hook] = {}
+        self._differs_on_self: dict[str, bool] = {}
         self.shortcuts: dict[Any, Any] = {}  # what an engine has prepared for the latest battle
         self._may_help = {name: Growing(bool) for name in ("need", "need_care")}  # by state
         self._prepared: dict[tuple[int, ...], dict[str, Any]] = {}
@@ -71,6 +73,12 @@ class Tables:
             states = [self._rows[kind] for kind in calls.operands]
             self._hooks[key] = Hook(calls, states, self._successors.of_states, self.changes, self._budget)
         return self._hooks[key]
+
+    def needs_a_table_on_self(self, name: str) -> bool:
+        """Tells whether a hook may treat the fighter itself otherwise than an ally who is just like it."""
+        if name not in self._differs_on_self:
+            self._differs_on_self[name] = not takes_itself_for_a_twin(self.system, name)
+        return self._differs_on_self[name]
 
     @property
     def goes_by_round(self) -> bool:
@@ -239,8 +247,10 @@ class Tables:
             standing = indexes_of(~self.is_out[len(known) :])
             new = standing + len(known)
             with suppress(OddsmithError):  # perhaps in a state in which it is never asked
-                entries, own = hook.entries(new, new), self.hook(name, on_self=True).answers(new)
-                says_yes = (own > 0) | (hook.outcomes.answers.array[entries] > 0)
+                entries = hook.entries(new, new)
+                says_yes = hook.outcomes.answers.array[entries] > 0
+                if self.needs_a_table_on_self(name):
+                    says_yes |= self.hook(name, on_self=True).answers(new) > 0
                 may_help[standing] = says_yes | ~hook.outcomes.blind.array[entries]
             known.add(may_help)
         return at(known.array, states)
