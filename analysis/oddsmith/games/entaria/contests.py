@@ -22,6 +22,8 @@ from oddsmith.games.entaria.terms import (
     Values,
 )
 
+_BEYOND_ANY_TOTAL = 10**15
+
 
 def _rank(die: Values, dice: Roll) -> Values:
     """1 for the highest roll, −1 for the lowest, and 0 for any other."""
@@ -29,12 +31,9 @@ def _rank(die: Values, dice: Roll) -> Values:
     return np.select([die == highest, die == lowest], [1, -1], 0)
 
 
-def _lead(margin: Values, attacker_die: Values, defender_die: Values, dice: Roll, naturals: str) -> Values:
-    """Above 0 if the attacker is ahead, and 0 for a tie. `margin` is the difference of the totals."""
-    if naturals == "totals":
-        return margin
-    attacker_rank, defender_rank = _rank(attacker_die, dice), _rank(defender_die, dice)
-    return np.where(attacker_rank == defender_rank, margin, attacker_rank - defender_rank)
+def _standing(total: Values, die: Values, dice: Roll, naturals: str) -> Values:
+    """What the two sides compare: the total, unless the highest and the lowest roll count before it."""
+    return total if naturals == "totals" else total + _rank(die, dice) * _BEYOND_ANY_TOTAL
 
 
 @rule(vectorized=True)
@@ -61,12 +60,13 @@ def opposed(
     """
     attack = attacker_die + (attacker + attacker_wm)
     defence = defender_die + (defender + defender_wm)
-    lead = _lead(attack - defence, attacker_die, defender_die, dice, naturals)
-    success = lead >= 0 if tie == "attacker" else lead > 0
+    ours = _standing(attack, attacker_die, dice, naturals)
+    theirs = _standing(defence, defender_die, dice, naturals)
+    success = ours >= theirs if tie == "attacker" else ours > theirs
     if threshold == "required":
         success &= attack >= target
     if tie == "reroll":
-        return repeated_if(lead == 0, {"success": success})
+        return repeated_if(ours == theirs, {"success": success})
     return {"success": success}
 
 
@@ -87,11 +87,11 @@ def one_throw(
     dice: GameDice,
 ) -> Measures:
     """An opposed roll for a rule that looks at its dice, and so has to throw again itself after a tie."""
-    margin = (attacker_die + attacker) - (defender_die + defender)
-    tied = _lead(margin, attacker_die, defender_die, dice, naturals) == 0
+    attack, defence = attacker_die + attacker, defender_die + defender
+    tied = _standing(attack, attacker_die, dice, naturals) == _standing(defence, defender_die, dice, naturals)
     wins_ties = "attacker" if tie == "attacker" else "defender"
     contest = opposed(attacker, defender, wins_ties, 0, 0, attacker_die, defender_die, dice=dice).throw()
-    return {"success": contest["success"], "margin": margin, "tied": tied}
+    return {"success": contest["success"], "margin": attack - defence, "tied": tied}
 
 
 def settled(tie: str, tied: Values, measures: Measures) -> Measures:
