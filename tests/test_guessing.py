@@ -122,3 +122,20 @@ def test_a_hook_names_fields_through_the_methods_that_it_calls():
     mentions = Mentions(system_of(Medic))
     assert mentions.of_hook["need"] == [{"potions"}, {"is_hurt", "out", "lp", "full_lp"}]
     assert mentions.assigned == {"lp", "potions", "cursed"}
+
+
+def test_many_conditions_are_not_guessed_in_all_their_combinations(tmp_path):
+    names = [f"_curse_{number}" for number in range(40)]
+    lines = ["from oddsmith import Fighter, d", "class Cursed(Fighter):"]
+    lines += [f"    {name}: bool = False" for name in names]
+    lines += ["    def strike(self, foe):", "        foe.lp -= d(2).throw()"]
+    lines += [f"        foe.{name} = foe.{name} or foe.lp < 2" for name in names]
+    (tmp_path / "cursed.py").write_text("\n".join(lines))
+    sides = [pd.DataFrame([{"name": name, "lp": 3, "count": 2}]) for name in ("Ann", "Orc")]
+
+    class Plain(Fighter):
+        def strike(self, foe):
+            foe.lp -= d(2).throw()
+
+    cursed, plain = (fight(*sides, rules=rules, order="party") for rules in (tmp_path / "cursed.py", Plain))
+    assert cursed["win"].mean == pytest.approx(plain["win"].mean, abs=1e-12)

@@ -138,7 +138,7 @@ class Foresight:
         """
         operands = range(len(self._known))
         places = [self._places_read(operand, read) for operand in operands]
-        variants = [self._variants(operand, places[operand], is_bold) for operand in operands]
+        variants = [self._variants(operand, places[operand], is_bold, most) for operand in operands]
         guessed_from = [len(read), *map(len, variants)]
         if guessed_from == self._last_guessed_from:
             return None
@@ -158,8 +158,8 @@ class Foresight:
         start, end = self._calls.starts[operand : operand + 2]
         return [place - start for place in sorted(read) if start <= place < end]
 
-    def _variants(self, operand: int, places: list[int], is_bold: bool) -> Array:
-        """Returns an operand's rows so far, and others that are likely. A fighter has full LP."""
+    def _variants(self, operand: int, places: list[int], is_bold: bool, most: int) -> Array:
+        """Returns an operand's rows so far, and likely others until they are over `most`. LP are full."""
         if self._calls.operands[operand] != FIGHTER:
             return _distinct(self._known[operand].rows, places)
         telling = [*places, self._in_party]
@@ -167,7 +167,7 @@ class Foresight:
         rows[:, self._lp] = rows[:, self._full_lp]
         rows = _distinct(rows, telling)
         for place in places:
-            if (ends := self._range_of(rows, place, is_bold)) is not None:
+            if len(rows) <= most and (ends := self._range_of(rows, place, is_bold)) is not None:
                 rows = _distinct(_with_ranges(rows, place, *ends), telling)
         return rows
 
