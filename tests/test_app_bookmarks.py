@@ -11,8 +11,12 @@ BOOKMARKS = json.loads((DATA / "bookmarks-format-2.json").read_text(encoding="ut
 
 
 @pytest.mark.parametrize("saved", BOOKMARKS.values(), ids=BOOKMARKS)
-def test_a_bookmark_of_format_2_gives_the_figures_that_it_gave(page, saved):
+def test_a_bookmark_of_format_2_gives_the_figures_that_it_gave(page, app, saved):
     without_plots(page)
-    page.goto(f"/{saved['address']}")
+    if draft := saved.get("draft"):  # a bookmark names its code, and does not hold it
+        app.write("start", **draft)
+    page.goto(f"/?token={app.token}{saved['address']}")
     shown = settled(page).inner_text()
+    if draft:
+        app.write("close", name=draft["name"])
     assert [figure for figure in saved["figures"] if figure not in shown] == []
