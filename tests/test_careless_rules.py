@@ -92,6 +92,50 @@ def test_what_is_changed_for_a_process_to_read_is_refused():
         two_climbs().exact()
 
 
+def test_a_key_that_is_added_for_a_process_to_read_is_refused():
+    bonuses = {}
+
+    @process(start=0)
+    def climb(height):
+        return Done(height=height + bonuses.get("rope", 0)) if height >= 2 else height + d(2).throw()
+
+    @rule
+    def two_climbs():
+        first = climb().throw()["height"]
+        bonuses["rope"] = 5
+        second = climb().throw()["height"]
+        del bonuses["rope"]
+        return second - first
+
+    with pytest.raises(OddsmithError, match=r"line \d+.*'bonuses' is changed.*as an argument"):
+        two_climbs().exact()
+
+
+@pytest.mark.parametrize("is_handed_over", [False, True])
+def test_a_rule_and_its_process_may_remember_results_in_one_dict(is_handed_over):
+    known = {}
+
+    def named(number):
+        if number not in known:
+            known[number] = number * number
+        return known[number]
+
+    def handed(number, memo):
+        return memo.setdefault(number, number * number)
+
+    square = (lambda number: handed(number, known)) if is_handed_over else named
+
+    @process(start=0)
+    def climb(height):
+        return Done(height=square(height)) if height >= 2 else height + d(2).throw()
+
+    @rule
+    def run_up():
+        return square(d(2).throw() + 9) + climb().throw()["height"]
+
+    assert run_up().exact()["value"].mean == pytest.approx((100 + 121) / 2 + 0.75 * 4 + 0.25 * 9)
+
+
 class Harm(int):
     is_deep = False
 

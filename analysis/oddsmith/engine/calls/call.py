@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.engine.calls.error_location import RuleError, at_line
-from oddsmith.engine.calls.slips import changed_for_another_rule
+from oddsmith.engine.calls.slips import changed_for_another_rule, may_fill
 from oddsmith.engine.calls.snapshots import Snapshot
 from oddsmith.engine.calls.surroundings import Surroundings
 from oddsmith.engine.chance.outcomes import VALUE
@@ -195,9 +195,11 @@ class Call:
         """
         if not self.outside or all(rule.game for rule in node.rules) or self.outside.is_intact():
             return False
-        changes = self.outside.changes_seen_by([rule.references for rule in node.rules])
+        readers = [rule.references for rule in node.rules]
+        changes = self.outside.changes_seen_by(readers)
         for store, mention in () if node.is_callable else changes:
-            if not self.outside.has_only_grown(store):
+            is_a_memo = self.outside.has_only_grown(store) and any(may_fill(one, store) for one in readers)
+            if not is_a_memo:
                 raise Interrupt(changed_for_another_rule(mention))
         return bool(changes) and node.is_callable
 

@@ -58,6 +58,30 @@ def changed_for_another_rule(mention: Mention) -> RuleError:
     )
 
 
+def may_fill(references: References, store: object) -> bool:
+    """Whether the code may put items into the dict itself, as code does that remembers its results."""
+    names = {mention.name for known, mention in references.stores if known is store}
+    for helper in references.helpers:
+        code = helper.__code__
+        # A helper may be handed the dict, or an object that holds it.
+        handed = () if helper is references.helpers[0] else code.co_varnames[: code.co_argcount]
+        if not _names_filled(code, code.co_filename).isdisjoint({*names, *handed}):
+            return True
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _names_filled(code: CodeType, file: str) -> set[str]:
+    """The names in front of `[...] =`, `.setdefault(` and `.update(`."""
+    filled: list[ast.expr] = []
+    for node in nodes_in(tree) if (tree := tree_of(code)) else ():
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            filled.append(node.value)
+        elif receiver := _method_called(node, "setdefault") or _method_called(node, "update"):
+            filled.append(receiver)
+    return {getattr(part, "id", getattr(part, "attr", "")) for node in filled for part in ast.walk(node)}
+
+
 def refuse_slips(references: References, deals: Collection[str] = ()) -> None:
     """Refuse own randomness, state kept in an iterator or a cache, `.throw` without brackets, and a deal
     given to several names.
