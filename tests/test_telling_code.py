@@ -8,7 +8,7 @@ from unittest import mock
 import pandas as pd
 import pytest
 
-from oddsmith import Fighter, OddsmithError, d, fight
+from oddsmith import Fighter, OddsmithError, Rounds, d, fight
 from oddsmith.combat.audit import Audits
 
 SIDES = pd.DataFrame([{"name": "Ann", "lp": 6}]), pd.DataFrame([{"name": "Orc", "lp": 7}])
@@ -74,6 +74,17 @@ class Cached(Fighter):
         foe.lp -= d(2).throw() + self.power()
 
 
+class CachedCountdown(Fighter):
+    haste: Rounds = 2
+
+    @functools.lru_cache  # noqa: B019
+    def is_fast(self):
+        return self.haste > 0
+
+    def strike(self, foe):
+        foe.lp -= d(2).throw() + self.is_fast()
+
+
 @pytest.mark.parametrize("method", ["exact", "simulate"])
 @pytest.mark.parametrize(
     ("rules", "message"),
@@ -84,6 +95,7 @@ class Cached(Fighter):
         (NumberAsText, "'factor' is float, so it would keep [12] as [12].0"),
         (OfAClass, r"Write isinstance\(self, OfAClass\)"),
         (Cached, "'power' is cached, so it would not see 'lp' change"),
+        (CachedCountdown, "'is_fast' is cached, so it would not see 'haste' change"),
     ],
 )
 def test_what_could_tell_is_refused_at_its_line(rules, message, method):

@@ -7,6 +7,7 @@ from typing import Any
 
 from oddsmith.combat.actions import shown
 from oddsmith.combat.class_code import ClassCode, assigned_in, place_of, with_helpers
+from oddsmith.combat.fields import Field
 from oddsmith.combat.roles import HOOKS, Role
 from oddsmith.engine.calls.error_location import RuleError, at_line
 from oddsmith.engine.rules.parameters import Parameter
@@ -133,12 +134,13 @@ def check_class_tests(code: ClassCode, class_names: Container[str]) -> None:
             raise RuleError(at_line(function.co_filename, line, cause))
 
 
-def check_cached_methods(code: ClassCode, fields: Container[str]) -> None:
+def check_cached_methods(code: ClassCode, fields: Mapping[str, Field]) -> None:
     """Refuses a cached method that reads a field which changes: its first answer would be a hidden state."""
     for name in filter(code.is_cached, code.members):
         in_a_fight = [method for method in code.all_methods if method not in code.methods("prepare")]
         changing = {"lp", *assigned_in(with_helpers(in_a_fight))}
         changing.update(field for options in code.marked.values() for field in options.cost)
+        changing.update(field.name for field in fields.values() if field.counts_down)
         for field in sorted(changing & code.reach([name], set())[1]):
             if field in fields:
                 raise OddsmithError(
