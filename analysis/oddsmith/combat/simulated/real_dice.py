@@ -17,7 +17,6 @@ from oddsmith.combat.tables.hook_calls import HookCalls
 from oddsmith.combat.tables.hook_context import FIGHTER, POWER, SCENE, HookContext
 from oddsmith.combat.tables.hook_outcomes import HookOutcomes
 from oddsmith.combat.tables.hooks import Hook
-from oddsmith.combat.tables.indexes import RowNumbers
 from oddsmith.combat.tables.outcomes import Entries
 from oddsmith.combat.tables.refusals import never_returns
 from oddsmith.engine.calls.play import PlainPlay
@@ -52,19 +51,7 @@ class RealDice:
             found = calls.guarded(partial(self._one_by_one, calls, cases, states), cases)
         outcomes = hook.no_entries()
         outcomes.add_each(found)
-        return outcomes, self._dealt_out(found, cases)
-
-    def _dealt_out(self, found: HookOutcomes, cases: Array) -> Array:
-        """Returns the outcome of each case. Equal cases that are reported together share theirs out."""
-        picks = np.empty(len(cases), np.intp)
-        if np.bincount(found.cases, minlength=len(cases)).all():
-            picks[found.cases] = np.arange(len(cases))
-            return picks
-        alike = RowNumbers(cases.shape[1]).number(cases)
-        rows = np.repeat(np.arange(len(found.cases)), found.weights.astype(np.intp))
-        rows = self._play.rng.permutation(rows)
-        picks[np.argsort(alike, kind="stable")] = rows[np.argsort(alike[found.cases[rows]], kind="stable")]
-        return picks
+        return outcomes, np.argsort(found.cases)  # each case has one outcome
 
     def _makers(self, kind: str, rows: Array, states: Array) -> list[Callable[[], Any]]:
         """Returns for each call a function that makes one of its operands, from that operand's codes."""

@@ -147,7 +147,7 @@ class HookCalls:
         return self._found(cases, lambda given: self._kernel.odds(odds, given))
 
     def thrown(self, cases: Array, play: PlainPlay) -> HookOutcomes:
-        """Calls the hook once for each case, with real dice. An outcome's weight counts calls."""
+        """Calls the hook once for each case, with real dice. Each case gets one outcome."""
         return self._found(cases, lambda given: self._kernel.trials(play, given))
 
     def thrown_together(self, cases: Array, play: PlainPlay) -> HookOutcomes | None:
