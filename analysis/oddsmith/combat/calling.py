@@ -100,7 +100,9 @@ class Calling(Board):
         elif "power" in role.takes and self.power is not None:
             states.append(at(self.power, columns))
         thrown = self.resolve(hook, columns, states, other, step)
-        for operand, who in enumerate(fighters if len(thrown.columns) else ()):
+        if not len(thrown.columns):
+            return thrown
+        for operand, who in enumerate(fighters):
             if not thrown.entries.changes[operand]:
                 continue
             changes = at(thrown.entries.change_of[operand].array, thrown.outcomes)

@@ -20,18 +20,8 @@ _SETS_BY_NAME = {"setattr", "__setattr__", "__dict__", "vars"}
 _READS_BY_NAME = {*_SETS_BY_NAME, "getattr", "__getattribute__", "format", "format_map", "eval", "exec"}
 # Nothing else in these packages looks into a fighter. A built-in method has None as its module.
 _KNOW_NO_FIELDS = {
-    *("oddsmith", "numpy", "None", "builtins", "abc", "types", "typing", "enum", "math"),
-    *(
-        "fractions",
-        "decimal",
-        "collections",
-        "itertools",
-        "functools",
-        "_functools",
-        "statistics",
-        "bisect",
-        "_bisect",
-    ),
+    *("oddsmith", "numpy", "None", "builtins", "abc", "types", "typing", "enum", "math", "fractions"),
+    *("decimal", "collections", "itertools", "functools", "_functools", "statistics", "bisect", "_bisect"),
 }
 
 

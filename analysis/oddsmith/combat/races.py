@@ -165,7 +165,7 @@ def _goes_first(tables: Tables, battle: Battle, party: Array, foes: Array) -> Ar
 
 
 def _check_apart(tables: Tables, wounded: Array) -> None:
-    """Raises Entangled if a wound can change how its victim strikes."""
+    """Raises NotSeparable if a wound can change how its victim strikes."""
     hooks = [tables.hook(name) for name in ("strike", "strikes") if tables.has(name)]
     if any(hook.reads(0, place) for hook in hooks for place in wounded.tolist()):
         raise NotSeparable

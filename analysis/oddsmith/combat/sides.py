@@ -212,7 +212,7 @@ def _distinct(states: Array) -> Array:
 
 
 class SeparateSides:
-    """A fight as its two `sides`. It raises Entangled if the fight does not come apart.
+    """A fight as its two `sides`. It raises NotSeparable if the fight does not come apart.
 
     By fighter, `strikes` has the number of them in a turn, and `initiative` the entry that it rolls on.
     """

@@ -135,9 +135,9 @@ class _Survey:
 
     def __call__(self, table: Array) -> tuple[Array, Array]:
         chances = table.sum(axis=1) if table.shape[1] > 1 else table[:, 0]
-        return self._party.dot(chances.dot(self._foes_fates)), self._foes.dot(
-            self._party_fates.dot(chances).T
-        )
+        of_the_party = self._party.dot(chances.dot(self._foes_fates))
+        of_the_foes = self._foes.dot(self._party_fates.dot(chances).T)
+        return of_the_party, of_the_foes
 
 
 def _dealt(strikes: list[_Strike], visits: Array, fighters: int) -> Array:

@@ -63,6 +63,7 @@ class Foresight:
         self._assigned = [place_of[name] for name in system.numbers if name in assigned]
         self._least_lp = 0 if "out" in system.hooks else 1
         self._last_guessed_from: list[int] = []
+        self._has_guessed = False
 
     def likely(self, cases: Array, read: set[int], most: int, known: int) -> Array | None:
         """Returns these cases and about `most` others, besides the `known` ones that the table has; or None.
@@ -70,12 +71,12 @@ class Foresight:
         No two are alike to the hook. The first guess goes by all that its source names.
         """
         guesses = None
-        if not self._last_guessed_from and (named := self._calls.places_named()):
+        if not self._has_guessed and (named := self._calls.places_named()):
             named |= read
             guesses = self._everyone(named, int(_SHARE_FOR_A_BOLD_GUESS * most), is_bold=True)
             guesses = self._everyone(named, most) if guesses is None else guesses
             read = read if guesses is None else named
-            self._last_guessed_from = self._last_guessed_from or [0]
+            self._has_guessed = True
         if guesses is None and not known:
             return None
         if guesses is None:
@@ -151,7 +152,7 @@ class Foresight:
                 variants[operand] = _distinct(rows, [*places[operand], self._in_party])
         cases = self._meetings(variants, most)
         if cases is not None:
-            self._last_guessed_from = guessed_from
+            self._last_guessed_from, self._has_guessed = guessed_from, True
         return cases
 
     def _places_read(self, operand: int, read: set[int]) -> list[int]:

@@ -10,5 +10,5 @@ The other files serve them:
 - what a function returns: `endings.py`, `results.py`
 - what it may say as it runs: `choosing.py`, `conditions.py`, `scoring.py`
 - copies and keys of its values: `freezing.py`, `cases.py`, `keys.py`
-- whether it can be played at all: `references.py`, `slips.py`, `snapshots.py`, `vetting.py`
+- whether it can be played at all: `identity.py`, `references.py`, `slips.py`, `snapshots.py`, `vetting.py`
 """

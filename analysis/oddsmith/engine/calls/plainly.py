@@ -17,7 +17,7 @@ from oddsmith.engine.calls.job import Job
 from oddsmith.engine.calls.play import PlainPlay
 from oddsmith.engine.calls.results import Results
 from oddsmith.engine.calls.sources import Odds
-from oddsmith.engine.calls.untaped import NoDice, throws_of_its_dice, until_a_throw
+from oddsmith.engine.calls.untaped import StopsAtAThrow, throws_of_its_dice, until_a_throw
 from oddsmith.engine.chance.budget import AFFORDABLE, UTMOST
 from oddsmith.engine.rolls import running
 from oddsmith.errors import TooLargeError
@@ -69,7 +69,7 @@ def enumerated(job: Job, enumeration: Enumeration, cases: Cases, whole: float = 
     enumeration.choices, rows = found.choices, found.rows
     first = 0
     if whole == 1 and (throws := throws_of_its_dice(job, enumeration, cases)):
-        with answering(job, no_dice := NoDice(job.scope)):
+        with answering(job, no_dice := StopsAtAThrow(job.scope)):
             first = until_a_throw(job, no_dice, cases, throws, found)
         enumeration.made += first * len(throws)
         enumeration.odds.spend(first * len(throws))

@@ -28,7 +28,7 @@ class _Asks(BaseException):
     pass
 
 
-class NoDice(Call):
+class StopsAtAThrow(Call):
     """Breaks a call off as soon as it asks for anything. Until then it has no state, and needs no `begin`."""
 
     def _stop(self, *_: Any, **__: Any) -> Any:
@@ -67,7 +67,9 @@ def throws_of_its_dice(job: Job, enumeration: Enumeration, cases: Cases) -> list
     return throws
 
 
-def until_a_throw(job: Job, call: NoDice, cases: Cases, throws: Sequence[Throw], found: Results) -> int:
+def until_a_throw(
+    job: Job, call: StopsAtAThrow, cases: Cases, throws: Sequence[Throw], found: Results
+) -> int:
     """Add the results of the first cases, for as long as nothing more is thrown. Return how many they are.
 
     The `call` is the one that is running.

@@ -153,9 +153,7 @@ class Stepper:
         self._start.is_plain |= not inspect.isfunction(rule.start)
         self._taken_by_start = taken
         self._forms: set[Any] = set()  # of the states that have been checked
-        self._flat_forms: dict[
-            tuple[type, ...], Form
-        ] = {}  # those of plain tuples of numbers, by their types
+        self._flat_forms: dict[tuple[type, ...], Form] = {}  # of plain tuples of numbers, by their types
         self.measures: dict[str, None] = {}  # in the order in which they were met
         self.lost = 0.0
 

@@ -22,7 +22,7 @@ from oddsmith.engine.worlds.branches import Outcome
 from oddsmith.engine.worlds.columns import WorkMeter, distinct, vector_of_numbers
 from oddsmith.engine.worlds.deciding import CELL, ORIGIN
 from oddsmith.engine.worlds.given_and_score import ConditionAwareEvaluator, scores_in
-from oddsmith.engine.worlds.grids import Axis, axes_of
+from oddsmith.engine.worlds.grids import GridAxis, axes_of
 from oddsmith.engine.worlds.hazards import Hazards, hazards_of
 from oddsmith.engine.worlds.objects import outside
 from oddsmith.engine.worlds.rolling import Roller
@@ -191,7 +191,7 @@ def _factors(columns: dict[WorldColumn, Array], size: int, may_part: bool) -> tu
         return 0, [Factor(columns, np.ones(1), frozenset(columns))]
     names, arrays = list(columns), list(columns.values())
     parts, factors = [], []
-    for axis in axes_of(arrays, size) if may_part else [Axis(size, 1, list(range(len(arrays))))]:
+    for axis in axes_of(arrays, size) if may_part else [GridAxis(size, 1, list(range(len(arrays))))]:
         rows = slice(0, axis.size * axis.stride, axis.stride)
         parts.append(Items([index := WorldColumn(int, axis.size - 1), axis.stride]))
         own = {index: np.arange(axis.size)}

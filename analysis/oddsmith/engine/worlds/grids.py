@@ -10,7 +10,7 @@ from typing import NamedTuple
 from oddsmith.engine.chance.outcomes import Array
 
 
-class Axis(NamedTuple):
+class GridAxis(NamedTuple):
     """`size` values of the columns that are `along` it. The cases step to its next value every `stride`."""
 
     size: int
@@ -18,20 +18,20 @@ class Axis(NamedTuple):
     along: list[int]
 
 
-def axes_of(columns: Sequence[Array], size: int) -> list[Axis]:
+def axes_of(columns: Sequence[Array], size: int) -> list[GridAxis]:
     """The axes of cases that are given as columns, none of them constant. Cases that are no grid have one.
 
     >>> import numpy as np
     >>> axes_of([np.array([1, 1, 1, 2, 2, 2]), np.array([7, 8, 9, 7, 8, 9])], 6)
-    [Axis(size=3, stride=1, along=[1]), Axis(size=2, stride=3, along=[0])]
+    [GridAxis(size=3, stride=1, along=[1]), GridAxis(size=2, stride=3, along=[0])]
     """
     axes, stride, left = [], 1, dict(enumerate(columns))
     while axis := _fastest(left, size):
         length, along = axis
-        axes.append(Axis(length, stride, along))
+        axes.append(GridAxis(length, stride, along))
         left = {place: values[::length] for place, values in left.items() if place not in along}
         size, stride = size // length, stride * length
-    return [*axes, Axis(size, stride, list(left))]
+    return [*axes, GridAxis(size, stride, list(left))]
 
 
 def _fastest(columns: dict[int, Array], size: int) -> tuple[int, list[int]] | None:
